@@ -1,0 +1,1 @@
+//! Machine code from the JIT's last IR, through Cranelift.

@@ -1,0 +1,1 @@
+//! Methods of functions, methods, cells and code objects.

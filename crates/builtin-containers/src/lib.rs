@@ -1,0 +1,1 @@
+//! Methods of the built-in containers and their iterators.

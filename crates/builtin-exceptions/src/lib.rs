@@ -1,0 +1,1 @@
+//! Methods of exceptions and tracebacks, their display, and warnings.

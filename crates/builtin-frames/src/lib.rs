@@ -1,0 +1,1 @@
+//! Methods of frames, generators and coroutines.

@@ -1,0 +1,1 @@
+//! Methods of `int`, `bool`, `float` and `complex`.

@@ -1,0 +1,1 @@
+//! `object`, `type`, descriptors, modules and the built-in functions.

@@ -1,0 +1,1 @@
+//! CPython's C API, and the loading of extension modules.

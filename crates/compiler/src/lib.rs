@@ -1,0 +1,1 @@
+//! Syntax trees to CPython's exact bytecode.

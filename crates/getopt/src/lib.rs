@@ -1,0 +1,1 @@
+//! CPython's command-line scanner.

@@ -1,0 +1,1 @@
+//! The register interpreter and its inline caches.

@@ -1,0 +1,1 @@
+//! The JIT's typed SSA form and its passes.

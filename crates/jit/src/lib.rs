@@ -1,0 +1,1 @@
+//! The JIT's driver: snapshots, installation, entry and deoptimisation.

@@ -1,0 +1,1 @@
+//! Offsets and tags that compiled code shares with the runtime.

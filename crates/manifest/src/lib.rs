@@ -1,0 +1,1 @@
+//! Intrinsics manifests: reading, checking and generating tables.

@@ -1,0 +1,1 @@
+//! `memoryview`, `_struct` and `array`.

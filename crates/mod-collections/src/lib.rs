@@ -1,0 +1,1 @@
+//! `itertools`, `_collections`, `_heapq`, `_operator` and `_functools`.

@@ -1,0 +1,1 @@
+//! `math`, `cmath` and `_random`.

@@ -1,0 +1,1 @@
+//! `gc`, weak references and context variables.

@@ -1,0 +1,1 @@
+//! `posix`, `time`, threads, signals and sockets.

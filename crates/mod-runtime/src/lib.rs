@@ -1,0 +1,1 @@
+//! `sys`, importing, `marshal` and the runtime's other services.

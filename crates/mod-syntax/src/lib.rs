@@ -1,0 +1,1 @@
+//! `compile`, `_ast` and `_tokenize`.

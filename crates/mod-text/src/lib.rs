@@ -1,0 +1,1 @@
+//! `_codecs`, `unicodedata`, `binascii` and `_csv`.

@@ -1,0 +1,1 @@
+//! Type parameters, aliases, unions and template strings.

@@ -1,0 +1,1 @@
+//! Python's arithmetic, parsing and formatting of numbers, on plain values.

@@ -1,0 +1,1 @@
+//! Source text to tokens to syntax trees, with CPython's errors.

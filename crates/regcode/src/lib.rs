@@ -1,0 +1,1 @@
+//! The register code that both tiers run, and its lowering from bytecode.

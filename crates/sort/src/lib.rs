@@ -1,0 +1,1 @@
+//! The stable sort behind `list.sort`, for comparisons that can fail.

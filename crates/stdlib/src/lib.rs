@@ -1,0 +1,1 @@
+//! The Python half of the standard library, packed at build time.

@@ -1,0 +1,1 @@
+//! Algorithms on Python's text and bytes, and the Unicode database.

@@ -1,0 +1,29 @@
+//! Links the runtime together.
+
+// These crates register their definitions at link time, so naming them is all that it takes.
+use taipan_builtin_code as _;
+use taipan_builtin_containers as _;
+use taipan_builtin_exceptions as _;
+use taipan_builtin_frames as _;
+use taipan_builtin_numbers as _;
+use taipan_builtin_objects as _;
+use taipan_builtin_text as _;
+use taipan_capi as _;
+use taipan_interp as _;
+use taipan_intrinsics as _;
+use taipan_jit as _;
+use taipan_mod_binary as _;
+use taipan_mod_collections as _;
+use taipan_mod_datetime as _;
+use taipan_mod_digest as _;
+use taipan_mod_io as _;
+use taipan_mod_math as _;
+use taipan_mod_memory as _;
+use taipan_mod_os as _;
+use taipan_mod_runtime as _;
+use taipan_mod_sre as _;
+use taipan_mod_syntax as _;
+use taipan_mod_text as _;
+use taipan_mod_typing as _;
+
+fn main() {}
