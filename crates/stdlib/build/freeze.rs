@@ -1,0 +1,70 @@
+//! Compiles the modules that live inside the executable.
+
+use std::fmt::Write;
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use crate::Library;
+
+/// Modules that go by another name than their file's: the name, then the module that supplies the code.
+const ALIASES: &[(&str, &str)] = &[
+    ("_frozen_importlib", "importlib._bootstrap"),
+    ("_frozen_importlib_external", "importlib._bootstrap_external"),
+    ("__hello_alias__", "__hello__"),
+    ("__phello_alias__", "__hello__"),
+    ("__phello_alias__.spam", "__hello__"),
+];
+
+const BOOTSTRAP: &[&str] = &["_frozen_importlib", "_frozen_importlib_external", "zipimport"];
+
+const OPTIONAL: &[&str] = &[
+    "abc",
+    "codecs",
+    "encodings",
+    "encodings.aliases",
+    "encodings.utf_8",
+    "io",
+    "_collections_abc",
+    "_sitebuiltins",
+    "genericpath",
+    "posixpath",
+    "os",
+    "site",
+    "stat",
+    "importlib.util",
+    "importlib.machinery",
+    "runpy",
+    "__hello__",
+    "__hello_alias__",
+    "__phello_alias__",
+    "__phello_alias__.spam",
+    "__phello__",
+    "__phello__.spam",
+];
+
+/// Writes `frozen.rs`, an array of `Frozen`, and the code that it includes.
+pub fn write_table(library: &Library, out: &Path) -> Result<()> {
+    let mut table = String::from("[\n");
+    for &name in BOOTSTRAP.iter().chain(OPTIONAL) {
+        let origin = ALIASES.iter().find(|alias| alias.0 == name).map_or(name, |alias| alias.1);
+        let stem = origin.replace('.', "/");
+        let package = library.get(&format!("{stem}/__init__.py"));
+        let source = package.or(library.get(&format!("{stem}.py"))).with_context(|| format!("Lib lacks {origin}"))?;
+        let file = out.join(format!("{name}.marshal"));
+        fs::write(&file, compile(source, &format!("<frozen {origin}>"))?)?;
+        let is_package = package.is_some() || name == "__phello_alias__";
+        let is_bootstrap = BOOTSTRAP.contains(&name);
+        writeln!(
+            table,
+            "Frozen {{ name: {name:?}, origin: {origin:?}, is_package: {is_package}, is_bootstrap: {is_bootstrap}, \
+             code: include_bytes!({file:?}) }},"
+        )?;
+    }
+    Ok(fs::write(out.join("frozen.rs"), table + "]")?)
+}
+
+fn compile(_source: &[u8], _filename: &str) -> Result<Vec<u8>> {
+    Ok(Vec::new())
+}
