@@ -3,6 +3,7 @@
 use std::collections::TryReserveError;
 use std::fmt;
 
+use crate::codec::utf8;
 use crate::{Text, Unit, Width, with_units};
 
 /// A result that does not fit in memory: Python's `MemoryError`.
@@ -125,7 +126,7 @@ impl TextBuf {
 
     #[inline]
     pub fn push_str(&mut self, text: &str) {
-        if text.is_ascii() { self.push_latin1(text.as_bytes()) } else { self.extend(text.chars().map(u32::from)) }
+        if text.is_ascii() { self.push_latin1(text.as_bytes()) } else { utf8::append_valid(text.as_bytes(), self) }
     }
 
     #[inline]
@@ -245,3 +246,16 @@ impl fmt::Debug for TextBuf {
         fmt::Debug::fmt(&self.as_text(), f)
     }
 }
+
+macro_rules! from_vec {
+    ($($unit:ty => $variant:ident),*) => {$(
+        /// Takes the storage as it is, which may be wider than its contents need.
+        impl From<Vec<$unit>> for TextBuf {
+            fn from(units: Vec<$unit>) -> Self {
+                Self(Storage::$variant(units))
+            }
+        }
+    )*};
+}
+
+from_vec!(u8 => Latin1, u16 => Ucs2, u32 => Ucs4);

@@ -3,34 +3,20 @@
 use super::rare::{parse_code, rows};
 use crate::TextBuf;
 
-/// Tangut ideographs are named by rule, which `unicode_names2` knows only for CJK ideographs and Hangul.
-const TANGUT_PREFIX: &str = "TANGUT IDEOGRAPH-";
-
-fn is_tangut(code: u32) -> bool {
-    matches!(code, 0x17000..=0x187F7 | 0x18D00..=0x18D08)
-}
-
 pub fn name(code: u32) -> Option<String> {
-    if is_tangut(code) {
-        return Some(format!("{TANGUT_PREFIX}{code:X}"));
-    }
     Some(unicode_names2::name(char::from_u32(code)?)?.to_string())
 }
 
 /// The character with this name or alias.
 pub fn lookup(wanted: &str) -> Option<u32> {
+    if !wanted.is_ascii() || !wanted.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        return None;
+    }
     // The crate matches loosely, so its answer counts only if the name is the one asked for.
-    let wanted = wanted.to_ascii_uppercase();
-    let candidate = match wanted.strip_prefix(TANGUT_PREFIX) {
-        Some(hex) => u32::from_str_radix(hex, 16).ok(),
-        None if wanted.starts_with(|c: char| c.is_ascii_alphabetic()) && wanted.is_ascii() => {
-            unicode_names2::character(&wanted).map(u32::from)
-        }
-        None => None,
-    };
-    candidate
-        .filter(|&code| name(code).as_ref() == Some(&wanted))
-        .or_else(|| find(include_str!("../../data/aliases.txt"), &wanted).map(parse_code))
+    unicode_names2::character(wanted)
+        .map(u32::from)
+        .filter(|&code| name(code).is_some_and(|name| name.eq_ignore_ascii_case(wanted)))
+        .or_else(|| find(include_str!("../../data/aliases.txt"), wanted).map(parse_code))
 }
 
 /// The named sequence, which `unicodedata.lookup` accepts and `\N{...}` does not.

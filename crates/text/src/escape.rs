@@ -1,0 +1,73 @@
+//! Backslash escapes, as `repr` and `ascii` write them.
+
+use crate::{Text, TextBuf, Unit, hex, search, unicode, with_units};
+
+/// Writes `\xhh`, `\uhhhh` or `\Uhhhhhhhh`, whichever is shortest.
+pub fn write_code_escape(out: &mut TextBuf, code: u32) {
+    let (marker, len) = match code {
+        ..0x100 => (b'x', 1),
+        0x100..0x1_0000 => (b'u', 2),
+        _ => (b'U', 4),
+    };
+    out.push_latin1(&[b'\\', marker]);
+    code.to_be_bytes()[4 - len..].iter().for_each(|&byte| out.push_latin1(&hex::digits(byte)));
+}
+
+#[inline]
+fn is_printable_ascii(code: u32) -> bool {
+    matches!(code, 0x20..0x7F)
+}
+
+#[inline(always)]
+fn write_escaped<U: Unit>(out: &mut TextBuf, mut units: &[U], quote: u8, is_printable: impl Fn(u32) -> bool) {
+    let is_plain = |code| is_printable(code) && code != u32::from(quote) && code != u32::from(b'\\');
+    while let Some(at) = units.iter().position(|unit| !is_plain(unit.code())) {
+        out.push_text(U::text(&units[..at]));
+        match units[at].code() {
+            0x09 => out.push_latin1(b"\\t"),
+            0x0A => out.push_latin1(b"\\n"),
+            0x0D => out.push_latin1(b"\\r"),
+            code if is_printable_ascii(code) => out.push_latin1(&[b'\\', code as u8]),
+            code => write_code_escape(out, code),
+        }
+        units = &units[at + 1..];
+    }
+    out.push_text(U::text(units));
+}
+
+/// Escapes everything but printable ASCII, and also the backslash and `quote` (which may be the backslash).
+pub fn write_ascii_escaped(out: &mut TextBuf, text: Text<'_>, quote: u8) {
+    with_units!(text, |units| write_escaped(out, units, quote, is_printable_ascii));
+}
+
+/// Single quotes, unless double ones save an escape.
+pub fn choose_quote(text: Text<'_>) -> u8 {
+    let has = |quote: u8| search::find_char(text, quote.into()).is_some();
+    if has(b'\'') && !has(b'"') { b'"' } else { b'\'' }
+}
+
+/// Whether the `repr` of `text` is just `text` in single quotes. Only Latin-1 storage is examined.
+#[inline]
+pub fn needs_no_escapes(text: Text<'_>) -> bool {
+    let is_plain = |&unit: &u8| is_printable_ascii(unit.into()) & (unit != b'\'') & (unit != b'\\');
+    matches!(text, Text::Latin1(units) if units.iter().fold(true, |plain, unit| plain & is_plain(unit)))
+}
+
+pub fn write_str_repr(out: &mut TextBuf, text: Text<'_>) {
+    let quote = choose_quote(text);
+    out.push(quote.into());
+    with_units!(text, |units| write_escaped(out, units, quote, unicode::is_printable));
+    out.push(quote.into());
+}
+
+pub fn write_bytes_repr(out: &mut TextBuf, bytes: &[u8]) {
+    let quote = choose_quote(Text::Latin1(bytes));
+    out.push_latin1(&[b'b', quote]);
+    write_ascii_escaped(out, Text::Latin1(bytes), quote);
+    out.push(quote.into());
+}
+
+/// Escapes the characters from `limit` up and leaves the rest alone. With 0x80, this turns a `repr` into an `ascii`.
+pub fn write_escaped_from(out: &mut TextBuf, text: Text<'_>, limit: u32) {
+    text.chars().for_each(|code| if code < limit { out.push(code) } else { write_code_escape(out, code) });
+}

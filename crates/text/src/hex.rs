@@ -1,0 +1,74 @@
+//! Hexadecimal digits, for `bytes.hex`, `bytes.fromhex`, `binascii` and escapes.
+
+use crate::Alphabet;
+
+#[inline]
+pub fn digits(byte: u8) -> [u8; 2] {
+    [byte >> 4, byte & 0xF].map(|nibble| nibble + if nibble < 10 { b'0' } else { b'a' - 10 })
+}
+
+#[inline]
+pub fn digit_value(digit: u8) -> Option<u8> {
+    const INVALID: u8 = 0xFF;
+    static VALUES: [u8; 256] = {
+        let mut values = [INVALID; 256];
+        let mut digit = 0;
+        while digit < 128 {
+            if let Some(value) = (digit as u8 as char).to_digit(16) {
+                values[digit] = value as u8;
+            }
+            digit += 1;
+        }
+        values
+    };
+    Some(VALUES[usize::from(digit)]).filter(|&value| value != INVALID)
+}
+
+#[inline]
+pub fn byte_value(high: u8, low: u8) -> Option<u8> {
+    Some(digit_value(high)? << 4 | digit_value(low)?)
+}
+
+pub fn encode(bytes: &[u8]) -> Vec<u8> {
+    bytes.iter().map(|&byte| digits(byte)).collect::<Vec<_>>().into_flattened()
+}
+
+/// Puts `separator` between groups of bytes, counted from the right, or from the left if `group` is negative.
+pub fn encode_grouped(bytes: &[u8], separator: u8, group: isize) -> Vec<u8> {
+    let size = group.unsigned_abs();
+    if size == 0 || size >= bytes.len() {
+        return encode(bytes);
+    }
+    let mut until_separator = if group < 0 { size } else { (bytes.len() - 1) % size + 1 };
+    let mut out = Vec::with_capacity(bytes.len() * 2 + bytes.len() / size);
+    for &byte in bytes {
+        if until_separator == 0 {
+            out.push(separator);
+            until_separator = size;
+        }
+        out.extend(digits(byte));
+        until_separator -= 1;
+    }
+    out
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum DecodeError {
+    NotADigit(usize),
+    OddLength,
+}
+
+/// Allows whitespace between bytes, but not inside one.
+pub fn decode_spaced(text: &[u8]) -> Result<Vec<u8>, DecodeError> {
+    let mut out = Vec::with_capacity(text.len() / 2);
+    let mut digits = text.iter().copied().enumerate();
+    while let Some((at, high)) = digits.next() {
+        if let Some(high) = digit_value(high) {
+            let (at, low) = digits.next().ok_or(DecodeError::OddLength)?;
+            out.push(high << 4 | digit_value(low).ok_or(DecodeError::NotADigit(at))?);
+        } else if !Alphabet::Ascii.is_space(high.into()) {
+            return Err(DecodeError::NotADigit(at));
+        }
+    }
+    Ok(out)
+}

@@ -1,0 +1,226 @@
+//! Substring search, in linear time at worst.
+//!
+//! A search starts with no preparation, by comparing wherever the needle's first character occurs, since most
+//! haystacks are short. Once that has wasted enough work, it hands the rest to an algorithm that needs setting up.
+
+use memchr::memmem;
+
+use crate::{Text, Unit, with_units};
+
+/// The comparisons, in characters, that may be wasted before setting up pays.
+const PATIENCE: usize = 64;
+/// Below this length a plain loop beats the call to a vectorised routine.
+const SHORT: usize = 16;
+
+#[inline]
+pub fn find_char(haystack: Text<'_>, code: u32) -> Option<usize> {
+    with_units!(haystack, |units| find_unit(units, narrow(code)?))
+}
+
+#[inline]
+pub fn rfind_char(haystack: Text<'_>, code: u32) -> Option<usize> {
+    with_units!(haystack, |units| rfind_unit(units, narrow(code)?))
+}
+
+#[inline]
+pub fn find(haystack: Text<'_>, needle: Text<'_>) -> Option<usize> {
+    match needle.len() {
+        0 => Some(0),
+        1 => find_char(haystack, needle.at(0)),
+        len if len > haystack.len() => None,
+        _ => with_units!(haystack, |units| with_needle(units, needle, find_units)),
+    }
+}
+
+pub fn rfind(haystack: Text<'_>, needle: Text<'_>) -> Option<usize> {
+    match needle.len() {
+        0 => Some(haystack.len()),
+        1 => rfind_char(haystack, needle.at(0)),
+        len if len > haystack.len() => None,
+        _ => with_units!(haystack, |units| with_needle(units, needle, rfind_units)),
+    }
+}
+
+/// Where the matches that do not overlap start, from the left. An empty needle matches at every boundary.
+#[inline]
+pub fn matches<'a>(haystack: Text<'a>, needle: Text<'a>) -> impl Iterator<Item = usize> + 'a {
+    let mut from = 0;
+    std::iter::from_fn(move || {
+        let at = from + find((from <= haystack.len()).then(|| haystack.slice(from..))?, needle)?;
+        from = at + needle.len().max(1);
+        Some(at)
+    })
+}
+
+pub fn count(haystack: Text<'_>, needle: Text<'_>) -> usize {
+    match needle.len() {
+        0 => haystack.len() + 1,
+        1 => with_units!(haystack, |units| narrow(needle.at(0)).map_or(0, |unit| count_unit(units, unit))),
+        _ => matches(haystack, needle).count(),
+    }
+}
+
+#[inline]
+pub fn starts_with(text: Text<'_>, prefix: Text<'_>) -> bool {
+    // Most calls fail at the first character, which is cheaper to look at than to call `memcmp`.
+    prefix.is_empty()
+        || (prefix.len() <= text.len() && text.at(0) == prefix.at(0) && text.slice(..prefix.len()) == prefix)
+}
+
+#[inline]
+pub fn ends_with(text: Text<'_>, suffix: Text<'_>) -> bool {
+    text.len().checked_sub(suffix.len()).is_some_and(|start| starts_with(text.slice(start..), suffix))
+}
+
+#[inline]
+fn narrow<U: Unit>(code: u32) -> Option<U> {
+    (code <= U::MAX).then(|| U::from_code(code))
+}
+
+/// Runs `search` with the needle in the haystack's width. A needle that does not fit that width cannot occur.
+#[inline]
+fn with_needle<U: Unit>(haystack: &[U], needle: Text<'_>, search: fn(&[U], &[U]) -> Option<usize>) -> Option<usize> {
+    if let Some(needle) = U::units(needle) {
+        return search(haystack, needle);
+    }
+    if needle.width().unit_size() > size_of::<U>() {
+        return None;
+    }
+    let (mut inline, mut spilled) = ([U::default(); SHORT], Vec::new());
+    let converted = inline.get_mut(..needle.len()).unwrap_or_else(|| {
+        spilled.resize(needle.len(), U::default());
+        &mut spilled
+    });
+    needle.copy_to(converted);
+    search(haystack, converted)
+}
+
+/// Has no early exit, so that it compiles to vector compares.
+#[inline]
+fn block_has<U: Unit>(block: &[U; SHORT], wanted: U) -> bool {
+    block.iter().fold(false, |found, &unit| found | (unit == wanted))
+}
+
+#[inline]
+fn find_unit<U: Unit>(units: &[U], wanted: U) -> Option<usize> {
+    if let (Text::Latin1(bytes), SHORT..) = (U::text(units), units.len()) {
+        return memchr::memchr(wanted.code() as u8, bytes);
+    }
+    let skipped = SHORT * units.as_chunks().0.iter().take_while(|block| !block_has(block, wanted)).count();
+    Some(skipped + units[skipped..].iter().position(|&unit| unit == wanted)?)
+}
+
+#[inline]
+fn rfind_unit<U: Unit>(units: &[U], wanted: U) -> Option<usize> {
+    if let (Text::Latin1(bytes), SHORT..) = (U::text(units), units.len()) {
+        return memchr::memrchr(wanted.code() as u8, bytes);
+    }
+    let skipped = SHORT * units.as_rchunks().1.iter().rev().take_while(|block| !block_has(block, wanted)).count();
+    units[..units.len() - skipped].iter().rposition(|&unit| unit == wanted)
+}
+
+fn count_unit<U: Unit>(units: &[U], wanted: U) -> usize {
+    match U::text(units) {
+        Text::Latin1(bytes) => memchr::memchr_iter(wanted.code() as u8, bytes).count(),
+        _ => units.iter().filter(|&&unit| unit == wanted).count(),
+    }
+}
+
+/// Compares at one candidate position, returning the length of the common prefix.
+#[inline]
+fn matched_len<U: Unit>(candidate: &[U], needle: &[U]) -> usize {
+    candidate.iter().zip(needle).take_while(|(a, b)| a == b).count()
+}
+
+/// Bytes have a vectorised fallback, which repays its set-up early. For wide text the fallback only bounds the worst case.
+#[inline]
+fn is_wasteful<U: Unit>(wasted: usize, advanced: usize, remaining: usize) -> bool {
+    if size_of::<U>() == 1 { wasted > PATIENCE && remaining > PATIENCE } else { wasted > PATIENCE + 16 * advanced }
+}
+
+/// What trying a candidate costs beyond its comparisons, in the same unit.
+const CANDIDATE_COST: usize = 8;
+
+fn find_units<U: Unit>(haystack: &[U], needle: &[U]) -> Option<usize> {
+    let starts = &haystack[..=haystack.len() - needle.len()];
+    let (mut at, mut wasted) = (0, 0);
+    while !is_wasteful::<U>(wasted, at, haystack.len() - at) {
+        at += find_unit(&starts[at..], needle[0])?;
+        let matched = matched_len(&haystack[at..], needle);
+        if matched == needle.len() {
+            return Some(at);
+        }
+        wasted += matched + CANDIDATE_COST;
+        at += 1;
+    }
+    let rest = &haystack[at..];
+    let found = match (U::text(rest), U::text(needle)) {
+        (Text::Latin1(rest), Text::Latin1(needle)) => memmem::find(rest, needle),
+        (rest, needle) => knuth_morris_pratt(&mut rest.chars(), needle.chars().collect()),
+    };
+    Some(at + found?)
+}
+
+fn rfind_units<U: Unit>(haystack: &[U], needle: &[U]) -> Option<usize> {
+    let all_starts = haystack.len() - needle.len() + 1;
+    let (mut starts, mut wasted) = (all_starts, 0);
+    while !is_wasteful::<U>(wasted, all_starts - starts, starts + needle.len()) {
+        starts = rfind_unit(&haystack[..starts], needle[0])?;
+        let matched = matched_len(&haystack[starts..], needle);
+        if matched == needle.len() {
+            return Some(starts);
+        }
+        wasted += matched + CANDIDATE_COST;
+    }
+    match (U::text(&haystack[..starts + needle.len() - 1]), U::text(needle)) {
+        (Text::Latin1(rest), Text::Latin1(needle)) => memmem::rfind(rest, needle),
+        (rest, needle) => {
+            let from_end = knuth_morris_pratt(&mut rest.chars().rev(), needle.chars().rev().collect())?;
+            Some(rest.len() - from_end - needle.len())
+        }
+    }
+}
+
+fn knuth_morris_pratt(haystack: &mut dyn Iterator<Item = u32>, needle: Vec<u32>) -> Option<usize> {
+    // `borders[n]` is the length of the longest proper prefix of `needle[..=n]` that is also its suffix.
+    let advance = |borders: &[usize], mut matched: usize, code: u32| {
+        while matched > 0 && needle[matched] != code {
+            matched = borders[matched - 1];
+        }
+        matched + usize::from(needle[matched] == code)
+    };
+    let mut borders = vec![0];
+    for (previous, &code) in needle[1..].iter().enumerate() {
+        borders.push(advance(&borders, borders[previous], code));
+    }
+    let mut matched = 0;
+    for (at, code) in haystack.enumerate() {
+        matched = advance(&borders, matched, code);
+        if matched == needle.len() {
+            return Some(at + 1 - matched);
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Random;
+
+    #[test]
+    fn agrees_with_trying_every_position() {
+        let mut random = Random::new();
+        for round in 0..6000 {
+            // Long runs of one letter force the fallbacks.
+            let letters = random.letters(if round % 2 == 0 { 30 } else { 1 });
+            let (haystack, needle) = (random.text(&letters, 300), random.text(&letters, if round % 2 == 0 { 40 } else { 5 }));
+            let (haystack, needle) = (haystack.as_text(), needle.as_text());
+            let starts = 0..(haystack.len() + 1).saturating_sub(needle.len());
+            let found: Vec<_> = starts.filter(|&at| haystack.slice(at..at + needle.len()) == needle).collect();
+            assert_eq!(find(haystack, needle), found.first().copied(), "{needle:?} in {haystack:?}");
+            assert_eq!(rfind(haystack, needle), found.last().copied(), "{needle:?} in {haystack:?}");
+            assert_eq!(count(haystack, needle), matches(haystack, needle).count());
+        }
+    }
+}

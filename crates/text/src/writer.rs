@@ -1,0 +1,81 @@
+//! Filling storage whose length and width were worked out beforehand, such as a new `str`.
+
+use crate::{Text, Unit};
+
+/// The part of the storage that is still unwritten. Writing past its end panics.
+pub enum TextWriter<'a> {
+    Latin1(&'a mut [u8]),
+    Ucs2(&'a mut [u16]),
+    Ucs4(&'a mut [u32]),
+}
+
+macro_rules! with_next {
+    ($writer:expr, $count:expr, |$units:ident| $body:expr) => {
+        match $writer {
+            TextWriter::Latin1(rest) => with_next!(@take rest, $count, $units, $body),
+            TextWriter::Ucs2(rest) => with_next!(@take rest, $count, $units, $body),
+            TextWriter::Ucs4(rest) => with_next!(@take rest, $count, $units, $body),
+        }
+    };
+    (@take $rest:ident, $count:expr, $units:ident, $body:expr) => {{
+        let $units = $rest.split_off_mut(..$count).expect("the storage was measured for this text");
+        $body
+    }};
+}
+
+impl TextWriter<'_> {
+    #[inline]
+    pub fn write(&mut self, text: Text<'_>) {
+        match (self, text) {
+            (Self::Latin1(rest), Text::Latin1(source)) => with_next!(@take rest, source.len(), units, copy(source, units)),
+            (this, _) => this.write_wide(text),
+        }
+    }
+
+    fn write_wide(&mut self, text: Text<'_>) {
+        with_next!(self, text.len(), |units| text.copy_to(units));
+    }
+
+    pub fn fill(&mut self, code: u32, count: usize) {
+        with_next!(self, count, |units| units.fill(Unit::from_code(code)));
+    }
+
+    pub fn write_repeated(&mut self, text: Text<'_>, count: usize) {
+        match text.len() {
+            0 => {}
+            1 => self.fill(text.at(0), count),
+            len => with_next!(self, len * count, |units| repeat(text, units)),
+        }
+    }
+}
+
+/// Most strings are short, and two overlapping moves cost less than a call to `memcpy`.
+#[inline(always)]
+fn copy(source: &[u8], target: &mut [u8]) {
+    #[inline(always)]
+    fn both_ends<const N: usize>(source: &[u8], target: &mut [u8]) {
+        let last = source.len() - N;
+        target[..N].copy_from_slice(&source[..N]);
+        target[last..last + N].copy_from_slice(&source[last..]);
+    }
+    match source.len() {
+        0 => {}
+        1 => target[0] = source[0],
+        2..4 => both_ends::<2>(source, target),
+        4..8 => both_ends::<4>(source, target),
+        8..=16 => both_ends::<8>(source, target),
+        _ => target.copy_from_slice(source),
+    }
+}
+
+/// Doubles what is already written until `target` is full.
+fn repeat<U: Unit>(text: Text<'_>, target: &mut [U]) {
+    let Some(first) = target.get_mut(..text.len()) else { return };
+    text.copy_to(first);
+    let mut done = text.len();
+    while done < target.len() {
+        let step = done.min(target.len() - done);
+        target.copy_within(..step, done);
+        done += step;
+    }
+}
