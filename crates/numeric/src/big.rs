@@ -8,6 +8,7 @@ use std::cmp::Ordering;
 use dashu_int::fast_div::ConstDivisor;
 use dashu_int::ops::{BitTest, DivRem, Gcd, SquareRoot, UnsignedAbs};
 
+use crate::limbs::Limbs;
 use crate::{BigInt, BigUint, Error, Result, Sign, float};
 
 const TOO_MANY_DIGITS: Error = Error::Overflow("too many digits in integer");
@@ -19,8 +20,7 @@ pub fn is_negative(value: &BigInt) -> bool {
 
 /// The number of bits in the magnitude.
 pub fn bit_length(value: &BigInt) -> u64 {
-    let words = value.as_sign_words().1;
-    words.last().map_or(0, |top| words.len() as u64 * 64 - u64::from(top.leading_zeros()))
+    Limbs::from(value).bit_length()
 }
 
 /// Fails unless there is memory to compute a result of `bits` bits.
