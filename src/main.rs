@@ -26,4 +26,7 @@ use taipan_mod_syntax as _;
 use taipan_mod_text as _;
 use taipan_mod_typing as _;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() {}

@@ -1,0 +1,169 @@
+//! Python functions, the cells of their closures, and bound methods.
+
+use crate::prelude::*;
+use crate::{Code, watch};
+use std::cell::Cell;
+use std::mem::offset_of;
+use taipan_bytecode::CodeFlags;
+use taipan_layout::{cell, function as layout, method};
+
+/// A function written in Python.
+#[class("function", weakref, flag = METHOD_DESCRIPTOR)]
+pub struct Function {
+    header: Header,
+    pub globals: Ref<Dict>,
+    /// Any mapping, and nearly always a dict.
+    pub builtins: Value,
+    pub name: Field<Ref<Str>>,
+    pub qualname: Field<Ref<Str>>,
+    code: Field<Ref<Code>>,
+    defaults: Field<Option<Ref<Tuple>>>,
+    keyword_defaults: Field<Option<Ref<Dict>>>,
+    /// One cell for each free variable of the code.
+    pub closure: Field<Option<Ref<Tuple>>>,
+    pub doc: Field,
+    #[dict]
+    pub dict: Field<Option<Ref<Dict>>>,
+    c_weak_references: usize,
+    pub module: Field,
+    pub annotations: Field<Option<Value>>,
+    pub annotate: Field<Option<Value>>,
+    pub type_params: Field<Option<Value>>,
+    c_vectorcall: usize,
+    /// Compiled code depends on this function's code or defaults.
+    pub watched: Cell<bool>,
+}
+
+const _: () = {
+    assert!(offset_of!(Function, globals) == layout::GLOBALS && offset_of!(Function, builtins) == layout::BUILTINS);
+    assert!(offset_of!(Function, code) == layout::CODE && offset_of!(Function, defaults) == layout::DEFAULTS);
+    assert!(offset_of!(Function, closure) == layout::CLOSURE && offset_of!(Function, c_vectorcall) == 136);
+    assert!(offset_of!(CellObject, contents) == cell::CONTENTS);
+    assert!(offset_of!(BoundMethod, function) == method::FUNCTION && offset_of!(BoundMethod, receiver) == method::RECEIVER);
+};
+
+/// The built-in namespace of code that runs in `globals`.
+pub fn builtins_for(t: &Thread, globals: &Dict) -> Value {
+    match globals.get_str(intern!("__builtins__")) {
+        Some(found) => found.downcast::<Module>().map_or_else(|| found.clone(), |module| module.dict().to_value()),
+        None => current_builtins(t),
+    }
+}
+
+/// The built-in namespace of the running code.
+pub fn current_builtins(t: &Thread) -> Value {
+    t.frame().map_or_else(|| t.interpreter().builtins().to_value(), |frame| frame.function.builtins.clone())
+}
+
+impl Function {
+    pub fn new(t: &Thread, code: &Code, globals: &Dict) -> Ref<Self> {
+        let first_constant = code.consts.as_slice().first();
+        let doc = first_constant.filter(|it| code.flags.contains(CodeFlags::HAS_DOCSTRING) && it.is_instance::<Str>());
+        Self {
+            header: Header::new(),
+            globals: globals.to_ref(),
+            builtins: builtins_for(t, globals),
+            name: Field::new(code.name.clone()),
+            qualname: Field::new(code.qualname.clone()),
+            code: Field::new(code.to_ref()),
+            defaults: Field::empty(),
+            keyword_defaults: Field::empty(),
+            closure: Field::empty(),
+            doc: Field::new(doc.into()),
+            dict: Field::empty(),
+            c_weak_references: 0,
+            module: Field::new(globals.get_str(intern!("__name__")).into()),
+            annotations: Field::empty(),
+            annotate: Field::empty(),
+            type_params: Field::empty(),
+            c_vectorcall: 0,
+            watched: Cell::new(false),
+        }
+        .allocate()
+    }
+
+    #[inline(always)]
+    pub fn code(&self) -> Ref<Code> {
+        self.code.get()
+    }
+
+    /// # Safety
+    /// No Python code may run while the borrow lasts.
+    #[inline(always)]
+    pub unsafe fn peek_code(&self) -> &Code {
+        // SAFETY: the caller's promise.
+        unsafe { self.code.peek() }
+    }
+
+    #[inline]
+    pub fn defaults(&self) -> Option<Ref<Tuple>> {
+        self.defaults.get()
+    }
+
+    #[inline]
+    pub fn keyword_defaults(&self) -> Option<Ref<Dict>> {
+        self.keyword_defaults.get()
+    }
+
+    fn change<T>(&self, field: &Field<T>, contents: T) {
+        if self.watched.get() {
+            watch::function_will_change(self);
+        }
+        field.set(contents);
+    }
+
+    /// The caller checks that the code has as many free variables as the closure has cells.
+    pub fn set_code(&self, code: Ref<Code>) {
+        self.change(&self.code, code);
+    }
+
+    pub fn set_defaults(&self, defaults: Option<Ref<Tuple>>) {
+        self.change(&self.defaults, defaults);
+    }
+
+    pub fn set_keyword_defaults(&self, defaults: Option<Ref<Dict>>) {
+        self.change(&self.keyword_defaults, defaults);
+    }
+}
+
+/// A variable that nested functions share.
+#[class("cell", unhashable)]
+pub struct CellObject {
+    header: Header,
+    pub contents: Field<Option<Value>>,
+}
+
+impl CellObject {
+    #[inline]
+    pub fn new(contents: Option<Value>) -> Ref<Self> {
+        Self { header: Header::new(), contents: Field::new(contents) }.allocate()
+    }
+}
+
+/// A callable bound to its first argument.
+#[class("method", weakref)]
+pub struct BoundMethod {
+    header: Header,
+    pub function: Value,
+    pub receiver: Value,
+}
+
+impl BoundMethod {
+    #[inline]
+    pub fn new(function: Value, receiver: Value) -> Ref<Self> {
+        Self { header: Header::new(), function, receiver }.allocate()
+    }
+}
+
+#[slot(Function, descriptor_get)]
+fn bind(this: &Value, instance: Option<&Value>, _owner: Option<&Value>) -> Value {
+    match instance.and_then(Value::unless_none) {
+        Some(instance) => BoundMethod::new(this.clone(), instance.clone()).into(),
+        None => this.clone(),
+    }
+}
+
+#[slot(BoundMethod, call, "method(*args, **kwargs)")]
+fn call_bound(t: &Thread, this: &BoundMethod, args: Args) -> PyResult {
+    args.with_first(&this.receiver, |args| ops::call(t, &this.function, args))
+}

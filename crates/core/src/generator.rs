@@ -1,0 +1,1 @@
+//! The classes of generators and coroutines.

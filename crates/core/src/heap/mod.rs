@@ -1,0 +1,184 @@
+//! The birth and death of objects.
+//!
+//! An object whose size a program controls is made with `try_allocate`, which can fail. Others are small, and running
+//! out of room for them is fatal. Allocation never collects: it asks for a poll, so no Python code runs inside it.
+
+mod pages;
+
+pub use pages::{HEAP, Heap};
+
+use crate::thread::poll;
+use crate::types::flags;
+use crate::{Global, Header, Object, PyResult, Ref, Thread, Type, Value, exception, instance, weakref};
+use std::cell::RefCell;
+use std::ptr::NonNull;
+use taipan_layout::header::NO_WEAK_REFERENCES;
+
+#[cold]
+pub fn out_of_memory() -> ! {
+    std::alloc::handle_alloc_error(std::alloc::Layout::new::<Header>())
+}
+
+/// # Safety
+/// `room` must be fresh from the heap, and large enough for an instance of `class`.
+#[inline(always)]
+unsafe fn place<T: Object>(room: NonNull<u8>, class: &Type, payload: T) -> Ref<T> {
+    let object = room.cast::<T>();
+    // SAFETY: the caller's promise; the header's count of one becomes the result.
+    unsafe {
+        object.write(payload);
+        object.as_ref().header().set_class(class);
+        Ref::from_raw(object)
+    }
+}
+
+#[inline(always)]
+pub fn allocate<T: Object>(payload: T) -> Ref<T> {
+    let room = HEAP.allocate(payload.payload_size(), T::COLLECTED).unwrap_or_else(|| out_of_memory());
+    // SAFETY: a built-in class adds nothing to its payload.
+    unsafe { place(room, T::static_type(), payload) }
+}
+
+#[inline]
+pub fn allocate_as<T: Object>(class: &Type, payload: T) -> Ref<T> {
+    try_allocate(class, payload).unwrap_or_else(|| out_of_memory())
+}
+
+/// Makes room for `payload.payload_size()` bytes. What lies beyond the struct is for the caller to initialise,
+/// before anything drops or traces the object. On failure the payload is forgotten, since its items do not exist.
+#[inline]
+pub fn try_allocate<T: Object>(class: &Type, payload: T) -> Option<Ref<T>> {
+    let (size, payload) = (payload.payload_size(), std::mem::ManuallyDrop::new(payload));
+    let room = match std::ptr::eq(class, T::static_type()) {
+        true => HEAP.allocate(size, T::COLLECTED)?,
+        false => room_for_subclass(class, T::static_type(), size)?,
+    };
+    // SAFETY: both branches made room for an instance of `class`.
+    Some(unsafe { place(room, class, std::mem::ManuallyDrop::into_inner(payload)) })
+}
+
+fn room_for_subclass(class: &Type, base: &Type, payload_size: usize) -> Option<NonNull<u8>> {
+    assert!(class.has_layout_of(base), "a payload of {} cannot make a {}", base.name(), class.name());
+    if !class.has_flag(flags::HEAP_TYPE) {
+        return HEAP.allocate(payload_size, class.has_flag(flags::HAVE_GC));
+    }
+    let room = HEAP.allocate(instance::allocation_size(class, payload_size), class.has_flag(flags::HAVE_GC))?;
+    // SAFETY: the room has the size that the class asked for.
+    unsafe { instance::initialize(room, class, payload_size) };
+    class.header().retain();
+    Some(room)
+}
+
+/// Ends an object's life, unless its finaliser revives it.
+///
+/// # Safety
+/// The caller gives up the object's last reference.
+#[inline(never)]
+pub unsafe extern "C" fn destroy(object: NonNull<Header>) {
+    // SAFETY: nothing else refers to the object, and its class outlives it.
+    unsafe {
+        let header = object.as_ref();
+        header.set_refcount(0);
+        if is_observed(header) || Thread::current().is_deep_in_native_stack() {
+            return destroy_carefully(object);
+        }
+        header.class().info().destroy.get()(object);
+    }
+}
+
+/// Whether the object's death may run Python code.
+#[inline(always)]
+fn is_observed(object: &Header) -> bool {
+    object.bits().get() & NO_WEAK_REFERENCES == 0 || object.class().slots().finalize.get().is_some()
+}
+
+/// Completes, in order, the frees that waited while `Thread::defers_finalizers` was set.
+pub fn run_deferred_frees(t: &Thread) {
+    let deferring = t.defers_finalizers.replace(false);
+    // SAFETY: the queue holds dead objects that nothing else refers to.
+    t.deferred_frees.take().into_iter().for_each(|object| unsafe { destroy_carefully(object) });
+    t.defers_finalizers.set(deferring);
+}
+
+/// Deep in the stack, frees are queued and the outermost one runs them in turn, so a long chain does not recurse.
+#[cold]
+unsafe fn destroy_carefully(object: NonNull<Header>) {
+    let t = Thread::current();
+    let finish = |object: NonNull<Header>| {
+        // SAFETY: the object is dead, and was handed to us alone.
+        unsafe {
+            if t.defers_finalizers.get() && is_observed(object.as_ref()) {
+                t.deferred_frees.borrow_mut().push(object);
+                poll::request(poll::DEFERRED_FREES);
+            } else if notify_observers(t, object.as_ref()) {
+                object.as_ref().class().info().destroy.get()(object);
+            }
+        }
+    };
+    if !t.is_deep_in_native_stack() {
+        return finish(object);
+    }
+    if let Some(queue) = t.queued_frees.borrow_mut().as_mut() {
+        return queue.push(object);
+    }
+    t.queued_frees.replace(Some(vec![object]));
+    let next = || t.queued_frees.borrow_mut().as_mut()?.pop();
+    while let Some(object) = next() {
+        finish(object);
+    }
+    t.queued_frees.replace(None);
+}
+
+/// The objects that are alive although their finaliser has run.
+static FINALIZED: Global<RefCell<Option<hashbrown::HashSet<usize>>>> = Global::new(RefCell::new(None));
+
+pub fn is_finalized(object: &Header) -> bool {
+    FINALIZED.borrow().as_ref().is_some_and(|set| set.contains(&(std::ptr::from_ref(object) as usize)))
+}
+
+fn mark_finalized(object: &Header) {
+    // Its death must come through `notify_observers`, even if its class loses the finaliser.
+    object.bits().set(object.bits().get() & !NO_WEAK_REFERENCES);
+    FINALIZED.borrow_mut().get_or_insert_default().insert(std::ptr::from_ref(object) as usize);
+}
+
+fn call_finalizer(t: &Thread, object: &Value) {
+    if let Some(finalize) = object.class().slots().finalize.get() {
+        t.preserving_exception(|| {
+            let outcome: PyResult<()> = finalize(t, object);
+            if outcome.is_err() {
+                exception::write_unraisable(t, Some("Exception ignored while finalizing"), Some(object));
+            }
+        });
+    }
+}
+
+/// Runs the finaliser of a live object, unless it has none or has run before.
+pub fn finalize(t: &Thread, object: &Header) {
+    if object.class().slots().finalize.get().is_some() && !is_finalized(object) {
+        mark_finalized(object);
+        call_finalizer(t, &object.as_value());
+    }
+}
+
+/// Runs the finaliser and the weak reference callbacks of a dead object, and says whether it is still dead.
+fn notify_observers(t: &Thread, object: &Header) -> bool {
+    let address = std::ptr::from_ref(object) as usize;
+    let finalized = FINALIZED.borrow_mut().as_mut().is_some_and(|set| !set.is_empty() && set.remove(&address));
+    if !finalized && object.class().slots().finalize.get().is_some() {
+        // SAFETY: the object is lent one reference for the call, which is taken back without destroying it.
+        unsafe {
+            object.set_refcount(1);
+            call_finalizer(t, &object.as_value());
+            object.set_refcount(object.refcount() - 1);
+        }
+        if object.refcount() != 0 {
+            mark_finalized(object);
+            return false;
+        }
+    }
+    if object.bits().get() & NO_WEAK_REFERENCES == 0 {
+        weakref::clear_referent(t, object);
+    }
+    true
+}

@@ -1,0 +1,406 @@
+//! Cells for objects: size-class pages for small ones, the global allocator for the rest.
+//!
+//! All pages lie in one reserved range, so an address says which kind it is and masking finds its page. Each page has
+//! its own free list. A free cell has a zero reference count, which lets the collector find objects by walking pages.
+//! Allocation and freeing each change one counter, the page's slack, and the page is looked at again when that
+//! reaches zero.
+
+use crate::thread::poll;
+use crate::{Global, Header};
+use std::alloc::Layout;
+use std::cell::{Cell, RefCell};
+use std::mem::offset_of;
+use std::ptr::{NonNull, null_mut};
+use taipan_layout::page::{self, GRANULE, LARGEST_CELL, SIZE_CLASSES, size_class};
+
+/// Added to the slack of a page that is being allocated from, so that it never reaches zero.
+const CURRENT_BIAS: isize = 1 << 40;
+/// A full page is reused once this fraction of it is free, which bounds the collector's work for each allocation.
+const REUSE_DIVISOR: usize = 8;
+const FIRST_CELL: usize = 64;
+const LARGEST_RESERVATION: usize = 256 << 30;
+/// Small programs stay out of huge pages, which cost start-up time and memory.
+const ORDINARY_PREFIX: usize = 6 << 20;
+
+#[repr(C)]
+struct FreeCell {
+    zero_refcount: u64,
+    next: *mut FreeCell,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Current,
+    /// The slack is the number of frees until the page is worth reusing.
+    Full,
+    /// Linked into its class's list. The slack is the number of live cells.
+    Reusable,
+    Empty,
+}
+
+#[repr(C)]
+struct Page {
+    free: Cell<*mut FreeCell>,
+    slack: Cell<isize>,
+    previous: Cell<Option<&'static Page>>,
+    next: Cell<Option<&'static Page>>,
+    class: Cell<u16>,
+    state: Cell<State>,
+    in_nursery: Cell<bool>,
+}
+
+const _: () = assert!(offset_of!(Page, free) == page::FREE && offset_of!(Page, slack) == page::SLACK);
+const _: () = assert!(offset_of!(FreeCell, next) == page::NEXT_FREE_CELL && size_of::<Page>() <= FIRST_CELL);
+
+/// What precedes an object that is too big for a page.
+#[repr(C, align(16))]
+struct LargePrefix {
+    size: usize,
+    /// Its place in `Heap::large`, if it is collected.
+    index: usize,
+}
+
+const NOT_COLLECTED: usize = usize::MAX;
+
+#[repr(C)]
+pub struct Heap {
+    current: [Cell<*const Page>; SIZE_CLASSES],
+    reusable: [Cell<Option<&'static Page>>; SIZE_CLASSES],
+    start: Cell<usize>,
+    reserved: Cell<usize>,
+    used: Cell<usize>,
+    empty: RefCell<Vec<&'static Page>>,
+    /// The collected pages that may hold young objects.
+    nursery: RefCell<Vec<&'static Page>>,
+    /// Collected large objects; those from `first_young_large` on may be young.
+    large: RefCell<Vec<NonNull<Header>>>,
+    first_young_large: Cell<usize>,
+    growth: Cell<usize>,
+    growth_limit: Cell<usize>,
+}
+
+/// Stands in until a class has a page, so that allocation needs no test for that.
+static NO_PAGE: Global<Page> = Global::new(Page::new());
+
+pub static HEAP: Global<Heap> = Global::new(Heap {
+    current: [const { Cell::new((&raw const NO_PAGE).cast()) }; SIZE_CLASSES],
+    reusable: [const { Cell::new(None) }; SIZE_CLASSES],
+    start: Cell::new(0),
+    reserved: Cell::new(0),
+    used: Cell::new(0),
+    empty: RefCell::new(Vec::new()),
+    nursery: RefCell::new(Vec::new()),
+    large: RefCell::new(Vec::new()),
+    first_young_large: Cell::new(0),
+    growth: Cell::new(0),
+    growth_limit: Cell::new(usize::MAX),
+});
+
+impl Page {
+    const fn new() -> Self {
+        Self {
+            free: Cell::new(null_mut()),
+            slack: Cell::new(0),
+            previous: Cell::new(None),
+            next: Cell::new(None),
+            class: Cell::new(0),
+            state: Cell::new(State::Empty),
+            in_nursery: Cell::new(false),
+        }
+    }
+
+    fn is_collected(&self) -> bool {
+        self.class.get() & 1 != 0 && self.state.get() != State::Empty
+    }
+
+    fn cell_size(&self) -> usize {
+        usize::from(self.class.get() / 2) * GRANULE
+    }
+
+    fn capacity(&self) -> usize {
+        (page::SIZE - FIRST_CELL) / self.cell_size()
+    }
+
+    fn cells(&self) -> impl DoubleEndedIterator<Item = usize> + use<> {
+        let (first, size) = (std::ptr::from_ref(self) as usize + FIRST_CELL, self.cell_size());
+        (0..self.capacity()).map(move |index| first + index * size)
+    }
+
+    fn format(&self, class: usize) {
+        self.class.set(class as u16);
+        self.slack.set(0);
+        self.free.set(self.cells().rev().fold(null_mut(), |next, cell| {
+            let cell = cell as *mut FreeCell;
+            // SAFETY: the cell lies inside this page, which holds no objects.
+            unsafe { cell.write(FreeCell { zero_refcount: 0, next }) };
+            cell
+        }));
+    }
+
+    #[inline(always)]
+    fn pop(&self) -> Option<NonNull<u8>> {
+        let cell = NonNull::new(self.free.get())?;
+        // SAFETY: the free list holds only free cells.
+        self.free.set(unsafe { cell.as_ref().next });
+        self.slack.set(self.slack.get() + 1);
+        Some(cell.cast())
+    }
+
+    fn for_each_object(&self, visit: &mut impl FnMut(&Header)) {
+        if self.is_collected() {
+            // SAFETY: every cell starts with a reference count, and one that is not zero is an object's.
+            self.cells().map(|cell| unsafe { &*(cell as *const Header) }).filter(|it| it.refcount() != 0).for_each(visit);
+        }
+    }
+}
+
+impl Heap {
+    /// Uninitialised room for an object, which must be written before the next collection.
+    #[inline(always)]
+    pub fn allocate(&self, size: usize, collected: bool) -> Option<NonNull<u8>> {
+        if size > LARGEST_CELL {
+            return self.allocate_large(size, collected);
+        }
+        let class = size_class(size, collected);
+        // SAFETY: pages are never unmapped.
+        unsafe { &*self.current[class].get() }.pop().or_else(|| self.allocate_from_next_page(class))
+    }
+
+    /// # Safety
+    /// `object` must come from `allocate`, have a zero reference count, and not be used again.
+    #[inline(always)]
+    pub unsafe fn free(&self, object: NonNull<Header>) {
+        let address = object.as_ptr() as usize;
+        if !self.is_in_page(address) {
+            // SAFETY: what `allocate` did not put in a page is large.
+            return unsafe { self.free_large(object) };
+        }
+        // SAFETY: a page starts at the aligned address below each of its cells.
+        let page = unsafe { &*((address & !(page::SIZE - 1)) as *const Page) };
+        let cell = object.cast::<FreeCell>().as_ptr();
+        // SAFETY: the cell is ours again.
+        unsafe { (*cell).next = page.free.replace(cell) };
+        page.slack.set(page.slack.get() - 1);
+        if page.slack.get() == 0 {
+            self.review(page);
+        }
+    }
+
+    #[inline(always)]
+    fn is_in_page(&self, address: usize) -> bool {
+        address.wrapping_sub(self.start.get()) < self.reserved.get()
+    }
+
+    #[cold]
+    pub fn allocate_from_next_page(&self, class: usize) -> Option<NonNull<u8>> {
+        let page = match self.reusable[class].get() {
+            Some(page) => {
+                self.unlink(page);
+                page
+            }
+            None => {
+                let page = self.empty.borrow_mut().pop().or_else(|| self.untouched_page())?;
+                page.format(class);
+                page
+            }
+        };
+        // SAFETY: pages are never unmapped.
+        let full = unsafe { &*self.current[class].replace(page) };
+        if full.state.get() == State::Current {
+            full.state.set(State::Full);
+            full.slack.set((full.capacity() / REUSE_DIVISOR) as isize);
+        }
+        page.state.set(State::Current);
+        if page.is_collected() {
+            self.add_to_nursery(page);
+            self.grow(page.capacity() - page.slack.get() as usize);
+        }
+        page.slack.set(page.slack.get() + CURRENT_BIAS);
+        page.pop()
+    }
+
+    #[cold]
+    fn review(&self, page: &'static Page) {
+        let first_freed = page.capacity() / REUSE_DIVISOR;
+        let (collected, was_full) = (page.is_collected(), page.state.get() == State::Full);
+        if was_full {
+            page.state.set(State::Reusable);
+            page.slack.set((page.capacity() - first_freed) as isize);
+            page.previous.set(None);
+            page.next.set(self.reusable[usize::from(page.class.get())].replace(Some(page)));
+            page.next.get().inspect(|next| next.previous.set(Some(page)));
+        } else {
+            self.unlink(page);
+            page.state.set(State::Empty);
+            self.empty.borrow_mut().push(page);
+        }
+        if collected {
+            let freed = if was_full { first_freed } else { page.capacity() - first_freed };
+            self.growth.set(self.growth.get().saturating_sub(freed));
+        }
+    }
+
+    fn unlink(&self, page: &Page) {
+        let (previous, next) = (page.previous.get(), page.next.get());
+        previous.map_or(&self.reusable[usize::from(page.class.get())], |previous| &previous.next).set(next);
+        next.inspect(|next| next.previous.set(previous));
+    }
+
+    fn untouched_page(&self) -> Option<&'static Page> {
+        if self.reserved.get() == 0 {
+            self.reserve();
+        }
+        let offset = self.used.get();
+        (offset + page::SIZE <= self.reserved.get()).then(|| {
+            self.used.set(offset + page::SIZE);
+            let page = (self.start.get() + offset) as *mut Page;
+            // SAFETY: this part of the reservation has not been handed out.
+            unsafe {
+                page.write(Page::new());
+                &*page
+            }
+        })
+    }
+
+    /// Under a limit on address space, takes half of what could be had and leaves the rest to buffers.
+    fn reserve(&self) {
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+        let mut size = LARGEST_RESERVATION;
+        while size > 4 * ORDINARY_PREFIX {
+            // SAFETY: a fresh anonymous mapping, of which only parts of our own are unmapped or advised.
+            unsafe {
+                let start = libc::mmap(null_mut(), size, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0);
+                if start != libc::MAP_FAILED {
+                    let kept = if size == LARGEST_RESERVATION { size } else { size / 2 };
+                    libc::munmap(start.add(kept), size - kept);
+                    libc::madvise(start.add(ORDINARY_PREFIX), kept - ORDINARY_PREFIX, libc::MADV_HUGEPAGE);
+                    self.start.set((start as usize).next_multiple_of(page::SIZE));
+                    return self.reserved.set(kept - page::SIZE);
+                }
+            }
+            size /= 2;
+        }
+    }
+
+    fn allocate_large(&self, size: usize, collected: bool) -> Option<NonNull<u8>> {
+        let size = size.checked_add(size_of::<LargePrefix>())?;
+        // SAFETY: the layout is not empty, and the prefix and the object both lie inside it.
+        unsafe {
+            let prefix = NonNull::new(std::alloc::alloc(Layout::from_size_align(size, GRANULE).ok()?))?.cast::<LargePrefix>();
+            let mut large = self.large.borrow_mut();
+            prefix.write(LargePrefix { size, index: if collected { large.len() } else { NOT_COLLECTED } });
+            if collected {
+                large.push(prefix.add(1).cast());
+                self.grow(1);
+            }
+            Some(prefix.add(1).cast())
+        }
+    }
+
+    /// # Safety
+    /// As for `free`.
+    unsafe fn free_large(&self, object: NonNull<Header>) {
+        // SAFETY: every large object, whether this one or one in the list, has a prefix.
+        unsafe {
+            let prefix_of = |object: NonNull<Header>| object.cast::<LargePrefix>().sub(1).as_ptr();
+            let LargePrefix { size, mut index } = prefix_of(object).read();
+            if index != NOT_COLLECTED {
+                let mut large = self.large.borrow_mut();
+                let (last, old) = (large.len() - 1, self.first_young_large.get());
+                // The old objects stay in front: the last of them fills a gap there, and the last of all takes its place.
+                let last_old = (index < old).then(|| self.first_young_large.replace(old - 1) - 1);
+                for from in last_old.into_iter().chain([last]) {
+                    if from != index {
+                        large[index] = large[from];
+                        (*prefix_of(large[index])).index = index;
+                        index = from;
+                    }
+                }
+                large.pop();
+                self.growth.set(self.growth.get().saturating_sub(1));
+            }
+            std::alloc::dealloc(prefix_of(object).cast(), Layout::from_size_align_unchecked(size, GRANULE));
+        }
+    }
+
+    /// How many bytes the object's cell has, which is at least what was asked for.
+    ///
+    /// # Safety
+    /// `object` must come from `allocate`.
+    pub unsafe fn usable_size(&self, object: NonNull<Header>) -> usize {
+        let address = object.as_ptr() as usize;
+        // SAFETY: it has either a page or a prefix.
+        unsafe {
+            match self.is_in_page(address) {
+                true => (*((address & !(page::SIZE - 1)) as *const Page)).cell_size(),
+                false => object.cast::<LargePrefix>().sub(1).as_ref().size - size_of::<LargePrefix>(),
+            }
+        }
+    }
+
+    fn add_to_nursery(&self, page: &'static Page) {
+        if !page.in_nursery.replace(true) {
+            self.nursery.borrow_mut().push(page);
+        }
+    }
+
+    fn grow(&self, objects: usize) {
+        self.growth.set(self.growth.get() + objects);
+        if self.growth.get() > self.growth_limit.get() {
+            poll::request(poll::COLLECT);
+        }
+    }
+
+    /// Roughly how many collected objects were added since `empty_nursery`, counted a page at a time.
+    pub fn growth(&self) -> usize {
+        self.growth.get()
+    }
+
+    /// A collection is requested whenever the growth is above `limit`.
+    pub fn set_growth_limit(&self, limit: usize) {
+        self.growth_limit.set(limit);
+    }
+
+    /// Visits every young collected object, and some old ones. `visit` must not allocate or free.
+    pub fn for_each_in_nursery(&self, mut visit: impl FnMut(&Header)) {
+        self.nursery.borrow().iter().for_each(|page| page.for_each_object(&mut visit));
+        self.for_each_large(self.first_young_large.get(), visit);
+    }
+
+    /// Visits every collected object. `visit` must not allocate or free.
+    pub fn for_each_collected(&self, mut visit: impl FnMut(&Header)) {
+        for offset in (0..self.used.get()).step_by(page::SIZE) {
+            // SAFETY: the used part of the reservation is all pages.
+            unsafe { &*((self.start.get() + offset) as *const Page) }.for_each_object(&mut visit);
+        }
+        self.for_each_large(0, visit);
+    }
+
+    fn for_each_large(&self, from: usize, visit: impl FnMut(&Header)) {
+        // SAFETY: an object leaves the list when it is freed.
+        self.large.borrow()[from..].iter().map(|it| unsafe { it.as_ref() }).filter(|it| it.refcount() != 0).for_each(visit);
+    }
+
+    /// Declares that no object is young any more.
+    pub fn empty_nursery(&self) {
+        self.nursery.borrow_mut().drain(..).for_each(|page| page.in_nursery.set(false));
+        // SAFETY: pages are never unmapped.
+        let current = self.current.iter().map(|page| unsafe { &*page.get() });
+        current.filter(|page| page.is_collected()).for_each(|page| self.add_to_nursery(page));
+        self.first_young_large.set(self.large.borrow().len());
+        self.growth.set(0);
+    }
+
+    /// How many objects are in pages.
+    pub fn allocated_cells(&self) -> usize {
+        // SAFETY: the used part of the reservation is all pages.
+        let pages = (0..self.used.get()).step_by(page::SIZE).map(|at| unsafe { &*((self.start.get() + at) as *const Page) });
+        let live = |page: &Page| match page.state.get() {
+            State::Current => (page.slack.get() - CURRENT_BIAS) as usize,
+            State::Full => page.capacity() - page.capacity() / REUSE_DIVISOR + page.slack.get() as usize,
+            State::Reusable => page.slack.get() as usize,
+            State::Empty => 0,
+        };
+        pages.map(live).sum()
+    }
+}

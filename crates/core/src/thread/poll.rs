@@ -1,0 +1,73 @@
+//! Work that waits for running code to reach a safe point: a call, a loop's back edge, or a long native operation.
+
+use super::{Thread, gil};
+use crate::{PyResult, exception, gc, heap, hooks};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+pub const SIGNAL: u32 = 1;
+pub const YIELD_GIL: u32 = 2;
+pub const COLLECT: u32 = 4;
+pub const ASYNC_EXCEPTION: u32 = 8;
+pub const DEFERRED_FREES: u32 = 16;
+
+/// Compiled code tests this word directly.
+pub static REQUESTS: AtomicU32 = AtomicU32::new(0);
+
+/// Safe in a signal handler, and without the GIL.
+#[inline]
+pub fn request(work: u32) {
+    REQUESTS.fetch_or(work, Relaxed);
+}
+
+#[inline(always)]
+pub fn is_requested() -> bool {
+    REQUESTS.load(Relaxed) != 0
+}
+
+fn take(work: u32) -> bool {
+    REQUESTS.load(Relaxed) & work != 0 && REQUESTS.fetch_and(!work, Relaxed) & work != 0
+}
+
+/// Requests that are for one thread are withdrawn while another runs, and renewed when it has the GIL again.
+pub(super) fn renew_requests(t: &Thread) {
+    if t.is_main() && t.interpreter().signal_waits.take() {
+        request(SIGNAL);
+    }
+    if t.async_exception.is_set() {
+        request(ASYNC_EXCEPTION);
+    }
+}
+
+impl Thread {
+    /// Does whatever was requested, which can run any Python code.
+    #[inline]
+    pub fn poll(&self) -> PyResult<()> {
+        if is_requested() { self.serve_requests() } else { Ok(()) }
+    }
+
+    /// Runs the handlers of pending signals, as a system call that was interrupted must.
+    pub fn check_signals(&self) -> PyResult<()> {
+        match take(SIGNAL) {
+            true if self.is_main() => return hooks::HANDLE_SIGNALS.get()(self),
+            true => self.interpreter().signal_waits.set(true),
+            false => {}
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn serve_requests(&self) -> PyResult<()> {
+        if take(DEFERRED_FREES) {
+            heap::run_deferred_frees(self);
+        }
+        self.check_signals()?;
+        if take(COLLECT) {
+            gc::collect_automatically(self);
+        }
+        if take(YIELD_GIL) {
+            gil::yield_to_waiter(self);
+        }
+        take(ASYNC_EXCEPTION);
+        self.async_exception.take().map_or(Ok(()), |raised| Err(exception::raise_object(self, &raised)))
+    }
+}

@@ -1,0 +1,7 @@
+//! What the interpreter and the core ask of the JIT.
+
+use crate::frame::{Frame, FrameLink};
+use crate::hooks::Hook;
+
+/// Builds the frames of an activation of compiled code, and returns the innermost.
+pub static EXPAND_ACTIVATION: Hook<fn(FrameLink) -> *const Frame> = Hook::empty();
