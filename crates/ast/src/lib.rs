@@ -7,11 +7,14 @@
 
 mod constant;
 mod grammar;
+pub mod simplify;
 mod span;
+mod unparse;
 
 pub use bumpalo::Bump as Arena;
-pub use constant::Constant;
+pub use constant::{Constant, decode_text, encode_text, push_code_point};
 pub use span::Span;
+pub use unparse::{TooDeep, unparse};
 
 /// An identifier, already in NFKC form.
 pub type Name<'a> = &'a str;
