@@ -1,17 +1,109 @@
-//! Watchpoints. The owner of a watched object calls in here before it changes; nothing here runs Python.
+//! Watchpoints, by which compiled code treats class attributes, globals and functions as constants.
+//!
+//! The owner of a watched object calls in here before it changes, while the old value is still alive. Nothing here
+//! runs Python. Names are told apart by their hashes, so a collision only invalidates more than it had to.
 
-use crate::{Dict, Function, Str, Type, Value};
+use crate::{Dict, Function, Global, Str, Type, Value};
+use hashbrown::HashMap;
+use std::cell::RefCell;
+use std::rc::Weak;
+
+/// Something that holds only while what it watches is unchanged.
+pub trait Dependent {
+    fn invalidate(&self);
+}
+
+/// A watched object, or one name in it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Subject {
+    address: usize,
+    name: Option<i64>,
+}
+
+impl Subject {
+    fn new<T>(object: &T, name: Option<&Str>) -> Self {
+        Self { address: std::ptr::from_ref(object) as usize, name: name.map(Str::hash) }
+    }
+
+    /// Without a name: the class's life, its bases and all its special methods.
+    pub fn class(class: &Type, name: Option<&Str>) -> Self {
+        class.info().watched.set(true);
+        Self::new(class, name)
+    }
+
+    /// Without a key: the dict's life, and changes to all keys at once.
+    pub fn dict(dict: &Dict, key: Option<&Str>) -> Self {
+        dict.watched().set(true);
+        Self::new(dict, key)
+    }
+
+    /// The function's code and defaults.
+    pub fn function(function: &Function) -> Self {
+        function.watched.set(true);
+        Self::new(function, None)
+    }
+
+    pub fn add_dependent(self, dependent: Weak<dyn Dependent>) {
+        with_point(self, |point| {
+            if point.dependents.len() == point.dependents.capacity() {
+                point.dependents.retain(|other| other.strong_count() > 0);
+            }
+            point.dependents.push(dependent);
+        });
+    }
+
+    /// How often this name has been rebound since its object was first watched.
+    pub fn changes(self) -> u32 {
+        WATCHED.borrow().as_ref().and_then(|all| all.get(&self.address)?.get(&self.name)).map_or(0, |point| point.changes)
+    }
+
+    fn fire(self, is_rebinding: bool) {
+        let dependents = match self.name {
+            Some(_) => with_point(self, |point| {
+                point.changes = point.changes.saturating_add(is_rebinding.into());
+                std::mem::take(&mut point.dependents)
+            }),
+            None => {
+                let points = WATCHED.borrow_mut().as_mut().and_then(|all| all.remove(&self.address));
+                points.into_iter().flatten().flat_map(|(_, point)| point.dependents).collect()
+            }
+        };
+        dependents.iter().filter_map(Weak::upgrade).for_each(|dependent| dependent.invalidate());
+    }
+}
+
+#[derive(Default)]
+struct Watchpoint {
+    dependents: Vec<Weak<dyn Dependent>>,
+    changes: u32,
+}
+
+type Watchpoints = HashMap<Option<i64>, Watchpoint>;
+
+static WATCHED: Global<RefCell<Option<HashMap<usize, Watchpoints>>>> = Global::new(RefCell::new(None));
+
+fn with_point<R>(subject: Subject, work: impl FnOnce(&mut Watchpoint) -> R) -> R {
+    work(WATCHED.borrow_mut().get_or_insert_default().entry(subject.address).or_default().entry(subject.name).or_default())
+}
 
 /// Called for a class whose `watched` flag is set, when it or a base changes or it dies. `None` stands for any attribute.
-pub fn class_will_change(_class: &Type, _name: Option<&Str>) {
-    todo!()
+pub fn class_will_change(class: &Type, name: Option<&Str>) {
+    let is_special = |name: &Str| name.as_ascii().is_some_and(|name| name.starts_with("__") && name.ends_with("__"));
+    Subject::new(class, name.filter(|name| !is_special(name))).fire(true);
 }
 
 /// Called for a watched dict before a key is added, rebound or removed. `None` stands for all keys, and for its death.
-pub fn dict_will_change(_dict: &Dict, _key: Option<&Value>) {
-    todo!()
+pub fn dict_will_change(dict: &Dict, key: Option<&Value>) {
+    let name = key.and_then(Value::downcast_exact::<Str>);
+    Subject::new(dict, name).fire(name.is_some_and(|name| dict.get_str(name).is_some()));
 }
 
-pub fn function_will_change(_function: &Function) {
-    todo!()
+/// Called before a function's code or defaults are replaced.
+pub fn function_will_change(function: &Function) {
+    if let Some(will_lose_code) = crate::tier::FUNCTION_WILL_CHANGE.installed() {
+        will_lose_code(function);
+    }
+    if function.watched.replace(false) {
+        Subject::new(function, None).fire(true);
+    }
 }
