@@ -3,7 +3,7 @@
 //! The owner of a watched object calls in here before it changes, while the old value is still alive. Nothing here
 //! runs Python. Names are told apart by their hashes, so a collision only invalidates more than it had to.
 
-use crate::{Dict, Function, Global, Str, Type, Value};
+use crate::{Dict, Function, Global, Header, Str, Type, Value};
 use hashbrown::HashMap;
 use std::cell::RefCell;
 use std::rc::Weak;
@@ -41,6 +41,11 @@ impl Subject {
     pub fn function(function: &Function) -> Self {
         function.watched.set(true);
         Self::new(function, None)
+    }
+
+    /// The functions that a descriptor wraps.
+    pub fn descriptor(descriptor: &Header) -> Self {
+        Self::new(descriptor, None)
     }
 
     pub fn add_dependent(self, dependent: Weak<dyn Dependent>) {
@@ -106,4 +111,9 @@ pub fn function_will_change(function: &Function) {
     if function.watched.replace(false) {
         Subject::new(function, None).fire(true);
     }
+}
+
+/// Called before a `property`, `classmethod` or `staticmethod` that already has its functions is given others.
+pub fn descriptor_will_change(descriptor: &Header) {
+    Subject::descriptor(descriptor).fire(true);
 }
