@@ -1,7 +1,8 @@
 //! The values that a code object can hold.
 
+use std::collections::HashSet;
 use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
 use dashu_int::IBig;
@@ -63,7 +64,7 @@ pub enum Constant {
     Str(Text),
     Bytes(Rc<[u8]>),
     Tuple(Rc<[Constant]>),
-    /// Items in the order of insertion. Some may be equal, in which case the first is the member.
+    /// Members in the order of insertion.
     FrozenSet(Rc<[Constant]>),
     /// Start, stop and step.
     Slice(Rc<[Constant; 3]>),
@@ -129,7 +130,8 @@ impl PartialEq for Constant {
             (Complex(a, b), Complex(c, d)) => same(a, c) && same(b, d),
             (Str(a), Str(b)) => a == b,
             (Bytes(a), Bytes(b)) => a == b,
-            (Tuple(a), Tuple(b)) | (FrozenSet(a), FrozenSet(b)) => a == b,
+            (Tuple(a), Tuple(b)) => a == b,
+            (FrozenSet(a), FrozenSet(b)) => a == b || HashSet::<_>::from_iter(&a[..]) == HashSet::from_iter(&b[..]),
             (Slice(a), Slice(b)) => a == b,
             (Code(a), Code(b)) => a == b,
             _ => false,
@@ -150,7 +152,11 @@ impl Hash for Constant {
             Constant::Float(value) => value.to_bits().hash(state),
             Constant::Complex(real, imag) => (real.to_bits(), imag.to_bits()).hash(state),
             Constant::Str(Text(bytes)) | Constant::Bytes(bytes) => bytes.hash(state),
-            Constant::Tuple(items) | Constant::FrozenSet(items) => items.hash(state),
+            Constant::Tuple(items) => items.hash(state),
+            Constant::FrozenSet(items) => {
+                let hasher = BuildHasherDefault::<DefaultHasher>::new();
+                items.iter().fold(0u64, |sum, item| sum.wrapping_add(hasher.hash_one(item))).hash(state);
+            }
             Constant::Slice(parts) => parts.hash(state),
             Constant::Code(code) => (code.first_line, &code.position_table).hash(state),
         }

@@ -6,6 +6,7 @@ mod code;
 mod constant;
 mod decode;
 pub mod exception_table;
+pub mod marshal;
 mod opcode;
 mod operand;
 pub mod position_table;

@@ -262,7 +262,7 @@ impl Opcode {
         matches!(self.operand(), Operand::Jump)
     }
 
-    /// Which way the argument points. `EndAsyncFor` points back at its loop's `Send`, but control never goes there.
+    /// Which way the argument points. `EndAsyncFor` points back at its loop's `EndSend`, but control never goes there.
     #[inline]
     pub const fn jump(self) -> Option<Jump> {
         match self {

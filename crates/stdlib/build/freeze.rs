@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 
 use crate::Library;
 
@@ -65,6 +65,11 @@ pub fn write_table(library: &Library, out: &Path) -> Result<()> {
     Ok(fs::write(out.join("frozen.rs"), table + "]")?)
 }
 
-fn compile(_source: &[u8], _filename: &str) -> Result<Vec<u8>> {
-    Ok(Vec::new())
+fn compile(source: &[u8], filename: &str) -> Result<Vec<u8>> {
+    let arena = taipan_ast::Arena::new();
+    let tree = taipan_parser::parse(&arena, str::from_utf8(source)?, &Default::default(), &mut Vec::new())
+        .map_err(|error| anyhow!("{filename}: {error:?}"))?;
+    let code = taipan_compiler::compile(&arena, &tree, &taipan_compiler::Options::new(filename), &mut Vec::new())
+        .map_err(|error| anyhow!("{filename}: {error:?}"))?;
+    Ok(taipan_bytecode::marshal::dump(&code))
 }
