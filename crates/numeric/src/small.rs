@@ -2,6 +2,9 @@
 //!
 //! `None` declines: the result overflows or the operation fails, and [`crate::big`] decides which.
 
+/// Room for a word's decimal form, which `format` writes.
+pub use itoa::Buffer as Decimal;
+
 #[inline]
 pub fn div_mod(a: i64, b: i64) -> Option<(i64, i64)> {
     let (quotient, remainder) = (a.checked_div(b)?, a.checked_rem(b)?);

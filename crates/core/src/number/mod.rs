@@ -1,14 +1,17 @@
 //! Numbers. Most ints and floats are immediates, which have no payload: ask this module instead of downcasting.
 
+mod convert;
+mod int;
+mod text;
+
+pub use convert::*;
+pub use int::*;
+pub use taipan_numeric::BigInt;
+pub use text::*;
+
 use crate::Static;
 use crate::prelude::*;
-pub use taipan_numeric::BigInt;
-
-/// An integer of any size.
-#[class("int", subclassable, marked_by = INT_SUBCLASS, flag = MATCH_SELF)]
-pub struct BoxedInt {
-    header: Header,
-}
+use taipan_numeric::{Error, hash};
 
 /// A double-precision number.
 #[class("float", subclassable, flag = MATCH_SELF)]
@@ -38,41 +41,86 @@ impl NativeClass for Float {
     const TYPE: Static<Type> = BoxedFloat::TYPE;
 }
 
-/// True or False.
-#[class("bool", base = Int)]
-pub struct Bool;
+impl BoxedFloat {
+    /// An instance of `class`, which is `float` or a subclass.
+    pub fn instance(class: &Type, value: f64) -> Value {
+        if std::ptr::eq(class, Self::static_type()) {
+            return value.into();
+        }
+        Self { header: Header::new(), value }.allocate_as(class).into()
+    }
+}
 
-#[unsafe(export_name = "_Py_TrueStruct")]
-pub static TRUE: Global<BoxedInt> = Global::new(BoxedInt { header: Header::immortal(Bool::TYPE) });
-#[unsafe(export_name = "_Py_FalseStruct")]
-pub static FALSE: Global<BoxedInt> = Global::new(BoxedInt { header: Header::immortal(Bool::TYPE) });
+impl Complex {
+    #[inline]
+    pub fn new(real: f64, imaginary: f64) -> Ref<Self> {
+        Self { header: Header::new(), real, imaginary }.allocate()
+    }
 
-/// Boxes an int whether or not it would fit an immediate.
-pub fn box_int(_number: i128) -> Value { todo!() }
+    /// An instance of `class`, which is `complex` or a subclass.
+    pub fn instance(class: &Type, value: taipan_numeric::Complex) -> Value {
+        Self { header: Header::new(), real: value.re, imaginary: value.im }.allocate_as(class).into()
+    }
+
+    #[inline]
+    pub fn get(&self) -> taipan_numeric::Complex {
+        taipan_numeric::Complex::new(self.real, self.imaginary)
+    }
+}
+
+impl From<taipan_numeric::Complex> for Value {
+    #[inline]
+    fn from(value: taipan_numeric::Complex) -> Self {
+        Complex::new(value.re, value.im).into()
+    }
+}
+
 /// Boxes a float whether or not it would fit an immediate.
-pub fn box_float(_number: f64) -> Value { todo!() }
-pub fn from_big(_number: BigInt) -> Value { todo!() }
-/// Whether this is an instance of `int`.
-pub fn is_int(_value: &Value) -> bool { todo!() }
-/// The number in any instance of `int`.
-pub fn as_big(_value: &Value) -> Option<BigInt> { todo!() }
-/// The number in any instance of `int`, if it fits.
-pub fn as_i64(_value: &Value) -> Option<i64> { todo!() }
+pub fn box_float(value: f64) -> Value {
+    BoxedFloat { header: Header::new(), value }.allocate().into()
+}
+
 /// The number in any instance of `float`.
-pub fn as_f64(_value: &Value) -> Option<f64> { todo!() }
-pub fn has_index(_value: &Value) -> bool { todo!() }
-/// `operator.index`: an exact int.
-pub fn index(_t: &Thread, _value: &Value) -> PyResult { todo!() }
-/// `int(value)`.
-pub fn to_int(_t: &Thread, _value: &Value) -> PyResult { todo!() }
-/// Through `__index__`, with an `OverflowError` if it does not fit; likewise the next three.
-pub fn to_i32(_t: &Thread, _value: &Value) -> PyResult<i32> { todo!() }
-pub fn to_i64(_t: &Thread, _value: &Value) -> PyResult<i64> { todo!() }
-pub fn to_u64(_t: &Thread, _value: &Value) -> PyResult<u64> { todo!() }
-pub fn to_isize(_t: &Thread, _value: &Value) -> PyResult<isize> { todo!() }
-/// Through `__index__`, clamped to the range.
-pub fn to_isize_clamped(_t: &Thread, _value: &Value) -> PyResult<isize> { todo!() }
-/// Through `__index__`, with `class` for "cannot fit 'int' into an index-sized integer".
-pub fn to_index(_t: &Thread, _value: &Value, _class: &Type) -> PyResult<isize> { todo!() }
-/// Through `__float__` or `__index__`.
-pub fn to_f64(_t: &Thread, _value: &Value) -> PyResult<f64> { todo!() }
+#[inline]
+pub fn as_f64(value: &Value) -> Option<f64> {
+    value.as_immediate_float().or_else(|| Some(value.downcast::<BoxedFloat>()?.value))
+}
+
+/// The hash of any instance of `int` or `float`, as the built-in class computes it.
+#[inline]
+pub fn hash_of(value: &Value) -> Option<i64> {
+    if let Some(small) = value.as_small() {
+        Some(hash::of_i64(small))
+    } else if let Some(int) = IntView::of(value) {
+        Some(hash::of_limbs(int.limbs().negative, int.limbs().magnitude))
+    } else {
+        Some(hash::of_f64(as_f64(value)?).unwrap_or_else(|| ops::identity_hash(value)))
+    }
+}
+
+/// Raises the exception that an arithmetic failure stands for.
+#[cold]
+pub fn raise_error(t: &Thread, error: Error) -> Raised {
+    match error {
+        Error::ZeroDivision(message) => error!(t, ZeroDivisionError, "{message}"),
+        Error::Overflow(message) => error!(t, OverflowError, "{message}"),
+        Error::Value(message) => error!(t, ValueError, "{message}"),
+        Error::Memory => exception::memory_error(t),
+        Error::Range => {
+            let args = [libc::ERANGE.into(), "Numerical result out of range".into()];
+            exception::raise_with(t, exception::OverflowError::static_type(), &args)
+        }
+    }
+}
+
+/// Carries the results of `taipan_numeric` over to Python.
+pub trait OrRaise<T> {
+    fn or_raise(self, t: &Thread) -> PyResult<T>;
+}
+
+impl<T> OrRaise<T> for taipan_numeric::Result<T> {
+    #[inline]
+    fn or_raise(self, t: &Thread) -> PyResult<T> {
+        self.map_err(|error| raise_error(t, error))
+    }
+}

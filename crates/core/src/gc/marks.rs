@@ -1,0 +1,106 @@
+//! Finding which of a set of objects nothing outside the set can reach.
+//!
+//! Each candidate's header counts the references that other candidates hold to it. One that has more references than
+//! that is held from outside, and so is all that it leads to. Reference counts are never touched, and no Python runs.
+
+use crate::prelude::*;
+use crate::instance;
+use std::ptr::NonNull;
+use taipan_layout::header::{COLLECTOR_COUNT, COLLECTOR_MARKS, YOUNG};
+
+/// In the set being examined, and not yet known to be reachable.
+const CANDIDATE: u32 = 1 << 28;
+/// Being taken apart, so it must not be shown to Python.
+pub const CONDEMNED: u32 = 1 << 29;
+/// The one mark that outlasts a collection.
+pub const FROZEN: u32 = 1 << 30;
+
+const _: () = assert!(CANDIDATE | CONDEMNED | FROZEN == COLLECTOR_MARKS);
+
+/// Whether a collection may consider this object.
+#[inline]
+pub fn is_ordinary(object: &Header) -> bool {
+    object.bits().get() & (CONDEMNED | FROZEN) == 0 && !object.is_immortal()
+}
+
+#[inline]
+fn is_candidate(object: &Header) -> bool {
+    object.bits().get() & CANDIDATE != 0
+}
+
+#[inline]
+fn unmark(object: &Header) {
+    object.bits().update(|bits| bits & !(CANDIDATE | COLLECTOR_COUNT));
+}
+
+/// Objects that stay alive as long as the set does, since nothing is freed meanwhile.
+#[derive(Default)]
+pub struct Candidates {
+    objects: Vec<NonNull<Header>>,
+    /// What does not fit the header, for objects that very many candidates refer to.
+    surplus: hashbrown::HashMap<NonNull<Header>, usize>,
+}
+
+fn object<'a>(pointer: NonNull<Header>) -> &'a Header {
+    // SAFETY: see `Candidates`.
+    unsafe { pointer.as_ref() }
+}
+
+impl Candidates {
+    /// Adds an object, which is old from now on.
+    #[inline]
+    pub fn add(&mut self, object: &Header) {
+        object.bits().update(|bits| bits & !YOUNG | CANDIDATE);
+        self.objects.push(object.into());
+    }
+
+    pub fn len(&self) -> usize {
+        self.objects.len()
+    }
+
+    /// `held` is how many references to each candidate are the collector's own.
+    pub fn into_unreachable(mut self, held: usize) -> Vec<Value> {
+        self.count_inner_references();
+        let mut pending = Vec::new();
+        let Self { mut objects, surplus } = self;
+        objects.retain(|&pointer| {
+            let candidate = object(pointer);
+            if is_candidate(candidate) {
+                let count = candidate.bits().get() & COLLECTOR_COUNT;
+                let more = if count == COLLECTOR_COUNT { surplus.get(&pointer).copied().unwrap_or(0) } else { 0 };
+                if count as usize + more + held != candidate.refcount() as usize {
+                    unmark_reachable(candidate, &mut pending);
+                }
+            }
+            is_candidate(candidate)
+        });
+        let unreachable = objects.into_iter().map(object).filter(|object| is_candidate(object));
+        unreachable.inspect(|object| unmark(object)).map(|object| object.as_value().to_value()).collect()
+    }
+
+    fn count_inner_references(&mut self) {
+        let mut count = |target: &Value| match target.header().filter(|target| is_candidate(target)) {
+            Some(target) if target.bits().get() & COLLECTOR_COUNT == COLLECTOR_COUNT => {
+                *self.surplus.entry(target.into()).or_default() += 1;
+            }
+            Some(target) => target.bits().update(|bits| bits + 1),
+            None => {}
+        };
+        self.objects.iter().for_each(|&source| instance::trace(object(source), &mut count));
+    }
+}
+
+/// `pending` is an empty work list, passed in so that its storage is reused.
+fn unmark_reachable(root: &Header, pending: &mut Vec<NonNull<Header>>) {
+    unmark(root);
+    let mut next = Some(root);
+    while let Some(source) = next {
+        instance::trace(source, &mut |target| {
+            if let Some(target) = target.header().filter(|target| is_candidate(target)) {
+                unmark(target);
+                pending.push(target.into());
+            }
+        });
+        next = pending.pop().map(object);
+    }
+}
