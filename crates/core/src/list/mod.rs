@@ -1,29 +1,440 @@
 //! Lists, laid out as CPython's.
+//!
+//! The first `len` slots hold owned values. Any Python code can change the list, so items leave as owned copies, and
+//! those that a change displaces are dropped only once the list is whole again.
 
+pub(crate) mod block;
+mod iterator;
+mod slicing;
+mod sort;
+
+pub use iterator::{CallableIterator, ListIterator, SequenceIterator};
+
+use crate::hooks::Hook;
 use crate::prelude::*;
+use crate::{Range, heap};
+use std::cell::Cell;
+use std::mem::offset_of;
+use std::ptr::NonNull;
+use taipan_layout::header::MAY_HOLD_IMMEDIATES;
+use taipan_layout::list as layout;
+
+/// Turns a value into one that C can read. Called for what is stored into a list that C has seen.
+pub static EXPOSE: Hook<fn(Value) -> Value> = Hook::empty();
 
 /// A mutable sequence.
-#[class("list", subclassable, unhashable, marked_by = LIST_SUBCLASS, flag = SEQUENCE, flag = MATCH_SELF)]
+///
+/// Without an argument it starts empty; otherwise it holds the items of the iterable.
+#[class("list", subclassable, unhashable, manual_trace, marked_by = LIST_SUBCLASS, flag = SEQUENCE, flag = MATCH_SELF)]
 pub struct List {
     header: Header,
+    len: Cell<usize>,
+    items: Cell<NonNull<Value>>,
+    capacity: Cell<usize>,
 }
 
+const _: () = assert!(offset_of!(List, len) == layout::LEN && offset_of!(List, items) == layout::ITEMS);
+const _: () = assert!(offset_of!(List, capacity) == layout::CAPACITY);
+
+/// A list with no more room than this never shrinks.
+const SMALL_CAPACITY: usize = 64;
+
 impl List {
-    pub fn new() -> Ref<Self> { todo!() }
-    pub fn from_vec(_items: Vec<Value>) -> Ref<Self> { todo!() }
+    #[inline]
+    fn payload() -> Self {
+        Self { header: Header::new(), len: Cell::new(0), items: Cell::new(NonNull::dangling()), capacity: Cell::new(0) }
+    }
+
+    #[inline]
+    pub fn new() -> Ref<Self> {
+        Self::payload().allocate()
+    }
+
+    /// An empty instance of `list` or of a subclass.
+    pub fn new_as(class: &Type) -> Ref<Self> {
+        Self::payload().allocate_as(class)
+    }
+
+    pub fn from_vec(items: Vec<Value>) -> Ref<Self> {
+        let mut items = items.into_iter();
+        Self::from_fn(items.len(), |_| items.next().unwrap_or_default())
+    }
+
     /// `item` is called with each index in turn, and must not run Python.
-    pub fn from_fn(_len: usize, _item: impl FnMut(usize) -> Value) -> Ref<Self> { todo!() }
-    pub fn len(&self) -> usize { todo!() }
-    pub fn is_empty(&self) -> bool { self.len() == 0 }
-    pub fn get(&self, _index: usize) -> Option<Value> { todo!() }
+    #[inline]
+    pub fn from_fn(len: usize, item: impl FnMut(usize) -> Value) -> Ref<Self> {
+        Self::build(len, item).unwrap_or_else(|| heap::out_of_memory())
+    }
+
+    /// As `from_fn`, for a length that the program chose.
+    #[inline]
+    pub fn try_from_fn(t: &Thread, len: usize, item: impl FnMut(usize) -> Value) -> PyResult<Ref<Self>> {
+        Self::build(len, item).ok_or_else(|| exception::memory_error(t))
+    }
+
+    #[inline]
+    fn build(len: usize, item: impl FnMut(usize) -> Value) -> Option<Ref<Self>> {
+        let list = Self::new();
+        if len != 0 {
+            let capacity = len.checked_next_multiple_of(2)?;
+            list.items.set(block::allocate(capacity.checked_mul(size_of::<Value>())?)?.cast());
+            list.capacity.set(capacity);
+            // SAFETY: the room was just made.
+            unsafe { list.fill(len, item) };
+        }
+        Some(list)
+    }
+
+    /// `list(iterable)`.
+    pub fn from_iterable(t: &Thread, iterable: &Value) -> PyResult<Ref<Self>> {
+        let list = Self::new();
+        list.extend(t, iterable)?;
+        Ok(list)
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len.get()
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.capacity.get()
+    }
+
+    /// # Safety
+    /// The list must not change while the borrow lasts, so no Python code may run.
+    #[inline(always)]
+    pub unsafe fn as_slice(&self) -> &[Value] {
+        // SAFETY: the first `len` slots are initialised.
+        unsafe { std::slice::from_raw_parts(self.items.get().as_ptr(), self.len()) }
+    }
+
+    /// # Safety
+    /// As for `as_slice`, and no other borrow of the items may exist.
+    #[inline(always)]
+    #[allow(clippy::mut_from_ref)]
+    unsafe fn as_mut_slice(&self) -> &mut [Value] {
+        // SAFETY: the first `len` slots are initialised.
+        unsafe { std::slice::from_raw_parts_mut(self.items.get().as_ptr(), self.len()) }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Option<Value> {
+        // SAFETY: cloning runs no Python.
+        unsafe { self.as_slice() }.get(index).cloned()
+    }
+
+    /// The items, each fetched when it is asked for, so the list may change meanwhile.
+    #[inline]
+    pub fn items(&self) -> impl Iterator<Item = Value> {
+        (0..).map_while(|index| self.get(index))
+    }
+
     /// Stores `item` and returns the old one, or hands `item` back if the index is out of range.
-    pub fn replace(&self, _index: usize, _item: Value) -> Result<Value, Value> { todo!() }
-    pub fn push(&self, _item: Value) { todo!() }
-    pub fn pop(&self) -> Option<Value> { todo!() }
-    pub fn insert(&self, _index: usize, _item: Value) { todo!() }
-    pub fn extend(&self, _t: &Thread, _iterable: &Value) -> PyResult<()> { todo!() }
-    pub fn clear(&self) { todo!() }
-    pub fn to_vec(&self) -> Vec<Value> { todo!() }
-    pub fn to_tuple(&self) -> Ref<Tuple> { todo!() }
-    pub fn sort(&self, _t: &Thread, _key: Option<&Value>, _reverse: bool) -> PyResult<()> { todo!() }
+    #[inline(always)]
+    pub fn replace(&self, index: usize, item: Value) -> Result<Value, Value> {
+        let item = self.admit(item);
+        // SAFETY: nothing is dropped during the borrow.
+        match unsafe { self.as_mut_slice() }.get_mut(index) {
+            Some(slot) => Ok(std::mem::replace(slot, item)),
+            None => Err(item),
+        }
+    }
+
+    /// Both indices must be in range.
+    #[inline]
+    pub fn swap(&self, a: usize, b: usize) {
+        // SAFETY: no Python runs during the borrow.
+        unsafe { self.as_mut_slice() }.swap(a, b);
+    }
+
+    pub fn reverse(&self) {
+        // SAFETY: no Python runs during the borrow.
+        unsafe { self.as_mut_slice() }.reverse();
+    }
+
+    #[inline(always)]
+    pub fn push(&self, item: Value) {
+        self.push_if_room(item).unwrap_or_else(|| heap::out_of_memory());
+    }
+
+    /// As `push`, for a list whose length the program decides.
+    #[inline(always)]
+    pub fn try_push(&self, t: &Thread, item: Value) -> PyResult<()> {
+        self.push_if_room(item).ok_or_else(|| exception::memory_error(t))
+    }
+
+    #[inline(always)]
+    fn push_if_room(&self, item: Value) -> Option<()> {
+        let (item, len) = (self.admit(item), self.len());
+        if len == self.capacity.get() {
+            self.grow(1)?;
+        }
+        // SAFETY: the slot after the last item is within the capacity.
+        unsafe { self.items.get().add(len).write(item) };
+        self.len.set(len + 1);
+        Some(())
+    }
+
+    #[inline]
+    pub fn pop(&self) -> Option<Value> {
+        let last = self.len().checked_sub(1)?;
+        // SAFETY: the slot is initialised, and the shorter length gives up its ownership.
+        let item = unsafe { self.items.get().add(last).read() };
+        self.shorten_to(last);
+        Some(item)
+    }
+
+    /// An index beyond the end appends.
+    pub fn insert(&self, index: usize, item: Value) {
+        self.push(item);
+        self.move_last_to(index);
+    }
+
+    pub fn try_insert(&self, t: &Thread, index: usize, item: Value) -> PyResult<()> {
+        self.try_push(t, item)?;
+        self.move_last_to(index);
+        Ok(())
+    }
+
+    #[inline]
+    fn move_last_to(&self, index: usize) {
+        let last = self.len() - 1;
+        if index < last {
+            // SAFETY: every slot from `index` to `last` is initialised, and each item ends up in exactly one.
+            unsafe {
+                let (slot, item) = (self.items.get().add(index), self.items.get().add(last).read());
+                slot.copy_to(slot.add(1), last - index);
+                slot.write(item);
+            }
+        }
+    }
+
+    #[inline]
+    pub fn remove(&self, index: usize) -> Option<Value> {
+        let following = self.len().checked_sub(index)?.checked_sub(1)?;
+        // SAFETY: the slot is initialised, and those after it move down over it.
+        let item = unsafe {
+            let slot = self.items.get().add(index);
+            let item = slot.read();
+            slot.copy_from(slot.add(1), following);
+            item
+        };
+        self.shorten_to(index + following);
+        Some(item)
+    }
+
+    pub fn clear(&self) {
+        if self.capacity.get() != 0 {
+            drop(self.take());
+        }
+    }
+
+    /// Moves the items to a list that is not an object, leaving this one empty.
+    fn take(&self) -> Self {
+        let taken = Self::payload();
+        self.exchange(&taken);
+        taken
+    }
+
+    fn exchange(&self, other: &Self) {
+        self.len.swap(&other.len);
+        self.items.swap(&other.items);
+        self.capacity.swap(&other.capacity);
+    }
+
+    pub fn extend(&self, t: &Thread, iterable: &Value) -> PyResult<()> {
+        if let Some(list) = iterable.downcast_exact::<Self>().or_else(|| iterable.is(&self.as_value()).then_some(self)) {
+            // The source is looked at only after room is made, since it may be this list.
+            return self.extend_from_fn(t, list.len(), |index| list.get(index).unwrap_or_default());
+        }
+        if let Some(tuple) = iterable.downcast_exact::<Tuple>() {
+            return self.extend_from_fn(t, tuple.len(), |index| tuple.as_slice()[index].clone());
+        }
+        if let Some(range) = iterable.downcast_exact::<Range>().and_then(Range::as_small) {
+            return self.extend_from_fn(t, range.len as usize, |index| range.at(index as i64).into());
+        }
+        let iterator = ops::iter(t, iterable)?;
+        let expected = ops::length_hint(t, iterable, 0)?;
+        // A hint that cannot be true is ignored.
+        if self.len() + expected <= isize::MAX as usize {
+            self.reserve(t, expected)?;
+        }
+        while let Some(item) = ops::next(t, &iterator)? {
+            self.try_push(t, item)?;
+            if self.len().is_multiple_of(1 << 16) {
+                t.check_signals()?;
+            }
+        }
+        self.shorten_to(self.len());
+        Ok(())
+    }
+
+    /// Appends `count` items. `item` must not run Python.
+    #[inline]
+    fn extend_from_fn(&self, t: &Thread, count: usize, item: impl FnMut(usize) -> Value) -> PyResult<()> {
+        self.reserve(t, count)?;
+        let start = self.len();
+        // SAFETY: the room was just made.
+        unsafe { self.fill(count, item) };
+        self.admit_stored(start..start + count);
+        Ok(())
+    }
+
+    /// # Safety
+    /// There must be room for `count` more items, and `item` must not change the list.
+    #[inline(always)]
+    unsafe fn fill(&self, count: usize, mut item: impl FnMut(usize) -> Value) {
+        let (items, len) = (self.items.get(), self.len());
+        for index in 0..count {
+            // SAFETY: the caller's promise.
+            unsafe { items.add(len + index).write(item(index)) };
+        }
+        self.len.set(len + count);
+    }
+
+    /// `self *= times`.
+    pub fn repeat_in_place(&self, t: &Thread, times: usize) -> PyResult<()> {
+        let Some(copies) = times.checked_sub(1) else {
+            self.clear();
+            return Ok(());
+        };
+        self.append_copies(t, self, copies)
+    }
+
+    /// Appends the items of `source`, which may be this list, `copies` times.
+    pub fn append_copies(&self, t: &Thread, source: &Self, copies: usize) -> PyResult<()> {
+        let period = source.len();
+        let count = period.checked_mul(copies).ok_or_else(|| exception::memory_error(t))?;
+        if let (1, Some(item)) = (period, source.get(0)) {
+            return self.extend_from_fn(t, count, |_| item.clone());
+        }
+        let mut indices = (0..period).cycle();
+        self.extend_from_fn(t, count, |_| indices.next().and_then(|index| source.get(index)).unwrap_or_default())
+    }
+
+    pub fn to_vec(&self) -> Vec<Value> {
+        // SAFETY: cloning runs no Python.
+        unsafe { self.as_slice() }.to_vec()
+    }
+
+    #[inline]
+    pub fn to_tuple(&self) -> Ref<Tuple> {
+        // SAFETY: cloning and allocating run no Python.
+        Tuple::from_slice(unsafe { self.as_slice() })
+    }
+
+    /// The first index in `start..end` whose item is `needle` or equals it.
+    pub fn find(&self, t: &Thread, needle: &Value, mut start: usize, end: usize) -> PyResult<Option<usize>> {
+        loop {
+            // SAFETY: the borrow ends before anything is compared.
+            let rest = unsafe { self.as_slice() }.get(start..end.min(self.len())).unwrap_or_default();
+            let Some(skipped) = tuple::next_candidate(rest, needle) else { return Ok(None) };
+            if ops::same_or_equal(t, &rest[skipped].clone(), needle)? {
+                return Ok(Some(start + skipped));
+            }
+            start += skipped + 1;
+        }
+    }
+
+    /// Makes room for `extra` more items.
+    #[inline]
+    pub fn reserve(&self, t: &Thread, extra: usize) -> PyResult<()> {
+        if extra <= self.capacity.get() - self.len() {
+            return Ok(());
+        }
+        self.grow(extra).ok_or_else(|| exception::memory_error(t))
+    }
+
+    /// Small lists double. Large ones grow by a quarter, and one large step gets no more than it asked for.
+    #[inline(never)]
+    fn grow(&self, extra: usize) -> Option<()> {
+        let capacity = self.capacity.get();
+        let spare = capacity.clamp(4, SMALL_CAPACITY).max(capacity / 4);
+        self.set_capacity(self.len().checked_add(extra)?.max(capacity + spare))
+    }
+
+    /// Records a length whose surplus items have been moved out, and returns memory that is mostly unused.
+    #[inline]
+    fn shorten_to(&self, len: usize) {
+        self.len.set(len);
+        if self.capacity.get() > SMALL_CAPACITY.max(4 * len) {
+            // If there is no memory to move to, the old block serves.
+            let _ = self.set_capacity(2 * len + 2);
+        }
+    }
+
+    /// `capacity` is at least the length, and not zero.
+    fn set_capacity(&self, capacity: usize) -> Option<()> {
+        let bytes = capacity.checked_mul(size_of::<Value>())?;
+        let block = match self.capacity.get() {
+            0 => block::allocate(bytes)?,
+            // SAFETY: the items are a block of that size, which the result replaces.
+            old => unsafe { block::resize(self.items.get().cast(), old * size_of::<Value>(), bytes)? },
+        };
+        self.items.set(block.cast());
+        self.capacity.set(capacity);
+        Some(())
+    }
+
+    #[inline(always)]
+    fn is_exposed(&self) -> bool {
+        self.header.bits().get() & MAY_HOLD_IMMEDIATES == 0
+    }
+
+    #[inline(always)]
+    fn admit(&self, item: Value) -> Value {
+        if self.is_exposed() { expose(item) } else { item }
+    }
+
+    /// `admit` for items that were stored in bulk.
+    #[inline]
+    fn admit_stored(&self, indices: std::ops::Range<usize>) {
+        if self.is_exposed() {
+            for index in indices {
+                drop(self.get(index).map(|item| self.replace(index, item)));
+            }
+        }
+    }
+
+    /// The slots, of which C may not have filled all yet.
+    fn slots(&self) -> NonNull<[Option<Value>]> {
+        NonNull::slice_from_raw_parts(self.items.get().cast(), self.len())
+    }
+}
+
+#[cold]
+fn expose(item: Value) -> Value {
+    EXPOSE.get()(item)
+}
+
+impl Trace for List {
+    const HOLDS_REFERENCES: bool = true;
+
+    fn trace(&self, visit: &mut Visitor) {
+        // SAFETY: visitors run no Python.
+        tuple::trace_slots(unsafe { self.slots().as_ref() }, visit);
+    }
+
+    fn sever(&mut self) {
+        self.clear();
+    }
+}
+
+impl Drop for List {
+    #[inline]
+    fn drop(&mut self) {
+        if self.capacity.get() != 0 {
+            // SAFETY: nothing else can reach the slots or their block any more.
+            unsafe {
+                tuple::drop_slots(self.slots());
+                block::free(self.items.get().cast(), self.capacity.get() * size_of::<Value>());
+            }
+        }
+    }
 }

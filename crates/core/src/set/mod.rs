@@ -1,29 +1,134 @@
-//! Storage for `set` and `frozenset`.
+//! Storage for `set` and `frozenset`. Both dereference to the [`Table`] that they hold.
+
+mod table;
+
+pub use table::{Table, hash_item};
 
 use crate::prelude::*;
+use std::cell::Cell;
+use std::ops::Deref;
 
 /// An unordered collection of distinct items.
 #[class("set", subclassable, weakref, unhashable, flag = MATCH_SELF)]
 pub struct Set {
     header: Header,
+    table: Table,
 }
 
-/// An immutable set.
+/// An immutable, hashable collection of distinct items.
 #[class("frozenset", subclassable, weakref, flag = MATCH_SELF)]
 pub struct FrozenSet {
     header: Header,
+    table: Table,
+    hash: Cell<i64>,
 }
 
+/// Where `PySet_GET_SIZE` reads.
+const _: () = assert!(std::mem::offset_of!(Set, table) + Table::LEN_OFFSET == 24);
+
+const NO_HASH: i64 = -1;
+
 impl Set {
-    pub fn new() -> Ref<Self> { todo!() }
-    pub fn len(&self) -> usize { todo!() }
-    pub fn is_empty(&self) -> bool { self.len() == 0 }
-    pub fn add(&self, _t: &Thread, _item: Value) -> PyResult<()> { todo!() }
-    pub fn discard(&self, _t: &Thread, _item: &Value) -> PyResult<bool> { todo!() }
-    pub fn contains(&self, _t: &Thread, _item: &Value) -> PyResult<bool> { todo!() }
-    pub fn update(&self, _t: &Thread, _iterable: &Value) -> PyResult<()> { todo!() }
+    #[inline]
+    pub fn new() -> Ref<Self> {
+        Self::with_table(Self::static_type(), Table::new())
+    }
+
+    /// An instance of `set` or of a subclass.
+    #[inline]
+    pub fn with_table(class: &Type, table: Table) -> Ref<Self> {
+        Self { header: Header::new(), table }.allocate_as(class)
+    }
 }
 
 impl FrozenSet {
-    pub fn from_items(_t: &Thread, _items: &[Value]) -> PyResult<Ref<Self>> { todo!() }
+    /// An instance of `frozenset` or of a subclass.
+    #[inline]
+    pub fn with_table(class: &Type, table: Table) -> Ref<Self> {
+        Self { header: Header::new(), table, hash: Cell::new(NO_HASH) }.allocate_as(class)
+    }
+
+    pub fn from_items(t: &Thread, items: &[Value]) -> PyResult<Ref<Self>> {
+        let table = Table::new();
+        items.iter().try_for_each(|item| table.add(t, item.clone()))?;
+        Ok(Self::with_table(Self::static_type(), table))
+    }
+
+    #[inline]
+    pub fn hash(&self) -> i64 {
+        if self.hash.get() == NO_HASH {
+            self.hash.set(self.table.combined_hash());
+        }
+        self.hash.get()
+    }
+}
+
+impl Table {
+    /// The table of any set or frozenset.
+    #[inline]
+    pub fn of(value: &Value) -> Option<&Self> {
+        let exact = value.downcast_exact::<Set>().map(Set::deref);
+        exact.or_else(|| value.downcast_exact::<FrozenSet>().map(FrozenSet::deref)).or_else(|| Self::of_subclass(value))
+    }
+
+    fn of_subclass(value: &Value) -> Option<&Self> {
+        value.downcast::<Set>().map(Set::deref).or_else(|| value.downcast::<FrozenSet>().map(FrozenSet::deref))
+    }
+
+    /// Adds the items of an iterable.
+    pub fn update(&self, t: &Thread, iterable: &Value) -> PyResult<()> {
+        if let Some(other) = Self::of(iterable) {
+            return self.merge(t, other);
+        }
+        if let Some(dict) = iterable.downcast_exact::<Dict>() {
+            self.reserve(t, dict.len())?;
+            return dict.hashed_entries().try_for_each(|(hash, key, _)| self.add_hashed(t, key, hash));
+        }
+        ops::for_each(t, iterable, |item| self.add(t, item))
+    }
+
+    /// `item in self`, where a set stands for the frozenset that equals it.
+    #[inline]
+    pub fn contains(&self, t: &Thread, item: &Value) -> PyResult<bool> {
+        self.contains_hashed(t, item, hash_to_find(t, item)?)
+    }
+
+    /// Removes `item`, and says whether it was there. A set stands for the frozenset that equals it.
+    pub fn discard(&self, t: &Thread, item: &Value) -> PyResult<bool> {
+        self.discard_hashed(t, item, hash_to_find(t, item)?)
+    }
+}
+
+#[inline(always)]
+fn hash_to_find(t: &Thread, item: &Value) -> PyResult<i64> {
+    ops::hash(t, item).or_else(|_| hash_as_frozen(t, item))
+}
+
+#[cold]
+fn hash_as_frozen(t: &Thread, item: &Value) -> PyResult<i64> {
+    match item.downcast::<Set>().filter(|_| t.exception_is::<exception::TypeError>()) {
+        Some(set) => {
+            t.clear_exception();
+            Ok(set.combined_hash())
+        }
+        None => Err(table::unhashable(t, item)),
+    }
+}
+
+impl Deref for Set {
+    type Target = Table;
+
+    #[inline(always)]
+    fn deref(&self) -> &Table {
+        &self.table
+    }
+}
+
+impl Deref for FrozenSet {
+    type Target = Table;
+
+    #[inline(always)]
+    fn deref(&self) -> &Table {
+        &self.table
+    }
 }

@@ -1,0 +1,103 @@
+//! Finding a key's position. Comparing keys can run Python; a lookup starts again if that changed the table.
+
+use super::Dict;
+use super::table::Entry;
+use crate::prelude::*;
+
+/// Hashes a dict key.
+#[inline(always)]
+pub fn hash_key(t: &Thread, key: &Value) -> PyResult<i64> {
+    ops::hash(t, key).map_err(|_| unhashable(t, key, "dict key"))
+}
+
+/// Rewords the plain `TypeError` of a failed hash to say what the value was meant to be.
+#[cold]
+pub(crate) fn unhashable(t: &Thread, key: &Value, role: &str) -> Raised {
+    let failure = t.take_exception();
+    if !failure.is_exactly::<exception::TypeError>() {
+        return t.restore_exception(failure);
+    }
+    match ops::str(t, &failure) {
+        Ok(reason) => error!(t, TypeError, "cannot use '{}' as a {role} ({reason})", key.class().full_name()),
+        Err(raised) => raised,
+    }
+}
+
+/// Whether two keys with the same hash are equal, if that can be told without running Python.
+#[inline]
+pub(crate) fn plainly_equal(a: &Value, b: &Value) -> Option<bool> {
+    if let (Some(a), Some(b)) = (a.downcast_exact::<Str>(), b.downcast_exact::<Str>()) {
+        return Some(a == b);
+    }
+    let (a, b) = (a.downcast_exact::<Tuple>()?.as_slice(), b.downcast_exact::<Tuple>()?.as_slice());
+    (a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.is(b))).then_some(true)
+}
+
+impl Dict {
+    /// The position of `key`. It stands until Python code runs.
+    #[inline(always)]
+    pub fn find(&self, t: &Thread, key: &Value, hash: i64) -> PyResult<Option<usize>> {
+        // Nearly always, the first candidate is the very same word or there is none.
+        match self.find_by(hash, |_| true) {
+            // SAFETY: the borrow ends at once.
+            Some(position) if !unsafe { self.table.entries() }[position].key.as_ref().is_some_and(|it| it.is(key)) => {
+                self.find_equal(t, key, hash)
+            }
+            found => Ok(found),
+        }
+    }
+
+    #[inline(never)]
+    fn find_equal(&self, t: &Thread, key: &Value, hash: i64) -> PyResult<Option<usize>> {
+        'again: loop {
+            let (identity, mut probe) = (self.table.identity(), self.table.probe(hash));
+            // SAFETY: the identity is checked after each comparison.
+            while let Some(position) = unsafe { self.table.next_candidate(&mut probe) } {
+                // SAFETY: the borrow is not used once Python may have run.
+                let entry = &unsafe { self.table.entries() }[position];
+                let Some(stored) = entry.key.as_ref().filter(|_| entry.hash == hash) else { continue };
+                let equal = match plainly_equal(stored, key) {
+                    Some(equal) => equal,
+                    None => {
+                        let stored = stored.clone();
+                        let (equal, word) = (ops::same_or_equal(t, &stored, key)?, stored.word());
+                        drop(stored);
+                        if self.table.identity() != identity || self.key_at(position).is_none_or(|it| it.word() != word) {
+                            continue 'again;
+                        }
+                        equal
+                    }
+                };
+                if equal {
+                    return Ok(Some(position));
+                }
+            }
+            return Ok(None);
+        }
+    }
+
+    /// The position of the string key that has the text of `key`.
+    #[inline(always)]
+    pub(super) fn find_str(&self, key: &Str) -> Option<usize> {
+        let (hash, word) = (key.hash(), key.as_value().word());
+        self.find_by(hash, |entry| {
+            let has_text = |stored: &Value| entry.hash == hash && stored.downcast::<Str>().is_some_and(|it| it == key);
+            entry.key.as_ref().is_some_and(|stored| stored.word() == word || has_text(stored))
+        })
+    }
+
+    /// The first candidate for `hash` that `is_match`, which must not run Python.
+    #[inline(always)]
+    fn find_by(&self, hash: i64, is_match: impl Fn(&Entry) -> bool) -> Option<usize> {
+        let mut probe = self.table.probe(hash);
+        loop {
+            // SAFETY: no Python runs, so the table stays as it is, and a candidate is before the end.
+            unsafe {
+                let position = self.table.next_candidate(&mut probe)?;
+                if is_match(self.table.entries().get_unchecked(position)) {
+                    return Some(position);
+                }
+            }
+        }
+    }
+}

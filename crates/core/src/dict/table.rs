@@ -1,0 +1,329 @@
+//! The hash table inside a dict. Nothing here runs Python or drops a value, except the table's own `Drop`.
+//!
+//! Entries lie in a dense array in the order of insertion; a removed one leaves a hole. A sparse index, in the same block,
+//! finds them by hash. An index slot holds an entry's position, tagged in its spare high bits with more of the hash, so
+//! most collisions are dismissed without touching an entry. At least one slot is always empty, so probing ends.
+
+use crate::Value;
+use crate::list::block;
+use std::cell::Cell;
+use std::mem::ManuallyDrop;
+use std::ptr::NonNull;
+
+#[repr(C)]
+pub struct Entry {
+    pub hash: i64,
+    /// `None` in a hole, whose value is not owned.
+    pub key: Option<Value>,
+    pub value: ManuallyDrop<Value>,
+}
+
+impl Entry {
+    const HOLE: Self = Self { hash: 0, key: None, value: ManuallyDrop::new(Value::small(0)) };
+}
+
+const EMPTY: u32 = 0;
+const REMOVED: u32 = 1;
+/// What a slot adds to a position, to tell it from the two above.
+const POSITION_BIAS: u32 = 2;
+const MIN_SLOTS: usize = 8;
+const MAX_SLOTS: usize = 1 << 32;
+
+/// The index of a table that has no block. Its mask spans one slot.
+static NO_INDEX: u32 = EMPTY;
+
+#[repr(C)]
+pub struct Table {
+    len: Cell<usize>,
+    index: Cell<NonNull<u32>>,
+    entries: Cell<NonNull<Entry>>,
+    /// One less than the number of index slots, or zero while there is no block.
+    mask: Cell<u32>,
+    /// Entries before this position are holes.
+    start: Cell<u32>,
+    /// Entries from this position on are uninitialised.
+    end: Cell<u32>,
+    /// How many more insertions both the index and the entries can take.
+    room: Cell<u32>,
+}
+
+/// The slots at which a hash is looked for. The first follows the hash's low bits, so that consecutive ints stay together.
+pub struct Probe {
+    slot: usize,
+    unused_bits: u64,
+    mask: u32,
+    tag: u32,
+}
+
+impl Probe {
+    #[inline(always)]
+    fn advance(&mut self) {
+        self.unused_bits >>= 5;
+        self.slot = (self.slot * 5 + 1).wrapping_add(self.unused_bits as usize) & self.mask as usize;
+    }
+}
+
+/// Two thirds of the slots may be used.
+const fn capacity_of(slots: usize) -> usize {
+    slots * 2 / 3
+}
+
+const fn bytes_for(slots: usize) -> usize {
+    slots * size_of::<u32>() + capacity_of(slots) * size_of::<Entry>()
+}
+
+impl Table {
+    #[inline]
+    pub const fn new() -> Self {
+        Self {
+            len: Cell::new(0),
+            index: Cell::new(NonNull::from_ref(&NO_INDEX)),
+            entries: Cell::new(NonNull::dangling()),
+            mask: Cell::new(0),
+            start: Cell::new(0),
+            end: Cell::new(0),
+            room: Cell::new(0),
+        }
+    }
+
+    #[inline]
+    pub fn with_capacity(capacity: usize) -> Option<Self> {
+        let slots = capacity.checked_add(capacity.div_ceil(2))?.checked_next_power_of_two()?.max(MIN_SLOTS);
+        let table = Self::with_slots(slots)?;
+        // SAFETY: the block starts with `slots` slots. The commonest size is cleared without a call.
+        unsafe {
+            match slots {
+                MIN_SLOTS => table.index.get().write_bytes(0, MIN_SLOTS),
+                _ => table.index.get().write_bytes(0, slots),
+            }
+        }
+        Some(table)
+    }
+
+    /// The index is left for the caller to initialise.
+    #[inline]
+    fn with_slots(slots: usize) -> Option<Self> {
+        let index = (slots <= MAX_SLOTS).then(|| block::allocate(bytes_for(slots)))??.cast::<u32>();
+        let table = Self::new();
+        table.index.set(index);
+        // SAFETY: the entries follow the slots in the block.
+        table.entries.set(unsafe { index.add(slots) }.cast());
+        table.mask.set((slots - 1) as u32);
+        table.room.set(capacity_of(slots) as u32);
+        Some(table)
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len.get()
+    }
+
+    #[inline(always)]
+    pub fn room(&self) -> usize {
+        self.room.get() as usize
+    }
+
+    /// The positions that may hold entries.
+    #[inline(always)]
+    pub fn positions(&self) -> std::ops::Range<usize> {
+        self.start.get() as usize..self.end.get() as usize
+    }
+
+    fn slots(&self) -> usize {
+        self.mask.get() as usize + 1
+    }
+
+    pub fn allocated_bytes(&self) -> usize {
+        if self.mask.get() == 0 { 0 } else { bytes_for(self.slots()) }
+    }
+
+    /// Changes when the entries move.
+    #[inline(always)]
+    pub fn identity(&self) -> (NonNull<Entry>, u32) {
+        (self.entries.get(), self.mask.get())
+    }
+
+    /// # Safety
+    /// The table must not change while the borrow lasts.
+    #[inline(always)]
+    pub unsafe fn entries(&self) -> &[Entry] {
+        // SAFETY: entries before the end are initialised.
+        unsafe { std::slice::from_raw_parts(self.entries.get().as_ptr(), self.end.get() as usize) }
+    }
+
+    /// The value of the live entry at `position`.
+    #[inline(always)]
+    pub fn value_address(&self, position: usize) -> NonNull<Value> {
+        assert!(position < self.end.get() as usize);
+        // SAFETY: the entry is within the block.
+        unsafe { self.entries.get().add(position).byte_add(std::mem::offset_of!(Entry, value)).cast() }
+    }
+
+    #[inline(always)]
+    pub fn probe(&self, hash: i64) -> Probe {
+        let (hash, mask) = (hash as u64, self.mask.get());
+        Probe { slot: hash as usize & mask as usize, unused_bits: hash, mask, tag: (hash ^ hash >> 32) as u32 & !mask }
+    }
+
+    /// The next position whose entry may have the probe's hash.
+    ///
+    /// # Safety
+    /// The table's `identity` must be what it was when the probe began.
+    #[inline(always)]
+    pub unsafe fn next_candidate(&self, probe: &mut Probe) -> Option<usize> {
+        loop {
+            // SAFETY: the probe's mask is the table's.
+            let slot = unsafe { self.index.get().add(probe.slot).read() };
+            // Another tag, `EMPTY` and `REMOVED` all give a number beyond the capacity.
+            let position = (slot ^ probe.tag).wrapping_sub(POSITION_BIAS);
+            if position >= self.end.get() && slot == EMPTY {
+                return None;
+            }
+            probe.advance();
+            if position < self.end.get() {
+                return Some(position as usize);
+            }
+        }
+    }
+
+    /// Writes `replacement` to the first slot for `hash` that `is_wanted`. Both receive the tag. There must be such a slot.
+    #[inline(always)]
+    fn rewrite_slot(&self, hash: i64, is_wanted: impl Fn(u32, u32) -> bool, replacement: impl FnOnce(u32) -> u32) {
+        let mut probe = self.probe(hash);
+        loop {
+            // SAFETY: the probe's mask is the table's, and a table with a wanted slot has a block of its own.
+            let slot = unsafe { self.index.get().add(probe.slot).as_mut() };
+            if is_wanted(*slot, probe.tag) {
+                *slot = replacement(probe.tag);
+                return;
+            }
+            probe.advance();
+        }
+    }
+
+    #[inline(always)]
+    fn put(&self, position: u32, entry: Entry) {
+        assert!(self.room.get() > 0);
+        self.rewrite_slot(entry.hash, |slot, _| slot <= REMOVED, |tag| tag | (position + POSITION_BIAS));
+        // SAFETY: callers pass a hole, or the end, which is within the capacity while there is room.
+        unsafe { self.entries.get().add(position as usize).write(entry) };
+        self.room.set(self.room.get() - 1);
+        self.len.set(self.len.get() + 1);
+    }
+
+    /// Adds an entry whose key is not in the table. There must be room.
+    #[inline(always)]
+    pub fn append(&self, hash: i64, key: Value, value: Value) {
+        self.put(self.end.get(), Entry { hash, key: Some(key), value: ManuallyDrop::new(value) });
+        self.end.set(self.end.get() + 1);
+    }
+
+    /// As `append`, before all other entries. There must be room, and a hole in front.
+    pub fn prepend(&self, hash: i64, key: Value, value: Value) {
+        self.start.set(self.start.get().checked_sub(1).expect("the caller made a hole"));
+        self.put(self.start.get(), Entry { hash, key: Some(key), value: ManuallyDrop::new(value) });
+    }
+
+    /// Removes the entry at `position`, if there is one.
+    #[inline]
+    pub fn take(&self, position: usize) -> Option<(i64, Value, Value)> {
+        // SAFETY: the borrow ends before the index is touched.
+        let entries = unsafe { std::slice::from_raw_parts_mut(self.entries.get().as_ptr(), self.end.get() as usize) };
+        let entry = entries.get_mut(position)?;
+        let (hash, key) = (entry.hash, entry.key.take()?);
+        // SAFETY: the entry is now a hole, so its value is not owned any more.
+        let value = unsafe { ManuallyDrop::take(&mut entry.value) };
+        while entries.get(self.start.get() as usize).is_some_and(|entry| entry.key.is_none()) {
+            self.start.set(self.start.get() + 1);
+        }
+        self.rewrite_slot(hash, |slot, tag| slot == tag | (position as u32 + POSITION_BIAS), |_| REMOVED);
+        self.len.set(self.len.get() - 1);
+        Some((hash, key, value))
+    }
+
+    /// Forgets the holes from `end` on, so that taking the last entry again and again is linear.
+    pub fn trim(&self, end: usize) {
+        // SAFETY: the borrow ends at once.
+        debug_assert!(unsafe { self.entries() }[end..].iter().all(|entry| entry.key.is_none()));
+        self.end.set(self.end.get().min(end as u32));
+        self.start.set(self.start.get().min(self.end.get()));
+    }
+
+    /// Moves the entries to a block with room for `extra` more, leaving `holes` holes in front and none between.
+    #[inline(never)]
+    pub fn rebuild(&self, extra: usize, holes: usize) -> Option<()> {
+        let rebuilt = Self::with_capacity(self.len().checked_add(extra)?.checked_add(holes)?)?;
+        // SAFETY: the holes are within the new capacity. Each live entry is moved once, and the old block is then emptied.
+        unsafe {
+            (0..holes).for_each(|position| rebuilt.entries.get().add(position).write(Entry::HOLE));
+            rebuilt.start.set(holes as u32);
+            rebuilt.end.set(holes as u32);
+            rebuilt.room.set(rebuilt.room.get() - holes as u32);
+            for entry in self.entries() {
+                if let Entry { hash, key: Some(key), value } = std::ptr::read(entry) {
+                    rebuilt.append(hash, key, ManuallyDrop::into_inner(value));
+                }
+            }
+        }
+        self.end.set(0);
+        self.exchange(&rebuilt);
+        Some(())
+    }
+
+    /// A table with the same entries. One without holes is copied as it is.
+    pub fn duplicate(&self) -> Option<Self> {
+        // SAFETY: cloning runs no Python.
+        let entries = unsafe { self.entries() };
+        if entries.is_empty() {
+            return Some(Self::new());
+        }
+        if entries.len() != self.len() || entries.len() * 8 < self.slots() {
+            let copy = Self::with_capacity(self.len())?;
+            for entry in entries {
+                entry.key.iter().for_each(|key| copy.append(entry.hash, key.clone(), Value::clone(&entry.value)));
+            }
+            return Some(copy);
+        }
+        let copy = Self::with_slots(self.slots())?;
+        // SAFETY: the blocks have the same size.
+        unsafe {
+            copy.index.get().copy_from_nonoverlapping(self.index.get(), self.slots());
+            for (position, Entry { hash, key, value }) in entries.iter().enumerate() {
+                copy.entries.get().add(position).write(Entry { hash: *hash, key: key.clone(), value: value.clone() });
+            }
+        }
+        copy.len.set(self.len.get());
+        copy.end.set(self.end.get());
+        copy.room.set(self.room.get());
+        Some(copy)
+    }
+
+    #[inline]
+    pub fn exchange(&self, other: &Self) {
+        self.len.swap(&other.len);
+        self.index.swap(&other.index);
+        self.entries.swap(&other.entries);
+        self.mask.swap(&other.mask);
+        self.start.swap(&other.start);
+        self.end.swap(&other.end);
+        self.room.swap(&other.room);
+    }
+}
+
+impl Drop for Table {
+    #[inline]
+    fn drop(&mut self) {
+        if self.mask.get() == 0 {
+            return;
+        }
+        // SAFETY: nothing else can reach the entries or their block any more.
+        unsafe {
+            for entry in self.entries() {
+                if let Entry { key: Some(key), value, .. } = std::ptr::read(entry) {
+                    drop((key, ManuallyDrop::into_inner(value)));
+                }
+            }
+            block::free(self.index.get().cast(), bytes_for(self.slots()));
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Hashing, comparing and searching runs of items.
+
+use crate::prelude::*;
+
+/// Combines the hashes of items as CPython does, with the rounds of xxHash. The order of a set of tuples shows it.
+pub struct Hasher(u64);
+
+const PRIME_1: u64 = 0x9E37_79B1_85EB_CA87;
+const PRIME_2: u64 = 0xC2B2_AE3D_27D4_EB4F;
+const PRIME_5: u64 = 0x27D4_EB2F_1656_67C5;
+
+impl Default for Hasher {
+    #[inline]
+    fn default() -> Self {
+        Self(PRIME_5)
+    }
+}
+
+impl Hasher {
+    #[inline]
+    pub fn add(&mut self, hash: i64) {
+        self.0 = self.0.wrapping_add((hash as u64).wrapping_mul(PRIME_2)).rotate_left(31).wrapping_mul(PRIME_1);
+    }
+
+    #[inline]
+    pub fn finish_with_length(self, len: usize) -> i64 {
+        Self(self.0.wrapping_add(len as u64 ^ PRIME_5 ^ 3_527_539)).finish()
+    }
+
+    #[inline]
+    pub fn finish(self) -> i64 {
+        if self.0 == u64::MAX { 1_546_275_796 } else { self.0 as i64 }
+    }
+}
+
+/// The first of `items` that might equal `needle`. It skips only those that plainly do not, and runs no Python.
+#[inline]
+pub fn next_candidate(items: &[Value], needle: &Value) -> Option<usize> {
+    if needle.is_small() {
+        return items.iter().position(|item| item.is(needle) || !item.is_small());
+    }
+    if let Some(needle) = needle.downcast_exact::<Str>() {
+        return items.iter().position(|item| item.downcast_exact::<Str>().is_none_or(|item| item == needle));
+    }
+    (!items.is_empty()).then_some(0)
+}
+
+/// The first pair of items that differ.
+#[inline(always)]
+fn first_difference<'a>(t: &Thread, a: &'a [Value], b: &'a [Value]) -> PyResult<Option<(&'a Value, &'a Value)>> {
+    for (a, b) in a.iter().zip(b) {
+        if !ops::same_or_equal(t, a, b)? {
+            return Ok(Some((a, b)));
+        }
+    }
+    Ok(None)
+}
+
+/// Compares two tuples' items lexicographically.
+pub fn compare_items(t: &Thread, a: &[Value], b: &[Value], op: Comparison) -> PyResult {
+    match first_difference(t, a, b)? {
+        None => Ok(op.holds(&a.len(), &b.len()).into()),
+        Some(_) if op.is_equality() => Ok((op == Comparison::Ne).into()),
+        Some((a, b)) => ops::compare(t, a, b, op),
+    }
+}
+
+/// The truth of `a < b`, with a short cut for the tuples that sorts and heaps so often hold.
+#[inline]
+pub fn less(t: &Thread, a: &Value, b: &Value) -> PyResult<bool> {
+    let (Some(a), Some(b)) = (a.downcast_exact::<Tuple>(), b.downcast_exact::<Tuple>()) else {
+        return ops::compare_truth(t, a, b, Comparison::Lt);
+    };
+    match first_difference(t, a.as_slice(), b.as_slice())? {
+        None => Ok(a.len() < b.len()),
+        Some((a, b)) => ops::compare_truth(t, a, b, Comparison::Lt),
+    }
+}
