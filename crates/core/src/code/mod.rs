@@ -1,10 +1,16 @@
 //! Code objects. Their bytecode is CPython's; what runs is a lowering of it, which the interpreter attaches.
 
+mod plain;
+
+pub use plain::{decode_text, intern_text};
+
 use crate::prelude::*;
 use std::any::Any;
 use std::cell::{Cell, OnceCell};
 use std::mem::offset_of;
-use taipan_bytecode::{CodeFlags, LocalKind};
+use taipan_bytecode::{CodeFlags, LocalKind, Position, position_table};
+
+const MAX_FRAME_SLOTS: u64 = i32::MAX as u64 / 8 - 16;
 
 /// The form of a code object that runs.
 pub trait Executable: Any {
@@ -53,14 +59,93 @@ pub struct Code {
 
 const _: () = assert!(offset_of!(Code, flags) == 48 && offset_of!(Code, local_names) == 96);
 
+/// What a code object is made from.
+pub struct Parts {
+    pub arg_count: u32,
+    pub posonly_arg_count: u32,
+    pub kwonly_arg_count: u32,
+    pub stack_size: u32,
+    pub flags: CodeFlags,
+    pub bytecode: Ref<Bytes>,
+    pub consts: Ref<Tuple>,
+    pub names: Ref<Tuple>,
+    pub local_names: Ref<Tuple>,
+    pub local_kinds: Ref<Bytes>,
+    pub filename: Ref<Str>,
+    pub name: Ref<Str>,
+    pub qualname: Ref<Str>,
+    pub first_line: i32,
+    pub position_table: Ref<Bytes>,
+    pub exception_table: Ref<Bytes>,
+}
+
 impl Code {
-    pub fn from_plain(_t: &Thread, _code: &taipan_bytecode::Code) -> PyResult<Ref<Self>> {
-        todo!()
+    /// Checks that the parts fit together, short of the instructions themselves, which are checked when they first run.
+    pub fn new(t: &Thread, parts: Parts) -> PyResult<Ref<Self>> {
+        let counts = [parts.arg_count, parts.posonly_arg_count, parts.kwonly_arg_count, parts.stack_size, parts.flags.bits()];
+        if counts.iter().any(|&count| i32::try_from(count).is_err())
+            || parts.arg_count < parts.posonly_arg_count
+            || parts.local_names.len() != parts.local_kinds.len()
+        {
+            raise!(t, SystemError, "bad argument to internal function");
+        }
+        if !parts.bytecode.len().is_multiple_of(2) {
+            raise!(t, ValueError, "code: co_code is malformed");
+        }
+        let kinds = parts.local_kinds.as_slice();
+        let count = |kind: LocalKind| kinds.iter().filter(|&&bits| bits & kind.bits() != 0).count() as u32;
+        let variadic = (parts.flags & (CodeFlags::VARARGS | CodeFlags::VARKEYWORDS)).bits().count_ones();
+        if u64::from(count(LocalKind::LOCAL)) < u64::from(parts.arg_count + parts.kwonly_arg_count) + u64::from(variadic) {
+            raise!(t, ValueError, "code: co_varnames is too small");
+        }
+        let (slot_count, stack_size) = (kinds.len() as u32, parts.stack_size.max(1));
+        if u64::from(slot_count) + u64::from(stack_size) >= MAX_FRAME_SLOTS {
+            raise!(t, OverflowError, "code: co_stacksize is too large");
+        }
+        let code = Self {
+            header: Header::new(),
+            c_size: parts.bytecode.len() / 2,
+            slot_count,
+            stack_size,
+            c_frame_size: slot_count + stack_size,
+            plain_local_count: count(LocalKind::LOCAL),
+            cell_count: count(LocalKind::CELL),
+            free_count: count(LocalKind::FREE),
+            c_version: 0,
+            names: interned_names(t, parts.names)?,
+            local_names: interned_names(t, parts.local_names)?,
+            filename: Field::new(parts.filename.intern()),
+            name: parts.name.intern(),
+            qualname: parts.qualname.intern(),
+            consts: parts.consts,
+            exception_table: parts.exception_table,
+            flags: parts.flags,
+            arg_count: parts.arg_count,
+            posonly_arg_count: parts.posonly_arg_count,
+            kwonly_arg_count: parts.kwonly_arg_count,
+            first_line: parts.first_line,
+            local_kinds: parts.local_kinds,
+            position_table: parts.position_table,
+            bytecode: parts.bytecode,
+            executable: OnceCell::new(),
+            entry: Cell::new(std::ptr::null()),
+        };
+        Ok(code.allocate())
+    }
+
+    pub fn positions(&self) -> position_table::Reader<'_> {
+        position_table::read(self.position_table.as_slice(), self.first_line)
+    }
+
+    /// The source range of the instruction at a byte offset.
+    pub fn position_at(&self, offset: usize) -> Position {
+        let unit = u32::try_from(offset / 2).unwrap_or(u32::MAX);
+        position_table::position_at(self.position_table.as_slice(), self.first_line, unit)
     }
 
     /// The line of the instruction at a byte offset.
-    pub fn line_at(&self, _offset: usize) -> Option<i32> {
-        todo!()
+    pub fn line_at(&self, offset: usize) -> Option<i32> {
+        Some(self.position_at(offset).line).filter(|&line| line >= 0)
     }
 
     pub fn local_name(&self, slot: usize) -> &Str {
@@ -70,4 +155,16 @@ impl Code {
     pub fn local_kind(&self, slot: usize) -> LocalKind {
         LocalKind::from_bits_retain(self.local_kinds.as_slice()[slot])
     }
+}
+
+/// `names` itself if its strings are interned already, as those from the compiler and from `marshal` are.
+fn interned_names(t: &Thread, names: Ref<Tuple>) -> PyResult<Ref<Tuple>> {
+    if names.as_slice().iter().all(|name| name.downcast_exact::<Str>().is_some_and(Str::is_interned)) {
+        return Ok(names);
+    }
+    let intern = |name: &Value| match name.downcast_exact::<Str>() {
+        Some(name) => Ok(name.intern().into()),
+        None => raise!(t, SystemError, "non-string found in code slot"),
+    };
+    Ok(Tuple::from_vec(names.as_slice().iter().map(intern).collect::<PyResult<_>>()?))
 }
