@@ -1,1 +1,84 @@
 //! The register code that both tiers run, and its lowering from bytecode.
+//!
+//! Registers are the code's variables, in CPython's order, and then temporaries. An operand either borrows a register or
+//! takes it, so each temporary dies at the instruction that CPython would pop it in. The rules:
+//!
+//! - A dead temporary holds no counted reference: it is empty, or keeps a stale immediate or immortal.
+//! - An instruction reads its operands, releases those that it takes, and then writes its results, releasing what
+//!   they replace. If it raises, it writes nothing, and unwinding releases whatever it had yet to take.
+//! - No instruction names a register twice if it takes it.
+//! - Where control flow joins, the live temporaries are the first few.
+#![forbid(unsafe_code)]
+
+mod flow;
+mod lower;
+mod op;
+mod stack;
+
+pub use lower::lower;
+pub use op::{Collection, Op, Operand, Operands, Register, Routine, Stop, Test};
+
+/// What lowering needs to know of a code object.
+pub struct Source<'a> {
+    pub bytecode: &'a [u8],
+    pub exception_table: &'a [u8],
+    pub variable_count: u32,
+    pub constant_count: u32,
+    pub name_count: u32,
+}
+
+/// Catches what the instructions from `start` up to `end` raise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Handler {
+    pub start: u32,
+    pub end: u32,
+    pub target: u32,
+    /// Unwinding releases every temporary from this one on. It then stores here the index of the raising instruction,
+    /// if `saves_origin`, and the exception in the next free one.
+    pub first_dead: Register,
+    pub saves_origin: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Program {
+    pub ops: Vec<Op>,
+    /// For each instruction, the offset in bytes of the bytecode that it stands for.
+    pub offsets: Vec<u32>,
+    /// The storage behind `Operands`.
+    pub operands: Vec<Operand>,
+    /// Sorted, and disjoint.
+    pub handlers: Vec<Handler>,
+    pub variable_count: u32,
+    /// Variables and temporaries.
+    pub register_count: u32,
+}
+
+impl Program {
+    #[inline]
+    pub fn operands(&self, list: Operands) -> &[Operand] {
+        &self.operands[list.range()]
+    }
+
+    pub fn handler_for(&self, index: u32) -> Option<&Handler> {
+        self.handlers.get(self.handlers.partition_point(|handler| handler.end <= index)).filter(|it| it.start <= index)
+    }
+}
+
+impl std::fmt::Display for Program {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        for (index, op) in self.ops.iter().enumerate() {
+            write!(out, "{index:4} {op:?}")?;
+            op.list().map_or(Ok(()), |list| write!(out, " {:?}", self.operands(list)))?;
+            writeln!(out)?;
+        }
+        self.handlers.iter().try_for_each(|handler| writeln!(out, "     {handler:?}"))
+    }
+}
+
+/// Bytecode that CPython's compiler would not have made, or that is beyond a limit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Invalid {
+    pub reason: &'static str,
+    /// In bytes.
+    pub offset: u32,
+}
