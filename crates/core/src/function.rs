@@ -106,9 +106,7 @@ impl Function {
     }
 
     fn change<T>(&self, field: &Field<T>, contents: T) {
-        if self.watched.get() {
-            watch::function_will_change(self);
-        }
+        watch::function_will_change(self);
         field.set(contents);
     }
 

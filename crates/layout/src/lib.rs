@@ -37,6 +37,8 @@ pub mod header {
     pub const YOUNG: u32 = 1 << 25;
     /// No weak reference was ever made to this object.
     pub const NO_WEAK_REFERENCES: u32 = 1 << 26;
+    /// The class has a finaliser, which would do nothing for this object.
+    pub const NOTHING_TO_FINALIZE: u32 = 1 << 27;
     pub const BITS_AT_BIRTH: u32 = MAY_HOLD_IMMEDIATES | YOUNG | NO_WEAK_REFERENCES;
     /// The first word of a new object.
     pub const AT_BIRTH: u64 = (BITS_AT_BIRTH as u64) << 32 | 1;

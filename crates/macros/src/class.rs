@@ -110,7 +110,7 @@ fn payload(options: &Options, item: &mut ItemStruct) -> syn::Result<(TokenStream
     let item_size = options.item_size.as_ref().map_or(quote!(0), |size| quote!(#size));
     let size = options.size.as_ref().map(|size| quote! {
         const VARIABLE_SIZE: bool = true;
-        fn payload_size(&self) -> usize { #size(self) }
+        fn payload_size(&self) -> usize { let size: fn(&Self) -> usize = #size; size(self) }
     });
     let payload = quote! {
         #derive

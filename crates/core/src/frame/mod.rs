@@ -196,12 +196,20 @@ impl Frame {
     /// The frame is not used again. Its `previous` must be null or still linked.
     #[inline(always)]
     pub unsafe fn finish(frame: NonNull<Self>) {
+        // SAFETY: the caller's promise.
+        unsafe { Self::finish_with_live(frame, frame.as_ref().register_count) }
+    }
+
+    /// # Safety
+    /// As for `finish`. Only the first `live` registers may hold counted references.
+    #[inline(always)]
+    pub unsafe fn finish_with_live(frame: NonNull<Self>, live: u32) {
         // SAFETY: the caller hands the frame over.
         unsafe {
             if frame.as_ref().object.is_set() && Self::move_into_object(frame) {
                 return;
             }
-            frame.as_ref().registers().iter().for_each(|register| register.set(None));
+            frame.as_ref().registers().get_unchecked(..live as usize).iter().for_each(|register| drop(std::ptr::read(register)));
             frame.drop_in_place();
         }
     }

@@ -12,7 +12,7 @@ use crate::types::flags;
 use crate::{Global, Header, Object, PyResult, Ref, Thread, Type, Value, exception, instance, weakref};
 use std::cell::RefCell;
 use std::ptr::NonNull;
-use taipan_layout::header::NO_WEAK_REFERENCES;
+use taipan_layout::header::{NO_WEAK_REFERENCES, NOTHING_TO_FINALIZE};
 
 #[cold]
 pub fn out_of_memory() -> ! {
@@ -89,7 +89,12 @@ pub unsafe extern "C" fn destroy(object: NonNull<Header>) {
 /// Whether the object's death may run Python code.
 #[inline(always)]
 fn is_observed(object: &Header) -> bool {
-    object.bits().get() & NO_WEAK_REFERENCES == 0 || object.class().slots().finalize.get().is_some()
+    object.bits().get() & NO_WEAK_REFERENCES == 0 || needs_finalizing(object)
+}
+
+#[inline(always)]
+fn needs_finalizing(object: &Header) -> bool {
+    object.class().slots().finalize.get().is_some() && object.bits().get() & NOTHING_TO_FINALIZE == 0
 }
 
 /// Completes, in order, the frees that waited while `Thread::defers_finalizers` was set.
@@ -155,7 +160,7 @@ fn call_finalizer(t: &Thread, object: &Value) {
 
 /// Runs the finaliser of a live object, unless it has none or has run before.
 pub fn finalize(t: &Thread, object: &Header) {
-    if object.class().slots().finalize.get().is_some() && !is_finalized(object) {
+    if needs_finalizing(object) && !is_finalized(object) {
         mark_finalized(object);
         call_finalizer(t, &object.as_value());
     }
@@ -165,7 +170,7 @@ pub fn finalize(t: &Thread, object: &Header) {
 fn notify_observers(t: &Thread, object: &Header) -> bool {
     let address = std::ptr::from_ref(object) as usize;
     let finalized = FINALIZED.borrow_mut().as_mut().is_some_and(|set| !set.is_empty() && set.remove(&address));
-    if !finalized && object.class().slots().finalize.get().is_some() {
+    if !finalized && needs_finalizing(object) {
         // SAFETY: the object is lent one reference for the call, which is taken back without destroying it.
         unsafe {
             object.set_refcount(1);
