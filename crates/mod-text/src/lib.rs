@@ -1,1 +1,8 @@
-//! `_codecs`, `unicodedata`, `binascii` and `_csv`.
+//! The native modules that convert text: `_codecs`, `unicodedata`, `binascii` and `_csv`.
+
+#![forbid(unsafe_code)]
+
+mod binascii;
+mod codecs;
+mod csv;
+mod unicodedata;
