@@ -1,1 +1,10 @@
-//! `compile`, `_ast` and `_tokenize`.
+//! Where the front end meets Python: `compile`, `_ast` and `_tokenize`.
+#![forbid(unsafe_code)]
+
+mod compile;
+mod errors;
+mod nodes;
+mod source;
+mod tokenize;
+
+pub use compile::compile_file;

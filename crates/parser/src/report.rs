@@ -99,27 +99,17 @@ impl Parser<'_> {
     }
 
     fn lexer_error(&self) -> Error {
-        let line = self.list.lexer.cursor().line;
-        let column = self.list.lexer.cursor().column();
-        let at = |col, end_col| Span { line, col, end_line: line, end_col };
-        let (kind, span, message) = match self.list.failure.as_ref().expect("an error token has a failure") {
+        let failure = self.list.failure.as_ref().expect("an error token has a failure");
+        let at = self.list.lexer.cursor();
+        let (col, end_col) = match failure {
             Failure::Token(error) => return (**error).clone(),
-            Failure::EndOfInput => match self.unclosed_bracket() {
-                Some(error) => return error,
-                None => (ErrorKind::Syntax, at(column - 1, NO_END), "unexpected EOF while parsing"),
-            },
-            Failure::UnmatchedDedent => {
-                (ErrorKind::Indentation, at(column - 1, NO_END), "unindent does not match any outer indentation level")
-            }
-            Failure::InconsistentTabs => {
-                (ErrorKind::Tab, at(0, NO_COLUMN), "inconsistent use of tabs and spaces in indentation")
-            }
-            Failure::TooManyIndents => (ErrorKind::Indentation, at(0, NO_COLUMN), "too many levels of indentation"),
-            Failure::TextAfterBackslash => {
-                (ErrorKind::Syntax, at(column - 1, NO_COLUMN), "unexpected character after line continuation character")
-            }
+            Failure::EndOfInput if let Some(error) = self.unclosed_bracket() => return error,
+            Failure::EndOfInput | Failure::UnmatchedDedent => (at.column() - 1, NO_END),
+            Failure::InconsistentTabs | Failure::TooManyIndents => (0, NO_COLUMN),
+            Failure::TextAfterBackslash => (at.column() - 1, NO_COLUMN),
         };
-        self.describe(kind, span, message.into())
+        let (kind, message) = failure.describe();
+        self.describe(kind, Span { line: at.line, col, end_line: at.line, end_col }, message.into())
     }
 
     fn unclosed_bracket(&self) -> Option<Error> {

@@ -132,6 +132,7 @@ impl<'a> Parser<'a> {
         self.expect(Kind::As)?;
         let target = self.expression()?;
         self.expect(Kind::Colon)?;
+        self.block("'except' statement", target.span)?;
         let star = if is_star { "*" } else { "" };
         Err(self.error(target.span, format!("cannot use except{star} statement with {}", noun_for(target))))
     }

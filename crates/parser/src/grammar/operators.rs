@@ -245,7 +245,7 @@ impl<'a> Parser<'a> {
         let op = match self.peek() {
             Kind::EqualEqual => CmpOp::Eq,
             Kind::NotEqual => match (self.text(self.token()), self.options.barry_as_flufl) {
-                ("<>", false) => return Err(Stop::Mismatch),
+                ("<>", false) => return Err(self.error_at_furthest("invalid syntax.  Maybe you meant '!=' instead of '<>'?")),
                 ("!=", true) => return Err(self.error_at_furthest("with Barry as BDFL, use '<>' instead of '!='")),
                 _ => CmpOp::NotEq,
             },

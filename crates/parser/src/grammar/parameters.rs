@@ -2,6 +2,7 @@
 
 use taipan_ast::{Arg, Arguments, Span};
 
+use super::atoms::is_starred;
 use super::operators::Nodes;
 use crate::parser::{Node, Parsed, Parser, Stop, require};
 use crate::token::Kind;
@@ -161,7 +162,7 @@ impl<'a> Parser<'a> {
         noun: &str,
     ) -> Parsed<&'a Arg<'a>> {
         let arg = self.parameter(signature, annotation)?;
-        if self.peek() == Kind::Equal {
+        if self.peek() == Kind::Equal && !arg.annotation.is_some_and(is_starred) {
             return Err(self.hint(self.here(), format!("{noun} argument cannot have default value")));
         }
         let type_comment = self.end_parameter(signature)?;

@@ -120,7 +120,9 @@ impl<'a> Parser<'a> {
             Kind::String => self.error(token.span, message),
             _ => self.error_at_end_of_string(message),
         })?;
-        if let Some(escaped) = unescaped.first_invalid
+        // The lexer has warned of an escaped brace in an f-string.
+        let is_new = |escaped: &Range<usize>| token.kind == Kind::String || !matches!(&text[escaped.clone()], "{" | "}");
+        if let Some(escaped) = unescaped.first_invalid.filter(is_new)
             && self.position > self.warned_until
         {
             self.warned_until = self.position;
@@ -191,7 +193,7 @@ impl<'a> Parser<'a> {
             pieces.push(text_constant(code.as_bytes(), span));
         }
         let kind = if interpolates {
-            let code = code.trim_end_matches(|last: char| last == '=' || last.is_whitespace());
+            let code = if shows_source { code.rsplit_once('=').map_or(code, |(before, _)| before) } else { code };
             ExprKind::Interpolation { value, str: self.arena.alloc(Constant::Str(code.as_bytes())), conversion, format_spec }
         } else {
             ExprKind::FormattedValue { value, conversion, format_spec }
@@ -222,7 +224,9 @@ impl<'a> Parser<'a> {
         let span = self.here();
         let too_far = format_args!("{letter}-string: conversion type must come right after the exclamation mark");
         match self.name() {
-            Err(_) if matches!(self.peek(), Kind::Colon | Kind::RightBrace) => Err(self.hint(span, too_far.to_string())),
+            Err(_) if matches!(self.peek(), Kind::Colon | Kind::RightBrace) => {
+                Err(self.hint(span, format!("{letter}-string: missing conversion character")))
+            }
             Err(_) => Err(self.hint(span, format!("{letter}-string: invalid conversion character"))),
             Ok(_) if (span.line, span.col) != (mark.line, mark.end_col) => Err(self.error(mark.to(span), too_far.to_string())),
             Ok(name @ ("s" | "r" | "a")) => Ok(Some(name.as_bytes()[0].into())),

@@ -58,6 +58,19 @@ pub enum Failure {
     TextAfterBackslash,
 }
 
+impl Failure {
+    pub fn describe(&self) -> (ErrorKind, &str) {
+        match self {
+            Failure::Token(error) => (error.kind, &error.message),
+            Failure::EndOfInput => (ErrorKind::Syntax, "unexpected EOF while parsing"),
+            Failure::UnmatchedDedent => (ErrorKind::Indentation, "unindent does not match any outer indentation level"),
+            Failure::InconsistentTabs => (ErrorKind::Tab, "inconsistent use of tabs and spaces in indentation"),
+            Failure::TooManyIndents => (ErrorKind::Indentation, "too many levels of indentation"),
+            Failure::TextAfterBackslash => (ErrorKind::Syntax, "unexpected character after line continuation character"),
+        }
+    }
+}
+
 type Lexed<T> = Result<T, Failure>;
 
 /// A place in the text.
@@ -364,8 +377,8 @@ impl<I: Input> Lexer<I> {
     #[cold]
     fn fail_over(&self, end: usize, message: impl Into<String>) -> Failure {
         let mut error = self.error_before(self.at, message.into());
-        error.offset = self.token_start.column() + 1;
-        error.end_offset = (end - self.at.line_start) as i32 + 1;
+        error.offset = characters_before(&error.text, self.token_start.column() + 1);
+        error.end_offset = characters_before(&error.text, (end - self.at.line_start) as i32 + 1);
         Failure::Token(Box::new(error))
     }
 }

@@ -1,0 +1,193 @@
+//! `ast.AST`. Its methods go by the `_fields` of whatever class they find, so they serve programs' own nodes too.
+
+use super::classes;
+use taipan_core::exception::DeprecationWarning;
+use taipan_core::instance;
+use taipan_core::prelude::*;
+
+const REPR_DEPTH: usize = 3;
+
+#[class("ast.AST", subclassable)]
+pub struct Ast {
+    header: Header,
+    #[dict]
+    dict: Field<Option<Ref<Dict>>>,
+}
+
+impl Ast {
+    pub fn new(class: &Type, dict: Option<Ref<Dict>>) -> Ref<Self> {
+        Self { header: Header::new(), dict: Field::new(dict) }.allocate_as(class)
+    }
+}
+
+#[class_init(Ast)]
+fn add_empty_fields(_t: &Thread, namespace: &Dict) -> PyResult<()> {
+    [intern!("_fields"), intern!("__match_args__"), intern!("_attributes")].iter().for_each(|name| namespace.set_str(name, Tuple::empty().into()));
+    Ok(())
+}
+
+#[slot(Ast, new, "AST(*args, **kwargs)")]
+fn new(class: &Type, _args: Args) -> Ref<Ast> {
+    Ast::new(class, None)
+}
+
+#[getter(Ast, "__dict__")]
+fn dict(t: &Thread, this: &Value) -> PyResult {
+    instance::get_dict(t, this)
+}
+
+#[setter(Ast, "__dict__")]
+fn set_dict(t: &Thread, this: &Value, dict: Option<&Value>) -> PyResult<()> {
+    instance::set_dict(t, this, dict)
+}
+
+/// The names in a class attribute such as `_fields`.
+fn names(t: &Thread, class: &Value, attribute: &Str) -> PyResult<Vec<Ref<Str>>> {
+    let wrong = |name: Value| error!(t, TypeError, "attribute name must be string, not '{}'", name.type_name());
+    ops::collect(t, &ops::get_attribute(t, class, attribute)?)?.into_iter().map(|name| name.into_ref().map_err(wrong)).collect()
+}
+
+fn position(names: &[Ref<Str>], name: &Str) -> Option<usize> {
+    names.iter().position(|known| **known == *name)
+}
+
+fn deprecate(t: &Thread, message: &str) -> PyResult<()> {
+    exception::warn(t, DeprecationWarning::static_type(), message, 1)
+}
+
+#[slot(Ast, init, "AST(*args, **kwargs)")]
+fn init(t: &Thread, this: &Value, args: Args) -> PyResult<()> {
+    let class = this.class().to_ref();
+    let (fields, given) = (names(t, &class.as_value(), intern!("_fields"))?, args.positional());
+    if given.len() > fields.len() {
+        let (bound, plural) = (if fields.is_empty() { "" } else { "at most " }, if fields.len() == 1 { "" } else { "s" });
+        raise!(t, TypeError, "{} constructor takes {bound}{} positional argument{plural}", class.short_name(), fields.len());
+    }
+    fields.iter().zip(given).try_for_each(|(name, value)| ops::set_attribute(t, this, name, value))?;
+    for (name, value) in args.keywords() {
+        match position(&fields, name) {
+            Some(index) if index < given.len() => raise!(t, TypeError, "{} got multiple values for argument '{name}'", class.name()),
+            None if !ops::contains(t, &ops::get_attribute(t, &class.as_value(), intern!("_attributes"))?, &name.as_value())? => {
+                let advice = "Support for arbitrary keyword arguments is deprecated and will be removed in Python 3.15.";
+                deprecate(t, &format!("{}.__init__ got an unexpected keyword argument '{name}'. {advice}", class.name()))?;
+            }
+            _ => {}
+        }
+        ops::set_attribute(t, this, name, value)?;
+    }
+    let mut missing = fields[given.len()..].iter().filter(|field| !args.keywords().any(|(name, _)| *name == ***field));
+    missing.try_for_each(|field| fill_default(t, this, &class, field))
+}
+
+/// What a class's `_field_types` says of a field.
+enum Declared {
+    NoTypes,
+    Unlisted,
+    Optional,
+    List,
+    Required(Value),
+}
+
+fn declared(t: &Thread, class: &Type, field: &Str) -> PyResult<Declared> {
+    let Some(types) = ops::find_attribute(t, &class.as_value(), intern!("_field_types"))? else { return Ok(Declared::NoTypes) };
+    Ok(match ops::find_item(t, &types, &field.as_value())? {
+        None => Declared::Unlisted,
+        Some(annotation) if annotation.is_exactly::<taipan_mod_typing::Union>() => Declared::Optional,
+        Some(annotation) if annotation.is_exactly::<taipan_mod_typing::GenericAlias>() => Declared::List,
+        Some(annotation) => Declared::Required(annotation),
+    })
+}
+
+fn fill_default(t: &Thread, this: &Value, class: &Type, field: &Str) -> PyResult<()> {
+    const LATER: &str = "This will become an error in Python 3.15.";
+    let classes = classes::all(t)?;
+    match declared(t, class, field)? {
+        Declared::NoTypes | Declared::Optional => Ok(()),
+        Declared::Unlisted => deprecate(t, &format!("Field '{field}' is missing from {}._field_types. {LATER}", class.name())),
+        Declared::List => ops::set_attribute(t, this, field, &List::new().into()),
+        Declared::Required(annotation) if annotation.is(&classes.named("expr_context").as_value()) => {
+            ops::set_attribute(t, this, field, &classes.list[classes.index_of("Load")].singleton)
+        }
+        Declared::Required(_) => {
+            deprecate(t, &format!("{}.__init__ missing 1 required positional argument: '{field}'. {LATER}", class.name()))
+        }
+    }
+}
+
+/// Tell pickle how to rebuild this node.
+#[method(Ast, "__reduce__(self, /)")]
+fn reduce(t: &Thread, this: &Value) -> PyResult {
+    let (class, state) = (this.class().to_value(), ops::get_attribute(t, this, intern!("__dict__"))?);
+    // The state restores the fields; placeholders only keep the constructor from warning of their absence.
+    let mut placeholders = Vec::new();
+    for field in names(t, &class, intern!("_fields"))? {
+        if !ops::contains(t, &state, &field.as_value())? {
+            break;
+        }
+        placeholders.push(Value::none());
+    }
+    Ok((class, Tuple::from_vec(placeholders), state).into())
+}
+
+/// Return a copy of this node with some fields or positions changed.
+#[method(Ast, "__replace__(self, /, **fields)")]
+fn replace(t: &Thread, this: &Ast, changes: Keywords) -> PyResult {
+    let class = this.class().to_ref();
+    let fields = names(t, &class.as_value(), intern!("_fields"))?;
+    let known = [fields.clone(), names(t, &class.as_value(), intern!("_attributes"))?].concat();
+    let (own, arguments) = (this.dict.get().unwrap_or_else(Dict::new), Dict::new());
+    known.iter().for_each(|name| own.get_str(name).into_iter().for_each(|value| arguments.set_str(name, value)));
+    for (name, value) in changes {
+        if position(&known, name).is_none() {
+            raise!(t, TypeError, "{}.__replace__ got an unexpected keyword argument '{name}'.", class.name());
+        }
+        arguments.set_str(name, value.clone());
+    }
+    let mut missing = Vec::new();
+    for field in fields.iter().filter(|field| arguments.get_str(field).is_none()) {
+        if !matches!(declared(t, &class, field)?, Declared::Optional) {
+            missing.push(ops::repr(t, &field.as_value())?.to_string());
+        }
+    }
+    if !missing.is_empty() {
+        missing.sort();
+        let plural = if missing.len() == 1 { "" } else { "s" };
+        raise!(t, TypeError, "{}.__replace__ missing {} keyword argument{plural}: {}.", class.name(), missing.len(), missing.join(", "));
+    }
+    ops::call_with_dict(t, &class.as_value(), &[], Some(&arguments))
+}
+
+#[slot(Ast, repr)]
+fn repr(t: &Thread, this: &Value) -> PyResult<String> {
+    show(t, this, REPR_DEPTH)
+}
+
+/// Shows nodes to `depth` levels.
+fn show(t: &Thread, value: &Value, depth: usize) -> PyResult<String> {
+    if !value.is_instance::<Ast>() {
+        return Ok(ops::repr(t, value)?.to_string());
+    }
+    let class = value.class().to_ref();
+    let show_fields = || {
+        let show_field = |name: &Ref<Str>| Ok(format!("{name}={}", show_field(t, &ops::get_attribute(t, value, name)?, depth - 1)?));
+        Ok(names(t, &class.as_value(), intern!("_fields"))?.iter().map(show_field).collect::<PyResult<Vec<_>>>()?.join(", "))
+    };
+    let fields = (depth > 0).then(|| t.guarding_repr(value, show_fields)).flatten().transpose()?;
+    Ok(format!("{}({})", class.name(), fields.as_deref().unwrap_or("...")))
+}
+
+/// Of a sequence, only the ends are shown.
+fn show_field(t: &Thread, value: &Value, depth: usize) -> PyResult<String> {
+    let (items, open, close) = match (value.downcast::<List>(), value.downcast::<Tuple>()) {
+        (Some(list), _) => (list.to_vec(), '[', ']'),
+        (_, Some(tuple)) => (tuple.as_slice().to_vec(), '(', ')'),
+        _ => return show(t, value, depth),
+    };
+    Ok(match &items[..] {
+        [] => format!("{open}{close}"),
+        [only] => format!("{open}{}{close}", show(t, only, depth)?),
+        [first, between @ .., last] => {
+            format!("{open}{}, {}{}{close}", show(t, first, depth)?, if between.is_empty() { "" } else { "..., " }, show(t, last, depth)?)
+        }
+    })
+}
