@@ -1,0 +1,27 @@
+"""Under random edits, a bytearray behaves as a list of ints does."""
+
+
+def numbers(state):
+    while True:
+        state = (state * 6364136223846793005 + 1442695040888963407) % 2**64
+        yield state >> 33
+
+
+random = numbers(2)
+array, model = bytearray(), []
+for _ in range(1500):
+    start, stop = (next(random) % (len(model) + 3) - 1 for _ in range(2))
+    new = [next(random) % 256 for _ in range(next(random) % 40)]
+    choice = next(random) % 6
+    for sequence in array, model:
+        if choice == 0:
+            sequence[start:stop] = new
+        elif choice == 1:
+            del sequence[: len(new)]
+        elif choice == 2:
+            del sequence[start : stop : len(new) % 7 - 3 or None]
+        elif choice == 3:
+            sequence.insert(start, len(new))
+        else:
+            sequence.extend(new)
+    assert list(array) == model
