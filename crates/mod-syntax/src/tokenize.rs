@@ -159,7 +159,7 @@ impl Stream {
         let text = self.lexer.input().text[at.line_start..].trim_end_matches('\n');
         let (kind, message) = failure.describe();
         let details = match failure {
-            Failure::Token(error) => return report.parser_error(error, ""),
+            Failure::Token(error) | Failure::OpenString(error) => return report.parser_error(error, ""),
             Failure::EndOfInput => {
                 let details = tuple![report.filename, at.line, 0, ()];
                 return exception::raise_with(report.t, class_for(kind), &["unexpected EOF in multi-line statement".into(), details.into()]);

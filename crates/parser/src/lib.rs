@@ -12,6 +12,8 @@ mod grammar;
 pub mod lexer;
 mod parser;
 mod report;
+#[cfg(test)]
+mod tests;
 pub mod token;
 mod token_list;
 

@@ -73,7 +73,9 @@ impl Parser<'_> {
     #[cold]
     pub fn explain_failure(&mut self, stop: Stop) -> Box<Error> {
         let last = self.furthest_token();
-        if self.options.allow_incomplete_input && self.furthest.get() >= self.list.first_to_see_end {
+        let could_go_on =
+            last.kind != Kind::Error || matches!(self.list.failure, Some(Failure::EndOfInput | Failure::OpenString(_)));
+        if self.options.allow_incomplete_input && could_go_on && self.furthest.get() >= self.list.first_to_see_end {
             return Box::new(self.describe(ErrorKind::IncompleteInput, pointing_at(last), "incomplete input".into()));
         }
         if stop == Stop::Mismatch && last.kind != Kind::Error {
@@ -102,7 +104,7 @@ impl Parser<'_> {
         let failure = self.list.failure.as_ref().expect("an error token has a failure");
         let at = self.list.lexer.cursor();
         let (col, end_col) = match failure {
-            Failure::Token(error) => return (**error).clone(),
+            Failure::Token(error) | Failure::OpenString(error) => return (**error).clone(),
             Failure::EndOfInput if let Some(error) = self.unclosed_bracket() => return error,
             Failure::EndOfInput | Failure::UnmatchedDedent => (at.column() - 1, NO_END),
             Failure::InconsistentTabs | Failure::TooManyIndents => (0, NO_COLUMN),
@@ -123,7 +125,7 @@ impl Parser<'_> {
     /// A fault in the tokens that the parser never reached, if it is the likelier cause of the failure.
     fn later_lexer_error(&self) -> Option<Error> {
         match self.list.failure.as_ref().filter(|_| !self.list.lexer.is_in_interpolated_string())? {
-            Failure::Token(error) => Some((**error).clone()),
+            Failure::Token(error) | Failure::OpenString(error) => Some((**error).clone()),
             _ => self.unclosed_bracket().filter(|error| error.line < self.furthest_token().span.line),
         }
     }

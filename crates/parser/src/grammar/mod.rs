@@ -52,6 +52,8 @@ impl<'a> Parser<'a> {
         let rest = &self.source[self.furthest_token().end as usize..];
         let has_code = |line: &str| !matches!(line.trim_start_matches([' ', '\t', '\x0c']).as_bytes(), [] | [b'#', ..]);
         if rest.lines().any(has_code) {
+            // Whatever is wrong with the further statements is beside the point.
+            self.list.failure = None;
             return Err(self.error_at_furthest("multiple statements found while compiling a single statement"));
         }
         Ok(Mod::Interactive { body: self.slice(&body) })

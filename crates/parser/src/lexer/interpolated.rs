@@ -158,6 +158,6 @@ impl<I: Input> Lexer<I> {
                 "{letter}-string: newlines are not allowed in format specifiers for single quoted {letter}-strings"
             ));
         }
-        self.fail_at(string.start, string.quotes.describe_unterminated(&format!("{letter}-string"), self.at.line))
+        self.open_string(string.start, string.quotes.describe_unterminated(&format!("{letter}-string"), self.at.line))
     }
 }

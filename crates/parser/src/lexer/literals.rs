@@ -170,6 +170,6 @@ impl<I: Input> Lexer<I> {
             _ if has_escaped_quote && !quotes.triple => message += "; perhaps you escaped the end quote?",
             _ => {}
         }
-        Err(self.fail_at(self.token_start, message))
+        Err(self.open_string(self.token_start, message))
     }
 }

@@ -51,6 +51,8 @@ pub struct LexerOptions {
 pub enum Failure {
     /// A fault within one token, which outranks any error in the grammar before it.
     Token(Box<Error>),
+    /// As `Token`, for a string that has no closing quote.
+    OpenString(Box<Error>),
     EndOfInput,
     UnmatchedDedent,
     InconsistentTabs,
@@ -61,7 +63,7 @@ pub enum Failure {
 impl Failure {
     pub fn describe(&self) -> (ErrorKind, &str) {
         match self {
-            Failure::Token(error) => (error.kind, &error.message),
+            Failure::Token(error) | Failure::OpenString(error) => (error.kind, &error.message),
             Failure::EndOfInput => (ErrorKind::Syntax, "unexpected EOF while parsing"),
             Failure::UnmatchedDedent => (ErrorKind::Indentation, "unindent does not match any outer indentation level"),
             Failure::InconsistentTabs => (ErrorKind::Tab, "inconsistent use of tabs and spaces in indentation"),
@@ -291,6 +293,8 @@ impl<I: Input> Lexer<I> {
             None => (Kind::TypeComment, body.len()),
         };
         self.token_start.offset = self.at.offset - length;
+        // Alone on a line, a function's type comment still has a newline after it.
+        self.line_is_blank &= kind == Kind::TypeIgnore;
         Some(self.token(kind))
     }
 
@@ -367,10 +371,10 @@ impl<I: Input> Lexer<I> {
         Failure::Token(Box::new(self.error_before(self.at, message.into())))
     }
 
-    /// A failure that points at the byte at `start`.
+    /// The failure for the unterminated string that begins at `start`.
     #[cold]
-    fn fail_at(&self, start: Cursor, message: String) -> Failure {
-        Failure::Token(Box::new(self.error_before(Cursor { offset: start.offset + 1, ..start }, message)))
+    fn open_string(&self, start: Cursor, message: String) -> Failure {
+        Failure::OpenString(Box::new(self.error_before(Cursor { offset: start.offset + 1, ..start }, message)))
     }
 
     /// A failure that covers the token up to the offset `end`.
