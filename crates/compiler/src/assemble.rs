@@ -91,7 +91,9 @@ impl Layout {
             }
             next_span = instruction.span;
             if instruction.opcode.is_jump() {
-                let target = block_starts[std::mem::take(&mut instruction.arg) as usize];
+                let target = block_starts[instruction.arg as usize];
+                // A jump of 255 units fits with or without a prefix, and CPython's first guess decides which it gets.
+                instruction.arg = target as u32;
                 instruction.opcode = match instruction.opcode {
                     Opcode::Jump | Opcode::JumpNoInterrupt if target > index => Opcode::JumpForward,
                     Opcode::Jump => Opcode::JumpBackward,

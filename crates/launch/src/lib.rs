@@ -1,1 +1,75 @@
 //! The command line, start-up and shutdown.
+//!
+//! `config` and `paths` work everything out before any object exists. `startup` builds the interpreter from that,
+//! `program` and `prompt` run what was asked for, and `shutdown` lets finalisers run and output reach its files.
+
+#![forbid(unsafe_code)]
+
+mod command_line;
+mod config;
+mod paths;
+mod program;
+mod prompt;
+mod shutdown;
+mod startup;
+mod streams;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use taipan_builtin_exceptions::display;
+use taipan_os::signal::{self, Disposition};
+
+use config::Config;
+use program::Ending;
+
+/// The status when the program's output could not be flushed.
+const FLUSH_FAILED: u8 = 120;
+
+/// Why the interpreter stops before it has started.
+enum Refusal {
+    /// It has answered a request for help or for its version, or has explained a usage error.
+    Answered(u8),
+    Fatal(String),
+}
+
+/// Writes to the process's standard error. There is nowhere to report that this failed.
+fn complain(text: impl AsRef<[u8]>) {
+    drop(std::io::stderr().write_all(text.as_ref()));
+}
+
+/// Runs the process's command line.
+pub fn main() -> ExitCode {
+    ExitCode::from(run().unwrap_or_else(|refusal| match refusal {
+        Refusal::Answered(status) => status,
+        Refusal::Fatal(reason) => {
+            complain(format!("Fatal Python error: {reason}\n"));
+            1
+        }
+    }))
+}
+
+fn run() -> Result<u8, Refusal> {
+    let config = Config::read(std::env::args_os().collect())?;
+    let paths = paths::Paths::find(&config)?;
+    taipan_text::hash::set_key(config.hash_key()?);
+    let t = taipan_core::initialize();
+    if startup::start(t, &config, &paths).is_err() {
+        display::display(t, &t.take_exception());
+        return Err(Refusal::Fatal("the interpreter could not start".into()));
+    }
+    let ending = program::run(t, &config);
+    let flushed = shutdown::finalize(t);
+    Ok(match ending {
+        Ending::Interrupted => die_of_interrupt(),
+        _ if !flushed => FLUSH_FAILED,
+        Ending::Finished(status) | Ending::Exited(status) => status,
+    })
+}
+
+/// A shell stops its own script only if the child died of the signal. The status is for when that is blocked.
+fn die_of_interrupt() -> u8 {
+    let interrupt = taipan_os::c::SIGINT;
+    let _survived = signal::set_disposition(interrupt, Disposition::Default).and_then(|()| signal::raise(interrupt));
+    128 + interrupt as u8
+}

@@ -32,7 +32,7 @@ fn dedent(docstring: &[u8]) -> Text {
     }
     let indent = |line: &[u8]| line.iter().take_while(|&&byte| byte == b' ').count();
     let lines = text.split_inclusive(|&byte| byte == b'\n');
-    let margin = lines.clone().skip(1).filter(|line| line.get(indent(line)) != Some(&b'\n')).map(indent).min();
+    let margin = lines.clone().skip(1).filter(|line| !matches!(line[indent(line)..], [] | [b'\n'])).map(indent).min();
     let mut dedented = Vec::with_capacity(text.len());
     for (index, line) in lines.enumerate() {
         let removed = if index == 0 { indent(line) } else { indent(line).min(margin.unwrap_or(0)) };

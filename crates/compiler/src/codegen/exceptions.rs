@@ -168,7 +168,7 @@ impl<'a> Generator<'a, '_> {
         };
         let span = item.context_expr.span;
         let (enter, leave) = if is_async { (AsyncEnter, AsyncExit) } else { (Enter, Exit) };
-        let [raised, cleanup, suppressed, handled, exit] = self.labels();
+        let [raised, cleanup, suppressed, exit] = self.labels();
         self.expression(item.context_expr)?;
         self.emit_all(span, &[(Copy, 1), (LoadSpecial, leave as u32), (Swap, 2), (Swap, 3)]);
         self.emit_all(span, &[(LoadSpecial, enter as u32), (Call, 0)]);
@@ -196,9 +196,8 @@ impl<'a> Generator<'a, '_> {
         self.emit_with(NOWHERE, Reraise, 2);
         self.place(suppressed);
         self.emit_all(NOWHERE, &[(PopTop, 0), (PopBlock, 0), (PopExcept, 0), (PopTop, 0), (PopTop, 0), (PopTop, 0)]);
-        self.jump(NOWHERE, Jump, handled);
+        self.jump(NOWHERE, JumpNoInterrupt, exit);
         self.abandon_handling(cleanup);
-        self.place(handled);
         self.place(exit);
         Ok(())
     }

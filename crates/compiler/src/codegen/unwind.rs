@@ -68,13 +68,14 @@ impl<'a> Generator<'a, '_> {
         let mut span = statement;
         match value {
             Some(value) if constant.is_none() => self.expression(value)?,
-            Some(value) if value.span.line == statement.line => {
+            Some(value) => {
                 span = value.span;
                 self.emit(span, Opcode::Nop);
             }
-            _ => {}
+            None => {}
         }
         if value.is_none_or(|value| value.span.line != statement.line) {
+            span = statement;
             self.emit(span, Opcode::Nop);
         }
         self.unwind(&mut span, constant.is_none(), false)?;

@@ -79,6 +79,10 @@ fn branch_on_none(load: &mut Instruction, rest: &mut [Instruction]) {
     }
 }
 
+fn freeze(build: Opcode, items: Vec<Constant>) -> Constant {
+    if build == BuildSet { evaluate::frozen_set(items) } else { Constant::Tuple(items.into()) }
+}
+
 /// The instruction being folded is the last of `code`.
 pub(super) struct Folder<'f> {
     pub code: &'f mut [Instruction],
@@ -133,18 +137,25 @@ impl Folder<'_> {
         self.replace_from(self.operands_start(count)?, |items| Some(Constant::Tuple(items.into())))
     }
 
-    /// Folds a tuple too long to be built on the stack, which is appended to a list item by item.
-    pub fn long_tuple(&mut self) -> Option<()> {
-        let mut before = self.before();
-        let start = loop {
-            match before.next()? {
-                (start, Instruction { opcode: BuildList, arg: 0, .. }) => break start,
-                (_, Instruction { opcode: ListAppend, arg: 1, .. }) if before.next()?.1.loads_constant() => {}
-                _ => return None,
+    /// Folds a display too long to be built on the stack, at its last addition or at its conversion to a tuple.
+    pub fn long_display(&mut self) -> Option<()> {
+        let last = self.last().opcode;
+        let (build, add) = if last == SetAdd { (BuildSet, SetAdd) } else { (BuildList, ListAppend) };
+        let start = {
+            let steps = self.code.iter().enumerate().rev().skip(usize::from(last != add));
+            let mut steps = steps.filter(|(_, step)| !step.is_nop());
+            loop {
+                match steps.next()? {
+                    (start, step) if (step.opcode, step.arg) == (build, 0) => break start,
+                    (_, step) if (step.opcode, step.arg) == (add, 1) && steps.next()?.1.loads_constant() => {}
+                    _ => return None,
+                }
             }
         };
-        drop(before);
-        self.replace_from(start, |items| Some(Constant::Tuple(items.into())))
+        if last == add {
+            self.last().span = NOWHERE;
+        }
+        self.replace_from(start, |items| Some(freeze(build, items)))
     }
 
     /// A list or set that `is_transient`, being only searched or iterated over, need not be mutable.
@@ -160,8 +171,7 @@ impl Folder<'_> {
             }
             return None;
         };
-        let freeze = |items: Vec<_>| if is_list { Constant::Tuple(items.into()) } else { evaluate::frozen_set(items) };
-        self.replace_from(start, |items| Some(freeze(items)))?;
+        self.replace_from(start, |items| Some(freeze(build.opcode, items)))?;
         if let (false, [.., empty, load, extend]) = (is_transient, &mut *self.code) {
             (empty.opcode, empty.arg, empty.span) = (build.opcode, 0, build.span);
             load.set(LoadConst, extend.arg);

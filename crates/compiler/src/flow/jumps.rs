@@ -84,6 +84,7 @@ impl Graph {
             };
             last.set(Opcode::Copy, 1);
             block.code.extend([Instruction { opcode: Opcode::ToBool, arg: 0, ..jump }, jump]);
+            block.reoccupy(2);
         }
     }
 
@@ -103,7 +104,8 @@ impl Graph {
             };
             let not_taken = Instruction::new(Opcode::NotTaken, 0, branch.span);
             if !is_behind[branch.arg as usize] {
-                self[id].code.push(not_taken);
+                let handler = self[id].vacated.pop().flatten();
+                self[id].code.push(Instruction { handler, ..not_taken });
                 continue;
             }
             let onward = self[id].next.expect("a branch can fall through");

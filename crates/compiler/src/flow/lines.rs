@@ -92,7 +92,7 @@ impl Graph {
                 kept += 1;
             }
         }
-        code.truncate(kept);
+        self[id].vacated.extend(code.drain(kept..).rev().map(|instruction| instruction.handler));
         self[id].code = code;
         kept < length
     }

@@ -122,6 +122,7 @@ impl Graph {
             prologue.push(ReturnGenerator, 0, span);
             prologue.push(PopTop, 0, span);
         }
+        self[ENTRY].reoccupy(prologue.code.len());
         self[ENTRY].code.splice(..0, prologue.code);
     }
 }

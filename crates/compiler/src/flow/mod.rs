@@ -38,6 +38,9 @@ pub struct Block {
     is_handler: bool,
     is_target: bool,
     predecessors: u32,
+    /// The handlers of the places that deletions have left past the end of `code`, nearest last. In CPython a `NotTaken`
+    /// takes over the first of these, which shows in the exception table although it cannot raise.
+    vacated: Vec<Option<BlockId>>,
 }
 
 pub struct Graph {
@@ -95,6 +98,11 @@ impl Block {
 
     fn has_no_line(&self) -> bool {
         self.code.iter().all(|instruction| instruction.span.line < 0)
+    }
+
+    /// Accounts for `count` instructions that were inserted.
+    fn reoccupy(&mut self, count: usize) {
+        self.vacated.truncate(self.vacated.len().saturating_sub(count));
     }
 
     fn push(&mut self, opcode: Opcode, arg: u32, span: Span) {

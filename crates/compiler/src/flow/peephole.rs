@@ -61,7 +61,6 @@ fn combine(first: &mut Instruction, second: &mut Instruction) {
         (IsOp | ContainsOp | UnaryNot | ToBool, ToBool) => second.set(opcode, arg),
         (IsOp | ContainsOp, UnaryNot) => second.set(opcode, arg ^ 1),
         (UnaryNot, UnaryNot) => second.erase(),
-        (CallIntrinsic1, GetIter) if arg == Intrinsic1::ListToTuple as u32 => {}
         (Swap, _) if arg == 1 => {}
         (StoreFast, StoreFast) if arg == second.arg && first.span.line == second.span.line => return first.set(PopTop, 0),
         (LoadGlobal, PushNull) if arg & 1 == 0 => {
@@ -75,15 +74,22 @@ fn combine(first: &mut Instruction, second: &mut Instruction) {
 
 fn fold(mut folder: Folder, next: Option<Opcode>) -> Option<()> {
     let Instruction { opcode, arg, .. } = *folder.code.last()?;
+    let is_transient = matches!(next, Some(GetIter | ContainsOp));
     match opcode {
         BuildTuple => folder.tuple(),
-        BuildList | BuildSet => folder.list_or_set(matches!(next, Some(GetIter | ContainsOp))),
+        BuildList | BuildSet => folder.list_or_set(is_transient),
+        ListAppend | SetAdd if is_transient => folder.long_display(),
         BinaryOp => folder.binary(),
         UnaryNot => folder.unary(evaluate::not),
         UnaryInvert => folder.unary(evaluate::invert),
         UnaryNegative => folder.unary(evaluate::negate),
         CallIntrinsic1 if arg == Intrinsic1::UnaryPositive as u32 => folder.unary(evaluate::plus),
-        CallIntrinsic1 if arg == Intrinsic1::ListToTuple as u32 => folder.long_tuple(),
+        CallIntrinsic1 if arg == Intrinsic1::ListToTuple as u32 => {
+            if folder.long_display().is_none() && next == Some(GetIter) {
+                folder.code.last_mut()?.erase();
+            }
+            Some(())
+        }
         _ => None,
     }
 }

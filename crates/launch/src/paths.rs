@@ -1,0 +1,81 @@
+//! Finding the executable, its prefixes and the module search path.
+
+use std::env;
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Component, Path, PathBuf};
+
+use crate::Refusal;
+use crate::config::Config;
+
+pub struct Paths {
+    /// As it was named, links and all, since that is what tells a virtual environment.
+    pub executable: PathBuf,
+    pub base_executable: PathBuf,
+    pub prefix: PathBuf,
+    pub base_prefix: PathBuf,
+    pub library: PathBuf,
+    pub search: Vec<PathBuf>,
+}
+
+impl Paths {
+    pub fn find(config: &Config) -> Result<Self, Refusal> {
+        let fatal = |error: std::io::Error| Refusal::Fatal(error.to_string());
+        let resolved = env::current_exe().map_err(fatal)?;
+        let executable = locate(config.line.name()).unwrap_or_else(|| resolved.clone());
+        let home = config.variable("PYTHONHOME").and_then(|home| env::split_paths(&home).next());
+        let environment = if home.is_none() { virtual_environment(&executable) } else { None };
+        let base_executable = match &environment {
+            // An environment made with copies has only its configuration to say where they came from.
+            Some((_, settings)) if resolved == executable => setting(settings, "executable").map_or(resolved, PathBuf::from),
+            Some(_) => resolved,
+            None => executable.clone(),
+        };
+        let base_prefix = match home {
+            Some(home) => home,
+            None => taipan_stdlib::prefix(&fs::canonicalize(&base_executable).map_err(fatal)?).map_err(fatal)?,
+        };
+        let library = base_prefix.join(taipan_stdlib::LIB);
+        let listed = config.variable("PYTHONPATH");
+        let search = listed.iter().flat_map(env::split_paths).map(|folder| absolute(&folder)).chain([library.clone()]).collect();
+        let prefix = environment.map_or_else(|| base_prefix.clone(), |(root, _)| root);
+        Ok(Self { executable, base_executable, prefix, base_prefix, library, search })
+    }
+}
+
+/// As `os.path.abspath`: dots are resolved without looking at the disk.
+fn absolute(path: &Path) -> PathBuf {
+    let mut result = if path.is_absolute() { PathBuf::new() } else { env::current_dir().unwrap_or_default() };
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(result.pop()),
+            _ => result.push(component),
+        }
+    }
+    result
+}
+
+/// The file that a shell would have run for `name`.
+fn locate(name: &OsStr) -> Option<PathBuf> {
+    let is_program = |path: &PathBuf| fs::metadata(path).is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
+    if name.as_bytes().contains(&b'/') {
+        return Some(absolute(name.as_ref())).filter(is_program);
+    }
+    env::split_paths(&env::var_os("PATH")?).map(|folder| absolute(&folder.join(name))).find(is_program)
+}
+
+/// The root of the environment that `executable` lies in, and the text of its `pyvenv.cfg`.
+fn virtual_environment(executable: &Path) -> Option<(PathBuf, Vec<u8>)> {
+    let folder = executable.parent()?;
+    folder.parent().into_iter().chain([folder]).find_map(|root| Some((root.into(), fs::read(root.join("pyvenv.cfg")).ok()?)))
+}
+
+fn setting<'a>(settings: &'a [u8], key: &str) -> Option<&'a OsStr> {
+    settings.split(|&byte| byte == b'\n').find_map(|line| {
+        let (name, value) = line.split_at(line.iter().position(|&byte| byte == b'=')?);
+        name.trim_ascii().eq_ignore_ascii_case(key.as_bytes()).then(|| OsStr::from_bytes(value[1..].trim_ascii()))
+    })
+}

@@ -1,0 +1,186 @@
+//! Writing values, in any version of the format.
+
+use taipan_bytecode::marshal::{Output, tag};
+use taipan_core::prelude::*;
+use taipan_core::set::{FrozenSet, Table};
+use taipan_core::{Code, Complex, Float, Int, Set, Slice};
+use taipan_numeric::float::{self, Notation, Style};
+
+use super::MAX_DEPTH;
+
+// The versions that brought each feature.
+const BINARY_FLOATS: i32 = 2;
+const REFERENCES: i32 = 3;
+const SHORT_FORMS: i32 = 4;
+const SLICES: i32 = 5;
+
+pub(super) fn write(t: &Thread, value: &Value, version: i32, allow_code: bool, depth: u32) -> PyResult<Vec<u8>> {
+    let mut writer = Writer { t, out: Output::default(), version, allow_code, depth, remembered: Default::default() };
+    writer.value(value)?;
+    Ok(writer.out.0)
+}
+
+struct Writer<'t> {
+    t: &'t Thread,
+    out: Output,
+    version: i32,
+    allow_code: bool,
+    depth: u32,
+    /// By address. Holding each object keeps its address from being reused.
+    remembered: foldhash::HashMap<u64, (usize, Value)>,
+}
+
+impl Writer<'_> {
+    fn unmarshallable<T>(&self) -> PyResult<T> {
+        raise!(self.t, ValueError, "unmarshallable object")
+    }
+
+    fn size(&self, size: usize) -> PyResult<usize> {
+        if i32::try_from(size).is_ok() { Ok(size) } else { self.unmarshallable() }
+    }
+
+    fn values(&mut self, values: impl IntoIterator<Item = impl std::borrow::Borrow<Value>>) -> PyResult<()> {
+        values.into_iter().try_for_each(|value| self.value(value.borrow()))
+    }
+
+    fn value(&mut self, value: &Value) -> PyResult<()> {
+        if self.depth >= MAX_DEPTH {
+            raise!(self.t, ValueError, "object too deeply nested to marshal");
+        }
+        let singletons = [
+            (Value::none(), tag::NONE),
+            (true.into(), tag::TRUE),
+            (false.into(), tag::FALSE),
+            (Value::ellipsis(), tag::ELLIPSIS),
+            (exception::StopIteration::static_type().into(), tag::STOP_ITERATION),
+        ];
+        if let Some(&(_, tag)) = singletons.iter().find(|(singleton, _)| singleton.is(value)) {
+            self.out.byte(tag);
+            return Ok(());
+        }
+        let mut mark = 0;
+        // Interned strings are always marked, so that a module's bytes do not depend on who else holds its names.
+        let may_recur = value.header().is_some_and(|header| header.refcount() != 1)
+            || value.downcast_exact::<Str>().is_some_and(Str::is_interned);
+        if may_recur && self.version >= REFERENCES {
+            let next = self.remembered.len();
+            let index = self.remembered.entry(value.word()).or_insert_with(|| (next, value.clone())).0;
+            if index < next {
+                self.out.counted(tag::REFERENCE, index);
+                return Ok(());
+            }
+            mark = tag::REMEMBER;
+        }
+        self.t.check_stack(" while marshalling")?;
+        self.depth += 1;
+        self.object(value, mark)?;
+        self.depth -= 1;
+        Ok(())
+    }
+
+    fn object(&mut self, value: &Value, mark: u8) -> PyResult<()> {
+        if let Some(text) = value.downcast_exact::<Str>() {
+            self.string(text, mark)?;
+        } else if value.is_exactly::<Int>() {
+            match number::as_i64(value) {
+                Some(small) => self.out.int(mark, small),
+                None => self.out.long(mark, &number::to_big(self.t, value)?),
+            }
+        } else if value.is_exactly::<Float>() {
+            self.floats([tag::FLOAT | mark, tag::TEXT_FLOAT | mark], &[number::to_f64(self.t, value)?]);
+        } else if let Some(complex) = value.downcast_exact::<Complex>() {
+            self.floats([tag::COMPLEX | mark, tag::TEXT_COMPLEX | mark], &[complex.real, complex.imaginary]);
+        } else if Buffer::is_supported_by(value) {
+            let buffer = Buffer::readable(self.t, value).or_else(|_| self.unmarshallable())?;
+            self.size(buffer.len())?;
+            self.out.bytes(tag::BYTES | mark, buffer.as_slice());
+        } else {
+            self.container(value, mark)?;
+        }
+        Ok(())
+    }
+
+    fn container(&mut self, value: &Value, mark: u8) -> PyResult<()> {
+        if let Some(tuple) = value.downcast_exact::<Tuple>() {
+            match self.size(tuple.len())? {
+                length if self.version >= SHORT_FORMS => self.out.tuple(mark, length),
+                length => self.out.counted(tag::TUPLE | mark, length),
+            }
+            self.values(tuple.as_slice())
+        } else if let Some(code) = value.downcast::<Code>() {
+            self.code(code, mark)
+        } else if let Some(list) = value.downcast_exact::<List>() {
+            self.out.counted(tag::LIST | mark, self.size(list.len())?);
+            self.values(list.to_vec())
+        } else if let Some(dict) = value.downcast_exact::<Dict>() {
+            self.out.byte(tag::DICT | mark);
+            self.values(dict.entries().flat_map(<[Value; 2]>::from))?;
+            self.out.byte(tag::NULL);
+            Ok(())
+        } else if let Some(set) = Table::of(value).filter(|_| value.is_exactly::<Set>() || value.is_exactly::<FrozenSet>()) {
+            self.set(if value.is_exactly::<Set>() { tag::SET } else { tag::FROZEN_SET } | mark, set)
+        } else if let Some(slice) = value.downcast::<Slice>().filter(|_| self.version >= SLICES) {
+            self.out.byte(tag::SLICE | mark);
+            self.values([&slice.start, &slice.stop, &slice.step])
+        } else {
+            self.unmarshallable()
+        }
+    }
+
+    fn string(&mut self, string: &Str, mark: u8) -> PyResult<()> {
+        let encoded;
+        let text = match string.as_ascii() {
+            Some(ascii) => ascii.as_bytes(),
+            None => {
+                encoded = string.encode(self.t, "utf-8", "surrogatepass")?;
+                encoded.as_slice()
+            }
+        };
+        self.size(text.len())?;
+        match self.version {
+            SHORT_FORMS.. => self.out.str(mark, text, string.is_interned()),
+            REFERENCES if string.is_interned() => self.out.bytes(tag::INTERNED | mark, text),
+            _ => self.out.bytes(tag::STR | mark, text),
+        }
+        Ok(())
+    }
+
+    fn floats(&mut self, [binary, textual]: [u8; 2], values: &[f64]) {
+        if self.version >= BINARY_FLOATS {
+            return self.out.floats(binary, values);
+        }
+        self.out.byte(textual);
+        for &value in values {
+            let mut text = String::new();
+            float::write(&mut text, value, Notation::General(17), Style::default());
+            self.out.byte(text.len() as u8);
+            self.out.0.extend(text.bytes());
+        }
+    }
+
+    /// Members go in the order of their own encodings, which unlike their hashes is the same in every process.
+    fn set(&mut self, tag: u8, set: &Table) -> PyResult<()> {
+        let encode = |item: Value| Ok((write(self.t, &item, self.version, self.allow_code, self.depth)?, item));
+        let mut items = set.items().map(encode).collect::<PyResult<Vec<_>>>()?;
+        items.sort_by(|a, b| a.0.cmp(&b.0));
+        self.out.counted(tag, self.size(items.len())?);
+        self.values(items.iter().map(|(_, item)| item))
+    }
+
+    fn code(&mut self, code: &Code, mark: u8) -> PyResult<()> {
+        if !self.allow_code {
+            raise!(self.t, ValueError, "marshalling code objects is disallowed");
+        }
+        self.out.byte(tag::CODE | mark);
+        for word in [code.arg_count, code.posonly_arg_count, code.kwonly_arg_count, code.stack_size, code.flags.bits()] {
+            self.out.word(word);
+        }
+        let filename = code.filename.get();
+        let tables = [code.bytecode.as_value(), code.consts.as_value(), code.names.as_value(), code.local_names.as_value()];
+        self.values(Borrowed::as_values(&tables))?;
+        let labels = [code.local_kinds.as_value(), filename.as_value(), code.name.as_value(), code.qualname.as_value()];
+        self.values(Borrowed::as_values(&labels))?;
+        self.out.word(code.first_line as u32);
+        self.values(Borrowed::as_values(&[code.position_table.as_value(), code.exception_table.as_value()]))
+    }
+}
