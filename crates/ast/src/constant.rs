@@ -44,7 +44,7 @@ impl<'a> Constant<'a> {
 }
 
 /// Appends a code point in the encoding of [`Constant::Str`].
-pub fn push_code_point(out: &mut Vec<u8>, code: u32) {
+fn push_code_point(out: &mut Vec<u8>, code: u32) {
     match char::from_u32(code) {
         Some(character) => out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes()),
         None => out.extend([0xe0 | (code >> 12) as u8, 0x80 | (code >> 6 & 0x3f) as u8, 0x80 | (code & 0x3f) as u8]),
@@ -53,6 +53,11 @@ pub fn push_code_point(out: &mut Vec<u8>, code: u32) {
 
 /// `text` in the encoding of [`Constant::Str`].
 pub fn encode_text(text: Text<'_>) -> Vec<u8> {
+    if let Text::Latin1(units) = text
+        && units.is_ascii()
+    {
+        return units.to_vec();
+    }
     let mut out = Vec::with_capacity(text.len());
     text.chars().for_each(|code| push_code_point(&mut out, code));
     out

@@ -12,7 +12,7 @@ mod span;
 mod unparse;
 
 pub use bumpalo::Bump as Arena;
-pub use constant::{Constant, decode_text, encode_text, push_code_point};
+pub use constant::{Constant, decode_text, encode_text};
 pub use span::Span;
 pub use unparse::{TooDeep, unparse};
 

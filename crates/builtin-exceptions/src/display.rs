@@ -8,8 +8,8 @@ use std::ffi::OsString;
 use std::fmt::Write as _;
 use std::io::Write as _;
 use std::os::unix::ffi::OsStringExt;
-use taipan_core::exception::{BaseException, SyntaxError, SystemExit, Traceback};
-use taipan_core::import;
+use taipan_core::exception::{BaseException, RuntimeError, SyntaxError, SystemExit, Traceback};
+use taipan_core::{audit, import};
 use taipan_core::native::SYS;
 use taipan_core::prelude::*;
 use taipan_parser::{decode_source, normalize_newlines};
@@ -166,7 +166,13 @@ pub fn print_pending(t: &Thread) {
     sys.set_str(intern!("last_exc"), exception.clone());
     let names = [intern!("last_type"), intern!("last_value"), intern!("last_traceback")];
     names.iter().zip(&parts).for_each(|(name, part)| sys.set_str(name, part.clone()));
-    match sys.get_str(intern!("excepthook")).map(|hook| ops::call(t, &hook, Args::new(&parts))) {
+    let hook = sys.get_str(intern!("excepthook"));
+    match t.catch::<RuntimeError, _>(audit!(t, "sys.excepthook", hook.as_ref(), &parts[0], &parts[1], &parts[2])) {
+        Ok(Some(())) => {}
+        Ok(None) => return,
+        Err(Raised) => exception::write_unraisable(t, Some("Exception ignored in audit hook"), None),
+    }
+    match hook.map(|hook| ops::call(t, &hook, Args::new(&parts))) {
         Some(Ok(_)) => return,
         Some(Err(Raised)) if t.exception_is::<SystemExit>() => return,
         Some(Err(Raised)) => {

@@ -8,6 +8,7 @@ mod import_error;
 mod lookup_errors;
 mod os_error;
 mod registry;
+mod suggestions;
 mod syntax_error;
 mod traceback;
 mod unicode_errors;

@@ -1,5 +1,6 @@
 //! Traceback objects.
 
+use taipan_core::audit;
 use taipan_core::exception::Traceback;
 use taipan_core::frame::FrameObject;
 use taipan_core::prelude::*;
@@ -39,8 +40,8 @@ pub fn entries(first: Option<Ref<Traceback>>) -> impl Iterator<Item = Ref<Traceb
 
 /// The frame that the exception passed through.
 #[getter(Traceback, "tb_frame")]
-fn frame(this: &Traceback) -> Ref<FrameObject> {
-    this.frame.clone()
+fn frame(t: &Thread, this: &Traceback) -> PyResult<Ref<FrameObject>> {
+    audit!(t, "object.__getattr__", this, "tb_frame").map(|()| this.frame.clone())
 }
 
 /// The offset of the instruction that it was at.

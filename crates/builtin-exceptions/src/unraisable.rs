@@ -1,6 +1,7 @@
 //! Exceptions that have nowhere to go, such as those of finalisers.
 
 use crate::display::{push_class_name, push_shown, push_traceback, stderr, triple, write_and_flush};
+use taipan_core::audit;
 use taipan_core::exception::{BaseException, WRITE_UNRAISABLE};
 use taipan_core::native::SYS;
 use taipan_core::prelude::*;
@@ -28,10 +29,12 @@ fn take_details(t: &Thread, message: Option<&str>, object: Option<&Value>) -> Ve
 fn write_unraisable(t: &Thread, message: Option<&str>, object: Option<&Value>) {
     let mut details = take_details(t, message, object);
     if let Some(hook) = t.interpreter().sys_attribute(intern!("unraisablehook")).filter(|hook| !hook.is_none()) {
-        if call!(t, &hook, HOOK_ARGUMENTS.make(details)).is_ok() {
-            return;
-        }
-        details = take_details(t, Some("Exception ignored in sys.unraisablehook"), Some(&hook));
+        let arguments = HOOK_ARGUMENTS.make(details);
+        details = match audit!(t, "sys.unraisablehook", &hook, &arguments).map(|()| call!(t, &hook, arguments)) {
+            Ok(Ok(_)) => return,
+            Ok(Err(Raised)) => take_details(t, Some("Exception ignored in sys.unraisablehook"), Some(&hook)),
+            Err(Raised) => take_details(t, Some("Exception ignored in audit hook"), None),
+        };
     }
     _ = show(t, &details);
     t.clear_exception();

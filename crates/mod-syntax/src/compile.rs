@@ -5,8 +5,8 @@ use crate::nodes::{self, Ast, Exporter};
 use crate::source::{self, Origin};
 use taipan_ast::{Arena, Mod};
 use taipan_bytecode::CodeFlags;
-use taipan_compiler::Features;
-use taipan_core::Code;
+use taipan_compiler::{Diagnostic, Error, Features, Options};
+use taipan_core::{Code, audit, import};
 use taipan_core::hooks::{COMPILE, CompileOptions};
 use taipan_core::native::BUILTINS;
 use taipan_core::prelude::*;
@@ -29,7 +29,8 @@ pub mod flag {
         DONT_IMPLY_DEDENT | OPTIMIZED_AST | TYPE_COMMENTS | ALLOW_TOP_LEVEL_AWAIT | ALLOW_INCOMPLETE_INPUT | FUTURES | NESTED;
 }
 
-struct Job<'a> {
+/// One compilation.
+pub struct Job<'a> {
     t: &'a Thread,
     report: Reporter<'a>,
     mode: Mode,
@@ -39,7 +40,7 @@ struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    fn new(t: &'a Thread, options: &CompileOptions<'a>) -> PyResult<Self> {
+    pub fn new(t: &'a Thread, options: &CompileOptions<'a>) -> PyResult<Self> {
         let mode = match (options.mode, options.flags & flag::ONLY_AST != 0) {
             ("exec", _) => Mode::Exec,
             ("eval", _) => Mode::Eval,
@@ -61,12 +62,14 @@ impl<'a> Job<'a> {
         CodeFlags::from_bits_retain(self.flags & flag::FUTURES)
     }
 
-    fn tree(&self, arena: &'a Arena, source: &'a Value, origin: Origin) -> PyResult<Mod<'a>> {
+    pub fn tree(&self, arena: &'a Arena, source: &'a Value, origin: Origin) -> PyResult<Mod<'a>> {
         let t = self.t;
         if source.is_instance::<Ast>() {
+            audit!(t, "compile", source, ())?;
             return nodes::import(t, arena, source, self.mode);
         }
         let text = source::text(&self.report, arena, source, origin)?;
+        audit!(t, "compile", Bytes::new(text.as_bytes()), self.report.filename)?;
         let defaults = taipan_parser::Options::default();
         let options = taipan_parser::Options {
             mode: self.mode,
@@ -89,19 +92,24 @@ impl<'a> Job<'a> {
     fn code(&self, source: &Value, origin: Origin) -> PyResult<Ref<Code>> {
         let arena = Arena::new();
         let tree = self.tree(&arena, source, origin)?;
-        let options = taipan_compiler::Options {
+        Code::from_plain(self.t, &self.compiling(|options, warnings| taipan_compiler::compile(&arena, &tree, options, warnings))?)
+    }
+
+    /// Runs a stage of the compiler, and reports what it finds.
+    pub fn compiling<T>(&self, stage: impl FnOnce(&Options, &mut Vec<Diagnostic>) -> Result<T, Error>) -> PyResult<T> {
+        let options = Options {
             optimize: self.optimize,
             flags: self.futures(),
             allow_top_level_await: self.has(flag::ALLOW_TOP_LEVEL_AWAIT),
             stack_budget: self.t.stack_remaining(),
-            ..taipan_compiler::Options::new(taipan_bytecode::Text(taipan_ast::encode_text(self.report.filename.as_text()).into()))
+            ..Options::new(taipan_bytecode::Text(taipan_ast::encode_text(self.report.filename.as_text()).into()))
         };
         let mut warnings = Vec::new();
-        let code = taipan_compiler::compile(&arena, &tree, &options, &mut warnings);
+        let outcome = stage(&options, &mut warnings);
         for warning in &warnings {
             self.report.warn(&warning.message, warning.span.line, || self.report.diagnostic(warning))?;
         }
-        Code::from_plain(self.t, &code.map_err(|error| self.report.compiler_error(&error))?)
+        outcome.map_err(|error| self.report.compiler_error(&error))
     }
 
     fn node(&self, source: &Value) -> PyResult {
@@ -124,19 +132,11 @@ pub fn compile_file(t: &Thread, contents: &Value, options: &CompileOptions) -> P
 }
 
 /// `os.fsdecode`.
-fn decoded_path(t: &Thread, path: &Value) -> PyResult<Ref<Str>> {
-    let is_path = |path: &Value| path.is_instance::<Str>() || path.is_instance::<Bytes>();
-    let plain = if is_path(path) {
-        path.clone()
-    } else if let Some(convert) = ops::lookup_special(t, path, intern!("__fspath__"))? {
-        call!(t, &convert)?
-    } else {
-        raise!(t, TypeError, "expected str, bytes or os.PathLike object, not {}", path.type_name());
-    };
-    let text = match (plain.downcast::<Str>(), plain.downcast::<Bytes>()) {
+pub fn decoded_path(t: &Thread, path: &Value) -> PyResult<Ref<Str>> {
+    let text = match (path.downcast::<Str>(), path.downcast::<Bytes>()) {
         (Some(text), _) => text.to_ref(),
         (_, Some(bytes)) => Str::from_os_bytes(bytes.as_slice()),
-        _ => raise!(t, TypeError, "expected {}.__fspath__() to return str or bytes, not {}", path.type_name(), plain.type_name()),
+        _ => return decoded_path(t, &call!(t, &import::import_attribute(t, "posix", "fspath")?, path)?),
     };
     if text.as_text().chars().any(|code| code == 0) {
         raise!(t, ValueError, "embedded null character");

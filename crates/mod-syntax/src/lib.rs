@@ -1,10 +1,11 @@
-//! Where the front end meets Python: `compile`, `_ast` and `_tokenize`.
+//! Where the front end meets Python: `compile`, `_ast`, `_symtable` and `_tokenize`.
 #![forbid(unsafe_code)]
 
 mod compile;
 mod errors;
 mod nodes;
 mod source;
+mod symtable;
 mod tokenize;
 
 pub use compile::compile_file;

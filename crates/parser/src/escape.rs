@@ -1,7 +1,11 @@
 //! Backslash escapes in string and bytes literals.
 
-use taipan_ast::push_code_point;
-use taipan_text::unicode;
+use std::ops::Range;
+
+use taipan_ast::encode_text;
+use taipan_text::TextBuf;
+use taipan_text::codec::Fault;
+use taipan_text::codec::backslash::{self, BytesFault, Deprecated};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Literal {
@@ -12,7 +16,7 @@ pub(crate) enum Literal {
 pub(crate) struct Unescaped {
     pub bytes: Vec<u8>,
     /// The first sequence that only draws a warning, as the range of what follows its backslash.
-    pub first_invalid: Option<std::ops::Range<usize>>,
+    pub first_invalid: Option<Range<usize>>,
 }
 
 /// The warning for an escape that means nothing, and its wording as an error.
@@ -24,106 +28,42 @@ pub(crate) fn invalid_escape_messages(escaped: &str) -> (String, String) {
 }
 
 pub(crate) fn unescape(text: &str, literal: Literal) -> Result<Unescaped, String> {
-    let mut reader = Reader { text, at: 0, literal, out: Vec::with_capacity(text.len()), first_invalid: None };
-    while let Some(distance) = memchr::memchr(b'\\', reader.rest()) {
-        let backslash = reader.at + distance;
-        reader.out.extend_from_slice(&text.as_bytes()[reader.at..backslash]);
-        reader.at = backslash + 1;
-        reader.escape().map_err(|reason| reader.describe(backslash, reason))?;
-    }
-    reader.out.extend_from_slice(&text.as_bytes()[reader.at..]);
-    Ok(Unescaped { bytes: reader.out, first_invalid: reader.first_invalid })
+    let (mut out, mut deprecated) = (TextBuf::with_capacity(text.len()), None);
+    let bytes = match literal {
+        Literal::Str => unescape_text(text, &mut out, &mut deprecated).map(|()| encode_text(out.as_text()))?,
+        Literal::Bytes => match backslash::decode_bytes(text.as_bytes(), 0, &mut out, &mut deprecated) {
+            Ok(()) => out.into_latin1().expect("the escapes of bytes give only bytes"),
+            Err(BytesFault::InvalidHex(at)) => return Err(format!("(value error) invalid \\x escape at position {}", at.start)),
+            Err(BytesFault::TrailingBackslash) => unreachable!("it would have escaped the closing quote"),
+        },
+    };
+    Ok(Unescaped { bytes, first_invalid: deprecated.and_then(|escape| locate(text, escape)) })
 }
 
-struct Reader<'t> {
-    text: &'t str,
-    at: usize,
-    literal: Literal,
-    out: Vec<u8>,
-    first_invalid: Option<std::ops::Range<usize>>,
+/// The codec reads Latin-1, so it is given only the runs of ASCII.
+fn unescape_text(text: &str, out: &mut TextBuf, deprecated: &mut Option<Deprecated>) -> Result<(), String> {
+    // CPython counts positions in a copy of the literal that spells each other character as a ten-byte escape.
+    let mut position = 0;
+    for piece in text.split_inclusive(|each: char| !each.is_ascii()) {
+        let ascii = piece.trim_end_matches(|each: char| !each.is_ascii());
+        // A backslash with no ASCII after it stands for itself.
+        let end = ascii.len() - (ascii.len() - ascii.trim_end_matches('\\').len()) % 2;
+        backslash::decode(&ascii.as_bytes()[..end], 0, true, out, deprecated).map_err(|Fault { range, reason }| {
+            let (first, last) = (position + range.start, position + range.end - 1);
+            format!("(unicode error) 'unicodeescape' codec can't decode bytes in position {first}-{last}: {reason}")
+        })?;
+        out.push_str(&piece[end..]);
+        position += ascii.len() + 10;
+    }
+    Ok(())
 }
 
-impl<'t> Reader<'t> {
-    fn rest(&self) -> &'t [u8] {
-        &self.text.as_bytes()[self.at..]
-    }
-
-    /// Reads what follows a backslash.
-    fn escape(&mut self) -> Result<(), &'static str> {
-        let Some(&letter) = self.rest().first().filter(|letter| letter.is_ascii()) else {
-            self.out.push(b'\\');
-            return Ok(());
-        };
-        let start = self.at;
-        self.at += 1;
-        let is_str = self.literal == Literal::Str;
-        let code = match letter {
-            b'\n' => return Ok(()),
-            b'\\' | b'\'' | b'"' => letter.into(),
-            b'a' => 0x07,
-            b'b' => 0x08,
-            b't' => 0x09,
-            b'n' => 0x0a,
-            b'v' => 0x0b,
-            b'f' => 0x0c,
-            b'r' => 0x0d,
-            b'0'..=b'7' => {
-                self.at = start;
-                let code = self.digits(8, 3);
-                if code > 0xff {
-                    self.first_invalid.get_or_insert(start..self.at);
-                }
-                code
-            }
-            b'x' => self.hex(2).ok_or("truncated \\xXX escape")?,
-            b'u' if is_str => self.hex(4).ok_or("truncated \\uXXXX escape")?,
-            b'U' if is_str => self.hex(8).ok_or("truncated \\UXXXXXXXX escape")?,
-            b'N' if is_str => self.named()?,
-            _ => {
-                self.first_invalid.get_or_insert(start..self.at);
-                self.out.push(b'\\');
-                letter.into()
-            }
-        };
-        match self.literal {
-            Literal::Bytes => self.out.push(code as u8),
-            Literal::Str if code > char::MAX.into() => return Err("illegal Unicode character"),
-            Literal::Str => push_code_point(&mut self.out, code),
-        }
-        Ok(())
-    }
-
-    fn digits(&mut self, radix: u32, at_most: usize) -> u32 {
-        let digits = self.rest().iter().take(at_most).map_while(|&byte| char::from(byte).to_digit(radix));
-        digits.inspect(|_| self.at += 1).fold(0, |value, digit| value * radix + digit)
-    }
-
-    fn hex(&mut self, count: usize) -> Option<u32> {
-        let start = self.at;
-        let value = self.digits(16, count);
-        (self.at - start == count).then_some(value)
-    }
-
-    fn named(&mut self) -> Result<u32, &'static str> {
-        const MALFORMED: &str = "malformed \\N character escape";
-        let rest = self.text[self.at..].strip_prefix('{').ok_or(MALFORMED)?;
-        let name = rest.split('}').next().unwrap_or_default();
-        self.at += 1 + name.len();
-        if name.is_empty() || name.len() == rest.len() {
-            return Err(MALFORMED);
-        }
-        self.at += 1;
-        unicode::lookup(name).ok_or("unknown Unicode character name")
-    }
-
-    fn describe(&self, backslash: usize, reason: &str) -> String {
-        if self.literal == Literal::Bytes {
-            return format!("(value error) invalid \\x escape at position {backslash}");
-        }
-        // CPython counts in a copy of the literal that spells each non-ASCII character as a ten-byte escape.
-        let position =
-            |end: usize| self.text[..end].chars().map(|each| if each.is_ascii() { 1 } else { 10 }).sum::<usize>();
-        let (first, last) = (position(backslash), position(self.at) - 1);
-        format!("(unicode error) 'unicodeescape' codec can't decode bytes in position {first}-{last}: {reason}")
-    }
+fn locate(text: &str, escape: Deprecated) -> Option<Range<usize>> {
+    let spelling = match escape {
+        Deprecated::Unknown(letter) => char::from(letter).to_string(),
+        Deprecated::Octal(value) => format!("{value:o}"),
+    };
+    let is_unescaped = |&at: &usize| (at - text[..at].trim_end_matches('\\').len()).is_multiple_of(2);
+    let backslash = text.match_indices(&format!("\\{spelling}")).map(|(at, _)| at).find(is_unescaped)?;
+    Some(backslash + 1..backslash + 1 + spelling.len())
 }
