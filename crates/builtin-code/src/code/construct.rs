@@ -71,7 +71,6 @@ fn finish(t: &Thread, mut parts: Parts, local_count: i32) -> PyResult<Ref<Code>>
     let Parts { arg_count, posonly_arg_count, kwonly_arg_count, stack_size, flags, .. } = parts;
     audit!(t, "code.__new__", &parts.bytecode, &parts.filename, &parts.name, arg_count, posonly_arg_count,
         kwonly_arg_count, local_count, stack_size, flags.bits())?;
-    parts.names = exact_names(t, &parts.names)?;
     parts.consts = with_interned_strings(t, &parts.consts)?;
     Code::new(t, parts)
 }
@@ -94,7 +93,7 @@ fn new(
     flags: i32,
     bytecode: Ref<Bytes>,
     consts: Ref<Tuple>,
-    names: Ref<Tuple>,
+    names: &Tuple,
     plain: &Tuple,
     filename: Ref<Str>,
     name: Ref<Str>,
@@ -121,7 +120,7 @@ fn new(
         flags,
         bytecode,
         consts,
-        names,
+        names: exact_names(t, names)?,
         local_names,
         local_kinds,
         filename,

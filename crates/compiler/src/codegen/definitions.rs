@@ -60,6 +60,10 @@ impl<'a> Generator<'a, '_> {
             let span = Span { end_line: span.line, end_col: span.col.saturating_add("pass".len() as i32), ..span };
             return (None, std::slice::from_ref(self.arena.alloc(Stmt { kind: StmtKind::Pass, span })));
         }
+        // A string that is now first is no docstring, but it keeps the first place among the constants.
+        if let Some(text) = taipan_ast::docstring(rest) {
+            self.unit.constants.add(Constant::Str(Text(text.into())));
+        }
         (None, rest)
     }
 
