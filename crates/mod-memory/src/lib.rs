@@ -1,1 +1,7 @@
-//! `gc`, weak references and context variables.
+//! The modules `_weakref`, `gc` and `_contextvars`.
+#![forbid(unsafe_code)]
+
+mod contextvars;
+mod gc;
+mod proxy;
+mod weakref;

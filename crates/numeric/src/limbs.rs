@@ -216,3 +216,40 @@ pub fn rem_limb(value: Limbs<'_>, divisor: u64) -> u64 {
     let step = |high: u64, &limb: &u64| ((u128::from(high) << 64 | u128::from(limb)) % u128::from(divisor)) as u64;
     value.magnitude.iter().rev().fold(0, step)
 }
+
+/// How many limbs [`shl`] writes.
+#[inline]
+pub fn shl_len(value: Limbs<'_>, count: u64) -> usize {
+    value.magnitude.len() + (count / 64) as usize + 1
+}
+
+/// Writes the magnitude of `value << count` over zeroed limbs, and returns whether it is negative.
+pub fn shl(value: Limbs<'_>, count: u64, out: &mut [u64]) -> bool {
+    let mut below = 0;
+    for (slot, &limb) in out[(count / 64) as usize..].iter_mut().zip(value.magnitude.iter().chain(&[0])) {
+        *slot = ((u128::from(limb) << 64 | u128::from(below)) << (count % 64) >> 64) as u64;
+        below = limb;
+    }
+    value.negative
+}
+
+/// How many limbs [`shr`] writes.
+#[inline]
+pub fn shr_len(value: Limbs<'_>, count: u64) -> usize {
+    value.magnitude.len().saturating_sub((count / 64) as usize)
+}
+
+/// Writes `value >> count`, for a value that is not negative, and so returns false.
+pub fn shr(value: Limbs<'_>, count: u64, out: &mut [u64]) -> bool {
+    out.iter_mut().zip((count..).step_by(64)).for_each(|(slot, position)| *slot = value.bits_from(position));
+    false
+}
+
+/// Fills `out` by a bitwise operator on values that are not negative, and so returns false.
+#[inline]
+pub fn combine(a: Limbs<'_>, b: Limbs<'_>, out: &mut [u64], operator: impl Fn(u64, u64) -> u64) -> bool {
+    let (shared, rest) = out.split_at_mut(a.magnitude.len().min(b.magnitude.len()));
+    shared.iter_mut().zip(a.magnitude).zip(b.magnitude).for_each(|((slot, &a), &b)| *slot = operator(a, b));
+    rest.iter_mut().zip(shared.len()..).for_each(|(slot, at)| *slot = operator(a.limb(at), b.limb(at)));
+    false
+}

@@ -17,6 +17,8 @@ const NEGATIVE: usize = 2;
 const LEN_SHIFT: u32 = 3;
 /// Set in the tag while the magnitude is in limbs, which the length then counts.
 const IN_LIMBS: usize = 1 << (usize::BITS - 1);
+/// More than any memory holds, yet few enough that their bits can be counted in a word.
+const MAX_LIMBS: usize = usize::MAX >> 8;
 const MAGNITUDE: usize = offset_of!(BoxedInt, first);
 
 const _: () = assert!(offset_of!(BoxedInt, tag) == 16 && MAGNITUDE == 24);
@@ -166,7 +168,8 @@ fn try_immediate(value: Limbs) -> Option<Value> {
 /// `None` if there is no memory for it.
 #[inline]
 pub fn build_int(len: usize, fill: impl FnOnce(&mut [u64]) -> bool) -> Option<Value> {
-    let int = BoxedInt::with_tag(Int::static_type(), IN_LIMBS | tag(false, len))?;
+    let tag_for_len = (len <= MAX_LIMBS).then(|| IN_LIMBS | tag(false, len))?;
+    let int = BoxedInt::with_tag(Int::static_type(), tag_for_len)?;
     // SAFETY: the object is new, and has room for `len` limbs.
     let limbs = unsafe {
         int.magnitude::<u64>().cast::<u64>().write_bytes(0, len);

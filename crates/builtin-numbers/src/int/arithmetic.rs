@@ -1,0 +1,201 @@
+//! The operators of `int`.
+//!
+//! Each tries the cheapest means first: machine words, then one pass over the limbs where they lie. Those decline what
+//! they cannot do, every error included, and the general algorithms on `BigInt` decide the rest.
+
+use super::{exact, view};
+use taipan_core::Int;
+use taipan_core::number::{self, BigInt, IntView, OrRaise};
+use taipan_core::prelude::*;
+use taipan_numeric::limbs::{self, Limbs};
+use taipan_numeric::{Result, big, small};
+
+/// Declines unless both operands are ints.
+#[inline]
+fn with_limbs(a: &Value, b: &Value, operation: impl FnOnce(Limbs, Limbs) -> PyResult) -> PyResult {
+    match (IntView::of(a), IntView::of(b)) {
+        (Some(a), Some(b)) => operation(a.limbs(), b.limbs()),
+        _ => Ok(Value::not_implemented()),
+    }
+}
+
+#[inline(never)]
+fn general(t: &Thread, a: Limbs, b: Limbs, operation: fn(BigInt, BigInt) -> Result<BigInt>) -> PyResult {
+    operation(a.to_big(), b.to_big()).or_raise(t).map(Value::from)
+}
+
+#[inline]
+fn words(a: &Value, b: &Value) -> Option<(i64, i64)> {
+    a.as_small().zip(b.as_small())
+}
+
+#[inline]
+fn double_words(a: Limbs, b: Limbs) -> Option<(i128, i128)> {
+    a.to_i128().zip(b.to_i128())
+}
+
+#[inline]
+fn build(t: &Thread, len: usize, fill: impl FnOnce(&mut [u64]) -> bool) -> PyResult {
+    number::build_int(len, fill).ok_or_else(|| exception::memory_error(t))
+}
+
+fn sum(t: &Thread, a: Limbs, b: Limbs) -> PyResult {
+    match double_words(a, b).and_then(|(a, b)| a.checked_add(b)) {
+        Some(sum) => Ok(sum.into()),
+        None => build(t, limbs::sum_len(a, b), |out| limbs::add(a, b, out)),
+    }
+}
+
+#[slot(Int, add)]
+fn add(t: &Thread, a: &Value, b: &Value) -> PyResult {
+    match words(a, b) {
+        Some((a, b)) => Ok((a + b).into()),
+        None => with_limbs(a, b, |a, b| sum(t, a, b)),
+    }
+}
+
+#[slot(Int, subtract)]
+fn subtract(t: &Thread, a: &Value, b: &Value) -> PyResult {
+    match words(a, b) {
+        Some((a, b)) => Ok((a - b).into()),
+        None => with_limbs(a, b, |a, b| sum(t, a, b.negated())),
+    }
+}
+
+#[slot(Int, multiply)]
+fn multiply(t: &Thread, a: &Value, b: &Value) -> PyResult {
+    if let Some((a, b)) = words(a, b) {
+        return Ok((i128::from(a) * i128::from(b)).into());
+    }
+    with_limbs(a, b, |a, b| match limbs::product_len(a, b) {
+        _ if a.magnitude.is_empty() || b.magnitude.is_empty() => Ok(Value::small(0)),
+        Some(len) => build(t, len, |out| limbs::mul(a, b, out)),
+        None => general(t, a, b, |a, b| big::mul(&a, &b)),
+    })
+}
+
+#[slot(Int, floor_divide)]
+fn floor_divide(t: &Thread, a: &Value, b: &Value) -> PyResult {
+    if let Some(quotient) = words(a, b).and_then(|(a, b)| small::floor_div(a, b)) {
+        return Ok(quotient.into());
+    }
+    with_limbs(a, b, |a, b| match limbs::short_floor_div(a, b) {
+        Some(quotient) => Ok(quotient.into()),
+        None => general(t, a, b, |a, b| big::floor_div(&a, &b)),
+    })
+}
+
+#[slot(Int, remainder)]
+fn remainder(t: &Thread, a: &Value, b: &Value) -> PyResult {
+    if let Some(remainder) = words(a, b).and_then(|(a, b)| small::modulo(a, b)) {
+        return Ok(remainder.into());
+    }
+    with_limbs(a, b, |a, b| match b.magnitude {
+        &[divisor] if !a.negative && !b.negative => Ok(limbs::rem_limb(a, divisor).into()),
+        _ => general(t, a, b, |a, b| big::modulo(&a, &b)),
+    })
+}
+
+#[slot(Int, divmod)]
+fn divmod(t: &Thread, a: &Value, b: &Value) -> PyResult {
+    match words(a, b).and_then(|(a, b)| small::div_mod(a, b)) {
+        Some(pair) => Ok(pair.into()),
+        None => with_limbs(a, b, |a, b| big::div_mod(&a.to_big(), &b.to_big()).or_raise(t).map(Value::from)),
+    }
+}
+
+#[slot(Int, true_divide)]
+fn true_divide(t: &Thread, a: &Value, b: &Value) -> PyResult {
+    match words(a, b).and_then(|(a, b)| small::true_div(a, b)) {
+        Some(quotient) => Ok(quotient.into()),
+        None => with_limbs(a, b, |a, b| big::true_div(&a.to_big(), &b.to_big()).or_raise(t).map(Value::from)),
+    }
+}
+
+#[slot(Int, power)]
+fn power(t: &Thread, base: &Value, exponent: &Value, modulus: &Value) -> PyResult {
+    if !modulus.is_none() {
+        return modular_power(t, base, exponent, modulus);
+    }
+    if let Some(power) = words(base, exponent).and_then(|(base, exponent)| small::pow(base, exponent)) {
+        return Ok(power.into());
+    }
+    if number::is_int(base) && number::is_negative(exponent) {
+        return crate::float::power(t, base, exponent, modulus);
+    }
+    with_limbs(base, exponent, |base, exponent| general(t, base, exponent, |base, exponent| big::pow(&base, &exponent)))
+}
+
+fn modular_power(t: &Thread, base: &Value, exponent: &Value, modulus: &Value) -> PyResult {
+    if let Some(((base, exponent), modulus)) = words(base, exponent).zip(modulus.as_small())
+        && let Some(power) = small::mod_pow(base, exponent, modulus)
+    {
+        return Ok(power.into());
+    }
+    match [base, exponent, modulus].map(number::as_big) {
+        [Some(base), Some(exponent), Some(modulus)] => big::mod_pow(&base, &exponent, &modulus).or_raise(t).map(Value::from),
+        _ => Ok(Value::not_implemented()),
+    }
+}
+
+/// A shift's count, if it is neither negative nor so large that the size of the result is in doubt.
+fn modest_count(count: Limbs) -> Option<u64> {
+    u32::try_from(count.to_i128()?).ok().map(u64::from)
+}
+
+#[slot(Int, lshift)]
+fn lshift(t: &Thread, value: &Value, count: &Value) -> PyResult {
+    if let Some((value, count @ 0..64)) = words(value, count) {
+        return Ok((i128::from(value) << count).into());
+    }
+    with_limbs(value, count, |value, count| match modest_count(count) {
+        Some(count) if !value.magnitude.is_empty() => {
+            build(t, limbs::shl_len(value, count), |out| limbs::shl(value, count, out))
+        }
+        _ => general(t, value, count, |value, count| big::shl(&value, &count)),
+    })
+}
+
+#[slot(Int, rshift)]
+fn rshift(t: &Thread, value: &Value, count: &Value) -> PyResult {
+    with_limbs(value, count, |value, count| match (value.to_i128(), modest_count(count)) {
+        (Some(value), Some(count)) => Ok((value >> count.min(127)).into()),
+        (None, Some(count)) if !value.negative => build(t, limbs::shr_len(value, count), |out| limbs::shr(value, count, out)),
+        _ => general(t, value, count, |value, count| big::shr(&value, &count)),
+    })
+}
+
+/// A bitwise operator. `len` picks the result's length from those of two operands that are not negative.
+macro_rules! bitwise {
+    ($($name:ident $operator:tt $len:ident;)*) => {$(
+        #[slot(Int, $name)]
+        pub fn $name(t: &Thread, a: &Value, b: &Value) -> PyResult {
+            with_limbs(a, b, |a, b| match double_words(a, b) {
+                Some((a, b)) => Ok((a $operator b).into()),
+                None if a.negative || b.negative => general(t, a, b, |a, b| Ok(a $operator b)),
+                None => build(t, a.magnitude.len().$len(b.magnitude.len()), |out| limbs::combine(a, b, out, |a, b| a $operator b)),
+            })
+        }
+    )*};
+}
+
+bitwise! {
+    and & min;
+    or | max;
+    xor ^ max;
+}
+
+#[slot(Int, negative)]
+fn negative(this: &Value) -> Value {
+    number::from_limbs(view(this).limbs().negated())
+}
+
+#[slot(Int, absolute)]
+fn absolute(this: &Value) -> Value {
+    if number::is_negative(this) { negative(this) } else { exact(this) }
+}
+
+#[slot(Int, invert)]
+pub fn invert(t: &Thread, this: &Value) -> PyResult {
+    subtract(t, &Value::small(-1), this)
+}
