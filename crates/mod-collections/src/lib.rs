@@ -1,1 +1,30 @@
-//! `itertools`, `_collections`, `_heapq`, `_operator` and `_functools`.
+//! The standard library's native containers and functional tools.
+#![forbid(unsafe_code)]
+
+mod bisect;
+mod collections;
+mod functools;
+mod heapq;
+mod itertools;
+mod operator;
+
+pub use collections::TupleGetter;
+
+/// Gives each class, which has a `#[dict]` field, the attribute `__dict__`.
+macro_rules! expose_dict {
+    ($($class:ident),+) => {$(
+        const _: () = {
+            #[getter($class, "__dict__")]
+            fn get(t: &Thread, this: &Value) -> PyResult {
+                taipan_core::instance::get_dict(t, this)
+            }
+
+            #[setter($class, "__dict__")]
+            fn set(t: &Thread, this: &Value, dict: Option<&Value>) -> PyResult<()> {
+                taipan_core::instance::set_dict(t, this, dict)
+            }
+        };
+    )+};
+}
+
+use expose_dict;

@@ -294,11 +294,18 @@ impl Dict {
         self.remove_at(self.next_position(0)?)
     }
 
-    /// Makes the entry at `position` the last or the first, in amortised constant time.
-    pub fn move_to_end(&self, t: &Thread, mut position: usize, last: bool) -> PyResult<()> {
+    /// Whether nothing follows `position`, not even a hole.
+    #[inline]
+    pub fn is_last(&self, position: usize) -> bool {
+        position + 1 == self.table.positions().end
+    }
+
+    /// Makes the entry at `position` the last or the first, in amortised constant time, and says whether it moved.
+    pub fn move_to_end(&self, t: &Thread, mut position: usize, last: bool) -> PyResult<bool> {
         let positions = self.table.positions();
-        if position == if last { positions.end - 1 } else { positions.start } {
-            return Ok(());
+        let is_in_place = if last { self.is_last(position) } else { position == positions.start };
+        if is_in_place {
+            return Ok(false);
         }
         if self.table.room() == 0 || (!last && positions.start == 0) {
             let holes = if last { 0 } else { self.len() / 2 + 1 };
@@ -311,7 +318,7 @@ impl Dict {
             Some((hash, key, value)) => self.table.prepend(hash, key, value),
             None => {}
         }
-        Ok(())
+        Ok(true)
     }
 
     pub fn copy(&self) -> Ref<Self> {

@@ -1,0 +1,166 @@
+//! `re.Match`.
+
+use crate::pattern::Pattern;
+use crate::push_short_repr;
+use crate::subject::{Subject, Walk};
+use taipan_core::prelude::*;
+use taipan_regex::Captures;
+
+/// Where a pattern and its groups matched.
+#[class("re.Match", flag = NOT_A_SEQUENCE)]
+pub struct Match {
+    header: Header,
+    pub pattern: Ref<Pattern>,
+    pub string: Value,
+    /// The start and end of each group as ints, both -1 for one that took no part.
+    bounds: Ref<Tuple>,
+    first: usize,
+    end: usize,
+    last_group: Option<usize>,
+}
+
+taipan_mod_typing::class_getitem!(Match);
+
+impl Match {
+    pub fn new(pattern: &Pattern, walk: &Walk, captures: Captures) -> Ref<Self> {
+        let bound = |at: usize| captures.span(at / 2).map_or(-1, |(start, end)| [start, end][at % 2] as i64).into();
+        Self {
+            header: Header::new(),
+            pattern: pattern.to_ref(),
+            string: walk.subject.object.clone(),
+            bounds: Tuple::from_fn(2 * (pattern.groups + 1), bound),
+            first: walk.first,
+            end: walk.end,
+            last_group: captures.last_group(),
+        }
+        .allocate()
+    }
+
+    fn bounds_of(&self, group: usize) -> (&Value, &Value) {
+        (&self.bounds.as_slice()[2 * group], &self.bounds.as_slice()[2 * group + 1])
+    }
+
+    pub fn span(&self, group: usize) -> Option<(usize, usize)> {
+        let (start, end) = self.bounds_of(group);
+        Some((usize::try_from(start.as_small()?).ok()?, end.as_small()? as usize))
+    }
+
+    /// The number of the group that a number or a name stands for.
+    #[inline]
+    fn number_of(&self, t: &Thread, group: &Value) -> PyResult<usize> {
+        let number = match group.as_small() {
+            Some(number) => Some(number),
+            None if number::has_index(group) => Some(number::to_isize_clamped(t, group)? as i64),
+            None if self.pattern.numbers.is_empty() => None,
+            None => self.pattern.numbers.get(t, group)?.as_ref().and_then(number::as_i64),
+        };
+        let number = number.map(|number| number as usize).filter(|&number| number <= self.pattern.groups);
+        number.ok_or_else(|| error!(t, IndexError, "no such group"))
+    }
+
+    fn text_of(&self, subject: &Subject, group: usize, default: &Value) -> Value {
+        self.span(group).map_or_else(|| default.clone(), |span| subject.slice(span))
+    }
+}
+
+#[slot(Match, get_item)]
+fn get_item(t: &Thread, this: &Match, group: &Value) -> PyResult {
+    let group = this.number_of(t, group)?;
+    Ok(this.text_of(&Subject::of(t, &this.string)?, group, &Value::none()))
+}
+
+/// The text of a group, given by number or name, or a tuple for several. Without any, the text of the whole match.
+#[method(Match, "group(self, /, *groups)")]
+fn group(t: &Thread, this: &Match, groups: &[Value]) -> PyResult {
+    match groups {
+        [] => get_item(t, this, &Value::small(0)),
+        [only] => get_item(t, this, only),
+        _ => Ok(Tuple::from_vec(groups.iter().map(|group| get_item(t, this, group)).collect::<PyResult<_>>()?).into()),
+    }
+}
+
+/// A tuple of the text of every group, with default for those that took no part.
+#[method(Match, "groups(self, /, default=None)")]
+fn groups(t: &Thread, this: &Match, default: &Value) -> PyResult<Ref<Tuple>> {
+    let subject = Subject::of(t, &this.string)?;
+    Ok(Tuple::from_fn(this.pattern.groups, |at| this.text_of(&subject, at + 1, default)))
+}
+
+/// A dict of the text of every named group, with default for those that took no part.
+#[method(Match, "groupdict(self, /, default=None)")]
+fn group_dict(t: &Thread, this: &Match, default: &Value) -> PyResult<Ref<Dict>> {
+    let (subject, texts) = (Subject::of(t, &this.string)?, Dict::with_capacity(this.pattern.numbers.len()));
+    for (hash, name, number) in this.pattern.numbers.hashed_entries() {
+        texts.set_hashed(t, name, hash, this.text_of(&subject, this.number_of(t, &number)?, default))?;
+    }
+    Ok(texts)
+}
+
+/// Where a group starts, or -1 if it took no part.
+#[method(Match, "start(self, group=0, /)")]
+fn start(t: &Thread, this: &Match, group: &Value) -> PyResult {
+    Ok(this.bounds_of(this.number_of(t, group)?).0.clone())
+}
+
+/// Where a group ends, or -1 if it took no part.
+#[method(Match, "end(self, group=0, /)")]
+fn end(t: &Thread, this: &Match, group: &Value) -> PyResult {
+    Ok(this.bounds_of(this.number_of(t, group)?).1.clone())
+}
+
+/// The start and end of a group.
+#[method(Match, "span(self, group=0, /)")]
+fn span(t: &Thread, this: &Match, group: &Value) -> PyResult {
+    Ok(this.bounds_of(this.number_of(t, group)?).into())
+}
+
+/// The start and end of every group.
+#[getter(Match, "regs")]
+fn spans(this: &Match) -> Ref<Tuple> {
+    Tuple::from_fn(this.pattern.groups + 1, |group| this.bounds_of(group).into())
+}
+
+/// The number of the group that closed last.
+#[getter(Match, "lastindex")]
+fn last_index(this: &Match) -> Option<usize> {
+    this.last_group
+}
+
+/// The name of the group that closed last.
+#[getter(Match, "lastgroup")]
+fn last_group(this: &Match) -> Value {
+    this.last_group.and_then(|group| this.pattern.names.get(group)).into()
+}
+
+/// The pattern that matched.
+#[getter(Match, "re")]
+fn pattern(this: &Match) -> Ref<Pattern> {
+    this.pattern.clone()
+}
+
+/// The string that was searched.
+#[getter(Match, "string")]
+fn string(this: &Match) -> Value {
+    this.string.clone()
+}
+
+/// Where the search began.
+#[getter(Match, "pos")]
+fn first(this: &Match) -> usize {
+    this.first
+}
+
+/// Where the search had to stop.
+#[getter(Match, "endpos")]
+fn limit(this: &Match) -> usize {
+    this.end
+}
+
+#[slot(Match, repr)]
+fn repr(t: &Thread, this: &Match) -> PyResult {
+    let (start, end) = this.span(0).unwrap_or_default();
+    let mut out = TextBuf::from(format!("<re.Match object; span=({start}, {end}), match=").as_str());
+    push_short_repr(t, &mut out, &group(t, this, &[])?, 50)?;
+    out.push_char('>');
+    Ok(out.into())
+}
