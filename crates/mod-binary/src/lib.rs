@@ -1,1 +1,7 @@
-//! `memoryview`, `_struct` and `array`.
+//! Machine values in memory: the class `memoryview` and the modules `_struct` and `array`.
+#![deny(unsafe_code)]
+
+mod array;
+mod memoryview;
+mod scalar;
+mod structs;

@@ -1,6 +1,7 @@
 //! The format strings of `struct`, and the machine types that they share with `array` and `memoryview`.
 
 use std::ffi::c_long;
+use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -73,12 +74,9 @@ impl Scalar {
     /// The least and greatest values that can be written to an integer type.
     #[inline]
     pub fn limits(self) -> (i128, i128) {
-        let span = 1_i128 << (8 * self.size.min(8));
-        match self.kind {
-            Kind::Signed => (-span / 2, span / 2 - 1),
-            Kind::Pointer => (-span / 2, span - 1),
-            _ => (0, span - 1),
-        }
+        let unused = 64 - 8 * self.size.min(8);
+        let least = if self.kind == Kind::Unsigned { 0 } else { i64::MIN >> unused };
+        (least.into(), (u64::MAX >> unused >> u8::from(self.kind == Kind::Signed)).into())
     }
 }
 
@@ -199,6 +197,18 @@ impl Layout {
             rest = tail;
         }
         Ok(layout)
+    }
+
+    /// The type of each value, and where its bytes lie.
+    #[inline]
+    pub fn items(&self) -> impl Iterator<Item = (Scalar, Range<usize>)> {
+        let (mut field, mut index) = (0, 0);
+        std::iter::from_fn(move || {
+            let Field { scalar, offset, size, count } = *self.fields.get(field)?;
+            let start = offset + index * size;
+            (field, index) = if index + 1 == count { (field + 1, 0) } else { (field, index + 1) };
+            Some((scalar, start..start + size))
+        })
     }
 
     fn push(&mut self, scalar: Scalar, count: usize) -> Option<()> {
