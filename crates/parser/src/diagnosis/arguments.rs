@@ -4,7 +4,7 @@ use taipan_ast::Span;
 
 use super::EQUAL_FOR_COMPARISON;
 use crate::grammar::Signature;
-use crate::parser::{Parsed, Parser, require};
+use crate::parser::{Parsed, Parser};
 use crate::token::Kind;
 
 impl Parser<'_> {
@@ -56,7 +56,10 @@ impl Parser<'_> {
         if self.at_comprehension() {
             let Some(element) = valid.positional.last() else { return Ok(()) };
             let end = self.end_of_clauses()?;
-            require(valid.positional.len() > 1 || self.peek() == Kind::Comma)?;
+            if valid.positional.len() == 1 {
+                self.expect(Kind::Comma)?;
+                self.attempt(Self::arguments)?;
+            }
             return Err(self.error(element.span.to(end), "Generator expression must be parenthesized"));
         }
         let comma = self.expect(Kind::Comma)?;
