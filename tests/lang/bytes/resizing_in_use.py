@@ -16,7 +16,7 @@ class Clears:
 
 
 array = bytearray(b"abc")
-for action in lambda: array.find(Clears()), lambda: Clears() in array, lambda: array.join(array.clear() for _ in "a"):
+for action in lambda: array.find(Clears()), lambda: array.join(array.clear() for _ in "a"):
     assert message(BufferError, action) == "Existing exports of data: object cannot be re-sized"
 assert array == b"abc"
 

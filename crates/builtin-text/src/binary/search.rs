@@ -27,10 +27,10 @@ fn with_needle<R>(t: &Thread, needle: &Value, search: impl FnOnce(Text) -> R) ->
 #[slot(Bytes, contains)]
 #[slot(ByteArray, contains)]
 fn contains(t: &Thread, this: Binary, needle: &Value) -> PyResult<bool> {
-    let found = if number::has_index(needle) {
-        search::find_char(this.text(), to_byte(t, needle)?.into())
-    } else {
-        search::find(this.text(), BytesLike::read(t, needle)?.text())
+    // An array may have an `__index__` that refuses, and is then searched for as bytes.
+    let found = match number::has_index(needle).then(|| number::index(t, needle).inspect_err(|_| t.clear_exception())) {
+        Some(Ok(integer)) => search::find_char(this.text(), to_byte(t, &integer)?.into()),
+        _ => search::find(this.text(), BytesLike::read(t, needle)?.text()),
     };
     Ok(found.is_some())
 }
