@@ -1,1 +1,24 @@
-//! `posix`, `time`, threads, signals and sockets.
+//! The native modules that face the operating system: `posix`, `time`, threads, signals, sockets and their kin.
+//!
+//! A call that can block goes through [`call`], which lets other threads run and answers signals.
+
+#![deny(unsafe_code)]
+
+pub mod call;
+pub mod convert;
+mod errno;
+mod fcntl;
+pub mod locale;
+pub mod path;
+mod posix;
+mod resource;
+mod select;
+mod signal;
+mod socket;
+mod stat;
+mod subprocess;
+mod termios;
+mod thread;
+mod time;
+mod timeout;
+mod users;

@@ -5,6 +5,7 @@
 
 use std::ffi::{CStr, CString, c_char};
 
+use crate::constants::LANGUAGE_INFO;
 use crate::{Errno, Result, ToC, c, copy_string};
 
 unsafe extern "C" {
@@ -23,23 +24,30 @@ pub fn setlocale(category: i32, name: Option<&CStr>) -> Option<Vec<u8>> {
     unsafe { copy_string(c::setlocale(category, name.to_c())) }
 }
 
-/// `item` must be one whose value is a string.
+/// Empty for an item that is not in [`LANGUAGE_INFO`], since some of glibc's are not strings.
 pub fn language_info(item: i32) -> Vec<u8> {
-    // SAFETY: the result is copied at once. Items that are numbers never come from Python's list.
-    unsafe { copy_string(c::nl_langinfo(item)) }.unwrap_or_default()
+    let known = LANGUAGE_INFO.iter().any(|&(_, known)| known == item.into());
+    // SAFETY: the item is a string, which is copied at once.
+    known.then(|| unsafe { copy_string(c::nl_langinfo(item)) }).flatten().unwrap_or_default()
 }
 
-/// For `ERA` and `ALT_DIGITS`, which glibc gives as up to `limit` strings laid end to end.
-pub fn language_info_list(item: i32, limit: usize) -> Vec<Vec<u8>> {
-    // SAFETY: the argument is a number.
-    let mut next = unsafe { c::nl_langinfo(item) }.cast_const();
+/// The entries of `ERA`, or else of `ALT_DIGITS`, which glibc lays end to end.
+pub fn language_info_list(item: i32) -> Vec<Vec<u8>> {
+    const ERA_COUNT: i32 = 0x2_0032;
+    // SAFETY: the arguments are numbers. The count comes back in the low half of the pointer.
+    let (mut next, limit) = unsafe {
+        match item {
+            c::ERA => (c::nl_langinfo(c::ERA), c::nl_langinfo(ERA_COUNT) as usize as u32),
+            _ => (c::nl_langinfo(c::ALT_DIGITS), 100),
+        }
+    };
     let entries = std::iter::from_fn(|| {
-        // SAFETY: a string that is not empty is followed by another.
+        // SAFETY: below the limit, a string that is not empty is followed by another.
         let entry = unsafe { copy_string(next) }.filter(|entry| !entry.is_empty())?;
         next = next.wrapping_add(entry.len() + 1);
         Some(entry)
     });
-    entries.take(limit).collect()
+    entries.take(limit as usize).collect()
 }
 
 /// Runs `action` with the character set of the locale that `category` is set to.

@@ -174,8 +174,8 @@ pub fn receive_into(fd: Fd, buffer: &mut [u8], flags: i32) -> Result<(usize, Raw
     })
 }
 
-pub fn receive(fd: Fd, limit: usize, flags: i32) -> Result<(Vec<u8>, RawAddress)> {
-    let mut data = Vec::new();
+/// Appends up to `limit` bytes, and returns their sender.
+pub fn receive(fd: Fd, data: &mut Vec<u8>, limit: usize, flags: i32) -> Result<RawAddress> {
     // With this flag TCP counts bytes without writing them.
     if flags & c::MSG_TRUNC != 0 {
         data.try_reserve(limit).map_err(|_| Errno::NOMEM)?;
@@ -183,11 +183,11 @@ pub fn receive(fd: Fd, limit: usize, flags: i32) -> Result<(Vec<u8>, RawAddress)
     }
     // SAFETY: each length belongs to its pointer, and the bytes that are reported have been written.
     let (_, address) = with_address(|address, length| unsafe {
-        append_with(&mut data, limit, |spare| {
+        append_with(data, limit, |spare| {
             c::recvfrom(fd, spare.as_mut_ptr().cast(), spare.len(), flags, address, length)
         })
     })?;
-    Ok((data, address))
+    Ok(address)
 }
 
 /// A control message.
