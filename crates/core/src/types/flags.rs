@@ -29,3 +29,8 @@ pub const EXCEPTION_SUBCLASS: u64 = 1 << 30;
 pub const TYPE_SUBCLASS: u64 = 1 << 31;
 /// Has a `get_item` slot that takes keys, so it is not to be iterated or treated as a sequence.
 pub const NOT_A_SEQUENCE: u64 = 1 << 32;
+
+/// The flags that every subclass shares with its base.
+pub(super) const INHERITED: u64 = MATCH_SELF | NOT_A_SEQUENCE | (0xff * INT_SUBCLASS);
+/// A class has at most one of these.
+pub const COLLECTION: u64 = SEQUENCE | MAPPING;

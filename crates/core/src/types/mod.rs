@@ -1,20 +1,39 @@
 //! Classes.
+//!
+//! A built-in class is an immortal static whose dict, bases and MRO are made on first use. A heap class is in its own
+//! MRO, so only the collector frees one. Slots and the dicts along the MRO always agree: `special` keeps them in step.
 
+mod access;
+mod builtin;
+mod create;
+mod dispatch;
 pub mod flags;
+mod hierarchy;
+mod lookup;
+mod mro;
+mod root;
 mod slots;
+mod special;
+mod wrap;
 
+pub(crate) use builtin::initialize;
+pub use create::most_derived_metaclass;
 pub use slots::*;
+pub use special::Special;
 
-use crate::native::Layout;
+use crate::instance::Storage;
+use crate::native::{ClassDef, Layout};
 use crate::prelude::*;
-use std::cell::Cell;
-use std::ffi::c_char;
+use crate::{BaseObject, watch};
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::ffi::{CStr, CString, c_char};
 use std::mem::offset_of;
 use std::ptr::NonNull;
 use taipan_layout::class as layout;
 
 /// Makes a class, or finds an object's.
-#[class("type", subclassable, weakref, manual_trace, marked_by = TYPE_SUBCLASS)]
+#[class("type", subclassable, weakref, manual_trace, marked_by = TYPE_SUBCLASS, item_size = 40, size = heap_class_size)]
 pub struct Type {
     header: Header,
     c_size: usize,
@@ -25,9 +44,11 @@ pub struct Type {
     flags: Cell<u64>,
     c_slots_to_getset: [Cell<usize>; 10],
     base: Field<Option<Ref<Type>>>,
+    #[dict]
     dict: Field<Option<Ref<Dict>>>,
     c_slots_to_is_gc: [Cell<usize>; 8],
     bases: Field<Option<Ref<Tuple>>>,
+    /// A heap class has none while it is being made, and once the collector has severed it.
     mro: Field<Option<Ref<Tuple>>>,
     info: Cell<*const TypeInfo>,
     c_subclasses_to_del: [Cell<usize>; 3],
@@ -35,31 +56,128 @@ pub struct Type {
     c_finalize_to_end: [Cell<usize>; 3],
 }
 
+/// What follows a heap class, as in `PyHeapTypeObject`.
+#[repr(C)]
+struct HeapTail {
+    c_slot_tables: [Cell<usize>; 55],
+    name: Field<Ref<Str>>,
+    /// The sorted names of the `__slots__` that the class adds.
+    slot_names: Ref<Tuple>,
+    qualname: Field<Ref<Str>>,
+    c_rest: [Cell<usize>; 7],
+}
+
+const HEAP_CLASS_SIZE: usize = size_of::<Type>() + size_of::<HeapTail>();
+
 const _: () = assert!(offset_of!(Type, flags) == layout::FLAGS && offset_of!(Type, info) == layout::INFO);
-const _: () = assert!(offset_of!(Type, version) == layout::VERSION && size_of::<Type>() == 416);
+const _: () = assert!(offset_of!(Type, version) == layout::VERSION && size_of::<Type>() == 416 && HEAP_CLASS_SIZE == 936);
+
+fn heap_class_size(_class: &Type) -> usize {
+    HEAP_CLASS_SIZE
+}
 
 // SAFETY: classes are touched only under the GIL.
 unsafe impl Sync for Type {}
+
+/// How a class's `get_attribute` slot works, for callers that can do better than calling it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AttributeAccess {
+    /// As `object`'s.
+    Generic,
+    /// As `object`'s, and `__getattr__` after an `AttributeError`.
+    GenericThenGetattr,
+    /// As `type`'s.
+    Class,
+    /// As a module's.
+    Module,
+    Custom,
+}
 
 /// The part of a class that C does not see.
 #[repr(C)]
 pub struct TypeInfo {
     /// Drops all that a dead instance holds, and frees it.
     pub destroy: Cell<unsafe fn(NonNull<Header>)>,
-    pub slots: Slots,
     /// The native payload that instances start with.
     pub layout: &'static Layout,
+    pub(crate) storage: Storage,
     /// Compiled code depends on this class.
     pub watched: Cell<bool>,
+    access: Cell<AttributeAccess>,
+    weakly_referable: bool,
+    /// Cleared if the MRO has a class whose changes would not reach this one through the lists of subclasses.
+    cacheable: Cell<bool>,
+    pub slots: Slots,
+    /// One bit for each slot that calls Python methods.
+    dispatching: Cell<u64>,
+    /// Orders heap classes by age.
+    serial: u64,
+    /// The last walk over subclasses that came here.
+    visited_by: Cell<u64>,
+    /// The direct subclasses on the heap, by their serial numbers. Each removes itself when it dies.
+    subclasses: RefCell<BTreeMap<u64, NonNull<Type>>>,
+    /// Every name that a heap class has had, since `name` lends them out.
+    names: RefCell<Vec<CString>>,
+    definition: Option<&'static ClassDef>,
+}
+
+impl TypeInfo {
+    fn new(layout: &'static Layout, storage: Storage, weakly_referable: bool) -> Self {
+        Self {
+            destroy: Cell::new(layout.destroy),
+            layout,
+            storage,
+            watched: Cell::new(false),
+            access: Cell::new(AttributeAccess::Custom),
+            weakly_referable,
+            cacheable: Cell::new(true),
+            slots: Slots::default(),
+            dispatching: Cell::new(0),
+            serial: 0,
+            visited_by: Cell::new(0),
+            subclasses: RefCell::default(),
+            names: RefCell::default(),
+            definition: None,
+        }
+    }
 }
 
 impl Trace for Type {
     const HOLDS_REFERENCES: bool = true;
+
+    fn trace(&self, visit: &mut Visitor) {
+        self.base.trace(visit);
+        self.dict.trace(visit);
+        self.bases.trace(visit);
+        self.mro.trace(visit);
+    }
+
+    /// The bases stay, because instances that die later need their layout.
+    fn sever(&mut self) {
+        self.modified(None);
+        let (mro, dict) = (self.mro.take(), self.dict.get());
+        dict.inspect(|dict| dict.clear());
+        drop(mro);
+    }
 }
 
-/// Readies every class in `native::CLASSES`, with the slots in `native::SLOTS`.
-pub(crate) fn initialize() {
-    todo!()
+impl Drop for Type {
+    fn drop(&mut self) {
+        if self.info().watched.get() {
+            watch::class_will_change(self, None);
+        }
+        self.leave_bases();
+        // SAFETY: only heap classes die, and `create` gave each a tail and a boxed info.
+        unsafe {
+            std::ptr::from_mut(self).add(1).cast::<HeapTail>().drop_in_place();
+            drop(Box::from_raw(self.info.get().cast_mut()));
+        }
+    }
+}
+
+/// The classes in a tuple of bases or an MRO.
+pub fn classes_in(tuple: &Tuple) -> impl DoubleEndedIterator<Item = &Type> + Clone {
+    tuple.as_slice().iter().filter_map(Value::downcast)
 }
 
 impl Type {
@@ -77,14 +195,42 @@ impl Type {
         unsafe { &*self.info.get() }
     }
 
+    fn tail(&self) -> Option<&HeapTail> {
+        // SAFETY: a heap class is allocated with its tail.
+        self.is_heap().then(|| unsafe { &*std::ptr::from_ref(self).add(1).cast() })
+    }
+
     #[inline(always)]
     pub fn slots(&self) -> &Slots {
         &self.info().slots
     }
 
     #[inline(always)]
+    pub fn is(&self, other: &Type) -> bool {
+        std::ptr::eq(self, other)
+    }
+
+    #[inline(always)]
+    pub fn flags(&self) -> u64 {
+        self.flags.get()
+    }
+
+    #[inline(always)]
     pub fn has_flag(&self, flag: u64) -> bool {
         self.flags.get() & flag != 0
+    }
+
+    /// Replaces the flags under `mask`, which must say nothing about layout.
+    pub fn set_flags(&self, mask: u64, bits: u64) {
+        if self.flags() & mask != bits {
+            self.modified(None);
+            self.flags.set(self.flags() & !mask | bits);
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_heap(&self) -> bool {
+        self.has_flag(flags::HEAP_TYPE)
     }
 
     /// Changes whenever this class or a base does, and is never used twice. Zero while none is assigned.
@@ -93,28 +239,205 @@ impl Type {
         self.version.get()
     }
 
-    /// Assigns a version if there is none. Zero if the class cannot be cached.
-    pub fn ensure_version(&self) -> u32 { todo!() }
     /// `tp_name`, which has the module in front for most native classes.
-    pub fn name(&self) -> &str { todo!() }
+    pub fn name(&self) -> &str {
+        // SAFETY: a name is a C string of UTF-8 that lives as long as its class.
+        unsafe { std::str::from_utf8_unchecked(CStr::from_ptr(self.name.get()).to_bytes()) }
+    }
+
     /// `__name__`.
-    pub fn short_name(&self) -> &str { todo!() }
-    pub fn qualname(&self) -> Ref<Str> { todo!() }
+    pub fn short_name(&self) -> &str {
+        let name = self.name();
+        name.rsplit_once('.').filter(|_| !self.is_heap()).map_or(name, |(_, short)| short)
+    }
+
+    /// `__name__`, as an object.
+    pub fn name_object(&self) -> Ref<Str> {
+        self.tail().map_or_else(|| Str::interned(self.short_name()), |tail| tail.name.get())
+    }
+
+    pub fn qualname(&self) -> Ref<Str> {
+        self.tail().map_or_else(|| self.name_object(), |tail| tail.qualname.get())
+    }
+
+    /// `__module__`, which a heap class may lack.
+    pub fn module(&self) -> Option<Value> {
+        if self.is_heap() {
+            return self.dict().get_str(intern!("__module__"));
+        }
+        Some(Str::interned(self.name().rsplit_once('.').map_or("builtins", |(module, _)| module)).into())
+    }
+
+    /// The qualified name, after the module unless that is `builtins`.
+    pub fn name_in_repr(&self) -> String {
+        match self.module().as_ref().and_then(Value::downcast::<Str>) {
+            Some(module) if !module.equals("builtins") => format!("{module}.{}", self.qualname()),
+            _ => self.name().to_owned(),
+        }
+    }
+
     /// What `%T` formats: the qualified name, after the module unless that is `builtins` or `__main__`.
-    pub fn full_name(&self) -> String { todo!() }
-    pub fn base(&self) -> Option<&Type> { todo!() }
-    pub fn bases(&self) -> Ref<Tuple> { todo!() }
-    pub fn mro(&self) -> Ref<Tuple> { todo!() }
-    /// A built-in class's dict is filled on first use.
-    pub fn dict(&self) -> Ref<Dict> { todo!() }
-    pub fn is_subtype(&self, _base: &Type) -> bool { todo!() }
+    pub fn full_name(&self) -> String {
+        match self.module().as_ref().and_then(Value::downcast::<Str>) {
+            Some(module) if !module.equals("builtins") && !module.equals("__main__") => format!("{module}.{}", self.qualname()),
+            _ => self.qualname().to_string(),
+        }
+    }
+
+    /// Renames a heap class.
+    pub fn set_name(&self, t: &Thread, name: &Str) -> PyResult<()> {
+        self.keep_c_name(c_name(t, name)?);
+        self.tail().inspect(|tail| tail.name.set(name.to_ref()));
+        Ok(())
+    }
+
+    pub fn set_qualname(&self, qualname: &Str) {
+        self.tail().inspect(|tail| tail.qualname.set(qualname.to_ref()));
+    }
+
+    fn keep_c_name(&self, name: CString) {
+        let mut names = self.info().names.borrow_mut();
+        let at = names.binary_search(&name).unwrap_or_else(|at| {
+            names.insert(at, name);
+            at
+        });
+        self.name.set(names[at].as_ptr());
+    }
+
+    /// How a built-in class was declared.
+    pub fn definition(&self) -> Option<&'static ClassDef> {
+        self.info().definition
+    }
+
+    /// The borrow must end before Python code runs, which may assign `__bases__`.
+    #[inline]
+    pub fn base(&self) -> Option<&Type> {
+        // SAFETY: the caller's promise.
+        unsafe { self.base.peek() }.as_deref()
+    }
+
+    /// This class, its base, the base of that, and so on.
+    #[inline]
+    pub fn lineage(&self) -> impl Iterator<Item = &Type> {
+        std::iter::successors(Some(self), |class| class.base())
+    }
+
+    /// The built-in class that this one is or derives its payload from.
+    pub fn native_base(&self) -> &Type {
+        self.lineage().find(|class| !class.is_heap()).unwrap_or(BaseObject::static_type())
+    }
+
+    pub fn bases(&self) -> Ref<Tuple> {
+        self.bases.get().unwrap_or_else(|| {
+            let bases = Tuple::from_vec(self.base().map(Type::to_value).into_iter().collect());
+            self.bases.set(Some(bases.clone()));
+            bases
+        })
+    }
+
+    /// Empty for a class that is being made.
+    pub fn mro(&self) -> Ref<Tuple> {
+        match self.mro.get() {
+            Some(mro) => mro,
+            None if self.is_heap() => Tuple::empty().to_ref(),
+            None => {
+                let mro = Tuple::from_vec(self.lineage().map(Type::to_value).collect());
+                self.mro.set(Some(mro.clone()));
+                mro
+            }
+        }
+    }
+
+    /// A built-in class's dict is filled on first use. Whoever changes it calls `modified` first.
+    #[inline]
+    pub fn dict(&self) -> Ref<Dict> {
+        self.dict.get().unwrap_or_else(|| builtin::fill_dict(self))
+    }
+
+    #[inline]
+    pub fn is_subtype(&self, base: &Type) -> bool {
+        self.is(base) || self.descends_from(base)
+    }
+
+    fn descends_from(&self, base: &Type) -> bool {
+        // SAFETY: the search runs no Python.
+        match unsafe { self.mro.peek() } {
+            Some(mro) => mro.as_slice().iter().any(|class| class.is(&base.as_value())),
+            None => self.lineage().any(|class| class.is(base)),
+        }
+    }
+
     /// Whether instances start with the payload of the built-in class `native`, and with no larger one.
-    pub fn has_layout_of(&self, _native: &Type) -> bool { todo!() }
-    pub fn supports_weak_references(&self) -> bool { todo!() }
-    /// Searches the MRO, through a cache.
-    pub fn lookup(&self, _name: &Str) -> Option<Value> { todo!() }
-    /// The live direct subclasses.
-    pub fn subclasses(&self) -> Vec<Ref<Type>> { todo!() }
-    /// Makes a mutable class, as `type(name, bases, namespace)` does; `name` may have a module in front.
-    pub fn create(_t: &Thread, _name: &str, _bases: &[&Type], _namespace: &Dict) -> PyResult<Ref<Type>> { todo!() }
+    #[inline]
+    pub fn has_layout_of(&self, native: &Type) -> bool {
+        let (own, wanted) = (self.info().layout, native.info().layout);
+        std::ptr::eq(own, wanted) || own.basic_size == wanted.basic_size && own.item_size == wanted.item_size && self.is_subtype(native)
+    }
+
+    /// The size of the payload and the `__slots__`.
+    #[inline]
+    pub fn basic_size(&self) -> usize {
+        self.basic_size.get()
+    }
+
+    pub fn item_size(&self) -> usize {
+        self.item_size.get()
+    }
+
+    /// Where the native payload keeps `__dict__`.
+    #[inline]
+    pub fn dict_offset(&self) -> Option<usize> {
+        Some(self.info().storage.dict_offset).filter(|&offset| offset != 0)
+    }
+
+    /// Whether instances have a `__dict__`.
+    pub fn gives_dict(&self) -> bool {
+        self.has_flag(flags::MANAGED_DICT) || self.dict_offset().is_some()
+    }
+
+    pub fn supports_weak_references(&self) -> bool {
+        self.info().weakly_referable
+    }
+
+    #[inline]
+    pub fn attribute_access(&self) -> AttributeAccess {
+        self.info().access.get()
+    }
+
+    #[inline]
+    fn shares_with_object(&self, id: SlotId) -> bool {
+        self.slots().agree(BaseObject::static_type().slots(), id)
+    }
+
+    #[inline]
+    pub fn has_generic_set_attribute(&self) -> bool {
+        self.shares_with_object(SlotId::set_attribute)
+    }
+
+    /// Whether `instance::allocate` does all that `__new__` would.
+    #[inline]
+    pub fn has_object_new(&self) -> bool {
+        self.shares_with_object(SlotId::new) && !self.has_flag(flags::IS_ABSTRACT)
+    }
+
+    #[inline]
+    pub fn has_object_init(&self) -> bool {
+        self.shares_with_object(SlotId::init)
+    }
+
+    /// Whether calling this class runs `new` and `init` as `type` does.
+    #[inline]
+    pub fn has_type_call(&self) -> bool {
+        self.class().slots().agree(Type::static_type().slots(), SlotId::call)
+    }
+
+    /// Whether a slot works by calling special methods that it looks up.
+    #[inline]
+    pub fn dispatches(&self, id: SlotId) -> bool {
+        self.info().dispatching.get() >> id as u32 & 1 != 0
+    }
+}
+
+fn c_name(t: &Thread, name: &Str) -> PyResult<CString> {
+    CString::new(name.to_str(t)?).map_err(|_| error!(t, ValueError, "type name must not contain null characters"))
 }

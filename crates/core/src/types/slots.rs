@@ -67,8 +67,8 @@ pub type NextFn = fn(&Thread, &Value) -> PyResult<Option<Value>>;
 pub type RepeatFn = fn(&Thread, &Value, isize) -> PyResult;
 
 macro_rules! slots {
-    ($($(#[$doc:meta])* $($name:ident)+: $ty:ty,)*) => {
-        #[derive(Default)]
+    ($($(#[$doc:meta])* $kind:ident { $($name:ident)+ }: $ty:ty,)*) => {
+        #[derive(Clone, Default)]
         #[repr(C)]
         pub struct Slots {
             $($(pub $name: Cell<Option<$ty>>,)+)*
@@ -81,10 +81,37 @@ macro_rules! slots {
             $($($name($ty),)+)*
         }
 
+        /// The position of a slot in `Slots`.
+        #[allow(non_camel_case_types)]
+        #[derive(Clone, Copy, PartialEq, PartialOrd)]
+        pub enum SlotId {
+            $($($name,)+)*
+        }
+
+        /// A slot's function, told apart by its signature alone.
+        #[derive(Clone, Copy)]
+        pub enum SlotFunction {
+            $($(#[$doc])* $kind($ty),)*
+        }
+
+        impl Slot {
+            pub const fn id(self) -> SlotId {
+                match self {
+                    $($(Slot::$name(_) => SlotId::$name,)+)*
+                }
+            }
+        }
+
         impl Slots {
             pub fn install(&self, slot: Slot) {
                 match slot {
                     $($(Slot::$name(function) => self.$name.set(Some(function)),)+)*
+                }
+            }
+
+            pub fn function(&self, id: SlotId) -> Option<SlotFunction> {
+                match id {
+                    $($(SlotId::$name => self.$name.get().map(SlotFunction::$kind),)+)*
                 }
             }
         }
@@ -92,32 +119,77 @@ macro_rules! slots {
 }
 
 slots! {
-    finalize: fn(&Thread, &Value) -> PyResult<()>,
+    Finalize { finalize }: fn(&Thread, &Value) -> PyResult<()>,
     /// The receiver of `new` and `construct` is the class. `construct` does the work of both `new` and `init`, for the
     /// class itself only: subclasses do not inherit it.
-    new init construct call: NativeFn,
-    get_attribute: GetAttributeFn,
-    set_attribute: SetAttributeFn,
-    descriptor_get: DescriptorGetFn,
-    descriptor_set: AssignFn,
+    Call { new init construct call }: NativeFn,
+    GetAttribute { get_attribute }: GetAttributeFn,
+    SetAttribute { set_attribute }: SetAttributeFn,
+    DescriptorGet { descriptor_get }: DescriptorGetFn,
+    Assign { descriptor_set set_item }: AssignFn,
     /// Never -1.
-    hash: fn(&Thread, &Value) -> PyResult<i64>,
-    compare: CompareFn,
-    truth: fn(&Thread, &Value) -> PyResult<bool>,
-    repr str iter awaitable async_iter async_next: UnaryFn,
-    next: NextFn,
-    send: fn(&Thread, &Value, &Value) -> PyResult<Resumed>,
-    length: fn(&Thread, &Value) -> PyResult<usize>,
-    get_item concat inplace_concat: BinaryFn,
-    set_item: AssignFn,
-    contains: fn(&Thread, &Value, &Value) -> PyResult<bool>,
-    repeat inplace_repeat: RepeatFn,
-    negative positive absolute invert to_int to_float index: UnaryFn,
-    /// Either operand may be the instance, and `NotImplemented` declines.
-    add subtract multiply matrix_multiply true_divide floor_divide remainder divmod lshift rshift and or xor: BinaryFn,
-    inplace_add inplace_subtract inplace_multiply inplace_matrix_multiply inplace_true_divide: BinaryFn,
-    inplace_floor_divide inplace_remainder inplace_lshift inplace_rshift inplace_and inplace_or inplace_xor: BinaryFn,
-    power inplace_power: TernaryFn,
+    Hash { hash }: fn(&Thread, &Value) -> PyResult<i64>,
+    Compare { compare }: CompareFn,
+    Truth { truth }: fn(&Thread, &Value) -> PyResult<bool>,
+    Unary { repr str iter awaitable async_iter async_next negative positive absolute invert to_int to_float index }: UnaryFn,
+    Next { next }: NextFn,
+    Send { send }: fn(&Thread, &Value, &Value) -> PyResult<Resumed>,
+    Length { length }: fn(&Thread, &Value) -> PyResult<usize>,
+    Contains { contains }: fn(&Thread, &Value, &Value) -> PyResult<bool>,
+    Repeat { repeat inplace_repeat }: RepeatFn,
+    /// From `add` to `xor`, either operand may be the instance. `NotImplemented` declines.
+    Binary {
+        get_item concat inplace_concat
+        add subtract multiply matrix_multiply true_divide floor_divide remainder divmod lshift rshift and or xor
+        inplace_add inplace_subtract inplace_multiply inplace_matrix_multiply inplace_true_divide
+        inplace_floor_divide inplace_remainder inplace_lshift inplace_rshift inplace_and inplace_or inplace_xor
+    }: BinaryFn,
+    Ternary { power inplace_power }: TernaryFn,
     /// Takes the `PyBUF_*` flags of the request.
-    get_buffer: fn(&Thread, &Value, i32) -> PyResult<Buffer>,
+    GetBuffer { get_buffer }: fn(&Thread, &Value, i32) -> PyResult<Buffer>,
+}
+
+const SLOT_COUNT: usize = size_of::<Slots>() / size_of::<usize>();
+
+impl Slots {
+    /// Writing a word is sound only with null, or with the same word of other `Slots`.
+    #[inline(always)]
+    fn words(&self) -> &[Cell<*const ()>; SLOT_COUNT] {
+        // SAFETY: the struct is `repr(C)`, and each field is a cell of a nullable pointer.
+        unsafe { &*std::ptr::from_ref(self).cast() }
+    }
+
+    #[inline(always)]
+    pub fn has(&self, id: SlotId) -> bool {
+        !self.words()[id as usize].get().is_null()
+    }
+
+    /// Whether both have the same function in a slot, or neither has one.
+    #[inline(always)]
+    pub fn agree(&self, other: &Self, id: SlotId) -> bool {
+        self.words()[id as usize] == other.words()[id as usize]
+    }
+
+    pub fn clear(&self, id: SlotId) {
+        self.words()[id as usize].set(std::ptr::null());
+    }
+
+    pub fn copy_from(&self, other: &Self, id: SlotId) {
+        self.words()[id as usize].set(other.words()[id as usize].get());
+    }
+
+    /// Fills the empty slots from a base's.
+    pub fn inherit(&self, base: &Self) {
+        let construct = self.construct.get();
+        let empty = self.words().iter().zip(base.words()).filter(|(own, _)| own.get().is_null());
+        empty.for_each(|(own, inherited)| own.set(inherited.get()));
+        self.construct.set(construct);
+    }
+
+    #[inline(always)]
+    pub fn binary(&self, id: SlotId) -> Option<BinaryFn> {
+        assert!(SlotId::get_item <= id && id <= SlotId::inplace_xor);
+        // SAFETY: the slots in that range have this type.
+        unsafe { std::mem::transmute::<*const (), Option<BinaryFn>>(self.words()[id as usize].get()) }
+    }
 }

@@ -1,0 +1,144 @@
+//! Iteration, plain and asynchronous.
+
+use crate::list::SequenceIterator;
+use crate::prelude::*;
+use crate::types::{Resumed, SlotId};
+
+/// How many items a length hint may reserve room for; it may be far off.
+const MOST_RESERVED: usize = 1 << 20;
+
+#[inline]
+pub fn is_iterator(value: &Value) -> bool {
+    value.class().slots().has(SlotId::next)
+}
+
+/// Whether `iter` has a way to try, which may still fail.
+#[inline]
+pub fn is_iterable(value: &Value) -> bool {
+    value.class().slots().has(SlotId::iter) || ops::is_sequence(value)
+}
+
+pub fn iter(t: &Thread, iterable: &Value) -> PyResult {
+    let iterator = match iterable.class().slots().iter.get() {
+        Some(iter) => iter(t, iterable)?,
+        None if ops::is_sequence(iterable) => SequenceIterator::new(iterable.clone()).into(),
+        None => raise!(t, TypeError, "'{}' object is not iterable", iterable.type_name()),
+    };
+    if !is_iterator(&iterator) {
+        raise!(t, TypeError, "iter() returned non-iterator of type '{}'", iterator.type_name());
+    }
+    Ok(iterator)
+}
+
+/// `None` is the end, with no exception pending.
+#[inline]
+pub fn next(t: &Thread, iterator: &Value) -> PyResult<Option<Value>> {
+    let Some(next) = iterator.class().slots().next.get() else { return Err(not_an_iterator(t, iterator)) };
+    // Iterators that wrap iterators can be nested without limit.
+    t.check_stack(" while iterating")?;
+    next(t, iterator)
+}
+
+#[cold]
+fn not_an_iterator(t: &Thread, object: &Value) -> Raised {
+    error!(t, TypeError, "'{}' object is not an iterator", object.type_name())
+}
+
+/// The items of an iterable, with no iterator object for a list or a tuple.
+pub enum Items<'a> {
+    List(&'a List, usize),
+    Tuple(std::slice::Iter<'a, Value>),
+    Iterator(Value),
+}
+
+impl<'a> Items<'a> {
+    #[inline]
+    pub fn of(t: &Thread, iterable: &'a Value) -> PyResult<Self> {
+        Ok(match (iterable.downcast_exact::<List>(), iterable.downcast_exact::<Tuple>()) {
+            (Some(list), _) => Self::List(list, 0),
+            (_, Some(tuple)) => Self::Tuple(tuple.as_slice().iter()),
+            _ => Self::Iterator(iter(t, iterable)?),
+        })
+    }
+
+    #[inline]
+    pub fn advance(&mut self, t: &Thread) -> PyResult<Option<Value>> {
+        match self {
+            Self::List(list, at) => Ok(list.get(std::mem::replace(at, *at + 1))),
+            Self::Tuple(items) => Ok(items.next().cloned()),
+            Self::Iterator(iterator) => t.poll().and_then(|()| next(t, iterator)),
+        }
+    }
+}
+
+/// Needs no iterator object for a list or a tuple.
+#[inline]
+pub fn for_each(t: &Thread, iterable: &Value, mut visit: impl FnMut(Value) -> PyResult<()>) -> PyResult<()> {
+    let mut items = Items::of(t, iterable)?;
+    while let Some(item) = items.advance(t)? {
+        visit(item)?;
+    }
+    Ok(())
+}
+
+pub fn collect(t: &Thread, iterable: &Value) -> PyResult<Vec<Value>> {
+    let mut items = match Items::of(t, iterable)? {
+        Items::List(list, _) => return Ok(list.to_vec()),
+        Items::Tuple(items) => return Ok(items.as_slice().to_vec()),
+        items => items,
+    };
+    let mut all = Vec::with_capacity(ops::length_hint(t, iterable, 8)?.min(MOST_RESERVED));
+    while let Some(item) = items.advance(t)? {
+        all.try_reserve(1).map_err(|_| exception::memory_error(t))?;
+        all.push(item);
+    }
+    Ok(all)
+}
+
+/// One step of `yield from` or `await`.
+pub fn send(t: &Thread, receiver: &Value, value: &Value) -> PyResult<Resumed> {
+    let class = receiver.class();
+    if let Some(send) = class.slots().send.get() {
+        return send(t, receiver, value);
+    }
+    let step = match value.is_none() && is_iterator(receiver) {
+        true => next_or_stop(t, receiver),
+        false => call_method!(t, receiver, "send", value),
+    };
+    step.map(Resumed::Yielded).or_else(|_| exception::take_stop_iteration(t).map(Resumed::Returned))
+}
+
+/// `next(iterator)`, which keeps whatever the `StopIteration` carries.
+pub fn next_or_stop(t: &Thread, iterator: &Value) -> PyResult {
+    let class = iterator.class();
+    if class.dispatches(SlotId::next) {
+        return ops::call_special(t, iterator, intern!("__next__"), &[]);
+    }
+    match class.slots().send.get().filter(|_| is_iterator(iterator)) {
+        Some(send) => match send(t, iterator, &Value::none())? {
+            Resumed::Yielded(item) => Ok(item),
+            Resumed::Returned(result) => Err(exception::stop_iteration(t, result)),
+        },
+        None => next(t, iterator)?.ok_or_else(|| exception::stop_iteration(t, Value::none())),
+    }
+}
+
+/// `aiter(iterable)`.
+pub fn async_iter(t: &Thread, iterable: &Value) -> PyResult {
+    let Some(start) = iterable.class().slots().async_iter.get() else {
+        raise!(t, TypeError, "'{}' object is not an async iterable", iterable.type_name());
+    };
+    let iterator = start(t, iterable)?;
+    if !iterator.class().slots().has(SlotId::async_next) {
+        raise!(t, TypeError, "aiter() returned not an async iterator of type '{}'", iterator.type_name());
+    }
+    Ok(iterator)
+}
+
+/// `anext(iterator)`.
+pub fn async_next(t: &Thread, iterator: &Value) -> PyResult {
+    match iterator.class().slots().async_next.get() {
+        Some(next) => next(t, iterator),
+        None => raise!(t, TypeError, "'{}' object is not an async iterator", iterator.type_name()),
+    }
+}

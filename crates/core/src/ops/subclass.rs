@@ -1,0 +1,121 @@
+//! `isinstance` and `issubclass`.
+
+use crate::prelude::*;
+use std::slice::from_ref;
+
+/// The members of a tuple or a union.
+fn alternatives(t: &Thread, classes: &Value) -> PyResult<Option<Ref<Tuple>>> {
+    if let Some(tuple) = classes.downcast::<Tuple>() {
+        return Ok(Some(tuple.to_ref()));
+    }
+    let is_union = !classes.class().is_heap() && !classes.is_instance::<Type>() && classes.type_name() == "typing.Union";
+    Ok(if is_union { ops::get_attribute(t, classes, intern!("__args__"))?.into_ref().ok() } else { None })
+}
+
+fn any_of(t: &Thread, classes: &Tuple, mut test: impl FnMut(&Value) -> PyResult<bool>, place: &str) -> PyResult<bool> {
+    t.check_stack(place)?;
+    for class in classes.as_slice() {
+        if test(class)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+#[inline]
+pub fn is_instance(t: &Thread, object: &Value, classes: &Value) -> PyResult<bool> {
+    if object.class().as_value().is(classes) {
+        return Ok(true);
+    }
+    match classes.downcast_exact::<Type>() {
+        Some(class) => is_instance_of_class(t, object, class),
+        None => ask_instance_check(t, object, classes),
+    }
+}
+
+fn ask_instance_check(t: &Thread, object: &Value, classes: &Value) -> PyResult<bool> {
+    if let Some(classes) = alternatives(t, classes)? {
+        return any_of(t, &classes, |class| is_instance(t, object, class), " in __instancecheck__");
+    }
+    match ops::find_special(t, classes, intern!("__instancecheck__"))? {
+        Some(check) => ops::truth(t, &check.call(t, classes, Args::new(from_ref(object)))?),
+        None => is_real_instance(t, object, classes),
+    }
+}
+
+fn is_instance_of_class(t: &Thread, object: &Value, class: &Type) -> PyResult<bool> {
+    if object.class().is_subtype(class) {
+        return Ok(true);
+    }
+    if object.class().reports_own_class() {
+        return Ok(false);
+    }
+    let claimed = ops::find_attribute(t, object, intern!("__class__"))?;
+    Ok(claimed.as_ref().and_then(Value::downcast::<Type>).is_some_and(|claimed| claimed.is_subtype(class)))
+}
+
+impl Type {
+    /// Whether `instance.__class__` is sure to be this class, and reading it runs no Python.
+    #[inline]
+    pub fn reports_own_class(&self) -> bool {
+        use crate::types::AttributeAccess::Custom;
+        let is_inherited = |found: Value| {
+            found.downcast_exact::<crate::descriptor::GetSetDescriptor>().is_some_and(|it| it.owner().base().is_none())
+        };
+        self.attribute_access() != Custom && (!self.is_heap() || self.lookup(intern!("__class__")).is_some_and(is_inherited))
+    }
+}
+
+/// `type.__instancecheck__`.
+pub fn is_real_instance(t: &Thread, object: &Value, class: &Value) -> PyResult<bool> {
+    if let Some(class) = class.downcast() {
+        return is_instance_of_class(t, object, class);
+    }
+    check_class(t, class, "isinstance() arg 2 must be a type, a tuple of types, or a union")?;
+    ops::find_attribute(t, object, intern!("__class__"))?.map_or(Ok(false), |claimed| claims_base(t, &claimed, class))
+}
+
+pub fn is_subclass(t: &Thread, class: &Value, classes: &Value) -> PyResult<bool> {
+    if classes.is_exactly::<Type>() {
+        return Ok(class.is(classes) || is_real_subclass(t, class, classes)?);
+    }
+    if let Some(classes) = alternatives(t, classes)? {
+        return any_of(t, &classes, |base| is_subclass(t, class, base), " in __subclasscheck__");
+    }
+    match ops::find_special(t, classes, intern!("__subclasscheck__"))? {
+        Some(check) => ops::truth(t, &check.call(t, classes, Args::new(from_ref(class)))?),
+        None => is_real_subclass(t, class, classes),
+    }
+}
+
+/// `type.__subclasscheck__`.
+pub fn is_real_subclass(t: &Thread, class: &Value, base: &Value) -> PyResult<bool> {
+    if let (Some(class), Some(base)) = (class.downcast::<Type>(), base.downcast()) {
+        return Ok(class.is_subtype(base));
+    }
+    check_class(t, class, "issubclass() arg 1 must be a class")?;
+    check_class(t, base, "issubclass() arg 2 must be a class, a tuple of classes, or a union")?;
+    claims_base(t, class, base)
+}
+
+/// Anything with a tuple of `__bases__` passes for a class.
+fn claimed_bases(t: &Thread, class: &Value) -> PyResult<Option<Ref<Tuple>>> {
+    Ok(ops::find_attribute(t, class, intern!("__bases__"))?.and_then(|bases| bases.into_ref().ok()))
+}
+
+fn check_class(t: &Thread, class: &Value, complaint: &str) -> PyResult<()> {
+    claimed_bases(t, class)?.map(drop).ok_or_else(|| error!(t, TypeError, "{complaint}"))
+}
+
+fn claims_base(t: &Thread, class: &Value, base: &Value) -> PyResult<bool> {
+    let mut class = class.clone();
+    while !class.is(base) {
+        let Some(bases) = claimed_bases(t, &class)? else { return Ok(false) };
+        match bases.as_slice() {
+            [only] => class = only.clone(),
+            _ => return any_of(t, &bases, |class| claims_base(t, class, base), " in __issubclass__"),
+        }
+        t.poll()?;
+    }
+    Ok(true)
+}

@@ -1,0 +1,98 @@
+//! Version numbers, and the cache of searches along the MRO that they validate.
+//!
+//! A class gets a version only if all its bases can. The cache owns its names but not its values: an entry's value is
+//! alive as long as the entry's version is some class's, because a class loses its version before its dict changes.
+
+use super::classes_in;
+use crate::prelude::*;
+use crate::watch;
+use std::cell::Cell;
+
+const CACHE_SIZE: usize = 4096;
+const LONGEST_CACHED_NAME: usize = 100;
+
+struct Entry {
+    version: Cell<u32>,
+    name: Field<Option<Ref<Str>>>,
+    /// A value's word, or zero if the search found nothing.
+    found: Cell<u64>,
+}
+
+static CACHE: Global<[Entry; CACHE_SIZE]> =
+    Global::new([const { Entry { version: Cell::new(0), name: Field::empty(), found: Cell::new(0) } }; CACHE_SIZE]);
+static LAST_VERSION: Global<Cell<u32>> = Global::new(Cell::new(0));
+
+#[inline(always)]
+fn entry_for(version: u32, name: &Str) -> &'static Entry {
+    &CACHE[(version as usize ^ std::ptr::from_ref(name) as usize >> 4) % CACHE_SIZE]
+}
+
+impl Type {
+    /// Assigns a version if there is none. Zero if the class cannot be cached.
+    pub fn ensure_version(&self) -> u32 {
+        if self.version() != 0 || !self.info().cacheable.get() {
+            return self.version();
+        }
+        let bases_have_versions = match self.is_heap() {
+            true => self.mro.is_set() && classes_in(&self.bases()).all(|base| base.ensure_version() != 0),
+            false => self.base().is_none_or(|base| base.ensure_version() != 0),
+        };
+        if let Some(version) = LAST_VERSION.get().checked_add(1).filter(|_| bases_have_versions) {
+            LAST_VERSION.set(version);
+            self.version.set(version);
+        }
+        self.version()
+    }
+
+    /// Announces that an attribute of this class, or anything about it, is about to change.
+    pub fn modified(&self, name: Option<&Str>) {
+        self.for_each_descendant(&mut |class| class.lose_version(name));
+    }
+
+    /// Announces a change that subclasses do not share.
+    pub(crate) fn modified_alone(&self) {
+        self.lose_version(None);
+    }
+
+    fn lose_version(&self, name: Option<&Str>) {
+        if self.info().watched.get() {
+            watch::class_will_change(self, name);
+        }
+        self.version.set(0);
+    }
+
+    /// Searches the MRO, through a cache.
+    #[inline]
+    pub fn lookup(&self, name: &Str) -> Option<Value> {
+        let entry = entry_for(self.version(), name);
+        // SAFETY: the borrow ends at once.
+        let has_name = unsafe { entry.name.peek() }.as_ref().is_some_and(|cached| std::ptr::eq(&**cached, name));
+        if !has_name || entry.version.get() != self.version() {
+            return self.lookup_and_remember(name);
+        }
+        // SAFETY: the version still stands, so a dict along the MRO holds the value.
+        (entry.found.get() != 0).then(|| unsafe { Borrowed::from_word(entry.found.get()) }.to_value())
+    }
+
+    #[inline(never)]
+    fn lookup_and_remember(&self, name: &Str) -> Option<Value> {
+        let found = self.search(name).map(|(_, value)| value);
+        if name.is_exact() && name.len() <= LONGEST_CACHED_NAME && self.ensure_version() != 0 {
+            let entry = entry_for(self.version(), name);
+            entry.version.set(self.version());
+            entry.found.set(found.as_ref().map_or(0, Value::word));
+            entry.name.set(Some(name.to_ref()));
+        }
+        found
+    }
+
+    /// The first class along the MRO whose dict has `name`, and the value there.
+    pub fn search(&self, name: &Str) -> Option<(Ref<Type>, Value)> {
+        classes_in(&self.mro()).find_map(|class| class.dict().get_str(name).map(|value| (class.to_ref(), value)))
+    }
+
+    /// Empties the cache, which releases the names in it.
+    pub fn clear_lookup_cache() {
+        CACHE.iter().for_each(|entry| entry.name.set(None));
+    }
+}
