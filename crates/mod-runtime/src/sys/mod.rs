@@ -156,15 +156,18 @@ fn allocated_blocks() -> usize {
     HEAP.allocated_cells()
 }
 
-/// Do nothing: no internal cache keeps an object alive.
+/// Empty the cache of class attributes.
 #[function(SYS, "_clear_internal_caches()")]
-fn clear_internal_caches() {}
+fn clear_internal_caches() {
+    Type::clear_lookup_cache();
+}
 
 /// Deprecated; see _clear_internal_caches().
 #[function(SYS, "_clear_type_cache()")]
 fn clear_type_cache(t: &Thread) -> PyResult<()> {
     let message = "sys._clear_type_cache() is deprecated and will be removed in a future version. \
                    Use sys._clear_internal_caches() instead.";
+    clear_internal_caches();
     exception::warn(t, exception::DeprecationWarning::static_type(), message, 1)
 }
 
@@ -175,7 +178,7 @@ fn clear_type_descriptors(t: &Thread, class: &Type) -> PyResult<()> {
         raise!(t, TypeError, "argument is immutable");
     }
     for name in [intern!("__dict__"), intern!("__weakref__")] {
-        class.dict().remove_str(name);
+        class.store(name, None);
     }
     Ok(())
 }
