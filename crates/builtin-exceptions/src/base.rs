@@ -100,10 +100,7 @@ fn reduce(this: &BaseException) -> Value {
 fn set_state(t: &Thread, this: &Value, state: &Value) -> PyResult<()> {
     let Some(state) = state.unless_none() else { return Ok(()) };
     let Some(state) = state.downcast::<Dict>() else { raise!(t, TypeError, "state is not a dictionary") };
-    state.entries().try_for_each(|(name, value)| match name.downcast() {
-        Some(name) => ops::set_attribute(t, this, name, &value),
-        None => raise!(t, TypeError, "attribute name must be string, not '{}'", name.type_name()),
-    })
+    state.entries().try_for_each(|(name, value)| ops::set_attribute(t, this, ops::attribute_name(t, &name)?, &value))
 }
 
 /// Replace the traceback, and return this exception.

@@ -17,7 +17,15 @@ pub mod warnings;
 
 /// Declares writable attributes that read as `None` while their field is empty.
 macro_rules! attributes {
-    ($class:ident { $($(#[$doc:meta])* $name:literal: $($field:ident).+,)* }) => {$(
+    ($class:ident { $($(#[$doc:meta])* $name:literal: $($field:ident).+,)* }) => {
+        const _: () = {
+            #[class_init($class)]
+            fn present(_t: &Thread, namespace: &Dict) -> PyResult<()> {
+                taipan_core::descriptor::present_as_members(namespace, &[$($name),*]);
+                Ok(())
+            }
+        };
+        $(
         const _: () = {
             $(#[$doc])*
             #[getter($class, $name)]

@@ -1,8 +1,7 @@
 //! `typing.Generic`. It is an ordinary class with no storage, so that it changes nothing about its subclasses' instances.
 
 use crate::typing;
-use taipan_core::descriptor::BuiltinFunction;
-use taipan_core::import;
+use taipan_core::descriptor::{BuiltinFunction, ClassMethod};
 use taipan_core::native::NativeFunction;
 use taipan_core::prelude::*;
 
@@ -32,7 +31,7 @@ pub fn class(t: &Thread) -> PyResult<Ref<Type>> {
     namespace.set_str(intern!("__slots__"), Tuple::empty().into());
     for method in &CLASS_METHODS {
         let function = BuiltinFunction::new(method, Value::none());
-        namespace.set_str(&Str::interned(method.name), call!(t, &import::import_attribute(t, "builtins", "classmethod")?, function)?);
+        namespace.set_str(&Str::interned(method.name), ClassMethod::new(function.into()).into());
     }
     let class = Type::create(t, "typing.Generic", &[], &namespace)?;
     ops::delete_attribute(t, &class.as_value(), intern!("__slots__"))?;

@@ -17,6 +17,7 @@ pub use generic_alias::{GenericAlias, generic_alias};
 pub use template::{Interpolation, Template, build_interpolation, build_template};
 pub use union::Union;
 
+use taipan_core::descriptor::present_as_members;
 use taipan_core::import;
 use taipan_core::prelude::*;
 
@@ -52,6 +53,23 @@ fn calling_module(t: &Thread) -> Value {
     t.frame().map(|frame| frame.function.module.get()).unwrap_or_default()
 }
 
+/// The attributes that are plain fields.
+#[class_init(GenericAlias)]
+#[class_init(Union)]
+#[class_init(Template)]
+#[class_init(Interpolation)]
+#[class_init(type_parameter::TypeVar)]
+#[class_init(type_parameter::ParamSpec)]
+#[class_init(type_parameter::TypeVarTuple)]
+fn present_fields(_t: &Thread, namespace: &Dict) -> PyResult<()> {
+    let fields = [
+        "__name__", "__args__", "__origin__", "__unpacked__", "__covariant__", "__contravariant__", "__infer_variance__", "strings",
+        "interpolations", "value", "expression", "conversion", "format_spec",
+    ];
+    present_as_members(namespace, &fields);
+    Ok(())
+}
+
 /// Makes `Class[item]` a `GenericAlias`, for each class given.
 #[macro_export]
 macro_rules! class_getitem {
@@ -72,9 +90,6 @@ class_getitem!(
     Dict,
     taipan_core::Set,
     taipan_core::set::FrozenSet,
-    taipan_core::dict::MappingProxy,
-    taipan_core::buffer::MemoryView,
-    taipan_core::weakref::WeakRef,
     exception::BaseExceptionGroup,
     taipan_core::generator::Generator,
     taipan_core::generator::Coroutine,

@@ -43,8 +43,7 @@ fn set_dict(t: &Thread, this: &Value, dict: Option<&Value>) -> PyResult<()> {
 
 /// The names in a class attribute such as `_fields`.
 fn names(t: &Thread, class: &Value, attribute: &Str) -> PyResult<Vec<Ref<Str>>> {
-    let wrong = |name: Value| error!(t, TypeError, "attribute name must be string, not '{}'", name.type_name());
-    ops::collect(t, &ops::get_attribute(t, class, attribute)?)?.into_iter().map(|name| name.into_ref().map_err(wrong)).collect()
+    ops::collect(t, &ops::get_attribute(t, class, attribute)?)?.iter().map(|name| ops::attribute_name(t, name).map(Str::to_ref)).collect()
 }
 
 fn position(names: &[Ref<Str>], name: &Str) -> Option<usize> {
