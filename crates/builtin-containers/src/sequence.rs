@@ -91,5 +91,5 @@ pub fn display(t: &Thread, open: &str, items: impl IntoIterator<Item = Value>, c
 
 /// What `__sizeof__` reports for a container with `bytes` of storage of its own.
 pub fn size_with<T: Object>(container: &T, bytes: usize) -> usize {
-    container.class().info().layout.basic_size + bytes
+    container.class().basic_size() + bytes
 }

@@ -1,6 +1,6 @@
 //! `enumerate`.
 
-use super::{pull, self_iterating};
+use super::self_iterating;
 use taipan_core::prelude::*;
 
 /// An iterator of pairs: a count that begins at start, and an item of the iterable.
@@ -46,7 +46,7 @@ fn construct(t: &Thread, class: &Type, args: Args) -> PyResult<Ref<Enumerate>> {
 
 #[slot(Enumerate, next)]
 fn next(t: &Thread, this: &Enumerate) -> PyResult<Option<Value>> {
-    let Some(item) = pull(t, &this.source)? else { return Ok(None) };
+    let Some(item) = ops::next(t, &this.source)? else { return Ok(None) };
     let count = this.count.get();
     this.count.set(match count.as_small() {
         Some(count) => (count + 1).into(),

@@ -1,6 +1,6 @@
 //! `filter`.
 
-use super::{pull, self_iterating};
+use super::self_iterating;
 use crate::arguments;
 use taipan_core::prelude::*;
 
@@ -31,7 +31,7 @@ pub fn satisfies(t: &Thread, predicate: &Value, item: &Value) -> PyResult<bool> 
 
 #[slot(Filter, next)]
 fn next(t: &Thread, this: &Filter) -> PyResult<Option<Value>> {
-    while let Some(item) = pull(t, &this.source)? {
+    while let Some(item) = ops::next(t, &this.source)? {
         match t.catch::<exception::StopIteration, _>(satisfies(t, &this.predicate, &item))? {
             Some(false) => t.check_signals()?,
             keeps => return Ok(keeps.map(|_| item)),

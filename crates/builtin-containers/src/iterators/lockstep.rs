@@ -1,6 +1,6 @@
 //! `zip` and `map`, which advance several iterators together.
 
-use super::{pull, self_iterating};
+use super::self_iterating;
 use std::cell::Cell;
 use taipan_core::prelude::*;
 
@@ -37,7 +37,7 @@ impl Lockstep {
             &mut long
         });
         for (index, (slot, source)) in row.iter_mut().zip(self.sources.as_slice()).enumerate() {
-            match pull(t, source)? {
+            match ops::next(t, source)? {
                 Some(item) => *slot = item,
                 None if self.strict.get() => return self.check_all_ended(t, name, index).map(|()| None),
                 None => return Ok(None),
@@ -56,7 +56,7 @@ impl Lockstep {
             return Err(mismatch(first_ended, "shorter"));
         }
         for (index, source) in self.sources.as_slice().iter().enumerate().skip(1) {
-            if pull(t, source)?.is_some() {
+            if ops::next(t, source)?.is_some() {
                 return Err(mismatch(index, "longer"));
             }
         }
@@ -95,7 +95,7 @@ fn next_of_zip(t: &Thread, this: &Zip) -> PyResult<Option<Value>> {
     match this.lockstep.sources.as_slice() {
         [] => Ok(None),
         [first, second] if !this.lockstep.strict.get() => {
-            let Some(first) = pull(t, first)? else { return Ok(None) };
+            let Some(first) = ops::next(t, first)? else { return Ok(None) };
             Ok(ops::next(t, second)?.map(|second| (first, second).into()))
         }
         _ => this.lockstep.next_row(t, "zip", |row| Ok(Tuple::from_fn(row.len(), |at| std::mem::take(&mut row[at])).into())),
@@ -144,7 +144,7 @@ fn too_few_for_map(t: &Thread) -> Raised {
 fn next_of_map(t: &Thread, this: &Map) -> PyResult<Option<Value>> {
     let apply = |row: &[Value]| ops::call(t, &this.function, Args::new(row));
     let result = match this.lockstep.sources.as_slice() {
-        [only] => pull(t, only)?.map(|item| apply(&[item])).transpose(),
+        [only] => ops::next(t, only)?.map(|item| apply(&[item])).transpose(),
         _ => this.lockstep.next_row(t, "map", |row| apply(row)),
     };
     super::end_at_stop(t, result)

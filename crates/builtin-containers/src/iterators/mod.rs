@@ -28,13 +28,6 @@ macro_rules! self_iterating {
 
 pub use self_iterating;
 
-/// The next item of an iterator that another one wraps. A program can nest those without limit.
-#[inline(always)]
-pub fn pull(t: &Thread, source: &Value) -> PyResult<Option<Value>> {
-    t.check_stack(" while advancing an iterator")?;
-    ops::next(t, source)
-}
-
 /// The built-in that an iterator names in its pickle. Finding it can run Python, so this comes before reading any state.
 pub fn builtin(t: &Thread, name: &Str) -> PyResult {
     t.interpreter().builtins().get(t, &name.as_value())?.ok_or_else(|| error!(t, AttributeError, "{name}"))

@@ -215,5 +215,5 @@ fn reduce(t: &Thread, this: &Value) -> PyResult {
 #[method(Set, "__sizeof__(self, /)")]
 #[method(FrozenSet, "__sizeof__(self, /)")]
 fn size(this: AnySet) -> usize {
-    this.object.class().info().layout.basic_size + this.table.allocated_bytes()
+    this.object.class().basic_size() + this.table.allocated_bytes()
 }

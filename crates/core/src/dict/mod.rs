@@ -12,6 +12,7 @@ pub use lookup::hash_key;
 pub(crate) use lookup::{plainly_equal, unhashable};
 
 use crate::prelude::*;
+use crate::types::SlotId;
 use crate::{heap, watch};
 use std::cell::Cell;
 use std::ptr::NonNull;
@@ -341,8 +342,7 @@ impl Dict {
     /// `value` if it is a dict that iterates as `dict` does, so that its table can be read directly.
     #[inline]
     pub fn plain(value: &Value) -> Option<&Self> {
-        let iter_slot = |class: &Type| class.slots().iter.get().map(|function| function as usize);
-        value.downcast::<Self>().filter(|dict| dict.is_exact() || iter_slot(dict.class()) == iter_slot(Self::static_type()))
+        value.downcast::<Self>().filter(|dict| dict.class().slots().agree(Self::static_type().slots(), SlotId::iter))
     }
 
     /// Adds the items of a dict, or of anything with `keys`.

@@ -1,16 +1,118 @@
 //! Named tuples that native modules define.
+//!
+//! An instance is a tuple of its visible fields, with the others in the tuple's attachment.
 
+mod methods;
+
+use crate::descriptor::{BuiltinFunction, MemberDescriptor, MethodDescriptor};
+use crate::heap;
+use crate::native::Signature;
 use crate::prelude::*;
+use crate::types::flags;
+use std::cell::{Cell, RefCell};
 
 /// Describes a class that is made on first use. It lives in a static.
-pub struct StructSeq {}
+pub struct StructSeq {
+    name: &'static str,
+    doc: &'static str,
+    fields: &'static [&'static str],
+    visible: usize,
+    is_sealed: bool,
+    fallbacks: &'static [(usize, usize)],
+    signature: Option<&'static Signature>,
+    class: Global<Cell<Option<&'static Type>>>,
+}
+
+/// Every description whose class exists.
+static DEFINED: Global<RefCell<Vec<&'static StructSeq>>> = Global::new(RefCell::new(Vec::new()));
 
 impl StructSeq {
     /// `name` has the module in front. The first `visible` fields are the tuple's items; a field named "" has no attribute.
-    pub const fn new(_name: &'static str, _doc: &'static str, _fields: &'static [&'static str], _visible: usize) -> Self { Self {} }
-    /// Python code cannot make instances.
-    pub const fn sealed(self) -> Self { self }
-    pub fn class(&'static self) -> &'static Type { todo!() }
+    pub const fn new(name: &'static str, doc: &'static str, fields: &'static [&'static str], visible: usize) -> Self {
+        assert!(visible <= fields.len());
+        Self { name, doc, fields, visible, is_sealed: false, fallbacks: &[], signature: None, class: Global::new(Cell::new(None)) }
+    }
+
+    /// Python code cannot make instances, or change the class.
+    pub const fn sealed(self) -> Self {
+        Self { is_sealed: true, ..self }
+    }
+
+    /// Pairs of indices: where Python code leaves the first field `None`, it gets the value of the second.
+    pub const fn with_fallbacks(self, fallbacks: &'static [(usize, usize)]) -> Self {
+        Self { fallbacks, ..self }
+    }
+
+    /// The class is called with its only field, as `signature` describes, and not with a sequence.
+    pub const fn called_with_field(self, signature: &'static Signature) -> Self {
+        assert!(self.fields.len() == 1 && signature.parameters.len() == 1 && signature.required == 1);
+        Self { signature: Some(signature), ..self }
+    }
+
+    pub fn class(&'static self) -> &'static Type {
+        self.class.get().unwrap_or_else(|| {
+            let t = Thread::current();
+            let class = t.preserving_exception(|| self.create_class(t)).expect("a plain subclass of tuple can be made");
+            // SAFETY: the reference is never given up.
+            let class = unsafe { class.into_raw().as_ref() };
+            self.class.set(Some(class));
+            DEFINED.borrow_mut().push(self);
+            class
+        })
+    }
+
     /// Takes one value for each field.
-    pub fn make(&'static self, _values: Vec<Value>) -> Value { todo!() }
+    pub fn make(&'static self, values: Vec<Value>) -> Value {
+        assert_eq!(values.len(), self.fields.len(), "the fields of {}", self.name);
+        let (visible, hidden) = values.split_at(self.visible);
+        let instance = Tuple::from_slice_as(Thread::current(), self.class(), visible).unwrap_or_else(|_| heap::out_of_memory());
+        if !hidden.is_empty() {
+            instance.attach(Tuple::from_slice(hidden));
+        }
+        instance.into()
+    }
+
+    fn of(t: &Thread, class: &Type) -> PyResult<&'static Self> {
+        let found = DEFINED.borrow().iter().copied().find(|it| it.class.get().is_some_and(|known| known.is(class)));
+        found.ok_or_else(|| error!(t, TypeError, "'{}' is not a struct sequence", class.name()))
+    }
+
+    /// The index and name of each field that has an attribute.
+    fn named_fields(&self) -> impl Iterator<Item = (usize, &'static str)> + Clone {
+        self.fields.iter().copied().enumerate().filter(|(_, name)| !name.is_empty())
+    }
+
+    fn create_class(&self, t: &Thread) -> PyResult<Ref<Type>> {
+        let namespace = Dict::new();
+        let positional = self.named_fields().take_while(|&(index, _)| index < self.visible).map(|(_, name)| name.into());
+        namespace.set_str(intern!("__slots__"), tuple![].into());
+        namespace.set_str(intern!("__doc__"), self.doc.into());
+        namespace.set_str(intern!("n_sequence_fields"), self.visible.into());
+        namespace.set_str(intern!("n_fields"), self.fields.len().into());
+        namespace.set_str(intern!("n_unnamed_fields"), (self.fields.len() - self.named_fields().count()).into());
+        namespace.set_str(intern!("__match_args__"), Tuple::from_vec(positional.collect()).into());
+        let class = Type::create(t, self.name, &[Tuple::static_type()], &namespace)?;
+        class.store(intern!("__slots__"), None);
+        for method in [&methods::REPR, &methods::REDUCE, &methods::REPLACE] {
+            class.store(&Str::interned(method.name), Some(MethodDescriptor::new(&class, method).into()));
+        }
+        for (index, name) in self.named_fields() {
+            class.store(&Str::interned(name), Some(MemberDescriptor::item(&class, name, index, field).into()));
+        }
+        if self.is_sealed {
+            let sealed = flags::DISALLOW_INSTANTIATION | flags::IMMUTABLE;
+            class.set_flags(sealed, sealed);
+            class.slots().new.set(None);
+        } else {
+            class.store(intern!("__new__"), Some(BuiltinFunction::new(&methods::NEW, class.to_value()).into()));
+        }
+        class.set_flags(flags::BASE_TYPE, 0);
+        Ok(class)
+    }
+}
+
+/// A field of a struct sequence, visible or not. One that the instance lacks is `None`.
+pub fn field(instance: &Value, index: usize) -> Value {
+    let find = |tuple: &Tuple| tuple.get(index).or_else(|| tuple.attachment()?.get(index - tuple.len())).cloned();
+    instance.downcast().and_then(find).into()
 }

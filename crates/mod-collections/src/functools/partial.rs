@@ -3,6 +3,7 @@
 use super::{FUNCTOOLS, display_call};
 use std::cell::OnceCell;
 use taipan_core::prelude::*;
+use taipan_core::types::SlotId;
 
 /// The type of Placeholder, which marks a positional argument of a partial that the caller is to supply.
 #[class("functools._PlaceholderType")]
@@ -58,6 +59,12 @@ struct Binding {
     keywords: Ref<Dict>,
 }
 
+#[class_init(Partial)]
+fn present_members(_t: &Thread, dict: &Dict) -> PyResult<()> {
+    taipan_core::descriptor::present_as_members(dict, &["func", "args", "keywords"]);
+    Ok(())
+}
+
 crate::expose_dict!(Partial);
 taipan_mod_typing::class_getitem!(Partial);
 
@@ -101,8 +108,7 @@ fn new(t: &Thread, class: &Type, args: Args) -> PyResult<Ref<Partial>> {
 
 /// The binding of a partial that does nothing but apply it.
 fn flattenable(function: &Value) -> Option<Binding> {
-    let call_slot = |class: &Type| class.slots().call.get().map(|call| call as usize);
-    let partial = function.downcast::<Partial>().filter(|it| call_slot(it.class()) == call_slot(Partial::static_type()))?;
+    let partial = function.downcast::<Partial>().filter(|it| it.class().slots().agree(Partial::static_type().slots(), SlotId::call))?;
     partial.attributes.get().is_none_or(|attributes| attributes.is_empty()).then(|| partial.binding.get())
 }
 

@@ -1,6 +1,5 @@
 //! `count`, `cycle` and `repeat`.
 
-use super::pull;
 use crate::functools::display_call;
 use std::cell::Cell;
 use taipan_core::prelude::*;
@@ -68,7 +67,7 @@ fn new_cycle(t: &Thread, class: &Type, args: Args) -> PyResult<Ref<Cycle>> {
 #[slot(Cycle, next)]
 fn next_cycle(t: &Thread, this: &Cycle) -> PyResult<Option<Value>> {
     if let Some(source) = this.source.get() {
-        if let Some(item) = pull(t, &source)? {
+        if let Some(item) = ops::next(t, &source)? {
             return this.saved.try_push(t, item.clone()).map(|()| Some(item));
         }
         this.source.set(None);

@@ -1,6 +1,6 @@
 //! The iterators that put neighbouring items together: `batched`, `pairwise` and `groupby`.
 
-use super::{Source, apply, or_end, pull};
+use super::{Source, apply, or_end};
 use std::cell::Cell;
 use taipan_builtin_containers::arguments::for_new;
 use taipan_core::prelude::*;
@@ -95,7 +95,7 @@ fn new_group_by(t: &Thread, class: &Type, iterable: &Value, key_function: Option
 impl GroupBy {
     /// Fetches an item to wait in place of the present one, and returns its key.
     fn fetch(&self, t: &Thread) -> PyResult<Option<Value>> {
-        let item = or_end!(pull(t, &self.source)?);
+        let item = or_end!(ops::next(t, &self.source)?);
         let key = match &self.key_function {
             Some(function) => or_end!(apply(t, function, std::slice::from_ref(&item))?),
             None => item.clone(),

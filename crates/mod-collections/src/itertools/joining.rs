@@ -1,6 +1,6 @@
 //! The iterators that join several into one: `chain` and `zip_longest`.
 
-use super::{Source, or_end, pull};
+use super::{Source, or_end};
 use std::cell::Cell;
 use taipan_builtin_containers::arguments::for_new;
 use taipan_core::prelude::*;
@@ -31,7 +31,7 @@ fn from_iterable(t: &Thread, class: &Type, iterables: &Value) -> PyResult<Ref<Ch
 fn next_chain(t: &Thread, this: &Chain) -> PyResult<Option<Value>> {
     loop {
         if let Some(current) = this.current.get() {
-            if let Some(item) = pull(t, &current)? {
+            if let Some(item) = ops::next(t, &current)? {
                 return Ok(Some(item));
             }
             this.current.set(None);

@@ -1,6 +1,6 @@
 //! The iterators that compute their items: `accumulate` and `starmap`.
 
-use super::{apply, or_end, pull};
+use super::{apply, or_end};
 use taipan_builtin_containers::arguments::for_new;
 use taipan_core::prelude::*;
 
@@ -31,7 +31,7 @@ fn new_accumulate(
 
 #[slot(Accumulate, next)]
 fn next_accumulate(t: &Thread, this: &Accumulate) -> PyResult<Option<Value>> {
-    let item = or_end!(this.initial.take().map_or_else(|| pull(t, &this.source), |initial| Ok(Some(initial)))?);
+    let item = or_end!(this.initial.take().map_or_else(|| ops::next(t, &this.source), |initial| Ok(Some(initial)))?);
     let total = match (this.total.get(), &this.function) {
         (None, _) => item,
         (Some(total), None) => ops::add(t, &total, &item)?,
@@ -57,6 +57,6 @@ fn new_star_map(t: &Thread, class: &Type, args: Args) -> PyResult<Ref<StarMap>> 
 
 #[slot(StarMap, next)]
 fn next_star_map(t: &Thread, this: &StarMap) -> PyResult<Option<Value>> {
-    let args = Tuple::from_iterable(t, &or_end!(pull(t, &this.source)?))?;
+    let args = Tuple::from_iterable(t, &or_end!(ops::next(t, &this.source)?))?;
     apply(t, &this.function, args.as_slice())
 }

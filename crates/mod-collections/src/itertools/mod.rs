@@ -8,7 +8,7 @@ mod mapping;
 mod selecting;
 mod tee;
 
-use taipan_builtin_containers::iterators::{pull, self_iterating};
+use taipan_builtin_containers::iterators::self_iterating;
 use taipan_core::prelude::*;
 
 native_module!(ITERTOOLS, "itertools", "Building blocks for iterators.");
@@ -40,7 +40,7 @@ impl Source {
     #[inline(always)]
     fn next(&self, t: &Thread) -> PyResult<Option<Value>> {
         let Some(iterator) = self.0.get() else { return Ok(None) };
-        let item = pull(t, &iterator);
+        let item = ops::next(t, &iterator);
         if !matches!(item, Ok(Some(_))) {
             self.close();
         }

@@ -1,6 +1,6 @@
 //! The iterators that pass on some of another's items: `compress`, `dropwhile`, `takewhile`, `filterfalse` and `islice`.
 
-use super::{Source, apply, or_end, pull};
+use super::{Source, apply, or_end};
 use std::cell::Cell;
 use taipan_builtin_containers::arguments::for_new;
 use taipan_builtin_containers::iterators::satisfies;
@@ -24,7 +24,7 @@ fn new_compress(t: &Thread, class: &Type, data: &Value, selectors: &Value) -> Py
 #[slot(Compress, next)]
 fn next_compress(t: &Thread, this: &Compress) -> PyResult<Option<Value>> {
     loop {
-        let (item, selector) = (or_end!(pull(t, &this.data)?), or_end!(pull(t, &this.selectors)?));
+        let (item, selector) = (or_end!(ops::next(t, &this.data)?), or_end!(ops::next(t, &this.selectors)?));
         if ops::truth(t, &selector)? {
             return Ok(Some(item));
         }
@@ -47,7 +47,7 @@ impl Trial {
 
     /// The next item, with a note made if the predicate rejects it.
     fn next(&self, t: &Thread) -> PyResult<Option<Value>> {
-        let item = or_end!(pull(t, &self.source)?);
+        let item = or_end!(ops::next(t, &self.source)?);
         if !ops::truth(t, &or_end!(apply(t, &self.predicate, std::slice::from_ref(&item))?))? {
             self.has_failed.set(true);
         }
@@ -75,7 +75,7 @@ fn next_drop_while(t: &Thread, this: &DropWhile) -> PyResult<Option<Value>> {
             return Ok(Some(item));
         }
     }
-    pull(t, &this.trial.source)
+    ops::next(t, &this.trial.source)
 }
 
 /// An iterator over the items before the first that the predicate rejects.
@@ -111,7 +111,7 @@ fn new_filter_false(t: &Thread, class: &Type, args: Args) -> PyResult<Ref<Filter
 #[slot(FilterFalse, next)]
 fn next_filter_false(t: &Thread, this: &FilterFalse) -> PyResult<Option<Value>> {
     loop {
-        let item = or_end!(pull(t, &this.trial.source)?);
+        let item = or_end!(ops::next(t, &this.trial.source)?);
         if !or_end!(t.catch::<exception::StopIteration, _>(satisfies(t, &this.trial.predicate, &item))?) {
             return Ok(Some(item));
         }

@@ -1,6 +1,6 @@
 //! `tee`. The items lie in a chain of blocks, each of which dies when the slowest reader has left it.
 
-use super::{ITERTOOLS, or_end, pull};
+use super::{ITERTOOLS, or_end};
 use std::cell::Cell;
 use taipan_core::prelude::*;
 
@@ -32,7 +32,7 @@ impl Block {
         if self.is_fetching.replace(true) {
             raise!(t, RuntimeError, "cannot re-enter the tee iterator");
         }
-        let item = pull(t, &self.source);
+        let item = ops::next(t, &self.source);
         self.is_fetching.set(false);
         Ok(item?.inspect(|item| self.items.push(item.clone())))
     }
