@@ -19,7 +19,8 @@ static STAT_RESULT: StructSeq = StructSeq::new(
         "st_ctime", "st_atime_ns", "st_mtime_ns", "st_ctime_ns", "st_blksize", "st_blocks", "st_rdev",
     ],
     10,
-);
+)
+.with_fallbacks(&[(10, 7), (11, 8), (12, 9)]);
 
 static STATVFS_RESULT: StructSeq = StructSeq::new(
     "os.statvfs_result",
