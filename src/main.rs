@@ -29,4 +29,6 @@ use taipan_mod_typing as _;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    taipan_launch::main()
+}

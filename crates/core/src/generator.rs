@@ -9,7 +9,6 @@ use std::cell::{Cell, UnsafeCell};
 use std::mem::{MaybeUninit, offset_of};
 use std::ptr::NonNull;
 use taipan_bytecode::CodeFlags;
-use taipan_layout::header::NOTHING_TO_FINALIZE;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[repr(u8)]
@@ -158,7 +157,7 @@ impl Generator {
     /// Releases the frame, which must not be linked.
     pub fn finish(&self) {
         if self.state.replace(State::Finished) != State::Finished {
-            self.header.bits().set(self.header.bits().get() | NOTHING_TO_FINALIZE);
+            heap::skip_finalizer(&self.header);
             // SAFETY: the frame was there, and the new state keeps everything away from it.
             unsafe { Frame::finish(self.frame_pointer()) };
             self.handled.exception.set(None);

@@ -1,1 +1,25 @@
 //! The register interpreter and its inline caches.
+//!
+//! Each instruction exists twice. `generic` runs the lowering's own form and decides everything; `dispatch` runs a
+//! packed form whose fast paths may decline to it. What an instruction means, apart from where its operands are, is in
+//! `semantics`, which compiled code calls too. Calls between Python functions, and resumptions of generators, stay inside
+//! one run of the loop.
+
+mod arithmetic;
+mod binding;
+mod cache;
+mod call;
+mod cursor;
+mod dispatch;
+mod executable;
+mod fast;
+pub mod generator;
+mod generic;
+mod instruction;
+pub mod semantics;
+pub mod tier;
+mod transfer;
+
+pub use call::call_function;
+pub use dispatch::resume;
+pub use executable::Executable;

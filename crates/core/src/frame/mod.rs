@@ -10,7 +10,7 @@ pub use stack::FrameStack;
 use crate::prelude::*;
 use crate::{CellObject, Code, Function, tier};
 use std::alloc::Layout;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::mem::offset_of;
 use std::ptr::NonNull;
 use taipan_bytecode::{CodeFlags, LocalKind};
@@ -183,6 +183,7 @@ impl Frame {
                 traces_opcodes: Cell::new(false),
                 owns_frame: Cell::new(false),
                 extra_locals: Field::empty(),
+                overwritten: RefCell::default(),
             };
             let object = object.allocate();
             self.object.set(Some(object.clone()));
@@ -263,6 +264,8 @@ pub struct FrameObject {
     owns_frame: Cell<bool>,
     /// What was stored through `f_locals` under names that the code does not have.
     pub extra_locals: Field<Option<Ref<Dict>>>,
+    /// The values that `set_variable` replaced, which a running instruction may still have borrowed.
+    overwritten: RefCell<Vec<Value>>,
 }
 
 impl FrameObject {
@@ -285,6 +288,26 @@ impl FrameObject {
     pub fn back(&self) -> Option<Ref<Self>> {
         self.back.get().or_else(|| self.frame().back().map(Frame::to_object))
     }
+
+    /// Assigns a variable from outside the frame's own code.
+    pub fn set_variable(&self, slot: usize, value: Value) {
+        let frame = self.frame();
+        frame.written.set(true);
+        match frame.cell(slot) {
+            Some(cell) => cell.contents.set(Some(value)),
+            None => self.overwritten.borrow_mut().extend(frame.registers()[slot].replace(Some(value))),
+        }
+    }
+
+    /// Releases all that a finished frame holds but its caller.
+    pub fn clear(&self) {
+        if self.has_finished() {
+            self.trace.set(None);
+            self.extra_locals.set(None);
+            drop(self.overwritten.take());
+            self.frame().registers().iter().for_each(|register| register.set(None));
+        }
+    }
 }
 
 impl Trace for FrameObject {
@@ -294,6 +317,7 @@ impl Trace for FrameObject {
         self.back.trace(visit);
         self.trace.trace(visit);
         self.extra_locals.trace(visit);
+        self.overwritten.trace(visit);
         if self.has_finished() {
             self.frame().trace(visit);
         }
@@ -303,6 +327,7 @@ impl Trace for FrameObject {
         self.back.sever();
         self.trace.sever();
         self.extra_locals.sever();
+        self.overwritten.sever();
         if self.has_finished() {
             // SAFETY: a finished frame is this object's alone.
             unsafe { self.frame.get().as_mut() }.sever();

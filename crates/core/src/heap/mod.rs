@@ -97,6 +97,12 @@ fn needs_finalizing(object: &Header) -> bool {
     object.class().slots().finalize.get().is_some() && object.bits().get() & NOTHING_TO_FINALIZE == 0
 }
 
+/// Declares that the object's finaliser has nothing left to do, which makes its death cheaper.
+#[inline]
+pub fn skip_finalizer(object: &Header) {
+    object.bits().set(object.bits().get() | NOTHING_TO_FINALIZE);
+}
+
 /// Completes, in order, the frees that waited while `Thread::defers_finalizers` was set.
 pub fn run_deferred_frees(t: &Thread) {
     let deferring = t.defers_finalizers.replace(false);

@@ -60,6 +60,8 @@ pub struct Thread {
     native_stack_limit: Cell<usize>,
     native_stack_middle: Cell<usize>,
     outermost_handled: HandledException,
+    /// Set while a trace or profile function runs, which is not itself traced.
+    pub is_tracing: Cell<bool>,
     /// While set, a free that would run Python waits for the next poll.
     pub defers_finalizers: Cell<bool>,
     pub(crate) deferred_frees: RefCell<Vec<NonNull<Header>>>,

@@ -1,0 +1,270 @@
+//! Calls. A Python function gets a frame on the thread's frame stack, which the loop then enters or compiled code reads
+//! its arguments from; anything else is called on the native stack.
+
+use crate::cursor::{Cursor, Step};
+use crate::fast::or_step;
+use crate::instruction::Input;
+use crate::{Executable, binding, dispatch, tier, transfer};
+use smallvec::SmallVec;
+use std::ptr::NonNull;
+use taipan_bytecode::CodeFlags;
+use taipan_core::descriptor::{BuiltinFunction, MethodDescriptor};
+use taipan_core::frame::{Caller, Frame, Register};
+use taipan_core::prelude::*;
+use taipan_core::{BoundMethod, Code, Function, hooks, instance};
+
+/// A call's arguments, borrowed from registers.
+pub type Gathered<'a> = SmallVec<[Borrowed<'a>; 12]>;
+
+/// A frame that is on the frame stack, and not yet linked.
+pub struct Pending(NonNull<Frame>);
+
+pub enum Started {
+    Finished(Value),
+    Frame(Pending),
+}
+
+impl Pending {
+    /// `argument` gives the first `count` registers.
+    #[inline(always)]
+    fn new(t: &Thread, function: Ref<Function>, executable: &Executable, count: usize, mut argument: impl FnMut(usize) -> Value) -> Self {
+        let (frame, code) = (t.frame_stack.push(executable.register_count), function.code());
+        // SAFETY: the frame stack made room for the head and all the registers, and each is written before any is read.
+        unsafe {
+            frame.write(Frame::head(function, code, executable.pc_at(0), executable.register_count));
+            let registers = frame.add(1).cast::<Register>();
+            clear_words(registers.add(count).cast(), executable.register_count as usize - count);
+            (0..count).for_each(|index| registers.add(index).write(Register::new(Some(argument(index)))));
+        }
+        Self(frame)
+    }
+
+    #[inline(always)]
+    fn bound(t: &Thread, function: &Function, first: Option<&Value>, args: Args) -> PyResult<Self> {
+        // SAFETY: lowering runs no Python unless it fails, and then the frame holds the code.
+        let executable = Executable::of(t, unsafe { function.peek_code() })?;
+        let (values, skipped) = (args.values(), usize::from(first.is_some()));
+        if executable.simple_arity == values.len() + skipped && !args.has_keywords() {
+            let argument = |index: usize| first.filter(|_| index == 0).unwrap_or_else(|| &values[index - skipped]).clone();
+            return Ok(Self::new(t, function.to_ref(), executable, executable.simple_arity, argument));
+        }
+        let pending = Self::new(t, function.to_ref(), executable, 0, |_| Value::none());
+        match binding::bind(t, pending.frame(), first, args) {
+            Ok(()) => Ok(pending),
+            Err(raised) => {
+                pending.discard(t);
+                Err(raised)
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn frame(&self) -> &Frame {
+        // SAFETY: the frame stays until it is discarded or entered, both of which consume `self`.
+        unsafe { self.0.as_ref() }
+    }
+
+    #[inline(always)]
+    fn discard(self, t: &Thread) {
+        // SAFETY: whatever was pushed after this frame has been popped, and only variables have been written.
+        unsafe {
+            Frame::finish_with_live(self.0, self.frame().code.slot_count);
+            t.frame_stack.pop(self.0);
+        }
+    }
+
+    /// Links the frame, unless the call can be finished without that.
+    #[inline(always)]
+    fn start(self, t: &Thread, caller: Caller) -> PyResult<Started> {
+        let executable = Executable::running_in(self.frame());
+        self.frame().caller.set(caller);
+        if executable.turns_hot() || executable.compiled.get().is_some() || taipan_core::thread::poll::is_requested() || !transfer::has_depth(t) {
+            return self.start_slowly(t);
+        }
+        transfer::link(t, self.frame());
+        Ok(Started::Frame(self))
+    }
+
+    #[inline(never)]
+    fn start_slowly(self, t: &Thread) -> PyResult<Started> {
+        let frame = self.frame();
+        let executable = Executable::running_in(frame);
+        let is_constructor = frame.caller.get() == Caller::Constructor;
+        let ready = t.poll().and_then(|()| if transfer::has_depth(t) { Ok(()) } else { Err(transfer::too_deep(t)) });
+        // Compiled code knows neither a namespace nor a code that the function no longer has.
+        let is_ordinary = (is_constructor || !frame.namespace.is_set()) && frame.function.code().as_ptr() == frame.code.as_ptr();
+        if executable.countdown.get() == 0 && is_ordinary {
+            tier::HOT_CALL.installed().inspect(|hook| hook(t, &frame.function));
+        }
+        let entry = executable.compiled.get().filter(|_| is_ordinary && t.stack_remaining() > tier::STACK_FOR_COMPILED_CODE);
+        let mut result = match (ready, entry) {
+            (Err(raised), _) => Err(raised),
+            // SAFETY: the entry is for this code, and every parameter is bound.
+            (Ok(()), Some(entry)) => unsafe { entry(t, &frame.function, frame.registers.as_ptr().cast()) }.ok_or(Raised),
+            (Ok(()), None) => {
+                transfer::link(t, frame);
+                return Ok(Started::Frame(self));
+            }
+        };
+        if is_constructor {
+            result = result.and_then(|result| check_init_result(t, &result)).map(|()| frame.namespace.take().into());
+        }
+        self.discard(t);
+        result.map(Started::Finished)
+    }
+
+    /// Runs the frame to its end, in a loop of its own.
+    #[inline(always)]
+    fn run(self, t: &Thread) -> PyResult {
+        let frame = match self.start(t, Caller::Native)? {
+            Started::Finished(result) => return Ok(result),
+            Started::Frame(Self(frame)) => frame,
+        };
+        // SAFETY: the frame is new and linked, and when the loop is done with it nothing has been pushed after it.
+        unsafe {
+            let result = dispatch::run(t, Step::Continue(Cursor::at(frame)));
+            t.frame_stack.pop(frame);
+            result
+        }
+    }
+
+    /// Goes on in this frame, which `at` called.
+    #[inline(always)]
+    fn enter<'f>(self, t: &Thread, at: Cursor<'f>) -> Step<'f> {
+        let caller = self.frame().caller.get();
+        match or_step!(self.start(t, if caller == Caller::Native { Caller::Frame } else { caller }).ok(), Raise) {
+            Started::Finished(result) => at.deliver(result),
+            // SAFETY: the loop runs a linked frame until it leaves it.
+            Started::Frame(Self(frame)) => Step::Continue(unsafe { Cursor::at(frame) }),
+        }
+    }
+}
+
+/// Two words at a time: frames are too small to pay for a call to `memset`, which a plain loop would become.
+///
+/// # Safety
+/// `start` must have room for `count` words, and `count` must not be zero.
+#[inline(always)]
+unsafe fn clear_words(start: NonNull<u64>, count: usize) {
+    // SAFETY: the first word and then the pairs, from the end, lie within `count` words.
+    unsafe {
+        start.write(0);
+        (0..count / 2).for_each(|pair| start.add(count - 2 - 2 * pair).cast::<Pair>().write_volatile(Pair(0)));
+    }
+}
+
+#[repr(C, packed(8))]
+struct Pair(u128);
+
+pub fn check_init_result(t: &Thread, result: &Value) -> PyResult<()> {
+    if !result.is_none() {
+        raise!(t, TypeError, "__init__() should return None, not '{}'", result.type_name());
+    }
+    Ok(())
+}
+
+/// The `__init__` of a class whose call is only an allocation and then that function.
+#[inline]
+fn plain_initializer(class: &Type) -> Option<Ref<Function>> {
+    let init = class.lookup(intern!("__init__")).filter(|_| class.has_object_new() && class.has_type_call())?;
+    let flags = |function: &Ref<Function>| function.code().flags & (CodeFlags::OPTIMIZED | CodeFlags::RESUMABLE);
+    init.into_ref().ok().filter(|function| flags(function) == CodeFlags::OPTIMIZED)
+}
+
+/// Calls `callee`, or binds the arguments to a frame if that is a Python function's work.
+#[inline]
+pub fn begin(t: &Thread, callee: &Value, args: Args) -> PyResult<Started> {
+    let result = if let Some(builtin) = callee.downcast_exact::<BuiltinFunction>() {
+        (builtin.call)(t, &builtin.this(), args)
+    } else if let Some(method) = callee.downcast_exact::<MethodDescriptor>()
+        && let Some((receiver, rest)) = args.split_first()
+        && (std::ptr::eq(receiver.class(), method.owner()) || receiver.class().is_subtype(method.owner()))
+    {
+        (method.call)(t, receiver, rest)
+    } else if let Some(function) = callee.downcast_exact::<Function>() {
+        return Pending::bound(t, function, None, args).map(Started::Frame);
+    } else if let Some(method) = callee.downcast_exact::<BoundMethod>()
+        && let Some(function) = method.function.downcast_exact::<Function>()
+    {
+        return Pending::bound(t, function, Some(&method.receiver), args).map(Started::Frame);
+    } else if let Some(class) = callee.downcast::<Type>().filter(|class| class.has_flag(taipan_core::types::flags::HEAP_TYPE))
+        && let Some(init) = plain_initializer(class)
+    {
+        let instance = instance::allocate(class);
+        let pending = Pending::bound(t, &init, Some(&instance), args)?;
+        // A function has no use for a namespace, so the instance waits there.
+        pending.frame().namespace.set(Some(instance));
+        pending.frame().caller.set(Caller::Constructor);
+        return Ok(Started::Frame(pending));
+    } else {
+        ops::call(t, callee, args)
+    };
+    result.map(Started::Finished)
+}
+
+impl<'f> Cursor<'f> {
+    /// Finishes an instruction that made a call, once it has released its operands.
+    #[inline(always)]
+    pub fn proceed(self, t: &Thread, started: Started) -> Step<'f> {
+        match started {
+            Started::Finished(result) => self.deliver(result),
+            Started::Frame(pending) => pending.enter(t, self),
+        }
+    }
+
+    /// The callee, and the arguments with the receiver if there is one.
+    #[inline(always)]
+    fn split_call(self) -> (Input, &'f [Input]) {
+        let inputs = self.inputs();
+        // SAFETY: a call's inputs start with a callee and an optional receiver.
+        unsafe { (*inputs.get_unchecked(0), inputs.get_unchecked(1 + usize::from(self.word(*inputs.get_unchecked(1)) == 0)..)) }
+    }
+
+    /// Moves the arguments straight into the frame of a function that takes exactly those.
+    #[inline(always)]
+    pub fn call(self, t: &Thread) -> Step<'f> {
+        let (callee, arguments) = self.split_call();
+        let function = self.borrow(callee);
+        // SAFETY: no Python runs before the frame holds the code.
+        let executable = function.downcast_exact::<Function>().and_then(|it| Executable::if_lowered(unsafe { it.peek_code() }));
+        let Some(executable) = executable.filter(|it| it.simple_arity == arguments.len()) else { return self.call_any(t, None) };
+        // SAFETY: the callee was seen to be a function.
+        let function = unsafe { self.own(callee).into_ref().unwrap_unchecked() };
+        Pending::new(t, function, executable, arguments.len(), |index| self.own(arguments[index])).enter(t, self)
+    }
+
+    #[inline(never)]
+    pub fn call_any(self, t: &Thread, names: Option<&Tuple>) -> Step<'f> {
+        let (callee, arguments) = self.split_call();
+        let (mut few, many);
+        let values: &[Borrowed] = if arguments.len() <= 6 {
+            few = [self.borrow(callee); 6];
+            few.iter_mut().zip(arguments).for_each(|(value, &argument)| *value = self.borrow(argument));
+            &few[..arguments.len()]
+        } else {
+            many = arguments.iter().map(|&argument| self.borrow(argument)).collect::<Gathered>();
+            &many
+        };
+        let started = or_step!(begin(t, &self.borrow(callee), Args::with_names(Borrowed::as_values(values), names)).ok(), Raise);
+        arguments.iter().rev().for_each(|&argument| self.release(argument));
+        self.release(callee);
+        self.proceed(t, started)
+    }
+}
+
+/// Calls a Python function from native code.
+#[slot(Function, call, "function(*args, **kwargs)")]
+pub fn call_function(t: &Thread, function: &Function, args: Args) -> PyResult {
+    t.check_stack(" while calling a Python object")?;
+    Pending::bound(t, function, None, args)?.run(t)
+}
+
+#[hook(hooks::RUN_CODE)]
+fn run_code(t: &Thread, code: &Code, globals: &Dict, locals: &Value, closure: Option<&Tuple>) -> PyResult {
+    t.check_stack(" while running code")?;
+    let function = Function::new(t, code, globals);
+    function.closure.set(closure.map(Tuple::to_ref));
+    let pending = Pending::bound(t, &function, None, Args::default())?;
+    pending.frame().namespace.set(Some(locals.clone()));
+    pending.run(t)
+}

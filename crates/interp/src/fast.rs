@@ -1,0 +1,223 @@
+//! The fast paths that need no cache. A temporary that held an immediate is left as it is.
+
+use crate::arithmetic;
+use crate::cursor::{Cursor, Step};
+use crate::instruction::{EQUAL, GREATER, Input, LESS, TAKES_C, WHEN_TRUE};
+use crate::transfer;
+use taipan_core::generator::Generator;
+use taipan_core::list::ListIterator;
+use taipan_core::prelude::*;
+use taipan_core::range::RangeIterator;
+use taipan_core::tuple::TupleIterator;
+use taipan_core::{CellObject, Comparison};
+
+/// Unwraps an `Option`, or leaves the fast path with a `Step`.
+macro_rules! or_step {
+    ($option:expr, $step:ident) => {
+        match $option {
+            Some(it) => it,
+            None => return $crate::cursor::Step::$step,
+        }
+    };
+}
+pub(crate) use or_step;
+
+/// A Python index into a sequence. One that is out of range stays so.
+#[inline(always)]
+fn position(key: &Value, len: usize) -> Option<usize> {
+    key.as_small().map(|index| if index < 0 { len.wrapping_add(index as usize) } else { index as usize })
+}
+
+impl<'f> Cursor<'f> {
+    #[inline(always)]
+    pub fn copy(self) -> Step<'f> {
+        self.register(self.instruction.dst).set(self.borrow_optional(self.a()).map(Borrowed::to_value));
+        Step::Next
+    }
+
+    #[inline(always)]
+    pub fn take(self) -> Step<'f> {
+        self.register(self.instruction.dst).set(self.register(self.instruction.a).take());
+        Step::Next
+    }
+
+    #[inline(always)]
+    pub fn clear(self) -> Step<'f> {
+        self.register(self.instruction.dst).set(None);
+        Step::Next
+    }
+
+    #[inline(always)]
+    pub fn check_bound(self) -> Step<'f> {
+        if self.register(self.instruction.a).is_set() { Step::Next } else { Step::Generic }
+    }
+
+    #[inline(always)]
+    pub fn copy_closure(self) -> Step<'f> {
+        let closure = or_step!(self.frame.function.closure.get(), Next);
+        let variables = &self.frame.registers()[self.instruction.dst.into()..self.frame.code.slot_count as usize];
+        variables.iter().zip(closure.as_slice()).for_each(|(variable, cell)| variable.set(Some(cell.clone())));
+        Step::Next
+    }
+
+    #[inline(always)]
+    pub fn load_cell(self) -> Step<'f> {
+        let cell = or_step!(self.borrow_optional(self.a()), Generic);
+        self.give(or_step!(cell.downcast_exact::<CellObject>().and_then(|cell| cell.contents.get()), Generic))
+    }
+
+    #[inline(always)]
+    pub fn store_cell(self) -> Step<'f> {
+        let cell = or_step!(self.borrow_optional(self.a()), Generic);
+        or_step!(cell.downcast_exact::<CellObject>(), Generic).contents.set(Some(self.own(self.b())));
+        Step::Next
+    }
+
+    #[inline(always)]
+    pub fn arithmetic(self, operator: impl Fn(&Value, &Value) -> Option<Value>) -> Step<'f> {
+        self.give(or_step!(operator(&self.borrow(self.a()), &self.borrow(self.b())), Generic))
+    }
+
+    #[inline(always)]
+    pub fn negate(self) -> Step<'f> {
+        self.give(or_step!(arithmetic::negate(&self.borrow(self.a())), Generic))
+    }
+
+    #[inline(always)]
+    pub fn compare(self) -> Step<'f> {
+        let outcome = or_step!(arithmetic::compare(&self.borrow(self.a()), &self.borrow(self.b())), Generic);
+        self.give(Value::bool(outcome & self.instruction.guard.get() != 0))
+    }
+
+    #[inline(always)]
+    fn release_both(self) {
+        self.release(self.a());
+        self.release(self.b());
+    }
+
+    #[inline(always)]
+    pub fn get_item(self, t: &Thread) -> Step<'f> {
+        let (container, key) = (self.borrow(self.a()), self.borrow(self.b()));
+        let item = if let Some(list) = container.downcast_exact::<List>() {
+            position(&key, list.len()).and_then(|at| list.get(at))
+        } else if let Some(tuple) = container.downcast_exact::<Tuple>() {
+            position(&key, tuple.len()).and_then(|at| tuple.as_slice().get(at).cloned())
+        } else if container.class().has_flag(taipan_core::types::flags::HEAP_TYPE) {
+            None
+        } else {
+            let get_item = or_step!(container.class().slots().get_item.get(), Generic);
+            Some(or_step!(get_item(t, &container, &key).ok(), Raise))
+        };
+        let item = or_step!(item, Generic);
+        self.release_both();
+        self.give(item)
+    }
+
+    #[inline(always)]
+    pub fn set_item(self, t: &Thread) -> Step<'f> {
+        let (container, key) = (self.borrow(self.a()), self.borrow(self.b()));
+        let value = Input { constant: self.instruction.cache.get(), register: self.instruction.dst, taken: self.has(TAKES_C) };
+        if let Some(list) = container.downcast_exact::<List>() {
+            let at = or_step!(position(&key, list.len()).filter(|&at| at < list.len()), Generic);
+            drop(list.replace(at, self.own(value)));
+        } else {
+            or_step!(ops::set_item(t, &container, &key, &self.borrow(value)).ok(), Raise);
+            self.release(value);
+        }
+        self.release_both();
+        Step::Next
+    }
+
+    #[inline(always)]
+    pub fn build_tuple(self) -> Step<'f> {
+        let items = self.inputs();
+        self.give(Tuple::from_fn(items.len(), |index| self.own(items[index])).into())
+    }
+
+    #[inline(always)]
+    pub fn append(self) -> Step<'f> {
+        or_step!(self.borrow(self.a()).downcast::<List>(), Generic).push(self.own(self.b()));
+        Step::Next
+    }
+
+    #[inline(always)]
+    pub fn unpack(self) -> Step<'f> {
+        let (source, targets) = (self.borrow(self.a()), self.inputs());
+        or_step!(source.downcast_exact::<Tuple>().filter(|tuple| tuple.len() == targets.len()), Generic);
+        // A target may be the very register that the tuple is in.
+        let source = self.own(self.a());
+        let items = source.downcast_exact::<Tuple>().map_or(&[][..], Tuple::as_slice);
+        targets.iter().zip(items).for_each(|(target, item)| self.register(target.register).set(Some(item.clone())));
+        Step::Next
+    }
+
+    #[inline(always)]
+    fn branch(self, answer: bool) -> Step<'f> {
+        if answer == self.has(WHEN_TRUE) { Step::Jump } else { Step::Next }
+    }
+
+    #[inline(always)]
+    pub fn branch_on_truth(self, t: &Thread) -> Step<'f> {
+        let value = self.borrow(self.a());
+        if let Some(truth) = value.as_bool() {
+            return self.branch(truth);
+        }
+        let truth = or_step!(ops::truth(t, &value).ok(), Raise);
+        self.release(self.a());
+        self.branch(truth)
+    }
+
+    #[inline(always)]
+    pub fn branch_on_comparison(self) -> Step<'f> {
+        let (a, b, accepted) = (self.borrow(self.a()), self.borrow(self.b()), self.instruction.guard.get());
+        let outcome = match arithmetic::compare(&a, &b) {
+            Some(outcome) => outcome,
+            None => {
+                let is_equality = (accepted & LESS == 0) == (accepted & GREATER == 0);
+                let (a, b) = or_step!(a.downcast_exact::<Str>().zip(b.downcast_exact::<Str>()).filter(|_| is_equality), Generic);
+                let outcome = if a.compare(b, Comparison::Eq) { EQUAL } else { LESS };
+                self.release_both();
+                outcome
+            }
+        };
+        if outcome & accepted != 0 { Step::Jump } else { Step::Next }
+    }
+
+    #[inline(always)]
+    pub fn branch_on_identity(self) -> Step<'f> {
+        let same = self.borrow(self.a()).is(&self.borrow(self.b()));
+        self.release_both();
+        self.branch(same)
+    }
+
+    #[inline(always)]
+    pub fn branch_on_membership(self, t: &Thread) -> Step<'f> {
+        let found = or_step!(ops::contains(t, &self.borrow(self.b()), &self.borrow(self.a())).ok(), Raise);
+        self.release_both();
+        self.branch(found)
+    }
+
+    #[inline(always)]
+    pub fn next_item(self, t: &Thread) -> Step<'f> {
+        let iterator = self.borrow(self.a());
+        let item = if let Some(range) = iterator.downcast_exact::<RangeIterator>() {
+            range.advance()
+        } else if let Some(list) = iterator.downcast_exact::<ListIterator>() {
+            list.advance()
+        } else if let Some(tuple) = iterator.downcast_exact::<TupleIterator>() {
+            tuple.advance()
+        } else if let Some(generator) = iterator.downcast_exact::<Generator>().filter(|it| transfer::can_resume(t, it, true)) {
+            return transfer::resume_inline(t, generator, Value::none());
+        } else {
+            or_step!(ops::next(t, &iterator).ok(), Raise)
+        };
+        item.map_or(Step::Jump, |item| self.give(item))
+    }
+
+    #[inline(always)]
+    pub fn send(self, t: &Thread) -> Step<'f> {
+        let (receiver, is_none) = (self.borrow(self.a()), self.borrow(self.b()).is_none());
+        let generator = Generator::of(&receiver).filter(|it| !it.is_async_generator() && transfer::can_resume(t, it, is_none));
+        transfer::resume_inline(t, or_step!(generator, Generic), self.own(self.b()))
+    }
+}

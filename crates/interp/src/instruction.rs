@@ -1,0 +1,307 @@
+//! The packed instructions that the loop dispatches on, one for each `Op`.
+//!
+//! An operand is `registers[index] | constant`. For a register the constant is zero, and for a constant the index names
+//! the frame's last register, which is always empty. So reading an operand never branches.
+
+use std::cell::Cell;
+use taipan_bytecode::{BinaryOp, Comparison};
+use taipan_core::{Code, Value};
+use taipan_regcode::{Collection, Op, Operand, Operands, Program, Register, Test};
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[repr(u8)]
+pub enum Kind {
+    /// Runs the `Op` itself.
+    Generic,
+    /// Shows the frame to the JIT first.
+    Observed,
+    /// Looks for a cached form, and becomes that.
+    Adaptive,
+
+    Copy,
+    Take,
+    Clear,
+    CheckBound,
+    CopyClosure,
+    LoadCell,
+    StoreCell,
+
+    Add,
+    Subtract,
+    Multiply,
+    TrueDivide,
+    FloorDivide,
+    Remainder,
+    Power,
+    And,
+    Or,
+    Xor,
+    ShiftLeft,
+    ShiftRight,
+    Negate,
+    Compare,
+    GetItem,
+    SetItem,
+    BuildTuple,
+    Append,
+    Unpack,
+
+    Jump,
+    Loop,
+    BranchTruth,
+    BranchCompare,
+    BranchIs,
+    BranchIn,
+    Next,
+
+    Call,
+    Return,
+    MakeGenerator,
+    Yield,
+    Send,
+
+    // The cached forms, which `cache` describes.
+    LoadGlobal,
+    LoadBuiltin,
+    StoreGlobal,
+    LoadInline,
+    LoadSpilled,
+    LoadMember,
+    LoadClassValue,
+    LoadShapedClassValue,
+    LoadMethod,
+    LoadShapedMethod,
+    LoadProperty,
+    LoadGetter,
+    LoadFromModule,
+    LoadFromClass,
+    LoadClassMethod,
+    LoadSuperMethod,
+    StoreShaped,
+    StoreNew,
+    StoreMember,
+}
+
+/// The instruction must release `a`.
+pub const TAKES_A: u8 = 1;
+pub const TAKES_B: u8 = 2;
+/// The same for `dst`, where that holds a third operand.
+pub const TAKES_C: u8 = 4;
+/// A branch is taken when its test is true.
+pub const WHEN_TRUE: u8 = 8;
+/// The instruction means the frame's namespace, which its cached form must find to be the globals.
+pub const BY_NAME: u8 = 16;
+/// A generator's result goes to `dst`, as for `Send` but not for `Next`.
+pub const WANTS_RESULT: u8 = 32;
+
+/// The outcomes of comparing two numbers, as the bits of `Instruction::guard` that accept them.
+pub const UNORDERED: u32 = 1;
+pub const LESS: u32 = 2;
+pub const GREATER: u32 = 4;
+pub const EQUAL: u32 = 8;
+
+#[repr(C)]
+pub struct Instruction {
+    pub kind: Cell<Kind>,
+    pub flags: u8,
+    pub dst: u16,
+    pub a: u16,
+    pub b: u16,
+    /// The distance in bytes of a jump, a count, or a cached form's offsets.
+    pub extra: Cell<u32>,
+    /// The version that a cached form is valid for, or a comparison's outcomes.
+    pub guard: Cell<u32>,
+    pub constant_a: Cell<u64>,
+    pub constant_b: Cell<u64>,
+    /// An address that a cached form needs, or the instruction's `Input`s.
+    pub cache: Cell<u64>,
+}
+
+/// An operand from a list.
+#[derive(Clone, Copy)]
+pub struct Input {
+    pub constant: u64,
+    pub register: u16,
+    pub taken: bool,
+}
+
+impl Input {
+    /// The code's constants outlive its instructions, so their words are not counted.
+    pub fn new(operand: Operand, code: &Code, empty: u16) -> Self {
+        let constant = |value: &Value| Self { constant: value.word(), register: empty, taken: false };
+        match operand {
+            Operand::Borrow(Register(register)) => Self { constant: 0, register, taken: false },
+            Operand::Take(Register(register)) => Self { constant: 0, register, taken: true },
+            Operand::Constant(index) => constant(&code.consts.as_slice()[usize::from(index)]),
+            Operand::Int(number) => constant(&number.into()),
+            Operand::None => constant(&Value::none()),
+            Operand::Absent => Self { constant: 0, register: empty, taken: false },
+        }
+    }
+}
+
+impl Kind {
+    /// How an instruction starts out.
+    pub fn initial(op: Op) -> Self {
+        match op {
+            Op::Move { source: Operand::Take(_), .. } => Self::Take,
+            Op::Move { source: Operand::Absent, .. } => Self::Clear,
+            Op::Move { .. } => Self::Copy,
+            Op::CheckBound { .. } => Self::CheckBound,
+            Op::CopyClosure { .. } => Self::CopyClosure,
+            Op::LoadCell { .. } => Self::LoadCell,
+            Op::StoreCell { .. } => Self::StoreCell,
+            Op::LoadGlobal { .. } | Op::StoreGlobal { .. } | Op::LoadName { .. } | Op::StoreName { .. } => Self::Adaptive,
+            Op::LoadAttribute { .. } | Op::LoadMethod { .. } | Op::LoadSuper { .. } => Self::Adaptive,
+            Op::StoreAttribute { object: Operand::Borrow(_) | Operand::Take(_), .. } => Self::Adaptive,
+            Op::Binary { op, .. } => Self::binary(op),
+            Op::Negate { .. } => Self::Negate,
+            Op::Compare { .. } => Self::Compare,
+            Op::GetItem { .. } => Self::GetItem,
+            Op::SetItem { .. } => Self::SetItem,
+            Op::Build { collection: Collection::Tuple, .. } => Self::BuildTuple,
+            Op::Append { .. } => Self::Append,
+            Op::Unpack { star: None, .. } => Self::Unpack,
+            Op::Jump { .. } => Self::Jump,
+            Op::Loop { .. } => Self::Loop,
+            Op::Branch { test: Test::Truth, .. } => Self::BranchTruth,
+            Op::Branch { test: Test::Compare(_), .. } => Self::BranchCompare,
+            Op::Branch { test: Test::Is, .. } => Self::BranchIs,
+            Op::Branch { test: Test::In, .. } => Self::BranchIn,
+            Op::Next { .. } => Self::Next,
+            Op::Call { names: Operand::Absent, .. } => Self::Call,
+            Op::Return { .. } => Self::Return,
+            Op::MakeGenerator => Self::MakeGenerator,
+            Op::Yield { .. } => Self::Yield,
+            Op::Send { .. } => Self::Send,
+            _ => Self::Generic,
+        }
+    }
+
+    fn binary(op: BinaryOp) -> Self {
+        match op.plain() {
+            BinaryOp::Add => Self::Add,
+            BinaryOp::Subtract => Self::Subtract,
+            BinaryOp::Multiply => Self::Multiply,
+            BinaryOp::TrueDivide => Self::TrueDivide,
+            BinaryOp::FloorDivide => Self::FloorDivide,
+            BinaryOp::Remainder => Self::Remainder,
+            BinaryOp::Power => Self::Power,
+            BinaryOp::And => Self::And,
+            BinaryOp::Or => Self::Or,
+            BinaryOp::Xor => Self::Xor,
+            BinaryOp::Lshift => Self::ShiftLeft,
+            BinaryOp::Rshift => Self::ShiftRight,
+            _ => Self::Generic,
+        }
+    }
+}
+
+/// CPython's `COMPARE_OP` has the same bits.
+fn outcomes(comparison: Comparison) -> u32 {
+    comparison.pack() & (UNORDERED | LESS | GREATER | EQUAL)
+}
+
+pub struct Packer<'a> {
+    pub code: &'a Code,
+    pub program: &'a Program,
+    pub inputs: &'a [Input],
+}
+
+impl Packer<'_> {
+    fn input(&self, operand: Operand) -> Input {
+        Input::new(operand, self.code, self.program.register_count as u16)
+    }
+
+    fn with(&self, op: Op, dst: Register, a: Operand, b: Operand) -> Instruction {
+        let (a, b) = (self.input(a), self.input(b));
+        Instruction {
+            kind: Cell::new(Kind::initial(op)),
+            flags: (u8::from(a.taken) * TAKES_A) | (u8::from(b.taken) * TAKES_B),
+            dst: dst.0,
+            a: a.register,
+            b: b.register,
+            extra: Cell::new(0),
+            guard: Cell::new(0),
+            constant_a: Cell::new(a.constant),
+            constant_b: Cell::new(b.constant),
+            cache: Cell::new(0),
+        }
+    }
+
+    /// Writing a result releases what was there, so an operand in `dst` needs no release of its own.
+    fn overwriting(&self, op: Op, dst: Register, a: Operand, b: Operand) -> Instruction {
+        let spare = |operand| if operand == Operand::Take(dst) { Operand::Borrow(dst) } else { operand };
+        self.with(op, dst, spare(a), spare(b))
+    }
+
+    fn listing(&self, instruction: Instruction, list: Operands) -> Instruction {
+        instruction.cache.set(self.inputs[list.range()].as_ptr() as u64);
+        instruction.extra.set(list.len.into());
+        instruction
+    }
+
+    pub fn pack(&self, index: usize) -> Instruction {
+        use Operand::{Absent, Borrow};
+        const NOWHERE: Register = Register::DISCARD;
+        let op = self.program.ops[index];
+        let flagged = |flags, it: Instruction| Instruction { flags: it.flags | flags, ..it };
+        let instruction = match op {
+            Op::Move { dst, source } => self.with(op, dst, source, Absent),
+            Op::CheckBound { variable } => self.with(op, NOWHERE, Borrow(variable), Absent),
+            Op::CopyClosure { count } => self.with(op, Register(self.program.variable_count as u16 - count), Absent, Absent),
+            Op::LoadCell { dst, cell } => self.with(op, dst, Borrow(cell), Absent),
+            Op::StoreCell { cell, value } => self.with(op, NOWHERE, Borrow(cell), value),
+            Op::LoadGlobal { dst, .. } => self.with(op, dst, Absent, Absent),
+            Op::LoadName { dst, .. } => flagged(BY_NAME, self.with(op, dst, Absent, Absent)),
+            Op::StoreGlobal { value, .. } => self.with(op, NOWHERE, Absent, value),
+            Op::StoreName { value, .. } => flagged(BY_NAME, self.with(op, NOWHERE, Absent, value)),
+            // Both loads empty `b` unless they give a receiver, and for an attribute that is the register that is empty anyway.
+            Op::LoadAttribute { dst, object, .. } => self.overwriting(op, dst, object, Absent),
+            Op::LoadMethod { dst, receiver, object, .. } => self.overwriting(op, dst, object, Borrow(receiver)),
+            Op::LoadSuper { dst, receiver, inputs, .. } => self.listing(self.with(op, dst, Absent, Borrow(receiver)), inputs),
+            Op::StoreAttribute { object: a, value: b, .. } | Op::Append { list: a, item: b } => self.with(op, NOWHERE, a, b),
+            Op::Binary { dst, a, b, .. } | Op::Compare { dst, a, b, .. } | Op::GetItem { dst, container: a, key: b } => {
+                self.overwriting(op, dst, a, b)
+            }
+            Op::Negate { dst, value } => self.overwriting(op, dst, value, Absent),
+            Op::SetItem { container, key, value } => {
+                let value = self.input(value);
+                let instruction = self.with(op, Register(value.register), container, key);
+                instruction.cache.set(value.constant);
+                flagged(u8::from(value.taken) * TAKES_C, instruction)
+            }
+            Op::Build { dst, items: list, .. } | Op::Call { dst, inputs: list, .. } => self.listing(self.with(op, dst, Absent, Absent), list),
+            Op::Unpack { source, targets, .. } => self.listing(self.with(op, NOWHERE, source, Absent), targets),
+            Op::Branch { when, a, b, .. } => flagged(u8::from(when) * WHEN_TRUE, self.with(op, NOWHERE, a, b)),
+            Op::Next { dst, iterator, .. } => self.with(op, dst, Borrow(iterator), Absent),
+            Op::Send { dst, receiver, value, .. } => flagged(WANTS_RESULT, self.with(op, dst, Borrow(receiver), value)),
+            Op::Yield { dst, value, .. } => self.with(op, dst, value, Absent),
+            Op::Return { value } => self.with(op, NOWHERE, value, Absent),
+            Op::CallSpread { dst, .. } => self.with(op, dst, Absent, Absent),
+            _ => self.with(op, NOWHERE, Absent, Absent),
+        };
+        self.complete(&instruction, op, index);
+        instruction
+    }
+
+    /// Fills in counts, outcomes and distances.
+    fn complete(&self, instruction: &Instruction, op: Op, index: usize) {
+        let next = self.program.ops.get(index + 1);
+        let target = match (op, next) {
+            // A suspended frame goes on at its target, which saves a delegating one the jump back to its `Send`.
+            (Op::Yield { .. }, Some(&Op::Jump { target })) => Some(target),
+            (Op::Yield { .. } | Op::MakeGenerator, _) => Some(index as u32 + 1),
+            _ => op.target(),
+        };
+        if let Some(target) = target {
+            instruction.extra.set(target.wrapping_sub(index as u32).wrapping_mul(size_of::<Instruction>() as u32));
+        }
+        match op {
+            Op::Return { .. } => instruction.extra.set(self.program.variable_count),
+            Op::Compare { op, .. } => instruction.guard.set(outcomes(op)),
+            Op::Branch { test: Test::Compare(op), when, .. } => instruction.guard.set(if when { outcomes(op) } else { !outcomes(op) }),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! Control passing between frames: entering, returning, yielding and unwinding.
+//!
+//! A linked frame counts once against the recursion limit. Its `caller` says whether leaving it continues in the frame
+//! before, at the instruction that called, or ends this run of the loop.
+
+use crate::cursor::{Cursor, Step};
+use crate::instruction::WANTS_RESULT;
+use crate::{Executable, generator, tier};
+use std::ptr::NonNull;
+use taipan_core::frame::{Caller, Frame, FrameLink};
+use taipan_core::generator::{Generator, State};
+use taipan_core::prelude::*;
+
+/// Where control is after leaving a frame.
+pub enum Left<'f> {
+    To(Cursor<'f>),
+    /// The innermost frame has an exception to handle.
+    Raising,
+    /// Out of the loop, with its result.
+    Loop(Value),
+}
+
+#[cold]
+pub fn too_deep(t: &Thread) -> Raised {
+    error!(t, RecursionError, "maximum recursion depth exceeded")
+}
+
+#[inline(always)]
+pub fn has_depth(t: &Thread) -> bool {
+    t.recursion_remaining.get() > 0
+}
+
+#[inline(always)]
+pub fn link(t: &Thread, frame: &Frame) {
+    t.recursion_remaining.set(t.recursion_remaining.get() - 1);
+    frame.previous.set(t.frame_link.replace(FrameLink::to(frame)));
+}
+
+/// Returns the frame to continue in, if the loop is to continue.
+#[inline(always)]
+fn unlink<'f>(t: &Thread, frame: &Frame) -> Option<Cursor<'f>> {
+    t.recursion_remaining.set(t.recursion_remaining.get() + 1);
+    t.frame_link.set(frame.previous.get());
+    // SAFETY: a frame that the loop itself entered has an interpreted frame before it, which is still running.
+    (frame.caller.get() != Caller::Native).then(|| unsafe { Cursor::at(NonNull::new_unchecked(frame.previous.get().0 as *mut Frame)) })
+}
+
+#[inline(always)]
+pub fn can_resume(t: &Thread, generator: &Generator, sending_none: bool) -> bool {
+    (generator.state.get() == State::Suspended || generator.state.get() == State::Created && sending_none) && has_depth(t)
+}
+
+/// Links a generator that is created or suspended, and returns where it stopped.
+#[inline(always)]
+pub fn wake<'f>(t: &Thread, generator: &Generator, caller: Caller) -> Cursor<'f> {
+    generator.state.set(State::Running);
+    generator.handled.previous.set(t.handled.replace(Some(NonNull::from(&generator.handled))));
+    // SAFETY: whoever resumes a generator keeps it alive, and nothing else can finish it while it runs.
+    let at = unsafe { Cursor::at(generator.frame_pointer()) };
+    at.frame.caller.set(caller);
+    link(t, at.frame);
+    at
+}
+
+/// Continues a generator that was woken at `stop`.
+#[inline(always)]
+pub fn send_to<'f>(t: &Thread, stop: Cursor<'f>, value: Value) -> Step<'f> {
+    stop.deliver(value);
+    go_round(t, stop.target())
+}
+
+#[inline(always)]
+pub fn resume_inline<'f>(t: &Thread, generator: &Generator, value: Value) -> Step<'f> {
+    send_to(t, wake(t, generator, Caller::Frame), value)
+}
+
+/// Continues at a place where compiled code may take over.
+#[inline(always)]
+pub fn go_round<'f>(t: &Thread, at: Cursor<'f>) -> Step<'f> {
+    if at.executable().turns_hot() { offer_to_jit(t, at) } else { Step::Continue(at) }
+}
+
+#[cold]
+fn offer_to_jit<'f>(t: &Thread, at: Cursor<'f>) -> Step<'f> {
+    at.frame.pc.set(at.pc());
+    match tier::HOT_FRAME.installed().map_or(Ok(()), |hook| hook(t, at.frame)) {
+        // SAFETY: the frame is the one that was running.
+        Ok(()) => Step::Continue(unsafe { Cursor::at(NonNull::from(at.frame)) }),
+        Err(Raised) => Step::Raise,
+    }
+}
+
+#[inline(always)]
+fn put_to_sleep(t: &Thread, generator: &Generator) {
+    generator.state.set(State::Suspended);
+    t.handled.set(generator.handled.previous.take());
+}
+
+/// Continues after the instruction that called, or ends the loop.
+#[inline(always)]
+fn hand_over(caller: Option<Cursor<'_>>, result: Value) -> Left<'_> {
+    match caller {
+        Some(caller) => {
+            caller.deliver(result);
+            Left::To(caller.next())
+        }
+        None => Left::Loop(result),
+    }
+}
+
+/// Unlinks and releases a frame whose temporaries are dead. The memory of the loop's first frame is its caller's.
+#[inline(always)]
+fn retire<'f>(t: &Thread, frame: &Frame, variable_count: u32) -> Option<Cursor<'f>> {
+    let caller = unlink(t, frame);
+    if let Some(generator) = Generator::around(frame) {
+        put_to_sleep(t, generator);
+        generator.finish();
+        return caller;
+    }
+    // SAFETY: the frame has ended, and one that the loop entered is the last on the frame stack.
+    unsafe {
+        Frame::finish_with_live(frame.into(), variable_count);
+        caller.inspect(|_| t.frame_stack.pop(frame.into()))
+    }
+}
+
+#[inline(always)]
+pub fn return_from<'f>(t: &Thread, at: Cursor<'f>) -> Left<'f> {
+    let result = at.own(at.a());
+    if at.frame.in_generator.get() || at.frame.caller.get() == Caller::Constructor {
+        return return_specially(t, at, result);
+    }
+    hand_over(retire(t, at.frame, at.instruction.extra.get()), result)
+}
+
+#[inline(never)]
+fn return_specially<'f>(t: &Thread, at: Cursor<'f>, result: Value) -> Left<'f> {
+    let instance = (at.frame.caller.get() == Caller::Constructor).then(|| at.frame.namespace.take()).flatten();
+    let Some(caller) = retire(t, at.frame, at.instruction.extra.get()) else { return Left::Loop(result) };
+    match instance {
+        Some(instance) => match crate::call::check_init_result(t, &result) {
+            Ok(()) => hand_over(Some(caller), instance),
+            Err(Raised) => Left::Raising,
+        },
+        None => {
+            if caller.has(WANTS_RESULT) {
+                caller.give(result);
+            }
+            Left::To(caller.target())
+        }
+    }
+}
+
+#[inline(always)]
+pub fn yield_from<'f>(t: &Thread, at: Cursor<'f>) -> Left<'f> {
+    let Some(generator) = Generator::around(at.frame) else {
+        error!(t, SystemError, "yield outside a generator");
+        return Left::Raising;
+    };
+    let (value, caller) = (at.own(at.a()), unlink(t, at.frame));
+    at.frame.previous.take();
+    put_to_sleep(t, generator);
+    hand_over(caller, value)
+}
+
+#[inline(never)]
+pub fn make_generator<'f>(t: &Thread, at: Cursor<'f>) -> Left<'f> {
+    if at.frame.in_generator.get() {
+        error!(t, SystemError, "a generator cannot become another");
+        return Left::Raising;
+    }
+    let caller = unlink(t, at.frame);
+    // SAFETY: the frame is unlinked, and one that the loop entered is the last on the frame stack.
+    let made = unsafe { Generator::adopt(at.frame.into()) };
+    // SAFETY: as above.
+    caller.inspect(|_| unsafe { t.frame_stack.pop(at.frame.into()) });
+    generator::record_origin(t, &made);
+    hand_over(caller, made.into())
+}
+
+fn release_from(frame: &Frame, first: usize) {
+    frame.registers()[first..].iter().rev().for_each(|register| register.set(None));
+}
+
+/// Finds the handler for the pending exception, leaving frames until one has it or the loop must end. A reraise has no
+/// new traceback entry in its own frame, and may have moved that frame's `pc` back to where the exception came from.
+#[inline(never)]
+pub fn unwind<'f>(t: &Thread, mut at: Cursor<'f>, mut is_reraise: bool) -> Option<Cursor<'f>> {
+    loop {
+        if !std::mem::take(&mut is_reraise) {
+            exception::add_traceback(t, at.frame);
+        }
+        let (exception, executable): (_, &Executable) = (t.take_exception(), at.executable());
+        if let Some(handler) = executable.program.handler_for(executable.index_of(at.pc())) {
+            release_from(at.frame, handler.first_dead.index());
+            let origin = handler.saves_origin.then(|| executable.index_of(at.frame.pc.get()).into());
+            let registers = &at.frame.registers()[handler.first_dead.index()..];
+            registers.iter().zip(origin.into_iter().chain([exception])).for_each(|(register, value)| register.set(Some(value)));
+            return Some(at.at_index(handler.target));
+        }
+        release_from(at.frame, executable.program.variable_count as usize);
+        if at.frame.caller.get() == Caller::Constructor {
+            at.frame.namespace.set(None);
+        }
+        let caller = retire(t, at.frame, executable.program.variable_count);
+        t.restore_exception(exception);
+        at = caller?;
+    }
+}
