@@ -93,6 +93,16 @@ pub fn allocation_size(class: &Type, payload_size: usize) -> usize {
     class.info().storage.end_of_slots(payload_size).saturating_add(attributes)
 }
 
+/// The size of any object's payload, with its items, and of its slots.
+pub fn fixed_and_item_size(object: &Value) -> usize {
+    let class = object.class();
+    match (object.header(), class.info().layout.variable_size) {
+        // SAFETY: the layout describes the payload.
+        (Some(header), Some(size)) => unsafe { size(NonNull::from(header)) },
+        _ => class.basic_size(),
+    }
+}
+
 /// Initialises what follows the payload.
 ///
 /// # Safety

@@ -34,12 +34,17 @@ pub fn get_item(t: &Thread, container: &Value, key: &Value) -> PyResult {
 fn subscript_class(t: &Thread, object: &Value, key: &Value) -> PyResult {
     let Some(class) = object.downcast::<Type>() else { raise!(t, TypeError, "'{}' object is not subscriptable", object.type_name()) };
     if class.is(Type::static_type()) {
-        return call!(t, &crate::import::import_attribute(t, "types", "GenericAlias")?, class, key);
+        return generic_alias(t, class, key);
     }
     match ops::find_attribute(t, object, intern!("__class_getitem__"))? {
         Some(method) if !method.is_none() => ops::call(t, &method, Args::new(std::slice::from_ref(key))),
         _ => raise!(t, TypeError, "type '{}' is not subscriptable", class.name()),
     }
+}
+
+/// `types.GenericAlias(class, item)`.
+pub fn generic_alias(t: &Thread, class: &Type, item: &Value) -> PyResult {
+    call!(t, &crate::import::import_attribute(t, "_types", "GenericAlias")?, class, item)
 }
 
 #[inline]
