@@ -57,9 +57,8 @@ impl Lowering<'_> {
         let object = self.take_cell(page::size_class(allocation.bytes as usize, true));
         let first_word = self.word(u64::from(allocation.flags) << 32 | 1);
         self.cursor.ins().store(MEMORY, first_word, object, 0);
-        for position in 0..allocation.bytes as usize / 8 - 1 {
-            let is_given = position < self.function[self.current].args.len();
-            let word = if is_given { self.operand(position) } else { self.word(0) };
+        for position in 0..self.function[self.current].args.len() {
+            let word = self.operand(position);
             self.cursor.ins().store(MEMORY, word, object, (position as i32 + 1) * 8);
         }
         object

@@ -113,7 +113,7 @@ impl Access {
     }
 }
 
-/// A block from the object pages. Words that no operand fills are zero.
+/// A cell from the pages that the collector walks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Allocation {
     pub bytes: u32,
@@ -218,7 +218,7 @@ pub enum Op {
     UnboxFloat,
     /// As `UnboxFloat`, but also converts an immediate int that a float holds exactly.
     UnboxNumber,
-    /// Its operand, known to be an immediate.
+    /// Its operand's word, known to be an object that needs no counting.
     Immediate,
     /// Exits unless the number fits an immediate.
     TagInt,

@@ -73,11 +73,14 @@ bitflags! {
         const SET = 1 << 6;
         /// The items of an array or bytearray.
         const BUFFER = 1 << 7;
+        /// How far an iterator has got.
         const ITERATOR = 1 << 8;
         /// The registers of an interpreter frame.
         const FRAME = 1 << 9;
         /// An object's flag bits.
         const HEADER = 1 << 10;
+        /// The sequence that an iterator runs over, until it ends.
+        const ITERATED = 1 << 11;
         const ATTRIBUTES = 0xffff << 16;
     }
 }

@@ -51,7 +51,7 @@ impl Ownership {
         if is_call {
             memory.write(effects.writes);
         }
-        if inst.op != Op::Phi {
+        if !matches!(inst.op, Op::Phi | Op::Immediate) {
             let mut uses = inst.args.to_vec();
             self.visit_exit_uses(function, value, &mut |part| uses.push(part));
             uses.into_iter().for_each(|used| self.check(function, used, memory));
@@ -126,7 +126,8 @@ fn infer_kinds(function: &Function, cfg: &Cfg) -> Vec<Kinds> {
         Op::Const(0) => Kinds::EMPTY,
         Op::Const(word) if word & tag::MASK != 0 => Kinds::IMMEDIATE,
         Op::Const(_) | Op::BoxBool => Kinds::IMMORTAL,
-        Op::TagInt | Op::TagFloat | Op::Immediate => Kinds::IMMEDIATE,
+        Op::TagInt | Op::TagFloat => Kinds::IMMEDIATE,
+        Op::Immediate => Kinds::IMMEDIATE | Kinds::IMMORTAL,
         Op::BoxInt | Op::BoxFloat => Kinds::IMMEDIATE | Kinds::COUNTED,
         Op::New(_) => Kinds::COUNTED,
         Op::Known(_) | Op::Param(_) => Kinds::COUNTED | Kinds::IMMORTAL,

@@ -87,7 +87,7 @@ impl Counter<'_> {
             counts.released.push(value);
         }
         let operands: Vec<(Value, bool)> = match inst.op {
-            Op::Phi => return counts,
+            Op::Phi | Op::Immediate => return counts,
             Op::Jump => {
                 let succ = function[block].succs[0];
                 let position = function.pred_position(block, succ);
@@ -116,6 +116,9 @@ impl Counter<'_> {
             if !is_moved && self.ownership.kinds(operand).contains(Kinds::COUNTED) {
                 counts.retained.push(operand);
             }
+        }
+        if matches!(inst.op, Op::UntagInt | Op::UntagFloat) {
+            counts.released.retain(|&released| released != inst.args[0]);
         }
         // CPython clears a frame's locals from last to first.
         counts.released.reverse();
