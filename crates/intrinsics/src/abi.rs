@@ -105,12 +105,18 @@ macro_rules! words {
 }
 
 words! {
-    |_: ()| 0;
     |it: bool| it.into();
     |it: i64| it;
     |it: Value| it.into_word() as i64;
     |it: Option<Value>| it.map_or(0, Word::word);
     |it: Unowned| it.0 as i64;
+}
+
+impl Word for () {
+    #[inline(always)]
+    fn word(self) -> i64 {
+        0
+    }
 }
 
 impl<T: Object> Word for Ref<T> {

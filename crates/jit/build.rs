@@ -1,0 +1,3 @@
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    taipan_manifest::build(&["operations", "builtins", "math"])
+}

@@ -1,0 +1,82 @@
+//! What can be told about register code without running it. Handlers are left to the interpreter, so they count only
+//! as reasons to keep temporaries.
+
+use taipan_regcode::{Op, Operand, Program};
+
+use crate::operands;
+
+/// The part of a program that compiled code can get to from one instruction.
+pub struct Reach {
+    pub is_reachable: Vec<bool>,
+    /// For each loop header, its last back edge.
+    pub loop_ends: Vec<Option<u32>>,
+}
+
+/// Compiled code hands these to the interpreter, which switches between frames without using the native stack.
+pub fn suspends(op: Op) -> bool {
+    matches!(op, Op::Yield { .. } | Op::Send { .. } | Op::MakeGenerator)
+}
+
+fn successors(op: Op, pc: u32) -> impl Iterator<Item = u32> {
+    op.falls_through().then_some(pc + 1).into_iter().chain(op.target())
+}
+
+impl Reach {
+    pub fn new(program: &Program, start: u32) -> Self {
+        let mut reach = Self { is_reachable: vec![false; program.ops.len()], loop_ends: vec![None; program.ops.len()] };
+        let mut pending = vec![start];
+        while let Some(pc) = pending.pop() {
+            let op = program.ops[pc as usize];
+            if std::mem::replace(&mut reach.is_reachable[pc as usize], true) || suspends(op) {
+                continue;
+            }
+            if let Some(header) = op.target().filter(|&target| target <= pc) {
+                reach.loop_ends[header as usize] = reach.loop_ends[header as usize].max(Some(pc));
+            }
+            pending.extend(successors(op, pc));
+        }
+        reach
+    }
+
+    /// Which registers the reachable instructions among `span` write or take.
+    pub fn changed_registers(&self, program: &Program, span: std::ops::Range<usize>) -> Vec<bool> {
+        let mut changed = vec![false; program.register_count as usize];
+        for op in span.filter(|&pc| self.is_reachable[pc]).map(|pc| program.ops[pc]).filter(|&op| !suspends(op)) {
+            let inputs = operands::inputs(op, program);
+            for register in inputs.iter().filter_map(operands::taken).chain(operands::outputs(op, program)) {
+                changed[register.index()] = true;
+            }
+            match op {
+                Op::Call { names: Operand::Take(register), .. } => changed[register.index()] = true,
+                // A receiver may be empty, and what stays in a frame is assumed not to be.
+                Op::Move { source: Operand::Borrow(copied), .. } => changed[copied.index()] |= copied.index() >= program.variable_count as usize,
+                _ => {}
+            }
+        }
+        changed
+    }
+}
+
+/// The temporaries that hold a value before an instruction, one bit each, if there are few enough.
+pub fn live_temporaries(program: &Program, at: u32) -> Option<u128> {
+    if program.register_count - program.variable_count >= u128::BITS {
+        return None;
+    }
+    let bit = |index: usize| index.checked_sub(program.variable_count as usize).map_or(0, |temporary| 1u128 << temporary);
+    let mut live = vec![0u128; program.ops.len()];
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for (pc, &op) in program.ops.iter().enumerate().rev() {
+            let mut before = successors(op, pc as u32).fold(0, |after, next| after | live[next as usize]);
+            operands::outputs(op, program).iter().for_each(|output| before &= !bit(output.index()));
+            operands::inputs(op, program).iter().filter_map(operands::register).for_each(|input| before |= bit(input.index()));
+            match op {
+                Op::Move { dst: used, source: Operand::Absent } | Op::Call { names: Operand::Take(used), .. } => before |= bit(used.index()),
+                _ => {}
+            }
+            before |= program.handler_for(pc as u32).map_or(0, |handler| bit(handler.first_dead.index()).saturating_sub(1));
+            changed |= std::mem::replace(&mut live[pc], before) != before;
+        }
+    }
+    Some(live[at as usize])
+}

@@ -1,0 +1,335 @@
+//! Attributes and methods. The class is guarded, then the shape; what classes hold is constant, under watchpoints.
+
+use std::ptr::NonNull;
+
+use taipan_core::Function;
+use taipan_core::descriptor::{self, ClassMethod, GetSetDescriptor, MemberDescriptor, Property, StaticMethod, Super};
+use taipan_core::instance::{Location, Shape};
+use taipan_core::prelude::*;
+use taipan_core::types::{AttributeAccess, flags};
+use taipan_core::watch::Subject;
+use taipan_intrinsics::abi::Intrinsic;
+use taipan_ir::{Access, Cond, Field, Regions};
+use taipan_layout::attributes::{INLINE, SHAPE, SPILL};
+use taipan_regcode::Register;
+
+use super::objects::position_of;
+use super::values::address_of;
+use super::view::{Case, View};
+use super::{Builder, V};
+use crate::helpers::operations::METHOD_IS_UNBOUND;
+use crate::profile::Detail;
+use crate::reason::Reason;
+use crate::table;
+
+/// How to reach an attribute of one kind of object.
+enum Plan {
+    /// In the object, or in its spill. A store that adds the attribute also gives the next shape.
+    Slot(Location, Option<NonNull<Shape>>),
+    /// A member of `__slots__`, at this offset.
+    Member(usize),
+    Constant(Value),
+    /// To be bound to the object, or to this.
+    Method(Value, Option<Value>),
+    /// A property's getter or setter.
+    Accessor(Ref<Function>),
+    NativeGetter(Value),
+}
+
+struct Arm {
+    case: Case,
+    /// The shape that the plan relies on.
+    shape: Option<NonNull<Shape>>,
+    plan: Plan,
+}
+
+fn attributes_field(class: &Type, field: Field, offset: usize) -> Access {
+    Access::new(field, (class.attributes_offset().expect("the class has shapes") + offset) as i32, Regions::SHAPE)
+}
+
+fn attribute_at(field: Field, offset: usize) -> Access {
+    Access::new(field, offset as i32, Regions::attribute(offset as i32))
+}
+
+/// `Some(None)` for objects with no attributes of their own, and `None` if no shape describes theirs.
+fn shape_of(case: &Case) -> Option<Option<&Shape>> {
+    match case.detail {
+        // SAFETY: a shape lives as long as its class, which the case holds.
+        Detail::Shape(shape) => Some(Some(unsafe { shape.as_ref() })).filter(|it| case.class.attributes_offset().is_some() && it.is_some_and(|it| !it.is_dictionary())),
+        _ => (case.class.dict_offset().is_none() && case.class.root_shape().is_none() && case.class.lookup(intern!("__dict__")).is_none()).then_some(None),
+    }
+}
+
+impl Builder<'_> {
+    /// What a class has under a name, given that whether that is a descriptor cannot change unnoticed.
+    fn descriptor(&mut self, class: &Type, name: &Str) -> Option<Option<Value>> {
+        let found = self.class_attribute(class, name)?;
+        if let Some(found) = found.as_ref().filter(|found| !found.class().has_flag(flags::IMMUTABLE)) {
+            self.depend_on(Subject::class(found.class(), None));
+        }
+        Some(found)
+    }
+
+    /// The function inside a property, class method or static method.
+    fn wrapped(&mut self, descriptor: &Value, function: Option<Value>) -> Option<Value> {
+        self.depend_on(Subject::descriptor(descriptor.header()?));
+        function.filter(Value::is_exactly::<Function>)
+    }
+
+    fn plan_data_descriptor(&mut self, class: &Type, found: &Value, is_store: bool) -> Option<Plan> {
+        if let Some(member) = found.downcast_exact::<MemberDescriptor>() {
+            return member.offset().filter(|_| class.is_subtype(member.owner()) && self.may_guess(Reason::Range)).map(Plan::Member);
+        }
+        // A getter that raises `AttributeError` may have to fall back on `__getattr__`.
+        if !is_store && !matches!(class.attribute_access(), AttributeAccess::Generic) {
+            return None;
+        }
+        if let Some(property) = found.downcast_exact::<Property>() {
+            let accessor = if is_store { &property.setter } else { &property.getter };
+            return self.wrapped(found, accessor.get())?.into_ref().ok().map(Plan::Accessor);
+        }
+        let getter = found.downcast_exact::<GetSetDescriptor>()?;
+        (!is_store && class.is_subtype(getter.owner())).then(|| Plan::NativeGetter(found.clone()))
+    }
+
+    /// For something that is no data descriptor, found on `class` for an instance or for the class itself.
+    fn plan_class_value(&mut self, class: &Type, found: Value, for_instance: bool) -> Option<Plan> {
+        if let Some(method) = found.downcast_exact::<ClassMethod>() {
+            return Some(Plan::Method(self.wrapped(&found, method.callable.get().into())?, Some(class.to_value())));
+        }
+        if let Some(method) = found.downcast_exact::<StaticMethod>() {
+            return self.wrapped(&found, method.callable.get().into()).map(Plan::Constant);
+        }
+        match found.class().slots().descriptor_get.get() {
+            Some(_) if for_instance => found.class().has_flag(flags::METHOD_DESCRIPTOR).then_some(Plan::Method(found, None)),
+            Some(_) if !found.is_exactly::<Function>() => None,
+            _ => Some(Plan::Constant(found)),
+        }
+    }
+
+    fn plan_load(&mut self, case: &Case, name: &Str, as_method: bool) -> Option<Arm> {
+        let (class, mut shape) = (&*case.class, None);
+        let found = self.descriptor(class, name)?;
+        let plan = match (class.attribute_access(), &case.detail) {
+            (AttributeAccess::Class, Detail::Class(object)) if found.is_none() => {
+                let object = object.get()?;
+                let found = self.descriptor(&object, name)??;
+                self.plan_class_value(&object, found, false)?
+            }
+            (AttributeAccess::Generic | AttributeAccess::GenericThenGetattr, _) => match found {
+                Some(found) if descriptor::is_data(&found) => self.plan_data_descriptor(class, &found, false)?,
+                _ => {
+                    let own = shape_of(case)?;
+                    shape = own.map(NonNull::from);
+                    match own.and_then(|own| own.find(name)) {
+                        Some(location) => Plan::Slot(location, None),
+                        None => self.plan_class_value(class, found?, true)?,
+                    }
+                }
+            },
+            _ => return None,
+        };
+        let needs_native_binding = matches!(&plan, Plan::Method(method, _) if !as_method && !method.is_exactly::<Function>());
+        (!needs_native_binding).then(|| Arm { case: case.clone(), shape, plan })
+    }
+
+    fn plan_store(&mut self, case: &Case, name: &Str) -> Option<Arm> {
+        let class = Some(&*case.class).filter(|class| class.has_generic_set_attribute())?;
+        if let Some(found) = self.descriptor(class, name)?.filter(descriptor::is_data) {
+            return Some(Arm { case: case.clone(), shape: None, plan: self.plan_data_descriptor(class, &found, true)? });
+        }
+        let shape = shape_of(case)??;
+        let plan = match shape.find(name) {
+            Some(location) => Plan::Slot(location, None),
+            None => shape.with(name).filter(|next| !next.grows_spill).map(|next| Plan::Slot(next.location, Some(next.shape.into())))?,
+        };
+        Some(Arm { case: case.clone(), shape: Some(shape.into()), plan })
+    }
+
+    /// Builds `work` for each arm, behind the tests that tell them apart.
+    fn dispatch(&mut self, object: V, view: &View, arms: &[Arm], mut work: impl FnMut(&mut Self, &Arm)) {
+        let classes = view.classes();
+        for (position, class) in classes.iter().enumerate() {
+            let arms: Vec<&Arm> = arms.iter().filter(|arm| std::ptr::eq(&*arm.case.class, &**class)).collect();
+            self.class_case(object, class, position + 1 == classes.len(), |this| {
+                for (position, arm) in arms.iter().enumerate() {
+                    if this.block.is_some() {
+                        let matches = this.matches_arm(object, arm);
+                        this.case(matches, position + 1 == arms.len(), |this| work(this, arm));
+                    }
+                }
+            });
+        }
+    }
+
+    fn matches_arm(&mut self, object: V, arm: &Arm) -> V {
+        match (arm.shape, &arm.case.detail) {
+            (Some(shape), _) if !self.is_fresh(object) => {
+                let actual = self.load(attributes_field(&arm.case.class, Field::I64, SHAPE), &[object]);
+                self.compare_with(Cond::Eq, actual, shape.addr().get() as i64)
+            }
+            (None, Detail::Class(class)) => self.is_class(object, &class.get().expect("a view has live classes")),
+            _ => self.ir.bool(true),
+        }
+    }
+
+    /// Whether a value is this very class.
+    pub(super) fn is_class(&mut self, value: V, class: &Type) -> V {
+        self.depend_on(Subject::class(class, None));
+        let value = self.object(value);
+        self.compare_with(Cond::Eq, value, address_of(class))
+    }
+
+    fn slot(&mut self, object: V, class: &Type, location: Location) -> (V, Access) {
+        match location {
+            Location::Inline(index) => (object, attribute_at(Field::Object, attributes_field(class, Field::I64, INLINE).offset as usize + 8 * index)),
+            Location::Spilled(index) => (self.load(attributes_field(class, Field::Address, SPILL), &[object]), attribute_at(Field::Object, 8 * index)),
+        }
+    }
+
+    fn read_field(&mut self, object: V, access: Access) -> V {
+        let part = self.is_fresh(object).then(|| self.part(object, position_of(access.offset as usize))).flatten();
+        part.unwrap_or_else(|| {
+            let loaded = self.load(access, &[object]);
+            if access.field == Field::Optional {
+                self.guard_that(Cond::Ne, loaded, 0, Reason::Range);
+            }
+            loaded
+        })
+    }
+
+    pub(super) fn write_field(&mut self, object: V, access: Access, value: V) {
+        self.escaped.insert(value);
+        if self.is_fresh(object) { self.rewrite(object, &[(access.offset as usize, value)]) } else { self.swap(access, &[object, value]) }
+    }
+
+    /// `receiver` is where a method's receiver goes, if the attribute is about to be called.
+    pub(super) fn load_attribute(&mut self, object: V, name: &Str, receiver: Option<Register>) {
+        if let Some(value) = self.module_attribute(object, name) {
+            return self.finish_method(value, None, receiver);
+        }
+        let view = self.view(0, object);
+        let arms = view.only_objects().and_then(|cases| cases.iter().map(|case| self.plan_load(case, name, receiver.is_some())).collect::<Option<Vec<_>>>());
+        let name = self.constant(&name.as_value());
+        match (arms, receiver) {
+            (Some(arms), _) => self.dispatch(object, &view, &arms, |this, arm| this.load_by_plan(object, &arm.case.class, &arm.plan, receiver)),
+            (None, Some(receiver)) => self.load_any_method(&table::GET_METHOD, &[object, name], object, receiver),
+            (None, None) => self.finish_with(&table::GET_ATTRIBUTE, &[object, name]),
+        }
+    }
+
+    fn module_attribute(&mut self, object: V, name: &Str) -> Option<V> {
+        let module = self.known(object)?;
+        let module = module.downcast_exact::<Module>().filter(|module| module.class().lookup(name).is_none() && module.dict().has_only_string_keys())?;
+        self.depend_on(Subject::class(module.class(), None));
+        self.read_namespace(module.dict(), name)
+    }
+
+    fn load_by_plan(&mut self, object: V, class: &Type, plan: &Plan, receiver: Option<Register>) {
+        let (attribute, bound_to) = match plan {
+            &Plan::Slot(location, _) => {
+                let (base, access) = self.slot(object, class, location);
+                (self.read_field(base, access), None)
+            }
+            &Plan::Member(offset) => (self.read_field(object, attribute_at(Field::Optional, offset)), None),
+            Plan::Constant(value) => (self.constant(value), None),
+            Plan::Method(method, bound_to) => (self.constant(method), Some(bound_to.as_ref().map_or(object, |it| self.constant(it)))),
+            Plan::Accessor(getter) => return self.call_known(getter, &[object]),
+            Plan::NativeGetter(getter) => {
+                let getter = self.constant(getter);
+                (self.call(&table::CALL_GETTER, &[getter, object]), None)
+            }
+        };
+        self.finish_method(attribute, bound_to, receiver);
+    }
+
+    pub(super) fn finish_method(&mut self, attribute: V, bound_to: Option<V>, receiver: Option<Register>) {
+        let Some(receiver) = receiver else {
+            let result = bound_to.map_or(attribute, |object| self.new_method(attribute, object));
+            return self.finish(Some(result));
+        };
+        self.take_inputs();
+        self.set_register(receiver, bound_to);
+        self.set_register(crate::operands::destination(self.op()).expect("a load has a result"), Some(attribute));
+        self.go_on();
+    }
+
+    /// Completes the instruction with a lookup that gives either an attribute or an unbound method.
+    pub(super) fn load_any_method(&mut self, lookup: &'static Intrinsic, args: &[V], object: V, receiver: Register) {
+        let (found, flag) = (self.call(lookup, args), self.ir.int(address_of(&*METHOD_IS_UNBOUND)));
+        let flag = self.load(Access::new(Field::U8, 0, Regions::OTHER), &[flag]);
+        let is_unbound = self.compare_with(Cond::Ne, flag, 0);
+        self.when(is_unbound, |this| this.finish_method(found, Some(object), Some(receiver)));
+        self.finish_method(found, None, Some(receiver));
+    }
+
+    pub(super) fn load_super(&mut self, [global, class, object]: [V; 3], name: &Str, receiver: Register, explicit: bool) {
+        let receiver = Some(receiver).filter(|&receiver| receiver != Register::DISCARD);
+        let is_builtin = self.known(global).is_some_and(|global| global.is(&Super::static_type().as_value()));
+        let start = match self.view(1, class).only_objects() {
+            Some([Case { detail: Detail::Class(start), .. }]) if is_builtin && receiver.is_some() => start.get(),
+            _ => None,
+        };
+        let view = self.view(2, object);
+        let plans = start.as_ref().filter(|_| view.only_objects().is_some()).and_then(|start| {
+            view.classes().into_iter().map(|owner| Some((self.plan_super(start, &owner, name)?, owner))).collect::<Option<Vec<_>>>()
+        });
+        if let Some((start, plans)) = start.zip(plans) {
+            let is_start = self.is_class(class, &start);
+            self.guard(is_start, Reason::Type);
+            for (position, (plan, owner)) in plans.iter().enumerate() {
+                self.class_case(object, owner, position + 1 == plans.len(), |this| this.load_by_plan(object, owner, plan, receiver));
+            }
+            return;
+        }
+        let args = [global, class, object, self.constant(&name.as_value()), self.ir.bool(explicit), self.ir.bool(receiver.is_some())];
+        match receiver {
+            Some(receiver) => self.load_any_method(&table::LOAD_SUPER, &args, object, receiver),
+            None => self.finish_with(&table::LOAD_SUPER, &args),
+        }
+    }
+
+    fn plan_super(&mut self, start: &Type, owner: &Type, name: &Str) -> Option<Plan> {
+        self.class_attribute(owner, name).filter(|_| owner.is_subtype(start) && !owner.is_subtype(Type::static_type()))?;
+        Super::find(start, owner, name).filter(|found| found.class().has_flag(flags::METHOD_DESCRIPTOR)).map(|found| Plan::Method(found, None))
+    }
+
+    pub(super) fn store_attribute(&mut self, object: V, name: &Str, value: V) {
+        let view = self.view(0, object);
+        match view.only_objects().and_then(|cases| cases.iter().map(|case| self.plan_store(case, name)).collect::<Option<Vec<_>>>()) {
+            Some(arms) => self.dispatch(object, &view, &arms, |this, arm| this.store_by_plan(object, arm, value)),
+            None => {
+                let name = self.constant(&name.as_value());
+                self.finish_with(&table::SET_ATTRIBUTE, &[object, name, value]);
+            }
+        }
+    }
+
+    fn store_by_plan(&mut self, object: V, arm: &Arm, value: V) {
+        if let Plan::Accessor(setter) = &arm.plan {
+            return self.call_known(setter, &[object, value]);
+        }
+        let (class, value) = (&*arm.case.class, self.object(value));
+        match arm.plan {
+            Plan::Member(offset) => self.write_field(object, attribute_at(Field::Optional, offset), value),
+            Plan::Slot(location, None) => {
+                let (base, access) = self.slot(object, class, location);
+                self.write_field(base, access, value);
+            }
+            Plan::Slot(location, Some(next)) => {
+                let ((base, access), shape) = (self.slot(object, class, location), attributes_field(class, Field::I64, SHAPE));
+                let next = self.ir.int(next.addr().get() as i64);
+                self.escaped.insert(value);
+                if self.is_fresh(base) {
+                    self.rewrite(object, &[(shape.offset as usize, next), (access.offset as usize, value)]);
+                } else {
+                    // The slot is new, so no load of it or borrow from it exists.
+                    self.store(Access { region: Regions::SHAPE, ..access }, &[base, value]);
+                    self.store(shape, &[object, next]);
+                }
+            }
+            _ => unreachable!("no store has such a plan"),
+        }
+        self.finish(None);
+    }
+}

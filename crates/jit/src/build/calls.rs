@@ -1,0 +1,316 @@
+//! Calls: finding out the callee, and binding the arguments at compile time.
+
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+use taipan_bytecode::CodeFlags;
+use taipan_core::descriptor::{BuiltinFunction, MethodDescriptor};
+use taipan_core::prelude::*;
+use taipan_core::types::flags;
+use taipan_core::watch::Subject;
+use taipan_core::{BoundMethod, Function};
+use taipan_ir::{Access, Cond, Field, Operands, Regions};
+use taipan_layout::{function, header, method};
+use taipan_regcode as regcode;
+
+use super::entry::{self, Parameters};
+use super::values::address_of;
+use super::view::{Case, is};
+use super::{Builder, V};
+use crate::profile::{Detail, Plain};
+use crate::reason::Reason;
+use crate::table;
+use crate::tier::Tier;
+
+/// A call's arguments.
+#[derive(Clone, Default)]
+pub struct Arguments {
+    /// The positional ones, and then those that `names` names.
+    pub values: Operands,
+    pub names: Option<Ref<Tuple>>,
+    /// The position in the profile of the first value, plus one for each value in front that the profile lacks.
+    pub profiled_from: isize,
+}
+
+/// A Python function whose code is known.
+pub struct Target {
+    pub function: V,
+    /// The function itself, if it is a constant.
+    pub known: Option<Ref<Function>>,
+    pub tier: Rc<Tier>,
+    /// Known or guarded, if the function can be inlined.
+    pub namespaces: Option<[Ref<Dict>; 2]>,
+}
+
+/// Where a parameter's value comes from.
+enum Source {
+    Argument(V),
+    Default(Value),
+    /// `*args`.
+    Rest(Operands),
+}
+
+impl Arguments {
+    pub fn positional(values: &[V]) -> Self {
+        Self { values: values.into(), names: None, profiled_from: isize::MAX / 2 }
+    }
+
+    pub fn with_first(&self, first: V) -> Self {
+        let values = [first].into_iter().chain(self.values.iter().copied()).collect();
+        Self { values, names: self.names.clone(), profiled_from: self.profiled_from - 1 }
+    }
+}
+
+impl Builder<'_> {
+    pub(super) fn call_instruction(&mut self, inputs: regcode::Operands, names: regcode::Operand) {
+        let inputs: SmallVec<[_; 8]> = self.program().operands(inputs).into();
+        let inputs: SmallVec<[_; 8]> = inputs.into_iter().map(|input| self.optional(input)).collect();
+        let is_valid = |names: &Ref<Tuple>| names.len() + 2 <= inputs.len() && names.as_slice().iter().all(Value::is_exactly::<Str>);
+        let names = self.optional(names).map(|names| self.known(names)?.into_ref::<Tuple>().ok().filter(is_valid));
+        let (Some(callee), Some(values), None | Some(Some(_))) = (inputs[0], inputs[2..].iter().copied().collect(), &names) else {
+            return self.leave(Reason::Unsupported);
+        };
+        let arguments = Arguments { values, names: names.flatten(), profiled_from: 2 };
+        let Some(receiver) = inputs[1] else { return self.call_value(callee, &arguments) };
+        if self.maybe_empty.contains(&receiver) {
+            let seen = self.site().operands.get(1).map(|seen| (seen.plain, seen.objects.len()));
+            let (is_empty, may_guess) = (self.compare_with(Cond::Eq, receiver, 0), self.may_guess(Reason::Type));
+            if seen.is_some_and(|(plain, _)| !plain.contains(Plain::EMPTY)) && may_guess {
+                self.guard_that(Cond::Ne, receiver, 0, Reason::Type);
+            } else {
+                self.case(is_empty, seen == Some((Plain::EMPTY, 0)) && may_guess, |this| this.call_value(callee, &arguments));
+            }
+        }
+        if self.block.is_some() {
+            self.call_value(callee, &arguments.with_first(receiver));
+        }
+    }
+
+    fn call_value(&mut self, callee: V, arguments: &Arguments) {
+        if let Some(known) = self.known(callee) {
+            return self.call_constant(&known, arguments);
+        }
+        if let Some(&[function, receiver]) = self.parts_of::<BoundMethod>(callee, header::SIZE).as_deref()
+            && let Some(function) = self.known(function)
+        {
+            return self.call_constant(&function, &arguments.with_first(receiver));
+        }
+        if let Some(choices) = self.constant_choices(callee) {
+            for (position, &choice) in choices.iter().enumerate() {
+                let matches = if position + 1 == choices.len() { self.ir.bool(true) } else { self.compare(Cond::Eq, callee, choice) };
+                self.when(matches, |this| this.call_value(choice, arguments));
+            }
+            return;
+        }
+        let view = self.view(0, callee);
+        for case in view.only_objects().filter(|cases| cases.len() <= 3).unwrap_or_default() {
+            if self.block.is_some() {
+                self.call_case(callee, case, view.cases.len() == 1, arguments);
+            }
+        }
+        if self.block.is_some() {
+            self.call_generic(callee, arguments);
+        }
+    }
+
+    /// The distinct constants that a finished phi chooses among, as after looking up a method on several classes.
+    fn constant_choices(&self, callee: V) -> Option<Vec<V>> {
+        let phi = &self.ir[callee];
+        let mut choices = phi.args.to_vec();
+        choices.sort_unstable();
+        choices.dedup();
+        let are_constant = choices.iter().all(|&choice| self.known(choice).is_some());
+        (phi.op == taipan_ir::Op::Phi && !self.is_open_phi(callee) && are_constant).then_some(choices)
+    }
+
+    /// Builds the call for one kind of callee that the profile saw. The path goes on if the callee may be another.
+    fn call_case(&mut self, callee: V, case: &Case, is_only: bool, arguments: &Arguments) {
+        match &case.detail {
+            Detail::Class(class) => {
+                let class = class.get().expect("a view has live classes");
+                let matches = self.is_class(callee, &class);
+                self.case(matches, is_only, |this| this.call_constant(&class.as_value(), arguments));
+            }
+            Detail::Code(tier) => {
+                let tier = tier.upgrade().expect("a view has live code");
+                self.class_case(callee, &case.class, true, |this| {
+                    if is::<Function>(&case.class) {
+                        return this.call_by_code(callee, &tier, is_only, arguments);
+                    }
+                    let [function, receiver] = [method::FUNCTION, method::RECEIVER].map(|offset| this.load(Access::fixed(Field::Object, offset as i32), &[callee]));
+                    this.guard_class(function, Function::static_type());
+                    this.call_by_code(function, &tier, is_only, &arguments.with_first(receiver));
+                });
+            }
+            Detail::Native(native) if is_only => self.call_seen_native(callee, &case.class, native, arguments),
+            _ if is_only => self.call_instance(callee, &case.class, arguments),
+            _ => {}
+        }
+    }
+
+    fn call_instance(&mut self, callee: V, class: &Type, arguments: &Arguments) {
+        if let Some(method) = self.python_method(class, intern!("__call__")) {
+            self.guard_class(callee, class);
+            self.call_constant(&method.as_value(), &arguments.with_first(callee));
+        }
+    }
+
+    /// A special method that is a Python function.
+    pub(super) fn python_method(&mut self, class: &Type, name: &Str) -> Option<Ref<Function>> {
+        class.has_flag(flags::HEAP_TYPE).then(|| self.class_attribute(class, name))???.into_ref().ok()
+    }
+
+    fn call_by_code(&mut self, function: V, tier: &Rc<Tier>, is_only: bool, arguments: &Arguments) {
+        let code = self.load(Access::new(Field::I64, function::CODE as i32, Regions::OTHER), &[function]);
+        let matches = self.compare_with(Cond::Eq, code, address_of(tier.code()));
+        if !Rc::ptr_eq(tier, &self.scopes[0].tier) {
+            self.assumptions.held.push(tier.code().to_ref());
+        }
+        self.case(matches, is_only, |this| {
+            // Constants from the callee's globals must outlive it, so those have to be the caller's or a module's.
+            let namespaces = tier.namespaces().filter(|[globals, _]| std::ptr::eq(&**globals, &*this.scope().globals) || this.is_module(globals));
+            let target = Target { function, known: None, tier: tier.clone(), namespaces };
+            if !this.call_target(&target, arguments, None) {
+                this.call_generic(function, arguments);
+            }
+        });
+    }
+
+    fn is_module(&self, globals: &Dict) -> bool {
+        let module = globals.get_str(intern!("__name__")).and_then(|name| self.t.interpreter().modules().get_str(name.downcast()?));
+        module.is_some_and(|module| module.downcast::<Module>().is_some_and(|module| std::ptr::eq(module.dict(), globals)))
+    }
+
+    pub(super) fn target(&mut self, function: &Function) -> Option<Target> {
+        self.depend_on(Subject::function(function));
+        let (tier, namespaces) = (Tier::of_function(function)?, entry::namespaces(function));
+        Some(Target { function: self.constant(&function.as_value()), known: Some(function.to_ref()), tier, namespaces })
+    }
+
+    /// Completes the current instruction with a call to a constant function.
+    pub(super) fn call_known(&mut self, function: &Function, values: &[V]) {
+        self.call_constant(&function.as_value(), &Arguments::positional(values));
+    }
+
+    fn call_constant(&mut self, callee: &Value, arguments: &Arguments) {
+        if let Some(method) = callee.downcast_exact::<BoundMethod>() {
+            let receiver = self.constant(&method.receiver);
+            return self.call_constant(&method.function, &arguments.with_first(receiver));
+        }
+        let value = self.constant(callee);
+        if let Some(function) = callee.downcast_exact::<Function>() {
+            self.target(function).inspect(|target| _ = self.call_target(target, arguments, None));
+        } else if let Some(class) = callee.downcast::<Type>() {
+            if class.has_flag(flags::HEAP_TYPE) { self.construct(class, arguments) } else { self.call_builtin_class(class, arguments) }
+        } else if let Some(builtin) = callee.downcast_exact::<BuiltinFunction>() {
+            let receiver = self.constant(&builtin.this());
+            self.call_native(builtin.function, Some(receiver), arguments);
+        } else if let Some(method) = callee.downcast_exact::<MethodDescriptor>() {
+            self.call_native(method.function, None, arguments);
+        } else {
+            self.call_instance(value, callee.class(), arguments);
+        }
+        if self.block.is_some() {
+            self.call_generic(value, arguments);
+        }
+    }
+
+    fn call_generic(&mut self, callee: V, arguments: &Arguments) {
+        let mut args = Operands::from_slice(&[callee]);
+        args.extend(arguments.names.as_ref().map(|names| self.constant(&names.as_value())));
+        args.extend_from_slice(&arguments.values);
+        let result = self.call(if arguments.names.is_some() { &table::CALL_WITH_NAMES } else { &table::CALL }, &args);
+        self.deliver(result);
+    }
+
+    pub(super) fn call_spread(&mut self, callee: V, positional: V, keywords: Option<V>) {
+        if let Some((items, callee)) = self.tuple_items(positional).filter(|_| keywords.is_none()).zip(self.known(callee)) {
+            return self.call_constant(&callee, &Arguments::positional(&items));
+        }
+        let keywords = self.object_or_empty(keywords);
+        self.finish_with(&table::CALL_SPREAD, &[callee, positional, keywords]);
+    }
+
+    /// Allocates an instance and calls its `__init__`, if that is all that calling the class does.
+    fn construct(&mut self, class: &Type, arguments: &Arguments) {
+        self.depend_on(Subject::class(class.class(), None));
+        if !class.has_type_call() {
+            return;
+        }
+        if class.has_object_init() && arguments.values.is_empty() {
+            return self.new_instance(class).into_iter().for_each(|instance| self.finish(Some(instance)));
+        }
+        let Some(target) = self.python_method(class, intern!("__init__")).and_then(|init| self.target(&init)) else { return };
+        if let Some(instance) = self.new_instance(class) {
+            self.call_target(&target, &arguments.with_first(instance), Some(instance));
+        }
+    }
+
+    /// Inlines the function or calls it directly, unless the arguments cannot be bound here. An `instance` is the
+    /// result in place of the function's.
+    fn call_target(&mut self, target: &Target, arguments: &Arguments, instance: Option<V>) -> bool {
+        let code = target.tier.code();
+        let is_simple = code.parameter_count() == code.arg_count as usize && code.flags.contains(CodeFlags::OPTIMIZED);
+        let is_inlined = self.should_inline(target);
+        let Some(parameters) = (is_simple || is_inlined).then(|| self.bind(target, arguments)).flatten() else { return false };
+        if is_inlined {
+            self.inline(target, &parameters, [instance, None]);
+            return true;
+        }
+        self.assumptions.callees.push(target.tier.clone());
+        let entry = self.ir.int(address_of(&target.tier.executable().compiled));
+        let (compiled, interpreter) = (self.load(Access::new(Field::I64, 0, Regions::OTHER), &[entry]), self.ir.int(table::INTERPRET.address as i64));
+        let is_compiled = self.compare_with(Cond::Ne, compiled, 0);
+        let mut operands = Operands::from_slice(&[self.select(is_compiled, compiled, interpreter), target.function]);
+        operands.extend(self.objects(&parameters));
+        let result = self.call_address(&table::INTERPRET.callee, &operands);
+        if instance.is_some() {
+            self.call(&table::CHECK_INIT_RESULT, &[result]);
+        }
+        self.deliver(instance.unwrap_or(result));
+        true
+    }
+
+    /// A value for each parameter, if the call is a correct one that needs no `**kwargs`.
+    pub(super) fn bind(&mut self, target: &Target, arguments: &Arguments) -> Option<Operands> {
+        let sources = self.match_parameters(target, arguments)?;
+        let values = sources.into_iter().map(|source| match source {
+            Source::Argument(value) => value,
+            Source::Default(value) => self.constant(&value),
+            Source::Rest(items) => self.new_tuple(&items),
+        });
+        Some(values.collect())
+    }
+
+    fn match_parameters(&mut self, target: &Target, arguments: &Arguments) -> Option<Vec<Source>> {
+        let code = Some(target.tier.code()).filter(|code| !code.flags.contains(CodeFlags::VARKEYWORDS))?;
+        let (positional_count, named_count) = (code.arg_count as usize, (code.arg_count + code.kwonly_arg_count) as usize);
+        let names = arguments.names.as_ref().map_or(&[][..], |names| names.as_slice());
+        let (positional, by_name) = arguments.values.split_at(arguments.values.len() - names.len());
+        let (bound, rest) = positional.split_at(positional.len().min(positional_count));
+        let mut given: Vec<Option<V>> = bound.iter().copied().map(Some).collect();
+        given.resize(named_count, None);
+        for (name, &value) in names.iter().zip(by_name) {
+            let index = (code.posonly_arg_count as usize..named_count).find(|&index| code.local_name(index).as_value().is(name))?;
+            given[index].replace(value).is_none().then_some(())?;
+        }
+        let default = |this: &mut Self, index: usize| {
+            let function = target.known.as_ref()?;
+            if index < positional_count {
+                let defaults = function.defaults()?;
+                return defaults.as_slice().get((index + defaults.len()).checked_sub(positional_count)?).cloned();
+            }
+            let defaults = function.keyword_defaults().filter(|defaults| defaults.has_only_string_keys())?;
+            let subject = Some(Subject::dict(&defaults, Some(code.local_name(index)))).filter(|subject| subject.changes() == 0)?;
+            this.depend_on(subject);
+            defaults.get_str(code.local_name(index))
+        };
+        let sources = given.into_iter().enumerate().map(|(index, value)| value.map(Source::Argument).or_else(|| default(self, index).map(Source::Default)));
+        let mut sources = sources.collect::<Option<Vec<_>>>()?;
+        match code.flags.contains(CodeFlags::VARARGS) {
+            true => sources.push(Source::Rest(rest.into())),
+            false => rest.is_empty().then_some(())?,
+        }
+        Some(sources)
+    }
+}

@@ -1,0 +1,191 @@
+//! The `codegen_func` of each record that has one. An emitter gets arguments of the types in the record's signature.
+//! It completes the call, or leaves the path open, and the record's `impl` is then called.
+
+use taipan_bytecode::BinaryOp;
+use taipan_core::prelude::*;
+use taipan_core::range::Range;
+use taipan_core::types::AttributeAccess;
+use taipan_core::watch::Subject;
+use taipan_core::{BaseObject, Float, Int};
+use taipan_intrinsics::abi::Intrinsic;
+use taipan_ir::{Cond, FloatOp, IntOp, Op, Repr};
+
+use super::comparisons::inherits;
+use super::subscripts::Sequence;
+use super::view::{Numeric, View};
+use super::{Builder, V};
+use crate::profile::Plain;
+use crate::reason::Reason;
+
+pub struct Argument {
+    pub value: V,
+    pub view: View,
+}
+
+pub type Emitter = fn(&mut Builder, &'static Intrinsic, &[Argument]);
+
+/// Declares emitters that work out one value from their arguments' values.
+macro_rules! expressions {
+    ($($name:ident($b:ident, $($argument:ident),*) $body:block)*) => {$(
+        pub fn $name($b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
+            let [$(Argument { value: $argument, .. }),*] = *arguments else { unreachable!("the signature has been matched") };
+            let result = $body;
+            $b.finish(Some(result));
+        }
+    )*};
+}
+
+expressions! {
+    identity(b, number) { number }
+
+    int_absolute(b, number) {
+        let zero = b.ir.int(0);
+        let (is_negative, negated) = (b.compare(Cond::Lt, number, zero), b.checked(IntOp::Sub, zero, number));
+        b.select(is_negative, negated, number)
+    }
+
+    float_absolute(b, number) { b.float_op(FloatOp::Abs, &[number]) }
+
+    minimum(b, first, second) {
+        let is_less = b.compare(Cond::Lt, second, first);
+        b.select(is_less, second, first)
+    }
+
+    maximum(b, first, second) {
+        let is_greater = b.compare(Cond::Gt, second, first);
+        b.select(is_greater, second, first)
+    }
+
+    truncate(b, number) { b.emit_checked(Op::FloatToInt, Repr::Int, &[number], Reason::Range) }
+
+    floor(b, number) {
+        let truncated = b.emit_checked(Op::FloatToInt, Repr::Int, &[number], Reason::Range);
+        let whole = b.emit(Op::IntToFloat, Repr::Float, &[truncated]);
+        let (is_above, below) = (b.compare(Cond::Gt, whole, number), b.int_op_with(IntOp::Sub, truncated, 1));
+        b.select(is_above, below, truncated)
+    }
+
+    divide_with_remainder(b, dividend, divisor) {
+        let parts = [BinaryOp::FloorDivide, BinaryOp::Remainder].map(|op| b.int_binary(op, dividend, divisor));
+        b.new_tuple(&parts)
+    }
+
+    square_root(b, number) {
+        b.guard_that(Cond::Ge, number, 0, Reason::Range);
+        b.float_op(FloatOp::Sqrt, &[number])
+    }
+
+    character(b, code) {
+        b.guard_that(Cond::Below, code, 256, Reason::Range);
+        b.character(code)
+    }
+
+    ordinal(b, text) {
+        let (length, zero) = (b.sequence_length(text, Sequence::Ascii), b.ir.int(0));
+        b.guard_that(Cond::Eq, length, 1, Reason::Range);
+        let (base, access) = b.ascii_storage(text, Reason::Range);
+        b.load(access, &[base, zero])
+    }
+}
+
+/// For a function of the C library, whose errors Python tells by a result that is not finite.
+pub fn finite(b: &mut Builder, intrinsic: &'static Intrinsic, arguments: &[Argument]) {
+    let result = b.call(intrinsic, &arguments.iter().map(|argument| argument.value).collect::<Vec<_>>());
+    b.guard_finite(result);
+    b.finish(Some(result));
+}
+
+pub fn list_append(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
+    b.append_item(arguments[0].value, arguments[1].value);
+}
+
+pub fn length(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
+    let (Argument { value, view }, classes) = (&arguments[0], arguments[0].view.classes());
+    if view.only_objects().is_some() && classes.iter().all(|class| b.length_field(class).is_some()) {
+        for (position, class) in classes.iter().enumerate() {
+            b.class_case(*value, class, position + 1 == classes.len(), |b| {
+                let length = b.length(*value, class);
+                b.finish(length);
+            });
+        }
+    }
+}
+
+/// Completes the call with a constant that depends only on the class of the value.
+fn by_class(b: &mut Builder, Argument { value, view }: &Argument, answer: impl Fn(&Type) -> Value) {
+    let finish = |b: &mut Builder, class: &Type| {
+        let answer = b.constant(&answer(class));
+        b.finish(Some(answer));
+    };
+    let classes = view.classes();
+    if view.plain.contains(Plain::TOO_MANY_OBJECTS) || view.plain.intersects(Plain::FLOAT | Plain::BOXED_FLOAT) && !classes.is_empty() {
+        return;
+    }
+    if view.plain.contains(Plain::INT) {
+        let is_int = b.is_int(*value);
+        b.case(is_int, view.is_int(), |b| finish(b, b.class_of(*value).as_deref().unwrap_or(Int::static_type())));
+    }
+    if matches!(view.numbers(), Some(Numeric::Float | Numeric::Either)) && b.block.is_some() {
+        b.float(*value, &View { plain: view.plain - Plain::INT, cases: Vec::new() });
+        finish(b, Float::static_type());
+    }
+    for (position, class) in classes.iter().enumerate() {
+        b.class_case(*value, class, position + 1 == classes.len(), |b| finish(b, class));
+    }
+}
+
+pub fn type_of(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
+    by_class(b, &arguments[0], Type::to_value);
+}
+
+pub fn is_instance(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
+    let candidates = b.tuple_items(arguments[1].value).unwrap_or_else(|| [arguments[1].value][..].into());
+    let Some(candidates) = candidates.iter().map(|&it| b.known(it)?.into_ref::<Type>().ok()).collect::<Option<Vec<_>>>() else { return };
+    let has_plain_check = |candidate: &Ref<Type>| inherits::<Type>(candidate.class(), intern!("__instancecheck__"));
+    let is_candid = |class: &Type| {
+        inherits::<BaseObject>(class, intern!("__class__")) && !matches!(class.attribute_access(), AttributeAccess::Custom)
+    };
+    // An instance of exactly the class passes whatever the metaclass says.
+    let is_decided = |class: &Ref<Type>| std::ptr::eq(&**class, candidates.first().map_or(std::ptr::null(), |it| &raw const **it)) || is_candid(class) && candidates.iter().all(has_plain_check);
+    let view = &arguments[0].view;
+    if view.classes().iter().all(is_decided) && (view.numbers().is_none() || candidates.iter().all(has_plain_check)) {
+        candidates.iter().for_each(|candidate| b.depend_on(Subject::class(candidate.class(), None)));
+        by_class(b, &arguments[0], |class| candidates.iter().any(|candidate| class.is_subtype(candidate)).into());
+    }
+}
+
+pub fn range(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
+    if (1..=3).contains(&arguments.len()) && arguments.iter().all(|argument| argument.view.is_int()) {
+        let mut bounds = [0, 0, 1].map(|default| b.ir.int(default));
+        bounds[usize::from(arguments.len() == 1)..].iter_mut().zip(arguments).for_each(|(bound, argument)| *bound = b.int(argument.value));
+        let range = b.new_range(bounds);
+        b.finish(Some(range));
+    }
+}
+
+pub fn enumerate(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
+    let [iterable, start @ ..] = arguments else { return };
+    if b.can_iterate_in_parts(&iterable.view) && start.len() <= 1 && start.iter().all(|start| start.view.is_int()) {
+        let first = start.first().map_or(b.ir.int(0), |start| start.value);
+        let first = b.int(first);
+        b.guard_that(Cond::Lt, first, 1 << 61, Reason::Range);
+        let inner = b.iterate_in_parts(iterable.value, &iterable.view);
+        let iterator = b.enumerate(inner, first);
+        b.finish(Some(iterator));
+    }
+}
+
+pub fn zip(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
+    if !arguments.is_empty() && arguments.iter().all(|iterable| b.can_iterate_in_parts(&iterable.view)) {
+        let inners: Vec<V> = arguments.iter().map(|iterable| b.iterate_in_parts(iterable.value, &iterable.view)).collect();
+        let iterator = b.zip(&inners);
+        b.finish(Some(iterator));
+    }
+}
+
+pub fn reversed(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
+    if arguments[0].view.is_exactly::<Range>() {
+        let iterator = b.reversed_range(arguments[0].value);
+        b.finish(Some(iterator));
+    }
+}

@@ -1,0 +1,153 @@
+//! The ways into compiled code, and the ordinary ways out.
+//!
+//! Code that continues a frame takes out of it the registers that it will change, borrows the others in place, and puts
+//! back what it took when it hands over to the interpreter at a return or a yield.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use taipan_core::Function;
+use taipan_core::frame::Frame;
+use taipan_core::prelude::*;
+use taipan_core::watch::Subject;
+use taipan_interp::Executable;
+use taipan_ir::{Access, Cond, Field, Inst, Op, Regions, Repr};
+use taipan_layout::function;
+
+use super::analysis::{self, Reach};
+use super::env::{HELD_SLOTS, Scope};
+use super::values::address_of;
+use super::{Builder, V};
+use crate::reason::{Reason, Refusal};
+use crate::tier::Tier;
+
+/// Entering and leaving a frame costs about as much as interpreting this many instructions.
+const SHORTEST_RESUMPTION: usize = 6;
+
+#[derive(Clone, Copy)]
+pub enum Entry<'a> {
+    /// A call to any function with the same code and namespaces as this one.
+    Call(&'a Function),
+    /// The middle of any frame that is like this one, at the same instruction.
+    Frame(&'a Frame),
+}
+
+fn register_at(index: usize) -> Access {
+    Access::new(Field::Optional, 8 * index as i32, Regions::FRAME)
+}
+
+/// The globals and built-ins of a function, if both are ordinary.
+pub fn namespaces(function: &Function) -> Option<[Ref<Dict>; 2]> {
+    let plain = |namespace: &Value| namespace.downcast_exact::<Dict>().filter(|dict| dict.has_only_string_keys()).map(Dict::to_ref);
+    Some([plain(&function.globals.as_value())?, plain(&function.builtins)?])
+}
+
+impl Builder<'_> {
+    pub(super) fn enter(&mut self, tier: &Rc<Tier>, entry: Entry) -> Result<(), Refusal> {
+        let (function, start) = match entry {
+            Entry::Call(function) => (function, 0),
+            Entry::Frame(frame) => (&*frame.function, Executable::running_in(frame).index_of(frame.pc.get())),
+        };
+        let namespaces = namespaces(function).ok_or(Refusal::Namespace)?;
+        let this_function = self.emit(Op::Param(1), Repr::Object, &[]);
+        self.push_scope(tier, namespaces.clone(), start, [Some(this_function), None, None]);
+        match entry {
+            Entry::Call(_) => {
+                for index in 0..self.scope().code.parameter_count() {
+                    self.env.slots[index] = Some(self.emit(Op::Argument(index as u32), Repr::Object, &[]));
+                }
+            }
+            Entry::Frame(frame) => self.take_registers(frame)?,
+        }
+        self.emit_checked(Op::Enter, Repr::Void, &[], Reason::Interrupt);
+        self.guard_namespaces(this_function, &namespaces);
+        self.go_to(start);
+        self.build_scope();
+        Ok(())
+    }
+
+    pub(super) fn push_scope(&mut self, tier: &Rc<Tier>, [globals, builtins]: [Ref<Dict>; 2], pc: u32, held: [Option<V>; HELD_SLOTS]) {
+        let base = self.env.slots.len();
+        self.env.slots.resize(base + tier.program().register_count as usize, None);
+        self.env.slots.extend(held);
+        let identity = self.scopes.last().map_or(0, |caller| super::flow::combine(caller.identity, (caller.pc, Rc::as_ptr(tier))));
+        let (code, reach) = (tier.code().to_ref(), Reach::new(tier.program(), pc));
+        self.scopes.push(Scope { tier: tier.clone(), code, globals, builtins, base, pc, identity, reach, pending: BTreeMap::new(), loops: Vec::new() });
+        self.state = None;
+    }
+
+    pub(super) fn guard_namespaces(&mut self, function: V, namespaces: &[Ref<Dict>; 2]) {
+        for (offset, namespace) in [function::GLOBALS, function::BUILTINS].into_iter().zip(namespaces) {
+            self.depend_on(Subject::dict(namespace, None));
+            let actual = self.load(Access::fixed(Field::I64, offset as i32), &[function]);
+            self.guard_that(Cond::Eq, actual, address_of(&**namespace), Reason::Type);
+        }
+    }
+
+    fn take_registers(&mut self, frame: &Frame) -> Result<(), Refusal> {
+        let (scope, program) = (self.scope(), self.program());
+        let is_run = |&pc: &usize| scope.reach.is_reachable[pc] && self.is_reached(pc as u32);
+        let loops_here = |pc: usize| scope.reach.loop_ends[pc].is_some_and(|end| !program.ops[pc..end as usize].iter().any(|&op| analysis::suspends(op)));
+        if (0..program.ops.len()).filter(is_run).count() < SHORTEST_RESUMPTION && !(0..program.ops.len()).any(loops_here) {
+            return Err(Refusal::TooShort);
+        }
+        let live = analysis::live_temporaries(program, scope.pc).ok_or(Refusal::TooLarge)?;
+        let (taken, variables) = (scope.reach.changed_registers(program, 0..program.ops.len()), program.variable_count as usize);
+        let (registers, nothing) = (self.emit(Op::Param(2), Repr::Int, &[]), self.object_or_empty(None));
+        for index in (0..taken.len()).filter(|&index| index < variables || live >> (index - variables) & 1 != 0) {
+            let value = match taken[index] {
+                true => self.emit(Op::Swap(register_at(index)), Repr::Object, &[registers, nothing]),
+                false => self.emit(Op::Argument(index as u32), Repr::Object, &[]),
+            };
+            let sample = match frame.registers()[index].get() {
+                Some(now) if now.is_small() => Repr::Int,
+                Some(now) if now.header().is_none() => Repr::Float,
+                _ => Repr::Object,
+            };
+            self.samples.insert(value, sample);
+            self.maybe_empty.insert(value);
+            self.env.slots[index] = Some(value);
+        }
+        self.taken_from_frame = Some(taken);
+        Ok(())
+    }
+
+    /// Leaves the current instruction to the interpreter, without the cost of an exit if the frame is real.
+    pub(super) fn hand_over(&mut self) {
+        let Some(taken) = self.taken_from_frame.clone().filter(|_| self.scopes.len() == 1) else { return self.leave(Reason::Unsupported) };
+        let mut stores = Vec::new();
+        for index in (0..taken.len()).filter(|&index| taken[index]) {
+            let Some(value) = self.env.slots[index] else { continue };
+            let is_aliased = self.env.slots.iter().filter(|&&slot| slot == Some(value)).count() > 1;
+            let value = if is_aliased { value } else { self.materialise(value) };
+            stores.push((index, self.object(value)));
+        }
+        let (registers, pc) = (self.emit(Op::Param(2), Repr::Int, &[]), self.ir.int(self.scope().pc.into()));
+        stores.into_iter().for_each(|(index, value)| self.store(register_at(index), &[registers, value]));
+        let pc = self.object(pc);
+        self.terminate(Inst::new(Op::Return, Repr::Void, &[pc]));
+    }
+
+    pub(super) fn return_value(&mut self, value: V) {
+        if self.scopes.len() > 1 {
+            return self.return_to_caller(value);
+        }
+        if self.taken_from_frame.is_some() {
+            return self.hand_over();
+        }
+        let result = self.object(value);
+        self.terminate(Inst::new(Op::Return, Repr::Void, &[result]));
+    }
+}
+
+pub trait Parameters {
+    /// All that a call fills, `*args` and `**kwargs` included.
+    fn parameter_count(&self) -> usize;
+}
+
+impl Parameters for taipan_core::Code {
+    fn parameter_count(&self) -> usize {
+        use taipan_bytecode::CodeFlags;
+        (self.arg_count + self.kwonly_arg_count + (self.flags & (CodeFlags::VARARGS | CodeFlags::VARKEYWORDS)).bits().count_ones()) as usize
+    }
+}

@@ -1,0 +1,207 @@
+//! The abstract frames of the path being built, and the states that capture them.
+
+use std::cell::Ref as Guard;
+use std::collections::BTreeMap;
+use std::ptr::NonNull;
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+use taipan_core::Code;
+use taipan_core::prelude::*;
+use taipan_ir::{Exit, Op, State, StateId};
+use taipan_regcode::{self as regcode, Operand, Program, Register};
+
+use super::analysis::Reach;
+use super::flow::{Edge, OpenLoop};
+use super::{Builder, V};
+use crate::operands;
+use crate::profile::Site;
+use crate::reason::Reason;
+use crate::tier::Tier;
+
+/// After a frame's registers come its function and two values that its caller needs when it returns.
+pub const HELD_SLOTS: usize = 3;
+/// The bits of an unboxed float variable that is unbound. Compiled code never computes this NaN.
+pub const EMPTY_FLOAT: u64 = 0x7ff0_0000_0000_0001;
+/// Older facts are forgotten, which costs a guard that value numbering will most likely remove.
+const MOST_FACTS: usize = 40;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fact {
+    /// The exact class, and the guard that showed it.
+    Class(NonNull<Type>, Option<V>),
+    /// An immediate, whose number is this value.
+    Number(V),
+}
+
+#[derive(Clone, Default)]
+pub struct Env {
+    /// The slots of each scope, outermost first. `None` is an empty register.
+    pub slots: Vec<Option<V>>,
+    pub facts: Vec<(V, Fact)>,
+    /// Something has been dropped since the last check, so a finaliser may be waiting.
+    pub has_dropped: bool,
+    /// As `has_dropped`, when the program could tell: the next instruction must begin with a check.
+    pub needs_check: bool,
+}
+
+/// One function's part in the build.
+pub struct Scope {
+    pub tier: Rc<Tier>,
+    pub code: Ref<Code>,
+    pub globals: Ref<Dict>,
+    pub builtins: Ref<Dict>,
+    /// Where its slots start.
+    pub base: usize,
+    pub pc: u32,
+    /// Tells this inlining of the function from others, in the same way in every repetition of the build.
+    pub identity: u64,
+    pub reach: Reach,
+    /// The paths that wait at each instruction.
+    pub pending: BTreeMap<u32, Vec<Edge>>,
+    pub loops: Vec<OpenLoop>,
+}
+
+pub struct FrameLayout {
+    /// Alive for as long as the unit is valid.
+    pub code: NonNull<Code>,
+    pub pc: u32,
+}
+
+pub struct Layout {
+    /// Outermost first. Each has its registers and then `HELD_SLOTS` slots.
+    pub frames: SmallVec<[FrameLayout; 1]>,
+    /// The slot of each of the state's values. Any further values are only kept alive.
+    pub slots: Box<[u32]>,
+}
+
+impl Builder<'_> {
+    pub(super) fn scope(&self) -> &Scope {
+        self.scopes.last().expect("the builder is inside a function")
+    }
+
+    pub(super) fn scope_mut(&mut self) -> &mut Scope {
+        self.scopes.last_mut().expect("the builder is inside a function")
+    }
+
+    pub(super) fn program(&self) -> &Program {
+        self.scope().tier.program()
+    }
+
+    pub(super) fn op(&self) -> regcode::Op {
+        self.program().ops[self.scope().pc as usize]
+    }
+
+    pub(super) fn site(&self) -> Guard<'_, Site> {
+        self.scope().tier.site(self.scope().pc)
+    }
+
+    pub(super) fn may_guess(&self, reason: Reason) -> bool {
+        self.site().may_guess(reason)
+    }
+
+    pub(super) fn name(&self, index: u32) -> Ref<Str> {
+        self.scope().code.names.as_slice()[index as usize].downcast::<Str>().expect("names are strings").to_ref()
+    }
+
+    pub(super) fn register(&self, register: Register) -> Option<V> {
+        self.env.slots[self.scope().base + register.index()]
+    }
+
+    /// The function of the innermost frame, and the values that it holds for its caller.
+    pub(super) fn held(&self) -> [Option<V>; HELD_SLOTS] {
+        *self.env.slots.last_chunk().expect("every scope ends with these")
+    }
+
+    pub(super) fn optional(&mut self, operand: Operand) -> Option<V> {
+        let object = match operand {
+            Operand::Borrow(register) | Operand::Take(register) => return self.register(register),
+            Operand::Absent => return None,
+            Operand::Int(number) => return Some(self.ir.int(number.into())),
+            Operand::None => Value::none(),
+            Operand::Constant(index) => self.scope().code.consts.as_slice()[usize::from(index)].clone(),
+        };
+        Some(self.constant(&object))
+    }
+
+    /// The current instruction's inputs, or `None` if one is empty, as only hand-made bytecode can arrange.
+    pub(super) fn inputs(&mut self) -> Option<SmallVec<[V; 6]>> {
+        operands::inputs(self.op(), self.program()).into_iter().map(|operand| self.optional(operand)).collect()
+    }
+
+    /// Empties the registers that the current instruction takes. No guard may follow.
+    pub(super) fn take_inputs(&mut self) {
+        let (op, base) = (self.op(), self.scope().base);
+        let mut inputs = operands::inputs(op, self.program());
+        if let regcode::Op::Call { names, .. } = op {
+            inputs.push(names);
+        }
+        for register in inputs.iter().filter_map(operands::taken) {
+            let dropped = self.env.slots[base + register.index()].take();
+            self.env.has_dropped |= dropped.is_some_and(|value| self.may_be_last_reference(value));
+        }
+        self.state = None;
+    }
+
+    pub(super) fn set_register(&mut self, register: Register, value: Option<V>) {
+        let dropped = match register {
+            Register::DISCARD => value,
+            _ => {
+                let slot = self.scope().base + register.index();
+                std::mem::replace(&mut self.env.slots[slot], value)
+            }
+        };
+        self.env.needs_check |= dropped.is_some_and(|value| self.may_be_last_reference(value));
+        self.state = None;
+    }
+
+    pub(super) fn may_be_last_reference(&self, value: V) -> bool {
+        let is_borrowed = matches!(self.ir[value].op, Op::Const(_) | Op::Known(_) | Op::Argument(_) | Op::Param(_));
+        self.ir[self.unboxed(value)].repr == taipan_ir::Repr::Object && !is_borrowed
+    }
+
+    /// Makes every register that holds a fresh object hold its next version.
+    pub(super) fn replace_everywhere(&mut self, old: V, new: V) {
+        self.env.slots.iter_mut().filter(|slot| **slot == Some(old)).for_each(|slot| *slot = Some(new));
+        self.state = None;
+    }
+
+    pub(super) fn fact(&self, value: V) -> Option<Fact> {
+        self.env.facts.iter().rev().find(|(subject, _)| *subject == value).map(|&(_, fact)| fact)
+    }
+
+    pub(super) fn learn(&mut self, value: V, fact: Fact) {
+        if self.env.facts.len() == MOST_FACTS {
+            self.env.facts.remove(0);
+        }
+        self.env.facts.push((value, fact));
+    }
+
+    /// The frames as they are now. `also_alive` need no place in them.
+    pub(super) fn capture(&mut self, also_alive: &[V]) -> StateId {
+        // An argument is at home already, and a number that was read from a heap object no longer needs the object.
+        let cheapest = |value: V| if matches!(self.ir[value].op, Op::Argument(_)) { value } else { self.unboxed(value) };
+        let filled = self.env.slots.iter().zip(0..).filter_map(|(value, slot)| Some((slot, cheapest((*value)?))));
+        let (slots, mut values): (Vec<u32>, Vec<V>) = filled.unzip();
+        values.extend(also_alive);
+        let frames = self.scopes.iter().map(|scope| FrameLayout { code: NonNull::from(&*scope.code), pc: scope.pc }).collect();
+        self.layouts.push(Layout { frames, slots: slots.into() });
+        let depth = self.scopes.len() - usize::from(self.taken_from_frame.is_some());
+        self.ir.add_state(State { values, depth: depth as u32 })
+    }
+
+    /// An exit that executes the current instruction in the interpreter.
+    pub(super) fn exit(&mut self, reason: Reason) -> Option<Exit> {
+        let state = self.state.unwrap_or_else(|| self.capture(&[]));
+        self.state = Some(state);
+        Some(Exit::new(state, reason as u8))
+    }
+
+    /// Does `work` as if the current instruction were the one at `pc`.
+    pub(super) fn at<R>(&mut self, pc: u32, work: impl FnOnce(&mut Self) -> R) -> R {
+        let (current, state) = (std::mem::replace(&mut self.scope_mut().pc, pc), self.state.take());
+        let result = work(self);
+        (self.scope_mut().pc, self.state) = (current, state);
+        result
+    }
+}

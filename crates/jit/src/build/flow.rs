@@ -1,0 +1,401 @@
+//! Control flow: the order of building, branches, merges and loops.
+//!
+//! Paths wait at their target until every forward path has arrived. A jump back to a loop that is not open, as happens
+//! after entering in its middle, waits for the rest of that loop; the loop is then built again from its top. So the
+//! graph is reducible, and each loop has one way in.
+
+use std::hash::BuildHasher;
+
+use foldhash::HashMap;
+use smallvec::SmallVec;
+use taipan_ir::{Block, Inst, Op, Range, Repr};
+use taipan_regcode as regcode;
+
+use super::env::{EMPTY_FLOAT, Env, Fact};
+use super::{Builder, LARGEST_FUNCTION, V};
+use crate::reason::{Reason, Refusal};
+
+/// A path that has yet to be joined to its target. Its block has no terminator.
+pub struct Edge {
+    block: Block,
+    env: Env,
+}
+
+/// How a slot goes round a loop. A hint only ever moves down this list.
+#[derive(Clone, Copy, PartialEq)]
+enum Carried {
+    Unchanged,
+    /// An iterator that exists only as its parts.
+    InParts,
+    As(Repr),
+}
+
+/// What earlier attempts at this build found out.
+#[derive(Default)]
+pub struct Hints {
+    carried: HashMap<(u64, usize), Carried>,
+    changed: bool,
+}
+
+impl Hints {
+    pub fn take_changed(&mut self) -> bool {
+        std::mem::take(&mut self.changed)
+    }
+
+    pub fn demand_another_attempt(&mut self) {
+        self.changed = true;
+    }
+}
+
+pub struct OpenLoop {
+    header_pc: u32,
+    end_pc: u32,
+    header: Block,
+    identity: u64,
+    /// For each slot: how it is carried, and its value before the loop and at the top of it.
+    slots: Vec<(Carried, Option<V>, Option<V>)>,
+}
+
+pub fn combine(identity: u64, part: impl std::hash::Hash) -> u64 {
+    foldhash::fast::FixedState::default().hash_one((identity, part))
+}
+
+impl Builder<'_> {
+    /// Builds the innermost scope, from the paths that wait in it until none is left.
+    pub(super) fn build_scope(&mut self) {
+        let mut position = 0;
+        while let Some(pc) = self.next_instruction(position) {
+            if self.ir.insts.len() > LARGEST_FUNCTION {
+                self.refusal = Some(Refusal::TooLarge);
+            }
+            if self.refusal.is_some() {
+                return;
+            }
+            let scope = self.scope_mut();
+            if pc < position {
+                scope.identity = combine(scope.identity, pc);
+            }
+            scope.pc = pc;
+            scope.loops.retain(|open| open.header_pc < pc && pc <= open.end_pc);
+            let edges = scope.pending.remove(&pc).expect("it was chosen from these");
+            self.merge(edges);
+            if std::mem::take(&mut self.env.needs_check) {
+                self.check();
+            }
+            if let Some(end_pc) = self.scope().reach.loop_ends[pc as usize] {
+                self.open_loop(end_pc);
+            }
+            self.instruction();
+            debug_assert!(self.block.is_none(), "{:?} did not go anywhere", self.op());
+            position = pc + 1;
+        }
+    }
+
+    fn next_instruction(&self, position: u32) -> Option<u32> {
+        let scope = self.scope();
+        let ahead = scope.pending.range(position..).next().map(|(&pc, _)| pc);
+        let Some((&behind, _)) = scope.pending.range(..position).next_back() else { return ahead };
+        ahead.filter(|&pc| Some(pc) <= scope.reach.loop_ends[behind as usize]).or(Some(behind))
+    }
+
+    /// Ends the current path by going to an instruction of the innermost scope.
+    pub(super) fn go_to(&mut self, pc: u32) {
+        if let Some(open) = self.scope().loops.iter().rposition(|open| open.header_pc == pc) {
+            return self.at(pc, |this| this.close_loop(open));
+        }
+        if self.decide_branch_early(pc) {
+            return;
+        }
+        let edge = Edge { block: self.end_path(), env: std::mem::take(&mut self.env) };
+        self.scope_mut().pending.entry(pc).or_default().push(edge);
+    }
+
+    pub(super) fn go_on(&mut self) {
+        self.go_to(self.scope().pc + 1);
+    }
+
+    /// Completes the current instruction, with its result if it has one.
+    pub(super) fn finish(&mut self, result: Option<V>) {
+        self.take_inputs();
+        if let Some(dst) = crate::operands::destination(self.op()) {
+            self.set_register(dst, result);
+        }
+        self.go_on();
+    }
+
+    /// A path that brings a constant to a test of it goes straight to the outcome, as from an inlined predicate.
+    fn decide_branch_early(&mut self, pc: u32) -> bool {
+        let is_plain = pc > self.scope().pc && self.scope().reach.loop_ends[pc as usize].is_none() && self.is_reached(pc);
+        let regcode::Op::Branch { test: regcode::Test::Truth, a: regcode::Operand::Take(tested), .. } = self.program().ops[pc as usize] else {
+            return false;
+        };
+        let Some(truth) = self.register(tested).filter(|&value| is_plain && self.ir[value].repr == Repr::Bool) else { return false };
+        self.at(pc, |this| this.conclude(truth));
+        true
+    }
+
+    pub(super) fn is_reached(&self, pc: u32) -> bool {
+        self.scope().tier.site(pc).samples > 0
+    }
+
+    /// Ends the current path by going one way or the other. A way that was never taken becomes an exit.
+    pub(super) fn branch(&mut self, condition: V, yes: u32, no: u32) {
+        let (unlikely, likely, holds) = match (self.ir.bits(condition), self.is_reached(yes), self.is_reached(no)) {
+            (Some(bits), ..) => return self.go_to(if bits != 0 { yes } else { no }),
+            (_, true, false) => (no, yes, condition),
+            (_, false, true) => (yes, no, self.not(condition)),
+            _ => {
+                let (first, second, condition) = if yes < no { (yes, no, condition) } else { (no, yes, self.not(condition)) };
+                self.when(condition, |this| this.go_to(first));
+                return self.go_to(second);
+            }
+        };
+        self.at(unlikely, |this| this.guard(holds, Reason::Unreached));
+        self.go_to(likely);
+    }
+
+    /// Builds `arm`, which must end its path, for when the condition holds. Gives whether it can also fail to.
+    pub(super) fn when(&mut self, condition: V, arm: impl FnOnce(&mut Self)) -> bool {
+        match self.ir.bits(condition) {
+            Some(0) => return true,
+            Some(_) => {
+                arm(self);
+                return false;
+            }
+            None => {}
+        }
+        let (from, yes, no) = (self.terminate(Inst::new(Op::Branch, Repr::Void, &[condition])), self.ir.add_block(), self.ir.add_block());
+        self.ir.add_edge(from, yes);
+        self.ir.add_edge(from, no);
+        let (env, state) = (self.env.clone(), self.state);
+        self.start_arm(yes);
+        arm(self);
+        (self.env, self.state) = (env, state);
+        self.start_arm(no);
+        true
+    }
+
+    /// As `when`, for an arm that is seldom taken.
+    pub(super) fn when_rarely(&mut self, condition: V, arm: impl FnOnce(&mut Self)) -> bool {
+        self.when(condition, |this| {
+            let block = this.block.expect("an arm has a block");
+            this.ir[block].cold = this.ir[block].insts.len() == 1;
+            arm(this);
+        })
+    }
+
+    /// Builds one of several cases. The last has nothing to fall back on, so it is guarded and not branched to.
+    pub(super) fn case(&mut self, condition: V, is_last: bool, arm: impl FnOnce(&mut Self)) {
+        if self.block.is_none() {
+            return;
+        }
+        if is_last {
+            self.guard(condition, Reason::Type);
+            arm(self);
+        } else {
+            self.when(condition, arm);
+        }
+    }
+
+    fn start_arm(&mut self, block: Block) {
+        self.block = Some(block);
+        self.proof = Some(self.ir.append(block, Inst::new(Op::Pin, Repr::Void, &[])));
+    }
+
+    fn end_path(&mut self) -> Block {
+        self.state = None;
+        self.block.take().expect("a path ends once")
+    }
+
+    pub(super) fn terminate(&mut self, terminator: Inst) -> Block {
+        self.append(terminator);
+        self.block.take().expect("a path ends once")
+    }
+
+    /// Ends the current path by leaving the instruction to the interpreter.
+    pub(super) fn leave(&mut self, reason: Reason) {
+        let exit = self.exit(reason);
+        let block = self.terminate(Inst { exit, ..Inst::new(Op::Exit, Repr::Void, &[]) });
+        self.ir[block].cold = self.ir[block].preds.len() == 1;
+    }
+
+    fn jump_to(&mut self, target: Block, jump: Inst) {
+        let from = self.terminate(jump);
+        self.ir.add_edge(from, target);
+    }
+
+    fn resume(&mut self, edge: Edge) {
+        (self.block, self.env, self.state, self.proof) = (Some(edge.block), edge.env, None, None);
+    }
+
+    fn merge(&mut self, mut edges: Vec<Edge>) {
+        if let [_] = edges[..] {
+            return self.resume(edges.remove(0));
+        }
+        let target = self.ir.add_block();
+        let mut merged = edges[0].env.clone();
+        let mut phis = Vec::new();
+        for slot in 0..merged.slots.len() {
+            if edges.iter().any(|edge| edge.env.slots[slot] != merged.slots[slot]) {
+                let repr = self.common_repr(slot, edges.iter().map(|edge| edge.env.slots[slot].map(|value| self.unboxed_in(&edge.env, value))));
+                let phi = self.add_phi(target, repr);
+                merged.slots[slot] = Some(phi);
+                phis.push((slot, phi));
+            }
+        }
+        let classes: SmallVec<[_; 4]> = phis.iter().filter_map(|&(slot, phi)| Some((phi, self.common_class(&edges, slot)?))).collect();
+        let pin = Some(self.ir.append(target, Inst::new(Op::Pin, Repr::Void, &[])));
+        for edge in edges {
+            self.resume(edge);
+            phis.iter().for_each(|&(slot, phi)| self.feed(phi, self.env.slots[slot]));
+            merged.has_dropped |= self.env.has_dropped;
+            merged.needs_check |= self.env.needs_check;
+            merged.facts.retain_mut(|(value, fact)| match (*fact, self.fact(*value)) {
+                (Fact::Class(class, proof), Some(Fact::Class(other, other_proof))) if proof != other_proof => {
+                    *fact = Fact::Class(class, pin);
+                    class == other
+                }
+                (fact, other) => Some(fact) == other,
+            });
+            self.jump_to(target, Inst::new(Op::Jump, Repr::Void, &[]));
+        }
+        for &(_, phi) in &phis {
+            self.ir[phi].range = self.ir[phi].args.iter().map(|&arg| self.ir[arg].range).reduce(Range::union).unwrap_or(Range::FULL);
+        }
+        self.resume(Edge { block: target, env: merged });
+        classes.into_iter().for_each(|(phi, class)| self.learn(phi, Fact::Class(class, pin)));
+    }
+
+    fn common_class(&self, edges: &[Edge], slot: usize) -> Option<std::ptr::NonNull<taipan_core::Type>> {
+        let mut classes = edges.iter().map(|edge| self.class_in(&edge.env, edge.env.slots[slot]?).map(|known| known.0));
+        classes.next()?.filter(|&first| classes.all(|other| other == Some(first)))
+    }
+
+    /// A float variable stays unboxed even if it is unbound on some paths.
+    fn common_repr(&self, slot: usize, values: impl Iterator<Item = Option<V>>) -> Repr {
+        let allows_empty = slot >= self.scope().base && slot - self.scope().base < self.program().variable_count as usize;
+        let empty = if allows_empty && !self.scope().tier.boxes_numbers() { Repr::Float } else { Repr::Object };
+        let reprs = values.map(|value| value.map_or(empty, |value| self.ir[value].repr));
+        reprs.reduce(|a, b| if a == b { a } else { Repr::Object }).unwrap_or(Repr::Object)
+    }
+
+    fn add_phi(&mut self, block: Block, repr: Repr) -> V {
+        self.ir.append(block, Inst::new(Op::Phi, repr, &[]))
+    }
+
+    /// Gives a phi its operand for the current path.
+    fn feed(&mut self, phi: V, value: Option<V>) {
+        if value.is_none_or(|value| self.maybe_empty.contains(&value)) {
+            self.maybe_empty.insert(phi);
+        }
+        let operand = match (self.ir[phi].repr, value) {
+            (Repr::Float, None) => self.ir.float(f64::from_bits(EMPTY_FLOAT)),
+            (Repr::Object, _) | (_, None) => self.object_or_empty(value),
+            (_, Some(value)) => self.unboxed(value),
+        };
+        self.escaped.insert(operand);
+        self.ir[phi].args.push(operand);
+    }
+
+    fn open_loop(&mut self, end_pc: u32) {
+        let (header_pc, base) = (self.scope().pc, self.scope().base);
+        if self.scope().pending.range(header_pc..=end_pc).next().is_some() {
+            self.refusal = Some(Refusal::Irreducible);
+        }
+        let identity = combine(self.scope().identity, header_pc);
+        let changed = self.scope().reach.changed_registers(self.program(), header_pc as usize..end_pc as usize + 1);
+        let carried: Vec<Carried> = (0..self.env.slots.len())
+            .map(|slot| {
+                let is_changed = slot.checked_sub(base).is_some_and(|register| changed.get(register) == Some(&true));
+                self.hints.carried.get(&(identity, slot)).copied().unwrap_or_else(|| self.first_guess(slot, is_changed))
+            })
+            .collect();
+        self.seal_fresh_objects();
+        let header = self.ir.add_block();
+        let entered = self.env.slots.clone();
+        let slots: Vec<_> = carried.into_iter().zip(entered).enumerate().map(|(slot, (how, value))| self.carry(header, identity, slot, how, value)).collect();
+        let exit = if self.may_guess(Reason::Hoisted) { self.exit(Reason::Hoisted) } else { None };
+        self.jump_to(header, Inst { exit, ..Inst::new(Op::Jump, Repr::Void, &[]) });
+        (self.block, self.state, self.proof) = (Some(header), None, None);
+        self.env.slots = slots.iter().map(|&(_, _, at_top)| at_top).collect();
+        for &(_, _, at_top) in slots.iter().filter(|slot| slot.0 == Carried::InParts) {
+            self.place_iterator(at_top.expect("an iterator is carried"));
+        }
+        self.scope_mut().loops.push(OpenLoop { header_pc, end_pc, header, identity, slots });
+    }
+
+    /// Whether back edges may still add to a phi's operands.
+    pub(super) fn is_open_phi(&self, phi: V) -> bool {
+        self.scopes.iter().flat_map(|scope| &scope.loops).any(|open| self.ir.phis(open.header).contains(&phi))
+    }
+
+    fn first_guess(&self, slot: usize, is_changed: bool) -> Carried {
+        match (self.op(), self.env.slots[slot]) {
+            (regcode::Op::Next { iterator, .. }, Some(value)) if slot == self.scope().base + iterator.index() && self.is_in_parts(value) => {
+                Carried::InParts
+            }
+            (_, Some(value)) if is_changed && self.ir[self.unboxed(value)].repr != Repr::Object => Carried::As(self.ir[self.unboxed(value)].repr),
+            _ => Carried::Unchanged,
+        }
+    }
+
+    /// Makes the phis for one slot, and feeds them what enters the loop.
+    fn carry(&mut self, header: Block, identity: u64, slot: usize, how: Carried, entering: Option<V>) -> (Carried, Option<V>, Option<V>) {
+        let repr = match (how, entering) {
+            (Carried::Unchanged, _) => return (how, entering, entering),
+            (Carried::InParts, Some(iterator)) if self.is_in_parts(iterator) => return (how, entering, Some(self.iterator_of_phis(header, iterator))),
+            (Carried::InParts, _) => Repr::Object,
+            (Carried::As(repr), _) => self.coerce_for_loop(slot, entering, repr),
+        };
+        let phi = self.add_phi(header, repr);
+        self.feed(phi, entering);
+        if self.hints.carried.contains_key(&(!identity, slot)) {
+            self.maybe_empty.insert(phi);
+        }
+        (Carried::As(repr), entering, Some(phi))
+    }
+
+    /// Unboxes what enters a loop that keeps it unboxed, if that is a fair guess. Gives how it will be carried.
+    fn coerce_for_loop(&mut self, slot: usize, entering: Option<V>, repr: Repr) -> Repr {
+        let is_unknown = |this: &Self, value: V| this.ir[this.unboxed(value)].repr == Repr::Object && this.could_be(value, repr);
+        if let Some(value) = entering.filter(|&value| is_unknown(self, value) && self.may_guess(Reason::LoopEntry)) {
+            self.untag(value, repr, Reason::LoopEntry);
+        }
+        let entering = self.common_repr(slot, [entering.map(|value| self.unboxed(value))].into_iter());
+        if entering == repr { repr } else { Repr::Object }
+    }
+
+    fn close_loop(&mut self, open: usize) {
+        let exit = self.exit(Reason::Interrupt);
+        self.append(Inst { exit, ..Inst::new(Op::Poll, Repr::Void, &[]) });
+        let OpenLoop { header, identity, ref slots, .. } = self.scope().loops[open];
+        for (slot, (how, entered, at_top)) in slots.clone().into_iter().enumerate() {
+            let value = self.env.slots[slot];
+            let arriving = self.common_repr(slot, [value.map(|value| self.unboxed(value))].into_iter());
+            let better = match (how, at_top) {
+                (Carried::Unchanged, _) if value == at_top => continue,
+                (Carried::Unchanged, _) => Carried::As(if value.is_none() && entered.is_some() { Repr::Object } else { arriving }),
+                (Carried::InParts, Some(iterator)) if self.feed_iterator(iterator, value) => continue,
+                (Carried::As(repr), Some(phi)) if repr == arriving || repr == Repr::Object => {
+                    let was_filled = !self.maybe_empty.contains(&phi);
+                    self.feed(phi, value);
+                    if was_filled && self.maybe_empty.contains(&phi) {
+                        self.revise((!identity, slot), how);
+                    }
+                    continue;
+                }
+                _ => Carried::As(Repr::Object),
+            };
+            self.revise((identity, slot), better);
+        }
+        self.jump_to(header, Inst::new(Op::Jump, Repr::Void, &[]));
+    }
+
+    fn revise(&mut self, key: (u64, usize), better: Carried) {
+        let hint = self.hints.carried.entry(key).or_insert(better);
+        if *hint != better {
+            *hint = Carried::As(Repr::Object);
+        }
+        self.hints.changed = true;
+    }
+}

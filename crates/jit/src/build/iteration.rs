@@ -1,0 +1,304 @@
+//! `for` loops.
+//!
+//! An iterator that this code makes over a range, list, tuple, `enumerate` or `zip` exists only *in parts*: it is a
+//! call that an exit can make, and advancing it replaces that call by another with new operands. An iterator that
+//! came from elsewhere is advanced in memory.
+
+use std::mem::offset_of;
+
+use taipan_core::list::ListIterator;
+use taipan_core::prelude::*;
+use taipan_core::range::{Range, RangeIterator};
+use taipan_core::tuple::TupleIterator;
+use taipan_intrinsics::abi::Intrinsic;
+use taipan_ir::{self as ir, Access, Block, Cond, Field, Inst, IntOp, Op, Operands, Regions, Repr};
+
+use super::comparisons::inherits;
+use super::subscripts::Sequence;
+use super::view::{View, is};
+use super::{Builder, V};
+use crate::reason::Reason;
+use crate::table;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Iterator {
+    /// The next number, the step and how many remain.
+    Range,
+    /// The sequence and the next index.
+    Over(Sequence),
+    /// Another iterator and the next count.
+    Enumerate,
+    /// Other iterators.
+    Zip,
+}
+
+const ITERATORS: [(Iterator, &Intrinsic); 5] = [
+    (Iterator::Range, &table::RANGE_ITERATOR),
+    (Iterator::Over(Sequence::List), &table::LIST_ITERATOR),
+    (Iterator::Over(Sequence::Tuple), &table::TUPLE_ITERATOR),
+    (Iterator::Enumerate, &table::ENUMERATE_ITERATOR),
+    (Iterator::Zip, &table::ZIP_ITERATOR),
+];
+
+impl Iterator {
+    /// Whether advancing changes the part at this position, other than by advancing it.
+    fn counts_with(self, position: usize) -> bool {
+        matches!((self, position), (Self::Range, 0 | 2) | (Self::Over(_) | Self::Enumerate, 1))
+    }
+
+    fn nests_at(self, position: usize) -> bool {
+        matches!((self, position), (Self::Enumerate, 0) | (Self::Zip, _))
+    }
+}
+
+fn field(field: Field, offset: usize) -> Access {
+    Access::new(field, offset as i32, Regions::ITERATOR)
+}
+
+impl Builder<'_> {
+    fn operands_of(&self, value: V, intrinsic: &Intrinsic) -> Option<Operands> {
+        matches!(self.ir[value].op, Op::Call(callee) if std::ptr::eq(callee, &intrinsic.callee)).then(|| self.ir[value].args[1..].into())
+    }
+
+    fn parts(&self, value: V) -> Option<(Iterator, Operands)> {
+        ITERATORS.iter().find_map(|&(kind, intrinsic)| Some((kind, self.operands_of(value, intrinsic)?)))
+    }
+
+    pub(super) fn is_in_parts(&self, value: V) -> bool {
+        self.parts(value).is_some() && !self.escaped.contains(&value)
+    }
+
+    fn iterator(&mut self, kind: Iterator, parts: &[V]) -> V {
+        let intrinsic = ITERATORS.iter().find(|known| known.0 == kind).expect("only these exist in parts").1;
+        self.call(intrinsic, parts)
+    }
+
+    /// A copy of an iterator, in no block yet, whose changing parts are phis of `header` fed with the original's.
+    pub(super) fn iterator_of_phis(&mut self, header: Block, iterator: V) -> V {
+        let (kind, parts) = self.parts(iterator).expect("it is in parts");
+        let mut copy = self.ir[iterator].clone();
+        for (position, &part) in parts.iter().enumerate() {
+            if kind.nests_at(position) {
+                copy.args[position + 1] = self.iterator_of_phis(header, part);
+            } else if kind.counts_with(position) {
+                let range = match (kind, position) {
+                    (Iterator::Range, 0) => self.range_of_counter(parts[0], parts[1]),
+                    (Iterator::Over(_), _) => ir::Range::SIZE,
+                    _ => ir::Range::FULL,
+                };
+                copy.args[position + 1] = self.ir.append(header, Inst { range, ..Inst::new(Op::Phi, Repr::Int, &[part]) });
+            }
+        }
+        self.ir.add(copy)
+    }
+
+    /// The numbers that a range gives are immediates. The one after its last may not be, but nothing computes with it.
+    fn range_of_counter(&self, start: V, step: V) -> ir::Range {
+        let small = ir::Range::SMALL;
+        if self.ir[step].range.min > 0 { ir::Range::new(self.ir[start].range.min.max(small.min), small.max) } else { small }
+    }
+
+    pub(super) fn place_iterator(&mut self, iterator: V) {
+        let (kind, parts) = self.parts(iterator).expect("it is in parts");
+        parts.iter().enumerate().filter(|&(position, _)| kind.nests_at(position)).for_each(|(_, &inner)| self.place_iterator(inner));
+        self.ir[self.block.expect("the header has begun")].insts.push(iterator);
+    }
+
+    /// Feeds the phis of `at_top` from a back edge. Gives whether the iterator is still the same one, in parts.
+    pub(super) fn feed_iterator(&mut self, at_top: V, arriving: Option<V>) -> bool {
+        arriving.is_some_and(|arriving| self.is_in_parts(arriving) && self.feed_parts(at_top, arriving))
+    }
+
+    fn feed_parts(&mut self, at_top: V, arriving: V) -> bool {
+        let (Some((kind, phis)), Some((other, parts))) = (self.parts(at_top), self.parts(arriving)) else { return false };
+        kind == other
+            && phis.iter().zip(parts).enumerate().all(|(position, (&phi, part))| match () {
+                _ if kind.nests_at(position) => self.feed_parts(phi, part),
+                _ if kind.counts_with(position) => {
+                    self.ir[phi].args.push(part);
+                    true
+                }
+                _ => phi == part,
+            })
+    }
+
+    /// Makes an iterator here and now, so that the versions of it that only exits need are never allocated.
+    pub(super) fn materialise(&mut self, value: V) -> V {
+        if self.is_in_parts(value) { self.copy_iterator(value) } else { value }
+    }
+
+    fn copy_iterator(&mut self, iterator: V) -> V {
+        let (kind, mut parts) = self.parts(iterator).expect("it is in parts");
+        parts.iter_mut().enumerate().filter(|(position, _)| kind.nests_at(*position)).for_each(|(_, inner)| *inner = self.copy_iterator(*inner));
+        self.iterator(kind, &parts)
+    }
+
+    /// `range(start, stop, step)` for ints.
+    pub(super) fn new_range(&mut self, bounds: [V; 3]) -> V {
+        self.guard_that(Cond::Ne, bounds[2], 0, Reason::Range);
+        // Half the range of an immediate, so that the length is one too.
+        for bound in bounds {
+            let shifted = self.int_op_with(IntOp::Add, bound, 1 << 61);
+            self.guard_that(Cond::Below, shifted, 1 << 62, Reason::Range);
+        }
+        self.call(&table::MAKE_RANGE, &bounds)
+    }
+
+    /// The first number, the step and the length of what is known to be a range. A length below zero means zero.
+    fn progression(&mut self, range: V) -> [V; 3] {
+        let Some(&[start, stop, step]) = self.operands_of(range, &table::MAKE_RANGE).as_deref() else {
+            let [_, start, step, length] = [offset_of!(Range, stop), offset_of!(Range, start), offset_of!(Range, step), offset_of!(Range, len)]
+                .map(|offset| self.load(Access::fixed(Field::Object, offset as i32), &[range]))
+                .map(|number| self.untag(number, Repr::Int, Reason::Range));
+            return [start, step, length];
+        };
+        let length = match self.ir.bits(step).map(|bits| bits as i64) {
+            Some(stride) if stride != 0 => {
+                let distance = if stride > 0 { self.int_op(IntOp::Sub, stop, start) } else { self.int_op(IntOp::Sub, start, stop) };
+                let rounded_up = self.int_op_with(IntOp::Add, distance, stride.saturating_abs() - 1);
+                self.int_op_with(IntOp::FloorDiv, rounded_up, stride.saturating_abs())
+            }
+            _ => self.call(&table::RANGE_LENGTH, &[start, stop, step]),
+        };
+        [start, step, length]
+    }
+
+    pub(super) fn can_iterate_in_parts(&self, view: &View) -> bool {
+        let method = intern!("__iter__");
+        let is_simple = |class: &Type| is::<Range>(class) && self.may_guess(Reason::Range) || inherits::<List>(class, method) || inherits::<Tuple>(class, method);
+        view.only_class().is_some_and(|class| is_simple(&class))
+    }
+
+    /// An iterator in parts, given `can_iterate_in_parts`.
+    pub(super) fn iterate_in_parts(&mut self, iterable: V, view: &View) -> V {
+        let class = view.only_class().expect("the caller has checked");
+        self.guard_class(iterable, &class);
+        if is::<Range>(&class) {
+            let parts = self.progression(iterable);
+            return self.iterator(Iterator::Range, &parts);
+        }
+        let (sequence, zero) = (if class.is_subtype(List::static_type()) { Sequence::List } else { Sequence::Tuple }, self.ir.int(0));
+        self.iterator(Iterator::Over(sequence), &[iterable, zero])
+    }
+
+    pub(super) fn reversed_range(&mut self, range: V) -> V {
+        self.guard_class(range, Range::static_type());
+        let [start, step, length] = self.progression(range);
+        let last_index = self.int_op_with(IntOp::Sub, length, 1);
+        let (span, zero) = (self.int_op(IntOp::Mul, last_index, step), self.ir.int(0));
+        let parts = [self.int_op(IntOp::Add, start, span), self.int_op(IntOp::Sub, zero, step), length];
+        self.iterator(Iterator::Range, &parts)
+    }
+
+    pub(super) fn enumerate(&mut self, inner: V, start: V) -> V {
+        self.iterator(Iterator::Enumerate, &[inner, start])
+    }
+
+    pub(super) fn zip(&mut self, inners: &[V]) -> V {
+        self.iterator(Iterator::Zip, inners)
+    }
+
+    pub(super) fn get_iterator(&mut self, iterable: V) {
+        let view = self.view(0, iterable);
+        match () {
+            _ if self.is_in_parts(iterable) => self.finish(Some(iterable)),
+            _ if self.can_iterate_in_parts(&view) => {
+                let iterator = self.iterate_in_parts(iterable, &view);
+                self.finish(Some(iterator));
+            }
+            _ => self.finish_with(&table::GET_ITERATOR, &[iterable]),
+        }
+    }
+
+    pub(super) fn next(&mut self, iterator: V, end: u32) {
+        // Exhaustion changes an iterator, so one that the program can still reach must be real by then.
+        let is_only_here = self.env.slots.iter().filter(|&&slot| slot == Some(iterator)).count() == 1;
+        if self.is_in_parts(iterator) && is_only_here {
+            if let Some((item, advanced)) = self.advance(iterator, end) {
+                self.replace_everywhere(iterator, advanced);
+                self.finish(Some(item));
+            }
+            return;
+        }
+        match self.view(0, iterator).only_class() {
+            Some(class) if is::<RangeIterator>(&class) => self.advance_range_in_memory(iterator, end),
+            Some(class) if is::<ListIterator>(&class) => self.advance_in_memory::<ListIterator>(iterator, Sequence::List, end),
+            Some(class) if is::<TupleIterator>(&class) => self.advance_in_memory::<TupleIterator>(iterator, Sequence::Tuple, end),
+            _ => {
+                let item = self.call(&table::NEXT, &[iterator]);
+                let has_ended = self.compare_with(Cond::Eq, item, 0);
+                self.when(has_ended, |this| this.go_to(end));
+                self.finish(Some(item));
+            }
+        }
+    }
+
+    /// Gives the next item and the iterator after it, unless there certainly is none.
+    fn advance(&mut self, iterator: V, end: u32) -> Option<(V, V)> {
+        let (kind, mut parts) = self.parts(iterator).expect("it is in parts");
+        let item = match kind {
+            Iterator::Range => {
+                let (item, has_ended) = (parts[0], self.compare_with(Cond::Le, parts[2], 0));
+                self.when(has_ended, |this| this.go_to(end)).then_some(())?;
+                (parts[0], parts[2]) = (self.int_op(IntOp::Add, item, parts[1]), self.int_op_with(IntOp::Sub, parts[2], 1));
+                item
+            }
+            Iterator::Over(sequence) => {
+                self.proof = self.ir[iterator].after;
+                let (length, storage) = (self.sequence_length(parts[0], sequence), self.storage(parts[0], sequence));
+                let (index, has_ended) = (parts[1], self.compare(Cond::Ge, parts[1], length));
+                self.when(has_ended, |this| this.go_to(end)).then_some(())?;
+                parts[1] = self.int_op_with(IntOp::Add, index, 1);
+                self.item(sequence, storage, index)
+            }
+            Iterator::Enumerate => {
+                let ((item, inner), count) = (self.advance(parts[0], end)?, parts[1]);
+                // The count starts as an immediate, so it cannot overflow in any loop that ends.
+                (parts[0], parts[1]) = (inner, self.int_op_with(IntOp::Add, count, 1));
+                self.new_tuple(&[count, item])
+            }
+            Iterator::Zip => {
+                let (items, inners): (Operands, Operands) = parts.iter().map(|&inner| self.advance(inner, end)).collect::<Option<_>>()?;
+                parts = inners;
+                self.new_tuple(&items)
+            }
+        };
+        self.proof = self.ir[iterator].after;
+        Some((item, self.iterator(kind, &parts)))
+    }
+
+    fn advance_range_in_memory(&mut self, iterator: V, end: u32) {
+        let [next, remaining] = [offset_of!(RangeIterator, next), offset_of!(RangeIterator, remaining)].map(|offset| field(Field::I64, offset));
+        self.guard_class(iterator, RangeIterator::static_type());
+        let step = self.load(Access::fixed(Field::I64, offset_of!(RangeIterator, step) as i32), &[iterator]);
+        let count = self.load(remaining, &[iterator]);
+        let has_ended = self.compare_with(Cond::Le, count, 0);
+        self.when(has_ended, |this| this.go_to(end));
+        let item = self.load(next, &[iterator]);
+        let (following, fewer) = (self.int_op(IntOp::Add, item, step), self.int_op_with(IntOp::Sub, count, 1));
+        self.store(next, &[iterator, following]);
+        self.store(remaining, &[iterator, fewer]);
+        self.finish(Some(item));
+    }
+
+    fn advance_in_memory<I: NativeClass>(&mut self, iterator: V, sequence: Sequence, end: u32) {
+        const _: () = assert!(offset_of!(ListIterator, index) == offset_of!(TupleIterator, index));
+        const _: () = assert!(offset_of!(ListIterator, list) == offset_of!(TupleIterator, tuple));
+        let position = field(Field::Size, offset_of!(ListIterator, index));
+        let source = Access::new(Field::Optional, offset_of!(ListIterator, list) as i32, Regions::ITERATED);
+        self.guard_class(iterator, I::static_type());
+        let (index, container) = (self.load(position, &[iterator]), self.load(source, &[iterator]));
+        let had_ended = self.compare_with(Cond::Eq, container, 0);
+        self.when_rarely(had_ended, |this| this.go_to(end));
+        let (length, storage) = (self.sequence_length(container, sequence), self.storage(container, sequence));
+        let has_ended = self.compare(Cond::Ge, index, length);
+        self.when(has_ended, |this| {
+            let nothing = this.object_or_empty(None);
+            this.swap(source, &[iterator, nothing]);
+            this.go_to(end);
+        });
+        let (item, following) = (self.item(sequence, storage, index), self.int_op_with(IntOp::Add, index, 1));
+        self.store(position, &[iterator, following]);
+        self.finish(Some(item));
+    }
+}

@@ -1,0 +1,134 @@
+//! Variables that are not in registers: cells and globals.
+//!
+//! A global that has not been rebound since its module became warm is a constant, under a watchpoint. Any other is
+//! read and written in place, for as long as the module's keys stay the same.
+
+use taipan_bytecode::LocalKind;
+use taipan_core::Function;
+use taipan_core::prelude::*;
+use taipan_core::watch::{self, Subject};
+use taipan_ir::{Access, Cond, Field, Regions, Repr};
+use taipan_layout::{cell, function, tuple};
+use taipan_regcode::Register;
+
+use super::objects::position_of;
+use super::values::address_of;
+use super::{Builder, V};
+use crate::reason::Reason;
+use crate::table;
+
+const CONTENTS: Access = Access::new(Field::Optional, cell::CONTENTS as i32, Regions::CELL);
+/// Only calls that may run Python add or remove keys.
+const KEYS_VERSION: Access = Access::new(Field::U32, Dict::KEYS_VERSION_OFFSET as i32, Regions::OTHER);
+
+impl Builder<'_> {
+    /// Exits if the value stands for an empty register or field, and the interpreter then raises.
+    pub(super) fn guard_filled(&mut self, value: V) {
+        let is_filled = match self.ir[value].repr {
+            Repr::Float => self.compare(Cond::Eq, value, value),
+            _ => self.compare_with(Cond::Ne, value, 0),
+        };
+        self.guard(is_filled, if self.ir[value].repr == Repr::Float { Reason::Tag } else { Reason::Unsupported });
+    }
+
+    pub(super) fn check_bound(&mut self, variable: Register) {
+        let Some(value) = self.register(variable) else { return self.leave(Reason::Unsupported) };
+        if self.maybe_empty.contains(&value) {
+            self.guard_filled(value);
+        }
+        self.go_on();
+    }
+
+    pub(super) fn copy_closure(&mut self, count: u16) {
+        let function = self.held()[0].expect("a frame has a function");
+        let known = self.known(function).and_then(|function| function.downcast_exact::<Function>()?.closure.get());
+        let cells: Vec<V> = match known.filter(|closure| closure.len() == usize::from(count)) {
+            Some(closure) => closure.as_slice().iter().map(|cell| self.constant(cell)).collect(),
+            None => {
+                let closure = self.load(Access::fixed(Field::Optional, function::CLOSURE as i32), &[function]);
+                self.guard_filled(closure);
+                (0..count).map(|index| self.load(Access::fixed(Field::Object, tuple::ITEMS as i32 + 8 * i32::from(index)), &[closure])).collect()
+            }
+        };
+        self.assign_all(&crate::operands::outputs(self.op(), self.program()).into_iter().rev().collect::<Vec<_>>(), &cells);
+    }
+
+    fn holds_cell(&self, register: Register) -> bool {
+        self.scope().code.local_kind(register.index()).intersects(LocalKind::CELL | LocalKind::FREE)
+    }
+
+    pub(super) fn load_cell(&mut self, register: Register, cell: V) {
+        let contents = match () {
+            _ if !self.holds_cell(register) => None,
+            _ if self.is_fresh(cell) => self.part(cell, position_of(cell::CONTENTS)),
+            _ => Some(self.load(CONTENTS, &[cell])),
+        };
+        let Some(contents) = contents else { return self.leave(Reason::Unsupported) };
+        if !self.is_fresh(cell) || self.maybe_empty.contains(&contents) {
+            self.guard_filled(contents);
+        }
+        self.finish(Some(contents));
+    }
+
+    pub(super) fn store_cell(&mut self, register: Register, cell: V, value: V) {
+        if !self.holds_cell(register) {
+            return self.leave(Reason::Unsupported);
+        }
+        let value = self.object(value);
+        self.write_field(cell, CONTENTS, value);
+        self.finish(None);
+    }
+
+    /// The value of a key that a namespace has now, unless only the generic operation will do.
+    pub(super) fn read_namespace(&mut self, namespace: &Dict, name: &Str) -> Option<V> {
+        let (value, subject) = (namespace.get_str(name)?, Subject::dict(namespace, Some(name)));
+        if subject.changes() == 0 {
+            self.depend_on(subject);
+            return Some(self.constant(&value));
+        }
+        let (address, access) = self.place_in(namespace, name)?;
+        Some(self.load(access, &[address]))
+    }
+
+    fn place_in(&mut self, namespace: &Dict, name: &Str) -> Option<(V, Access)> {
+        let version = Some(namespace.ensure_keys_version()).filter(|&version| version != 0 && self.may_guess(Reason::Keys))?;
+        let address = namespace.value_address(name)?.addr().get();
+        self.depend_on(Subject::dict(namespace, None));
+        let dict = self.ir.int(address_of(namespace));
+        let actual = self.load(KEYS_VERSION, &[dict]);
+        self.guard_that(Cond::Eq, actual, version.into(), Reason::Keys);
+        // Values lie three words apart, so this spreads neighbours over the regions.
+        Some((self.ir.int(address as i64), Access::new(Field::Object, 0, Regions::attribute(address as i32 & 0xffff))))
+    }
+
+    pub(super) fn load_global(&mut self, name: &Str) {
+        let (globals, builtins) = (self.scope().globals.clone(), self.scope().builtins.clone());
+        let subject = Subject::dict(&globals, Some(name));
+        let value = match globals.get_str(name) {
+            Some(_) => self.read_namespace(&globals, name),
+            None if subject.changes() == 0 => {
+                self.depend_on(subject);
+                self.read_namespace(&builtins, name)
+            }
+            None => None,
+        };
+        let args = [self.held()[0].expect("a frame has a function"), self.constant(&name.as_value())];
+        if value.is_some() { self.finish(value) } else { self.finish_with(&table::LOAD_GLOBAL, &args) }
+    }
+
+    pub(super) fn store_global(&mut self, name: &Str, value: V) {
+        let globals = self.scope().globals.clone();
+        let Some((address, access)) = self.place_in(&globals, name) else {
+            let args = [self.constant(&globals.as_value()), self.constant(&name.as_value()), value];
+            return self.finish_with(&table::DICT_SET_ITEM, &args);
+        };
+        // A store in place fires no watchpoint, so nothing may take this global for a constant, this build included.
+        if Subject::dict(&globals, Some(name)).changes() == 0 {
+            watch::dict_will_change(&globals, Some(&name.as_value()));
+            self.hints.demand_another_attempt();
+        }
+        let value = self.object(value);
+        self.swap(access, &[address, value]);
+        self.finish(None);
+    }
+}

@@ -1,0 +1,197 @@
+//! For `intrinsics/operations.yaml`.
+
+use std::cell::Cell;
+
+use taipan_builtin_containers::iterators::{Enumerate, Zip};
+use taipan_bytecode::{BinaryOp, SpecialMethod};
+use taipan_core::descriptor::{BuiltinFunction, GetSetDescriptor, MethodDescriptor};
+use taipan_core::list::ListIterator;
+use taipan_core::ops::Method;
+use taipan_core::range::{Progression, Range, RangeIterator};
+use taipan_core::tuple::TupleIterator;
+use taipan_core::{Code, Function, set, slice};
+use taipan_core::prelude::*;
+use taipan_interp::Executable;
+use taipan_interp::semantics::{self, routines, sequences};
+use taipan_intrinsics::abi::Moved;
+use taipan_numeric::float;
+use taipan_regcode::{Collection, Op};
+
+pub use exception::is_caught_by as catches;
+pub use ops::{contains, get_attribute, get_item, invert, iter, negative, next, set_attribute, set_item, truth};
+pub use semantics::names::load_global;
+pub use slice::{get_stepped_slice, set_slice};
+
+pub fn check_init_result(t: &Thread, result: &Value) -> PyResult<()> {
+    if result.is_none() { Ok(()) } else { Err(error!(t, TypeError, "__init__() should return None, not '{}'", result.type_name())) }
+}
+
+/// The second result of a method lookup. Compiled code reads it as soon as the lookup returns.
+pub static METHOD_IS_UNBOUND: Global<Cell<bool>> = Global::new(Cell::new(false));
+
+fn method_found(method: Method) -> Value {
+    METHOD_IS_UNBOUND.set(matches!(method, Method::Unbound(_)));
+    let (Method::Unbound(callee) | Method::Bound(callee)) = method;
+    callee
+}
+
+pub fn get_method(t: &Thread, object: &Value, name: &Str) -> PyResult {
+    ops::get_method(t, object, name).map(method_found)
+}
+
+pub fn load_special(t: &Thread, object: &Value, method: i64) -> PyResult {
+    semantics::load_special(t, object, SpecialMethod::ALL[method as usize]).map(method_found)
+}
+
+pub fn load_super(t: &Thread, global: &Value, class: &Value, object: &Value, name: &Str, explicit: bool, as_method: bool) -> PyResult {
+    semantics::load_super(t, [global, class, object], name, explicit, as_method).map(method_found)
+}
+
+pub fn call_getter(t: &Thread, getter: &Value, object: &Value) -> PyResult {
+    (getter.downcast_exact::<GetSetDescriptor>().expect("the builder found it to be one").get)(t, object)
+}
+
+pub fn binary(t: &Thread, op: i64, a: &Value, b: &Value) -> PyResult {
+    ops::binary(t, BinaryOp::ALL[op as usize], a, b)
+}
+
+pub fn compare(t: &Thread, op: i64, a: &Value, b: &Value) -> PyResult {
+    ops::compare(t, a, b, Comparison::ALL[op as usize])
+}
+
+pub fn compare_truth(t: &Thread, op: i64, a: &Value, b: &Value) -> PyResult<bool> {
+    ops::compare_truth(t, a, b, Comparison::ALL[op as usize])
+}
+
+pub fn float_floor_divide(a: f64, b: f64) -> f64 {
+    float::floor_div(a, b).unwrap_or(f64::NAN)
+}
+
+pub fn float_remainder(a: f64, b: f64) -> f64 {
+    float::modulo(a, b).unwrap_or(f64::NAN)
+}
+
+pub fn float_power(base: f64, exponent: f64) -> f64 {
+    base.powf(exponent)
+}
+
+pub fn str_equal(a: &Str, b: &Str) -> bool {
+    a == b
+}
+
+pub fn str_append(t: &Thread, text: Ref<Str>, tail: &Str) -> PyResult<Ref<Str>> {
+    Str::append(t, text, tail)
+}
+
+#[inline(always)]
+fn call_with(t: &Thread, callee: &Value, args: Args) -> PyResult {
+    if let Some(builtin) = callee.downcast_exact::<BuiltinFunction>() {
+        return (builtin.call)(t, &builtin.this(), args);
+    }
+    match callee.downcast_exact::<MethodDescriptor>().zip(args.split_first()) {
+        Some((method, (receiver, rest))) if std::ptr::eq(receiver.class(), method.owner()) => (method.call)(t, receiver, rest),
+        _ => ops::call(t, callee, args),
+    }
+}
+
+pub fn call(t: &Thread, callee: &Value, values: &[Value]) -> PyResult {
+    call_with(t, callee, Args::new(values))
+}
+
+pub fn call_with_names(t: &Thread, callee: &Value, names: &Tuple, values: &[Value]) -> PyResult {
+    call_with(t, callee, Args::with_names(values, Some(names)))
+}
+
+pub fn call_spread(t: &Thread, callee: &Value, positional: &Value, keywords: Option<&Value>) -> PyResult {
+    semantics::spread(t, callee, positional, keywords, |args| call_with(t, callee, args))
+}
+
+pub fn interpret(t: &Thread, function: &Function, parameters: &[Value]) -> PyResult {
+    taipan_interp::call_function(t, function, Args::new(parameters))
+}
+
+pub fn run_routine(t: &Thread, function: &Function, code: &Code, pc: i64, inputs: &[Value]) -> PyResult {
+    let Op::Routine { routine, arg, .. } = Executable::of(t, code)?.program.ops[pc as usize] else { unreachable!("the builder found one there") };
+    routines::run(t, function, code, routine, arg, inputs)
+}
+
+pub fn dict_get_item(t: &Thread, dict: &Dict, key: &Value) -> PyResult {
+    dict.get(t, key)?.ok_or_else(|| exception::key_error(t, key))
+}
+
+pub fn dict_set_item(t: &Thread, dict: &Dict, key: Value, value: Value) -> PyResult<()> {
+    dict.set(t, key, value)
+}
+
+pub fn dict_contains(t: &Thread, dict: &Dict, key: &Value) -> PyResult<bool> {
+    dict.contains(t, key)
+}
+
+pub fn set_contains(t: &Thread, set: &Value, item: &Value) -> PyResult<bool> {
+    set::Table::of(set).expect("its class was guarded").contains(t, item)
+}
+
+pub fn list_push(t: &Thread, list: &List, item: Value) -> PyResult<()> {
+    list.try_push(t, item)
+}
+
+pub fn unpack(t: &Thread, source: &Value, count: i64, star: i64) -> PyResult<Ref<Tuple>> {
+    let mut items = sequences::unpack(t, source, count as usize, u8::try_from(star).ok())?.into_iter();
+    Ok(Tuple::from_fn(items.len(), |_| items.next().unwrap_or_default()))
+}
+
+pub fn build_tuple(mut items: Moved) -> Ref<Tuple> {
+    Tuple::from_fn(items.len(), |_| items.next().unwrap_or_default())
+}
+
+pub fn build_list(mut items: Moved) -> Ref<List> {
+    List::from_fn(items.len(), |_| items.next().unwrap_or_default())
+}
+
+pub fn new_dict() -> Ref<Dict> {
+    Dict::new()
+}
+
+pub fn build_dict(t: &Thread, items: &[Value]) -> PyResult {
+    sequences::build(t, Collection::Dict, items)
+}
+
+pub fn build_set(t: &Thread, items: &[Value]) -> PyResult {
+    sequences::build(t, Collection::Set, items)
+}
+
+pub fn build_string(t: &Thread, items: &[Value]) -> PyResult {
+    sequences::build(t, Collection::String, items)
+}
+
+pub fn make_range(start: i64, stop: i64, step: i64) -> Ref<Range> {
+    Range::new(Thread::current(), start.into(), stop.into(), step.into()).expect("the bounds are small and the step is not zero")
+}
+
+pub fn range_length(start: i64, stop: i64, step: i64) -> i64 {
+    Progression::new(start, stop, step).len
+}
+
+pub fn range_iterator(start: i64, step: i64, len: i64) -> Value {
+    RangeIterator::new(Progression { start, step, len: len.max(0) }).into()
+}
+
+pub fn list_iterator(list: Ref<List>, index: i64) -> Value {
+    let iterator = ListIterator::new(list);
+    iterator.index.set(index as usize);
+    iterator.into()
+}
+
+pub fn tuple_iterator(tuple: Ref<Tuple>, index: i64) -> Value {
+    let iterator = TupleIterator::new(tuple);
+    iterator.index.set(index as usize);
+    iterator.into()
+}
+
+pub fn enumerate_iterator(inner: Value, count: i64) -> Value {
+    Enumerate::from_parts(inner, count).into()
+}
+
+pub fn zip_iterator(inners: Moved) -> Value {
+    Zip::from_iterators(build_tuple(inners)).into()
+}

@@ -1,0 +1,263 @@
+//! What each instruction has been seen to work on, and how guesses about it have failed.
+//!
+//! Warm code has its instructions marked, and the interpreter shows each one here until enough samples are taken. So
+//! profiling costs nothing in code that is cold, or that has been profiled. A profile keeps no object alive.
+
+use std::cell::{Cell, RefCell};
+use std::ptr::NonNull;
+use std::rc::{Rc, Weak};
+
+use bitflags::bitflags;
+use foldhash::HashMap;
+use taipan_core::buffer::{ARRAY_CLASS, array_layout};
+use taipan_core::descriptor::{BuiltinFunction, MethodDescriptor};
+use taipan_core::instance::{self, Shape};
+use taipan_core::native::NativeFunction;
+use taipan_core::prelude::*;
+use taipan_core::watch::{Dependent, Subject};
+use taipan_core::{BoundMethod, Float, Function};
+use taipan_regcode::{Op, Routine};
+
+use crate::reason::Reason;
+use crate::tier::Tier;
+
+/// An operand that shows more kinds of object than this is left to the generic operation.
+const MOST_SIGHTINGS: usize = 6;
+const SAMPLES: u8 = 24;
+
+/// A pointer that knows when its class or dict has died, or changed wholesale.
+pub struct Watched<T> {
+    pointer: NonNull<T>,
+    life: Rc<Life>,
+}
+
+struct Life {
+    address: usize,
+    has_ended: Cell<bool>,
+}
+
+type Lives = HashMap<usize, Rc<Life>>;
+
+static LIVES: Global<RefCell<Option<Lives>>> = Global::new(RefCell::new(None));
+
+impl Dependent for Life {
+    fn invalidate(&self) {
+        self.has_ended.set(true);
+        LIVES.borrow_mut().get_or_insert_default().remove(&self.address);
+    }
+}
+
+impl<T: Object> Watched<T> {
+    fn new(object: &T, subject: impl FnOnce() -> Subject) -> Self {
+        let pointer = NonNull::from(object);
+        let address = pointer.addr().get();
+        let mut lives = LIVES.borrow_mut();
+        let life = lives.get_or_insert_default().entry(address).or_insert_with(|| {
+            let life = Rc::new(Life { address, has_ended: Cell::new(false) });
+            subject().add_dependent(Rc::downgrade(&life) as Weak<Life>);
+            life
+        });
+        Self { pointer, life: life.clone() }
+    }
+
+    pub fn get(&self) -> Option<Ref<T>> {
+        // SAFETY: an object's death ends its `Life` first.
+        (!self.life.has_ended.get()).then(|| unsafe { self.pointer.as_ref() }.to_ref())
+    }
+
+    pub fn is(&self, object: &T) -> bool {
+        self.pointer == NonNull::from(object) && !self.life.has_ended.get()
+    }
+}
+
+impl Watched<Type> {
+    pub fn class(class: &Type) -> Self {
+        Self::new(class, || Subject::class(class, None))
+    }
+}
+
+impl Watched<Dict> {
+    pub fn dict(dict: &Dict) -> Self {
+        Self::new(dict, || Subject::dict(dict, None))
+    }
+}
+
+impl<T> Clone for Watched<T> {
+    fn clone(&self) -> Self {
+        Self { pointer: self.pointer, life: self.life.clone() }
+    }
+}
+
+bitflags! {
+    /// What an operand has been, besides the objects that are sighted one by one.
+    #[derive(Clone, Copy, Default, PartialEq)]
+    pub struct Plain: u8 {
+        const INT = 1;
+        const NEGATIVE_INT = 2;
+        const FLOAT = 4;
+        const BOXED_FLOAT = 8;
+        const EMPTY = 16;
+        const TOO_MANY_OBJECTS = 32;
+    }
+}
+
+/// What tells an object from others of its class, as far as compiled code cares.
+#[derive(Clone)]
+pub enum Detail {
+    None,
+    /// It lives as long as the class.
+    Shape(NonNull<Shape>),
+    Typecode(u8),
+    /// A string with other characters than ASCII.
+    WideText,
+    /// The object is this class.
+    Class(Watched<Type>),
+    /// A Python function with this code, or a method bound to one.
+    Code(Weak<Tier>),
+    Native(&'static NativeFunction),
+}
+
+#[derive(Clone)]
+pub struct Sighting {
+    pub class: Watched<Type>,
+    pub detail: Detail,
+}
+
+#[derive(Clone, Default)]
+pub struct Seen {
+    pub plain: Plain,
+    pub objects: Vec<Sighting>,
+}
+
+/// Lowers a function that is about to be called for the first time, so that its code has somewhere to keep a profile.
+pub fn prepare_callee(t: &Thread, callee: &Value) {
+    if let Some(function) = python_function(callee) {
+        // Code that cannot be lowered raises again when it is called.
+        t.preserving_exception(|| _ = taipan_interp::Executable::of(t, &function.code()));
+    }
+}
+
+fn python_function(callee: &Value) -> Option<&Function> {
+    callee.downcast_exact::<BoundMethod>().map_or(callee, |method| &method.function).downcast_exact()
+}
+
+impl Detail {
+    pub fn of(object: &Value) -> Self {
+        if let Some(function) = python_function(object) {
+            return Tier::of_function(function).map_or(Self::None, |tier| Self::Code(Rc::downgrade(&tier)));
+        }
+        if let Some(class) = object.downcast::<Type>() {
+            return Self::Class(Watched::class(class));
+        }
+        if let Some(attributes) = instance::attributes(object) {
+            return Self::Shape(attributes.shape().into());
+        }
+        if let Some(text) = object.downcast_exact::<Str>() {
+            return if text.is_ascii() { Self::None } else { Self::WideText };
+        }
+        if std::ptr::eq(object.class(), ARRAY_CLASS.get()()) {
+            // SAFETY: `array_layout` describes the instances of this class.
+            return Self::Typecode(unsafe { *((object.word() as usize + array_layout::TYPECODE) as *const u8) });
+        }
+        let builtin = object.downcast_exact::<BuiltinFunction>().map(|it| it.function);
+        builtin.or_else(|| object.downcast_exact::<MethodDescriptor>().map(|it| it.function)).map_or(Self::None, Self::Native)
+    }
+
+    fn is(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::None, Self::None) | (Self::WideText, Self::WideText) => true,
+            (Self::Shape(a), Self::Shape(b)) => a == b,
+            (Self::Typecode(a), Self::Typecode(b)) => a == b,
+            (Self::Class(a), Self::Class(b)) => Rc::ptr_eq(&a.life, &b.life),
+            (Self::Code(a), Self::Code(b)) => a.ptr_eq(b),
+            (Self::Native(a), Self::Native(b)) => std::ptr::eq(*a, *b),
+            _ => false,
+        }
+    }
+
+    fn is_stale(&self) -> bool {
+        match self {
+            Self::Class(class) => class.life.has_ended.get(),
+            Self::Code(tier) => tier.strong_count() == 0,
+            _ => false,
+        }
+    }
+}
+
+impl Sighting {
+    pub fn is_stale(&self) -> bool {
+        self.class.life.has_ended.get() || self.detail.is_stale()
+    }
+}
+
+impl Seen {
+    /// Without `in_detail`, objects of one class are all alike.
+    pub fn record(&mut self, value: Option<&Value>, in_detail: bool) {
+        let Some(value) = value else { return self.plain.insert(Plain::EMPTY) };
+        if let Some(number) = value.as_small() {
+            self.plain |= if number < 0 { Plain::INT | Plain::NEGATIVE_INT } else { Plain::INT };
+        } else if value.is_exactly::<Float>() {
+            self.plain |= if value.header().is_some() { Plain::BOXED_FLOAT } else { Plain::FLOAT };
+        } else if !self.plain.contains(Plain::TOO_MANY_OBJECTS) {
+            self.record_object(value.class(), if in_detail { Detail::of(value) } else { Detail::None });
+        }
+    }
+
+    fn record_object(&mut self, class: &Type, detail: Detail) {
+        if self.objects.iter().any(|seen| seen.class.is(class) && seen.detail.is(&detail)) {
+            return;
+        }
+        self.objects.retain(|seen| !seen.is_stale());
+        if self.objects.len() == MOST_SIGHTINGS {
+            self.plain |= Plain::TOO_MANY_OBJECTS;
+            self.objects = Vec::new();
+        } else {
+            self.objects.push(Sighting { class: Watched::class(class), detail });
+        }
+    }
+}
+
+/// The profile of one instruction.
+#[derive(Default)]
+pub struct Site {
+    pub samples: u8,
+    pub samples_wanted: u8,
+    pub operands: Vec<Seen>,
+    /// For each reason, how many compilations have exited here.
+    failures: [u8; Reason::COUNT],
+}
+
+/// How many of an instruction's inputs are worth a look, and which of them is worth a close one.
+pub fn interest(op: Op) -> (usize, Option<usize>) {
+    match op {
+        Op::Call { .. } => (5, Some(0)),
+        Op::LoadAttribute { .. } | Op::LoadMethod { .. } | Op::StoreAttribute { .. } => (1, Some(0)),
+        Op::GetItem { .. } => (2, Some(0)),
+        Op::SetItem { .. } => (3, Some(0)),
+        Op::LoadSuper { .. } => (3, Some(1)),
+        Op::Binary { .. } | Op::Compare { .. } | Op::Test { .. } | Op::Branch { .. } => (2, None),
+        Op::Negate { .. } | Op::Invert { .. } | Op::Unpack { .. } | Op::GetIterator { .. } | Op::Next { .. } => (1, None),
+        Op::Routine { routine: Routine::CallIntrinsic1, .. } => (1, None),
+        _ => (0, None),
+    }
+}
+
+impl Site {
+    pub fn want_samples(&mut self, op: Op) {
+        self.samples_wanted = if interest(op).0 == 0 { 1 } else { SAMPLES };
+    }
+
+    /// Executed at least as often as the profile cares to count.
+    pub fn is_frequent(&self) -> bool {
+        self.samples >= SAMPLES
+    }
+
+    pub fn note_failure(&mut self, reason: Reason) {
+        self.failures[reason as usize] = self.failures[reason as usize].saturating_add(1);
+    }
+
+    /// Whether a guess that exits for this reason is still worth making here.
+    pub fn may_guess(&self, reason: Reason) -> bool {
+        self.failures[reason as usize] < reason.tolerance()
+    }
+}

@@ -1,0 +1,64 @@
+//! Why compiled code exits, and why some code is not compiled.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[repr(u8)]
+pub enum Reason {
+    /// The instruction had never run.
+    Unreached,
+    /// An operand was of a kind that the profile had not seen.
+    Type,
+    /// An integer outgrew 64 bits.
+    Overflow,
+    /// An index, divisor or other operand was outside what the fast path handles.
+    Range,
+    /// A number needed a box.
+    Tag,
+    /// A variable entered a loop with another type than it has inside.
+    LoopEntry,
+    /// A guard failed after being moved out of its loop.
+    Hoisted,
+    /// A module gained or lost a global.
+    Keys,
+    /// Only the interpreter implements the instruction.
+    Unsupported,
+    /// An exception is being raised, and the interpreter finds its handler.
+    Raise,
+    /// A signal, the collector or another thread wants a turn, or the stack is deep.
+    Interrupt,
+    /// An assumption was invalidated, a frame was captured, or a finaliser is waiting.
+    Attention,
+}
+
+impl Reason {
+    pub const ALL: [Self; 12] = {
+        use Reason::*;
+        [Unreached, Type, Overflow, Range, Tag, LoopEntry, Hoisted, Keys, Unsupported, Raise, Interrupt, Attention]
+    };
+    pub const COUNT: usize = Self::ALL.len();
+
+    /// Whether compiling again, with what the exit taught, can avoid it.
+    pub fn is_wrong_guess(self) -> bool {
+        self < Self::Unsupported
+    }
+
+    /// After this many compilations have failed in one place, the next makes no such guess there.
+    pub fn tolerance(self) -> u8 {
+        match self {
+            Self::Type | Self::Keys => 4,
+            Self::Hoisted => 2,
+            _ => 1,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Refusal {
+    TooLarge,
+    /// A jump enters a loop from the side.
+    Irreducible,
+    /// Its globals, built-ins or locals are not plain dicts.
+    Namespace,
+    /// It would hand back to the interpreter too soon to gain anything.
+    TooShort,
+    Backend,
+}

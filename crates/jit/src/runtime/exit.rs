@@ -1,0 +1,75 @@
+//! Deoptimisation: the interpreter finishes what an activation began.
+
+use taipan_backend::Activation;
+use taipan_core::frame::FrameLink;
+use taipan_core::prelude::*;
+use taipan_interp::Executable;
+
+use super::frames::{self, Frames};
+use super::{continuation, quietly, run_finalizers};
+use crate::build::Layout;
+use crate::reason::Reason;
+use crate::statistics;
+use crate::tier::Tier;
+use crate::unit::Unit;
+
+/// Gives what the compiled code would have returned.
+pub extern "C" fn leave(activation: &Activation, unit: &Unit, number: usize) -> Option<Value> {
+    let (t, unit) = (Thread::current(), unit.hold());
+    let point = &unit.exits().points[number];
+    let reason = Reason::ALL[usize::from(point.exit.reason)];
+    if let Some(depth) = unit.exits().linked_depth {
+        t.frame_link.set(FrameLink(activation.previous as usize));
+        t.recursion_remaining.update(|remaining| remaining + depth as i32);
+    }
+    let mut frames = frames::take(activation, &unit).unwrap_or_default();
+    let has_finalizers = quietly(t, || {
+        frames.update(activation, &unit, point.exit.state, t.frame_link.get(), true);
+        for built in frames.built.iter().filter(|built| built.is_ours()) {
+            t.frame_link.set(FrameLink::to(built.get()));
+            t.recursion_remaining.update(|remaining| remaining - 1);
+        }
+        frames::release_owned(activation, &unit, &mut frames, &point.exit.owned);
+    });
+    learn(&unit, number, reason, &unit.layouts[point.exit.state.index()]);
+    if has_finalizers || reason == Reason::Attention {
+        run_finalizers(t, &unit);
+    }
+    let progress = match reason {
+        _ if point.raises => Err(Raised),
+        Reason::Interrupt if t.recursion_remaining.get() < 0 && unit.layouts[point.exit.state.index()].frames[0].pc == 0 => {
+            Err(error!(t, RecursionError, "maximum recursion depth exceeded"))
+        }
+        Reason::Interrupt => t.poll(),
+        _ => Ok(()),
+    };
+    run(t, frames, progress).ok()
+}
+
+fn learn(unit: &Unit, number: usize, reason: Reason, layout: &Layout) {
+    let (innermost, is_first) = (layout.frames.last().expect("a state has a frame"), unit.take_exit(number));
+    // SAFETY: the frame that was just built holds the code.
+    let code = unsafe { innermost.code.as_ref() };
+    statistics::count_exit(reason);
+    if is_first {
+        statistics::log(format_args!("Exit({reason:?}) from {} at {}", unit.name, statistics::describe(code, innermost.pc)));
+    }
+    Tier::existing(code).inspect(|tier| tier.note_exit(innermost.pc, reason, is_first));
+    if reason.is_wrong_guess() || layout.frames.len() > 1 && matches!(reason, Reason::Raise | Reason::Unsupported) {
+        unit.count_avoidable_exit(reason);
+    }
+}
+
+/// Runs each frame to its end, innermost first, except one that the interpreter is waiting to go on with.
+fn run(t: &Thread, mut frames: Frames, mut progress: PyResult<()>) -> PyResult {
+    loop {
+        let built = frames.built.pop().expect("the outermost frame ends the loop");
+        if !built.is_ours() {
+            return progress.map(|()| Executable::running_in(built.get()).index_of(built.get().pc.get()).into());
+        }
+        // SAFETY: the frame is the innermost, is counted, and is in the state that its instruction starts from.
+        let result = unsafe { taipan_interp::resume(t, built.frame, progress.is_err()) };
+        let Some(caller) = frames.built.last() else { return result };
+        progress = result.and_then(|result| continuation::complete(t, caller.get(), result, built.held));
+    }
+}

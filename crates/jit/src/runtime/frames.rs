@@ -1,0 +1,173 @@
+//! Real frames for an activation.
+//!
+//! Looking at a frame builds a copy that the activation ignores. At its next check the copy is thrown away, unless it
+//! has been written to or is still referred to; then the activation exits, and the copy becomes the real thing.
+
+use std::cell::RefCell;
+use std::ptr::NonNull;
+
+use foldhash::HashMap;
+use smallvec::SmallVec;
+use taipan_backend::{Activation, Home};
+use taipan_core::frame::{Frame, FrameLink};
+use taipan_core::prelude::*;
+use taipan_core::tier::EXPAND_ACTIVATION;
+use taipan_core::Code;
+use taipan_interp::Executable;
+use taipan_ir::StateId;
+use taipan_layout::frame::REGISTERS;
+
+use super::values::{Made, Reader};
+use crate::build::{HELD_SLOTS, Layout};
+use crate::unit::{Unit, attention};
+
+pub struct BuiltFrame {
+    pub frame: NonNull<Frame>,
+    /// What its caller needs when it returns.
+    pub held: [Option<Value>; 2],
+    /// Empty for the frame that the activation continues, which is not ours.
+    memory: Vec<u64>,
+}
+
+/// Outermost first.
+#[derive(Default)]
+pub struct Frames {
+    pub built: SmallVec<[BuiltFrame; 2]>,
+    made: Made,
+    /// The words that the slots were given, to tell which of them something else has written since.
+    given: Vec<u64>,
+}
+
+static EXPANDED: Global<RefCell<Option<HashMap<*const Activation, Frames>>>> = Global::new(RefCell::new(None));
+
+impl BuiltFrame {
+    fn new(function: Option<Value>, code: &Code, executable: &Executable, previous: FrameLink) -> Self {
+        let function = function.and_then(|function| function.into_ref().ok()).expect("a state has each frame's function");
+        let mut memory = vec![0u64; Frame::size_with(executable.register_count) / 8];
+        let frame = NonNull::from(&mut memory[..]).cast::<Frame>();
+        // SAFETY: the memory has room for the head, and zero is an empty register.
+        unsafe { frame.write(Frame::head(function, code.to_ref(), executable.pc_at(0), executable.register_count)) };
+        let built = Self { frame, held: [None, None], memory };
+        built.get().previous.set(previous);
+        built
+    }
+
+    fn continued_by(activation: &Activation) -> Self {
+        let frame = NonNull::new(activation.arguments.wrapping_byte_sub(REGISTERS).cast_mut().cast()).expect("it has registers");
+        Self { frame, held: [None, None], memory: Vec::new() }
+    }
+
+    pub fn get(&self) -> &Frame {
+        // SAFETY: a frame is valid until it is finished, after which nothing asks for it.
+        unsafe { self.frame.as_ref() }
+    }
+
+    pub fn is_ours(&self) -> bool {
+        !self.memory.is_empty()
+    }
+
+    fn is_wanted(&self) -> bool {
+        let is_referred_to = |object: Ref<taipan_core::frame::FrameObject>| object.as_value().header().is_some_and(|it| it.refcount() > 2);
+        self.get().written.get() || self.get().object.get().is_some_and(is_referred_to)
+    }
+}
+
+impl Frames {
+    /// Makes the frames match a state, keeping what has been written to them. `previous` is their caller.
+    pub fn update(&mut self, activation: &Activation, unit: &Unit, state: StateId, previous: FrameLink, is_final: bool) {
+        let Layout { frames, slots } = &unit.layouts[state.index()];
+        let mut reader = Reader { activation, exits: unit.exits(), made: &mut self.made, keeps_all: !is_final };
+        let objects = unit.exits().states[state.index()].iter().map(|&value| reader.object(value)).collect::<SmallVec<[_; 24]>>();
+        let mut filled = slots.iter().zip(objects).peekable();
+        let (earlier, mut slot) = (std::mem::take(&mut self.given), 0);
+        let mut next_slot = || {
+            slot += 1;
+            (slot - 1, filled.next_if(|&(&filled, _)| filled as usize == slot - 1).and_then(|(_, object)| object))
+        };
+        for (depth, layout) in frames.iter().enumerate() {
+            // SAFETY: the unit is invalidated, and its activations expanded, before the code can die.
+            let code = unsafe { layout.code.as_ref() };
+            let executable = Executable::if_lowered(code).expect("it has run");
+            let registers: SmallVec<[_; 24]> = (0..executable.program.register_count).map(|_| next_slot()).collect();
+            let [function, first, second] = [(); HELD_SLOTS].map(|()| next_slot().1);
+            if depth == self.built.len() {
+                let previous = self.built.last().map_or(previous, |caller| FrameLink::to(caller.get()));
+                let is_continued = depth == 0 && unit.pc.is_some();
+                self.built.push(if is_continued { BuiltFrame::continued_by(activation) } else { BuiltFrame::new(function, code, executable, previous) });
+            }
+            self.built[depth].held = [first, second];
+            let frame = self.built[depth].get();
+            frame.pc.set(executable.pc_at(layout.pc));
+            for (register, (slot, object)) in frame.registers().iter().zip(registers) {
+                let word = object.as_ref().map_or(0, Value::word);
+                if !is_final {
+                    self.given.resize(slot, 0);
+                    self.given.push(word);
+                }
+                // What compiled code has not changed since may have been changed in the frame.
+                if earlier.get(slot) != Some(&word) {
+                    register.set(object);
+                }
+            }
+        }
+    }
+}
+
+/// Builds an activation's frames, if it has none yet, and gives the innermost. It must be in a call.
+pub fn expand(activation: &Activation) -> *const Frame {
+    let mut expanded = EXPANDED.borrow_mut();
+    let frames = expanded.get_or_insert_default().entry(activation).or_insert_with(|| {
+        let (unit, mut frames) = (super::unit_of(activation), Frames::default());
+        let state = unit.exits().points[activation.exit as usize].exit.state;
+        frames.update(activation, unit, state, FrameLink(activation.previous as usize), false);
+        unit.attention.update(|bits| bits + attention::EXPANDED);
+        frames
+    });
+    frames.built.last().expect("a state has a frame").frame.as_ptr()
+}
+
+#[hook(EXPAND_ACTIVATION)]
+fn expand_link(link: FrameLink) -> *const Frame {
+    expand(super::activation_at(link).expect("the link is to an activation"))
+}
+
+/// The frames that were built during the activation's last call, if any.
+pub fn take(activation: &Activation, unit: &Unit) -> Option<Frames> {
+    let frames = (unit.attention.get() >= attention::EXPANDED).then(|| EXPANDED.borrow_mut().as_mut()?.remove(&std::ptr::from_ref(activation)))??;
+    unit.attention.update(|bits| bits - attention::EXPANDED);
+    Some(frames)
+}
+
+/// Throws away an activation's frames. Gives whether it can go on.
+pub fn discard(activation: &Activation, unit: &Unit) -> bool {
+    let is_wanted = |frames: &Frames| frames.made.has_fresh_object || frames.built.iter().any(BuiltFrame::is_wanted);
+    if EXPANDED.borrow().as_ref().and_then(|all| all.get(&std::ptr::from_ref(activation))).is_some_and(is_wanted) {
+        return false;
+    }
+    let Some(frames) = take(activation, unit) else { return true };
+    !super::quietly(Thread::current(), || {
+        for built in frames.built.iter().rev() {
+            // SAFETY: nothing refers to the frame any more.
+            if built.is_ours() { unsafe { Frame::finish(built.frame) } } else { empty_taken_registers(built.get(), activation, unit) }
+        }
+        drop(frames);
+    })
+}
+
+fn empty_taken_registers(frame: &Frame, activation: &Activation, unit: &Unit) {
+    let state = unit.exits().points[activation.exit as usize].exit.state.index();
+    for (&slot, value) in unit.layouts[state].slots.iter().zip(&unit.exits().states[state]) {
+        let is_borrowed_in_place = matches!(unit.exits().homes[value], Home::Argument(index) if index == slot);
+        frame.registers().get(slot as usize).filter(|_| !is_borrowed_in_place).inspect(|register| register.set(None));
+    }
+}
+
+/// Gives up the references that compiled code holds at an exit.
+pub fn release_owned(activation: &Activation, unit: &Unit, frames: &mut Frames, owned: &[taipan_ir::Value]) {
+    let reader = Reader { activation, exits: unit.exits(), made: &mut frames.made, keeps_all: false };
+    for word in owned.iter().map(|&value| reader.bits(value).0).filter(|&word| word != 0) {
+        // SAFETY: the exit lists each reference once, and compiled code will not use it again.
+        drop(unsafe { Value::from_word(word) });
+    }
+    frames.made = Made::default();
+}

@@ -1,0 +1,136 @@
+//! What compiled code calls besides intrinsics, and how the rest of the runtime sees its activations.
+//!
+//! Compiled code pushes no frames. While it is in a call, the thread's chain holds its [`Activation`], from which
+//! [`frames`] builds real ones for whoever asks. [`exit`] hands those to the interpreter.
+
+mod continuation;
+mod exit;
+mod frames;
+mod values;
+
+use std::cell::Cell;
+use std::ptr::NonNull;
+
+use taipan_backend::{Activation, Runtime};
+use taipan_core::frame::{Frame, FrameLink};
+use taipan_core::heap::{self, HEAP};
+use taipan_core::prelude::*;
+use taipan_core::thread::poll;
+use taipan_core::Float;
+use taipan_interp::tier::STACK_FOR_COMPILED_CODE;
+
+use crate::unit::{Unit, attention};
+
+/// The unit that is freeing an object, and so is between states.
+static FREEING: Global<Cell<u64>> = Global::new(Cell::new(0));
+
+pub fn addresses(unit: &Unit) -> Runtime {
+    Runtime {
+        unit: unit.address(),
+        interrupts: poll::REQUESTS.as_ptr() as u64,
+        pages: std::ptr::from_ref(&*HEAP) as u64,
+        true_object: Value::bool(true).word(),
+        false_object: Value::bool(false).word(),
+        float_type: Float::static_type().as_value().word(),
+        // Less than the interpreter asks for, so that it never enters code that would at once come back.
+        stack_margin: STACK_FOR_COMPILED_CODE as u32 * 3 / 4,
+        allocate: allocate as *const () as u64,
+        destroy: destroy as *const () as u64,
+        box_int: box_int as *const () as u64,
+        box_float: box_float as *const () as u64,
+        attend: attend as *const () as u64,
+        finish: finish as *const () as u64,
+        leave: exit::leave as *const () as u64,
+    }
+}
+
+pub fn activation_at<'a>(link: FrameLink) -> Option<&'a Activation> {
+    // SAFETY: a link with its low bit set points into the native frame of compiled code, for as long as it is linked.
+    (link.0 & 1 != 0).then(|| unsafe { &*((link.0 - 1) as *const Activation) })
+}
+
+fn unit_of<'a>(activation: &Activation) -> &'a Unit {
+    // SAFETY: a unit is not freed while one of its activations is linked.
+    unsafe { &*(activation.unit as *const Unit) }
+}
+
+pub fn for_each_activation(t: &Thread, mut visit: impl FnMut(&Activation)) {
+    t.interpreter().for_each_thread(|thread| {
+        let mut link = thread.frame_link.get();
+        while link.0 != 0 {
+            link = match activation_at(link).inspect(|activation| visit(activation)) {
+                Some(activation) => FrameLink(activation.previous as usize),
+                // SAFETY: any other link is to a frame that is running.
+                None => unsafe { &*(link.0 as *const Frame) }.previous.get(),
+            };
+        }
+    });
+}
+
+/// Gives each running activation of a unit frames, which own references to all that it still needs.
+pub fn expand_activations_of(unit: &Unit) {
+    if !unit.is_ready() || unit.exits().linked_depth.is_none() {
+        return;
+    }
+    let t = Thread::current();
+    let between_states = activation_at(t.frame_link.get()).filter(|_| FREEING.get() == unit.address());
+    for_each_activation(t, |activation| {
+        if activation.unit == unit.address() && !between_states.is_some_and(|top| std::ptr::eq(top, activation)) {
+            frames::expand(activation);
+        }
+    });
+}
+
+/// Does `work`, queueing any free that would run Python. Gives whether there are such.
+#[inline]
+pub fn quietly(t: &Thread, work: impl FnOnce()) -> bool {
+    let was_deferring = t.defers_finalizers.replace(true);
+    work();
+    t.defers_finalizers.set(was_deferring);
+    poll::REQUESTS.load(std::sync::atomic::Ordering::Relaxed) & poll::DEFERRED_FREES != 0
+}
+
+fn run_finalizers(t: &Thread, unit: &Unit) {
+    unit.attention.update(|bits| bits & !attention::FINALIZERS);
+    poll::REQUESTS.fetch_and(!poll::DEFERRED_FREES, std::sync::atomic::Ordering::Relaxed);
+    heap::run_deferred_frees(t);
+}
+
+extern "C" fn allocate(size_class: usize) -> NonNull<u8> {
+    HEAP.allocate_from_next_page(size_class).unwrap_or_else(|| heap::out_of_memory())
+}
+
+unsafe extern "C" fn destroy(object: NonNull<Header>, unit: &Unit) {
+    FREEING.set(unit.address());
+    // SAFETY: compiled code has given up the last reference.
+    if quietly(Thread::current(), || unsafe { heap::destroy(object) }) {
+        unit.attention.update(|bits| bits | attention::FINALIZERS);
+    }
+    FREEING.set(0);
+}
+
+extern "C" fn box_int(number: i64) -> Value {
+    number.into()
+}
+
+extern "C" fn box_float(number: f64) -> Value {
+    number.into()
+}
+
+/// Gives whether the activation must exit.
+extern "C" fn attend(activation: &Activation, unit: &Unit) -> u64 {
+    let must_exit = unit.attention.get() & (attention::INVALID | attention::FINALIZERS) != 0;
+    (must_exit || !frames::discard(activation, unit)).into()
+}
+
+extern "C" fn finish(result: Value, unit: &Unit) -> Value {
+    if unit.attention.get() & attention::FINALIZERS != 0 {
+        let (t, unit) = (Thread::current(), unit.hold());
+        // Code that continues a frame has put its registers back, and a finaliser may look at where it is.
+        if unit.pc.is_some() {
+            t.frame().inspect(|frame| frame.pc.set(taipan_interp::Executable::running_in(frame).pc_at(result.as_small().unwrap_or(0) as u32)));
+        }
+        run_finalizers(t, &unit);
+    }
+    result
+}

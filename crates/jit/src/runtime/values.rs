@@ -1,0 +1,92 @@
+//! Turns the words that an activation holds into objects, making those that compiled code never did.
+
+use smallvec::SmallVec;
+use taipan_backend::{Activation, Exits, Home};
+use taipan_core::heap::{self, HEAP};
+use taipan_core::prelude::*;
+use taipan_ir::{self as ir, Allocation, Callee, Op, Repr};
+
+use crate::build::EMPTY_FLOAT;
+
+/// The objects made so far, so that a value that is in two places is one object.
+#[derive(Default)]
+pub struct Made {
+    objects: SmallVec<[(ir::Value, Value); 8]>,
+    /// One of them is an object that compiled code believes that nothing else can see.
+    pub has_fresh_object: bool,
+}
+
+pub struct Reader<'a> {
+    pub activation: &'a Activation,
+    pub exits: &'a Exits,
+    pub made: &'a mut Made,
+    /// Whether to remember objects that exist already, because their homes may change or they may die.
+    pub keeps_all: bool,
+}
+
+impl Reader<'_> {
+    /// The bits of a value that was computed.
+    pub fn bits(&self, value: ir::Value) -> (u64, Repr) {
+        match self.exits.homes[&value] {
+            Home::Constant(bits, repr) => (bits, repr),
+            // SAFETY: the caller's arguments outlive the activation.
+            Home::Argument(index) => (unsafe { self.activation.arguments.add(index as usize).read() }, Repr::Object),
+            // SAFETY: the homes follow the activation, and an exit has stored those that it needs.
+            Home::Slot(slot, repr) => (unsafe { std::ptr::from_ref(self.activation).cast::<u64>().add(slot as usize).read() }, repr),
+            Home::Rebuilt(..) => unreachable!("only objects are rebuilt"),
+        }
+    }
+
+    /// A new reference, or `None` for an empty register.
+    pub fn object(&mut self, value: ir::Value) -> Option<Value> {
+        if let Some((_, made)) = self.made.objects.iter().find(|(other, _)| *other == value) {
+            return Some(made.clone());
+        }
+        let (object, is_new) = match &self.exits.homes[&value] {
+            Home::Rebuilt(Op::New(allocation), words) => (self.allocate(*allocation, words), true),
+            Home::Rebuilt(Op::Call(callee), operands) => (self.call(callee, operands), true),
+            Home::Rebuilt(_, number) => return self.object(number[0]),
+            _ => match self.bits(value) {
+                (0, Repr::Object) | (EMPTY_FLOAT, Repr::Float) => return None,
+                // SAFETY: the passes keep each object of a state alive.
+                (word, Repr::Object) => (unsafe { Borrowed::from_word(word) }.to_value(), false),
+                (bits, Repr::Float) => (f64::from_bits(bits).into(), true),
+                (bits, Repr::Int) => ((bits as i64).into(), true),
+                (bits, Repr::Bool | Repr::Void) => ((bits != 0).into(), false),
+            },
+        };
+        if self.keeps_all || is_new && object.header().is_some() {
+            self.made.objects.push((value, object.clone()));
+        }
+        Some(object)
+    }
+
+    /// An operand as compiled code would have passed it, with its reference if it is an object.
+    fn operand(&mut self, value: ir::Value) -> u64 {
+        match self.exits.homes[&value] {
+            Home::Constant(_, Repr::Int) | Home::Slot(_, Repr::Int) => self.bits(value).0,
+            _ => self.object(value).map_or(0, Value::into_word),
+        }
+    }
+
+    fn allocate(&mut self, allocation: Allocation, words: &[ir::Value]) -> Value {
+        self.made.has_fresh_object = true;
+        let cell = HEAP.allocate(allocation.bytes as usize, true).unwrap_or_else(|| heap::out_of_memory()).cast::<u64>();
+        // SAFETY: these are the words that compiled code would have written, and nothing collects meanwhile.
+        unsafe {
+            cell.write(u64::from(allocation.flags) << 32 | 1);
+            words.iter().enumerate().for_each(|(position, &word)| cell.add(position + 1).write(self.operand(word)));
+            Value::from_word(cell.as_ptr() as u64)
+        }
+    }
+
+    fn call(&mut self, callee: &Callee, operands: &[ir::Value]) -> Value {
+        let words: SmallVec<[u64; 4]> = operands[1..].iter().map(|&operand| self.operand(operand)).collect();
+        let word = |position: usize| words.get(position).copied().unwrap_or(0);
+        let args = if callee.array_from == Some(0) { [words.as_ptr() as u64, words.len() as u64, 0] } else { [word(0), word(1), word(2)] };
+        // SAFETY: an intrinsic that exits rebuild takes up to three words or one array, consumes its objects and cannot
+        // fail; the C convention lets it ignore surplus words.
+        let function = unsafe { std::mem::transmute::<u64, extern "C" fn(&Thread, u64, u64, u64) -> Value>(self.bits(operands[0]).0) };
+        function(Thread::current(), args[0], args[1], args[2])
+    }
+}

@@ -1,0 +1,300 @@
+//! The JIT's state for one code object, and the decisions of when to profile, compile and enter it.
+//!
+//! Code has one door for calls, and one for each loop header or resumption point at which a frame has been found hot.
+//! All share the interpreter's one countdown, so whichever door it runs out at is the one that gains heat.
+
+use std::cell::{self, Cell, RefCell};
+use std::ptr::NonNull;
+use std::rc::{Rc, Weak};
+
+use taipan_bytecode::CodeFlags;
+use taipan_core::frame::Frame;
+use taipan_core::prelude::*;
+use taipan_core::watch::Dependent;
+use taipan_core::{Code, Function};
+use taipan_interp::Executable;
+use taipan_interp::tier::{HOT_CALL, HOT_FRAME, OBSERVE, STACK_FOR_COMPILED_CODE};
+use taipan_regcode::{Operand, Program};
+
+use crate::build::Entry;
+use crate::profile::{self, Seen, Site, Watched};
+use crate::reason::Reason;
+use crate::settings::thresholds;
+use crate::unit::Unit;
+use crate::{operands, worker};
+
+/// How often the interpreter asks again while a compilation is under way.
+const WHILE_COMPILING: u32 = 200;
+/// How often it asks when there is nothing to expect.
+const WHEN_SETTLED: u32 = 20_000;
+/// Code that has left this often by raising, or for want of support, is not worth inlining.
+const MOST_EXITS_BY_DESIGN: u32 = 12;
+
+#[derive(Default)]
+struct Door {
+    /// The instruction at which a frame is continued, or `None` for calls.
+    pc: Option<u32>,
+    heat: u32,
+    compilations: u32,
+    is_refused: bool,
+    /// Compiled, or being compiled.
+    unit: Option<Rc<Unit>>,
+}
+
+pub struct Tier {
+    /// The code object, which owns this.
+    code: NonNull<Code>,
+    sites: Box<[RefCell<Site>]>,
+    /// The globals and built-ins that the code was first seen with.
+    namespaces: RefCell<Option<[Watched<Dict>; 2]>>,
+    doors: RefCell<Vec<Door>>,
+    /// What the countdown was last set to.
+    period: Cell<u32>,
+    /// The units of other code that rely on this.
+    dependents: RefCell<Vec<Weak<Unit>>>,
+    /// How many compilations have exited because a number did not fit an immediate.
+    tag_failures: Cell<u8>,
+    exits_by_design: Cell<u32>,
+}
+
+impl Tier {
+    pub fn existing(code: &Code) -> Option<&Rc<Self>> {
+        Executable::if_lowered(code)?.tier.get()?.downcast_ref()
+    }
+
+    /// Starts to profile the code, if that has not begun.
+    fn of(code: &Code, executable: &Executable, function: &Function) -> Rc<Self> {
+        if let Some(tier) = Self::existing(code) {
+            return tier.clone();
+        }
+        let tier = Rc::new(Self {
+            code: code.into(),
+            sites: executable.program.ops.iter().map(|_| RefCell::default()).collect(),
+            namespaces: RefCell::new(function.builtins.downcast::<Dict>().map(|builtins| [Watched::dict(&function.globals), Watched::dict(builtins)])),
+            doors: RefCell::default(),
+            period: Cell::new(0),
+            dependents: RefCell::default(),
+            tag_failures: Cell::new(0),
+            exits_by_design: Cell::new(0),
+        });
+        executable.tier.get_or_init(|| Box::new(tier.clone()));
+        (0..tier.sites.len() as u32).for_each(|pc| tier.observe_again(pc));
+        tier.count_down_from(thresholds().hot);
+        tier
+    }
+
+    pub fn of_function(function: &Function) -> Option<Rc<Self>> {
+        let code = function.code();
+        Some(Self::of(&code, Executable::if_lowered(&code)?, function))
+    }
+
+    pub fn code(&self) -> &Code {
+        // SAFETY: the code owns this, and whoever else holds it holds the code too.
+        unsafe { self.code.as_ref() }
+    }
+
+    pub fn executable(&self) -> &Executable {
+        Executable::if_lowered(self.code()).expect("the executable owns this")
+    }
+
+    pub fn program(&self) -> &Program {
+        &self.executable().program
+    }
+
+    pub fn site(&self, pc: u32) -> cell::Ref<'_, Site> {
+        self.sites[pc as usize].borrow()
+    }
+
+    pub fn namespaces(&self) -> Option<[Ref<Dict>; 2]> {
+        let plain = |watched: &Watched<Dict>| watched.get().filter(|dict| dict.as_value().is_exactly::<Dict>() && dict.has_only_string_keys());
+        self.namespaces.borrow().as_ref().and_then(|[globals, builtins]| Some([plain(globals)?, plain(builtins)?]))
+    }
+
+    pub fn tag_failures(&self) -> u8 {
+        self.tag_failures.get()
+    }
+
+    pub fn boxes_numbers(&self) -> bool {
+        self.tag_failures() > 0
+    }
+
+    pub fn exits_by_design(&self) -> bool {
+        self.exits_by_design.get() > MOST_EXITS_BY_DESIGN
+    }
+
+    pub fn add_dependent(&self, unit: &Rc<Unit>) {
+        let mut dependents = self.dependents.borrow_mut();
+        dependents.retain(|other| other.strong_count() > 0 && other.as_ptr() != Rc::as_ptr(unit));
+        dependents.push(Rc::downgrade(unit));
+    }
+
+    fn observe_again(&self, pc: u32) {
+        self.sites[pc as usize].borrow_mut().want_samples(self.program().ops[pc as usize]);
+        self.executable().observe(pc, true);
+    }
+
+    /// Learns from an exit in this code. `is_first` says that the unit has not taken it before.
+    pub fn note_exit(&self, pc: u32, reason: Reason, is_first: bool) {
+        match reason {
+            Reason::Unsupported | Reason::Raise => self.exits_by_design.update(|count| count.saturating_add(1)),
+            Reason::Tag if is_first => self.tag_failures.update(|count| count.saturating_add(1)),
+            Reason::Type => self.observe_again(pc),
+            Reason::Hoisted if is_first => (0..self.sites.len() as u32).for_each(|pc| self.observe_again(pc)),
+            _ => {}
+        }
+        if is_first {
+            self.sites[pc as usize].borrow_mut().note_failure(reason);
+        }
+    }
+
+    fn count_down_from(&self, period: u32) {
+        self.period.set(period);
+        self.executable().countdown.set(period);
+    }
+
+    /// A frame can enter compiled code only when the countdown runs out, so with such a unit it always does.
+    fn restart_countdown(&self) {
+        let period = |door: &Door| match &door.unit {
+            Some(unit) if !unit.is_ready() => WHILE_COMPILING.min(thresholds().hot),
+            Some(_) if door.pc.is_some() => 1,
+            None if !door.is_refused => thresholds().hot,
+            _ => WHEN_SETTLED,
+        };
+        self.count_down_from(self.doors.borrow().iter().map(period).min().unwrap_or(thresholds().hot));
+    }
+
+    fn with_door<R>(&self, pc: Option<u32>, work: impl FnOnce(&mut Door) -> R) -> R {
+        let mut doors = self.doors.borrow_mut();
+        let position = doors.iter().position(|door| door.pc == pc).unwrap_or_else(|| {
+            doors.push(Door { pc, ..Door::default() });
+            doors.len() - 1
+        });
+        work(&mut doors[position])
+    }
+
+    /// Adds the heat of one countdown to a door, and compiles it if that is enough.
+    fn heat(self: &Rc<Self>, t: &Thread, pc: Option<u32>, entry: Entry) {
+        let due = self.with_door(pc, |door| {
+            door.heat = door.heat.saturating_add(self.period.get());
+            let is_due = door.unit.is_none() && !door.is_refused && door.heat >> door.compilations.min(31) >= thresholds().hot;
+            is_due.then_some(door.compilations)
+        });
+        if let Some(compilations) = due {
+            let unit = Unit::start(t, self, entry, compilations);
+            self.with_door(pc, |door| *door = Door { pc, heat: 0, compilations: compilations + 1, is_refused: unit.is_none(), unit });
+        }
+        worker::install_finished();
+    }
+
+    /// Makes a unit that has been compiled the way in.
+    pub fn open(&self, unit: &Unit) {
+        if unit.pc.is_none() {
+            self.executable().compiled.set(unit.entry());
+        }
+        self.restart_countdown();
+    }
+
+    /// Stops new activations of a unit. `for_good` gives up on its door.
+    pub fn close(&self, unit: &Unit, for_good: bool) {
+        let is_current = |other: &mut Rc<Unit>| std::ptr::eq(&**other, unit);
+        let closed = self.with_door(unit.pc, |door| door.unit.take_if(is_current).inspect(|_| (door.heat, door.is_refused) = (0, for_good)));
+        if let Some(closed) = closed {
+            if unit.pc.is_none() {
+                self.executable().compiled.set(None);
+            }
+            closed.retire();
+            self.restart_countdown();
+        }
+    }
+
+    /// Invalidates this code's units, and those that inline or call it.
+    fn invalidate(&self) {
+        let own: Vec<_> = self.doors.borrow().iter().filter_map(|door| door.unit.clone()).collect();
+        own.into_iter().chain(self.dependents.take().iter().filter_map(Weak::upgrade)).for_each(|unit| unit.invalidate());
+    }
+
+    fn can_be_called(&self) -> bool {
+        self.code().flags & (CodeFlags::OPTIMIZED | CodeFlags::RESUMABLE) == CodeFlags::OPTIMIZED
+    }
+}
+
+impl Drop for Tier {
+    fn drop(&mut self) {
+        self.invalidate();
+        self.doors.take().into_iter().filter_map(|door| door.unit).for_each(Unit::retire);
+    }
+}
+
+#[hook(OBSERVE)]
+fn observe(t: &Thread, frame: &Frame, pc: u32) {
+    let tier = Tier::existing(&frame.code).expect("only a tier marks instructions");
+    let op = tier.program().ops[pc as usize];
+    let (count, in_detail) = profile::interest(op);
+    let mut operands = std::mem::take(&mut tier.sites[pc as usize].borrow_mut().operands);
+    if count > 0 {
+        let inputs = operands::inputs(op, tier.program());
+        operands.resize_with(count.min(inputs.len()), Seen::default);
+        for (position, (seen, input)) in operands.iter_mut().zip(inputs).enumerate() {
+            let value = match input {
+                Operand::Borrow(register) | Operand::Take(register) => frame.registers()[register.index()].get(),
+                // The builder looks at a constant for itself.
+                _ => continue,
+            };
+            if in_detail == Some(position) {
+                value.as_ref().inspect(|value| profile::prepare_callee(t, value));
+            }
+            seen.record(value.as_ref(), in_detail == Some(position));
+        }
+    }
+    let mut site = tier.sites[pc as usize].borrow_mut();
+    (site.operands, site.samples, site.samples_wanted) = (operands, site.samples.saturating_add(1), site.samples_wanted.saturating_sub(1));
+    if site.samples_wanted == 0 {
+        tier.executable().observe(pc, false);
+    }
+}
+
+#[hook(HOT_CALL)]
+fn hot_call(t: &Thread, function: &Function) {
+    let code = function.code();
+    let Some(tier) = Tier::existing(&code) else { return drop(Tier::of_function(function)) };
+    if tier.can_be_called() && tier.site(0).samples > 0 {
+        tier.heat(t, None, Entry::Call(function));
+    }
+    tier.restart_countdown();
+}
+
+#[hook(HOT_FRAME)]
+fn hot_frame(t: &Thread, frame: &Frame) -> PyResult<()> {
+    let executable = Executable::running_in(frame);
+    let Some(tier) = Tier::existing(&frame.code) else {
+        Tier::of(&frame.code, executable, &frame.function);
+        return Ok(());
+    };
+    let pc = executable.index_of(frame.pc.get());
+    let unit = tier.doors.borrow().iter().find(|door| door.pc == Some(pc)).and_then(|door| door.unit.clone());
+    let is_ordinary = frame.namespace.get().is_none_or(|namespace| namespace.is(&frame.globals().as_value()));
+    if let Some(unit) = unit.filter(|unit| unit.is_ready()) {
+        executable.countdown.set(1);
+        // Whoever holds the frame object could look at the frame without asking for it to be brought up to date.
+        let is_private = frame.object.get().is_none_or(|object| object.as_value().header().is_some_and(|it| it.refcount() <= 2));
+        return if is_ordinary && is_private && t.stack_remaining() > STACK_FOR_COMPILED_CODE { unit.run_frame(t, frame) } else { Ok(()) };
+    }
+    // A function that is called often needs no way into the middle of its loops.
+    let is_called = tier.can_be_called() && tier.site(0).samples > 0 && frame.function.code().as_ptr() == frame.code.as_ptr();
+    let awaits_call_unit = is_called && tier.with_door(None, |door| !door.is_refused && door.unit.as_ref().is_none_or(|unit| !unit.is_ready()));
+    match () {
+        _ if awaits_call_unit => tier.heat(t, None, Entry::Call(&frame.function)),
+        _ if is_ordinary => tier.heat(t, Some(pc), Entry::Frame(frame)),
+        _ => {}
+    }
+    tier.restart_countdown();
+    Ok(())
+}
+
+#[hook(taipan_core::tier::FUNCTION_WILL_CHANGE)]
+fn function_will_change(function: &Function) {
+    // A function that is being made is in one register, and is not running.
+    if function.as_value().header().is_some_and(|header| header.refcount() > 1) {
+        Tier::existing(&function.code()).inspect(|tier| tier.invalidate());
+    }
+}

@@ -1,0 +1,180 @@
+//! One compilation: its life from the snapshot to the freeing of its machine code.
+//!
+//! A unit holds no references to the objects that it takes for constants. Watchpoints invalidate it before any of
+//! them can die, and its running activations then take references to what they still need, and exit at their next
+//! check.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::{Rc, Weak};
+
+use taipan_backend::{Compiled, Exits};
+use taipan_core::Code;
+use taipan_core::frame::Frame;
+use taipan_core::prelude::*;
+use taipan_core::watch::Dependent;
+use taipan_interp::{Executable, tier};
+
+use crate::build::{self, Entry, Layout};
+use crate::reason::{Reason, Refusal};
+use crate::settings::thresholds;
+use crate::statistics::{self, Event};
+use crate::tier::Tier;
+use crate::{runtime, worker};
+
+/// The bits of `Unit::attention`.
+pub mod attention {
+    pub const INVALID: u32 = 1;
+    pub const FINALIZERS: u32 = 2;
+    /// Added for each activation whose frames have been built.
+    pub const EXPANDED: u32 = 4;
+}
+
+#[repr(C)]
+pub struct Unit {
+    /// Compiled code's checks test this.
+    pub attention: Cell<u32>,
+    /// The instruction at which it continues a frame, or `None` if it is called.
+    pub pc: Option<u32>,
+    pub layouts: Vec<Layout>,
+    pub name: String,
+    this: Weak<Self>,
+    tier: Weak<Tier>,
+    compiled: OnceCell<Compiled>,
+    was_taken: RefCell<Vec<bool>>,
+    exits_left: Cell<u32>,
+    _held: Vec<Ref<Code>>,
+}
+
+/// Every unit that exists.
+static UNITS: Global<RefCell<Vec<Weak<Unit>>>> = Global::new(RefCell::new(Vec::new()));
+/// Units that nothing will enter again, and that may still be running.
+static RETIRED: Global<RefCell<Vec<Rc<Unit>>>> = Global::new(RefCell::new(Vec::new()));
+
+/// For a change that no compiled code is prepared for, such as the start of tracing.
+pub fn invalidate_all() {
+    UNITS.take().iter().filter_map(Weak::upgrade).for_each(|unit| unit.invalidate());
+}
+
+/// Dropping a unit can drop code objects, and so run Python.
+fn free_retired(t: &Thread) {
+    let mut retired = RETIRED.take();
+    if !retired.is_empty() {
+        let mut running = foldhash::HashSet::default();
+        runtime::for_each_activation(t, |activation| _ = running.insert(activation.unit));
+        let freed: Vec<_> = retired.extract_if(.., |unit| Rc::strong_count(unit) == 1 && !running.contains(&unit.address())).collect();
+        RETIRED.borrow_mut().extend(retired);
+        runtime::quietly(t, || drop(freed));
+    }
+}
+
+impl Unit {
+    /// Builds the IR and has it compiled. `None` if the code is refused.
+    pub fn start(t: &Thread, tier: &Rc<Tier>, entry: Entry, compilations: u32) -> Option<Rc<Self>> {
+        free_retired(t);
+        let pc = match entry {
+            Entry::Call(_) => None,
+            Entry::Frame(frame) => Some(tier.executable().index_of(frame.pc.get())),
+        };
+        let name = statistics::describe(tier.code(), pc.unwrap_or(0));
+        let snapshot = build::build(t, tier, entry).inspect_err(|&refusal| statistics::record(Event::Refused(refusal), format_args!("{name}"))).ok()?;
+        let unit = Rc::new_cyclic(|this| Self {
+            attention: Cell::new(0),
+            pc,
+            layouts: snapshot.layouts,
+            name,
+            this: this.clone(),
+            tier: Rc::downgrade(tier),
+            compiled: OnceCell::new(),
+            was_taken: RefCell::default(),
+            exits_left: Cell::new(thresholds().exits.saturating_mul(1 << compilations.min(24))),
+            _held: snapshot.assumptions.held,
+        });
+        // From here on a change invalidates the unit, whether or not it has been compiled yet.
+        snapshot.assumptions.watched.into_iter().for_each(|subject| subject.add_dependent(unit.this.clone()));
+        snapshot.assumptions.callees.iter().chain([tier]).for_each(|callee| callee.add_dependent(&unit));
+        let mut units = UNITS.borrow_mut();
+        if units.len() == units.capacity() {
+            units.retain(|other| other.strong_count() > 0);
+        }
+        units.push(unit.this.clone());
+        worker::submit(&unit, snapshot.function);
+        Some(unit)
+    }
+
+    pub fn install(&self, outcome: Result<Compiled, taipan_backend::Error>, took: std::time::Duration) {
+        let Some(tier) = self.tier.upgrade().filter(|_| self.attention.get() & attention::INVALID == 0) else { return };
+        match outcome {
+            Ok(compiled) => {
+                let (address, size) = (compiled.code.address(), compiled.code.size());
+                statistics::record(Event::Compiled, format_args!("{}: {size} bytes at {address:#x} in {took:.1?}", self.name));
+                self.was_taken.replace(vec![false; compiled.exits.points.len()]);
+                self.compiled.get_or_init(|| compiled);
+                tier.open(self);
+            }
+            Err(error) => {
+                statistics::record(Event::Refused(Refusal::Backend), format_args!("{}: {error:?}", self.name));
+                tier.close(self, true);
+            }
+        }
+    }
+
+    pub fn address(&self) -> u64 {
+        std::ptr::from_ref(self) as u64
+    }
+
+    /// Keeps the machine code mapped while its activation is not linked.
+    pub fn hold(&self) -> Rc<Self> {
+        self.this.upgrade().expect("a unit that runs is alive")
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.compiled.get().is_some()
+    }
+
+    pub fn exits(&self) -> &Exits {
+        &self.compiled.get().expect("a unit that runs is compiled").exits
+    }
+
+    pub fn entry(&self) -> Option<tier::Entry> {
+        // SAFETY: the back end gives every function this signature.
+        self.compiled.get().map(|compiled| unsafe { std::mem::transmute::<usize, tier::Entry>(compiled.code.address()) })
+    }
+
+    /// Runs a frame that is at this unit's instruction, until the interpreter must go on at the frame's new `pc`.
+    pub fn run_frame(&self, t: &Thread, frame: &Frame) -> PyResult<()> {
+        let entry = self.entry().expect("the unit is ready");
+        // SAFETY: the unit was built for this code at this instruction, and the frame is the innermost.
+        let index = unsafe { entry(t, &frame.function, frame.registers.as_ptr().cast()) }.ok_or(Raised)?;
+        frame.pc.set(Executable::running_in(frame).pc_at(index.as_small().expect("the result is an index") as u32));
+        Ok(())
+    }
+
+    /// Whether this is the first time that an exit is taken.
+    pub fn take_exit(&self, point: usize) -> bool {
+        !std::mem::replace(&mut self.was_taken.borrow_mut()[point], true)
+    }
+
+    /// Counts an exit that another compilation could avoid, and makes way for one after enough of them.
+    pub fn count_avoidable_exit(&self, reason: Reason) {
+        self.exits_left.update(|left| left.wrapping_sub(1));
+        if let Some(tier) = self.tier.upgrade().filter(|_| self.exits_left.get() == 0) {
+            statistics::record(Event::Replaced, format_args!("{} after {reason:?}", self.name));
+            tier.close(self, false);
+        }
+    }
+
+    pub fn retire(self: Rc<Self>) {
+        RETIRED.borrow_mut().push(self);
+    }
+}
+
+impl Dependent for Unit {
+    fn invalidate(&self) {
+        if self.attention.get() & attention::INVALID == 0 {
+            self.attention.update(|bits| bits | attention::INVALID);
+            statistics::record(Event::Invalidated, format_args!("{}", self.name));
+            runtime::expand_activations_of(self);
+            self.tier.upgrade().inspect(|tier| tier.close(self, false));
+        }
+    }
+}

@@ -1,0 +1,313 @@
+# What compiled code calls for the instructions, or the cases, that it has no inline form of.
+intrinsics_namespace: crate::helpers::operations
+intrinsics:
+  - name: LoadGlobal
+    description: Looks a name up in a function's globals and built-ins.
+    signature: {ret: object, args: [function, str]}
+    impl: load_global
+
+  - name: GetAttribute
+    description: object.name
+    signature: {ret: object, args: [object, str]}
+    impl: get_attribute
+
+  - name: SetAttribute
+    description: object.name = value
+    signature: {ret: void, args: [object, str, object]}
+    impl: set_attribute
+
+  - name: GetMethod
+    description: An attribute that is about to be called, left unbound if it can be.
+    signature: {ret: object, args: [object, str]}
+    impl: get_method
+
+  - name: LoadSpecial
+    description: A method of the context manager protocols.
+    signature: {ret: object, args: [object, i64]}
+    impl: load_special
+
+  - name: LoadSuper
+    description: super().name
+    signature: {ret: object, args: [object, object, object, str, u1, u1]}
+    impl: load_super
+
+  - name: CallGetter
+    description: Reads a native attribute through its descriptor.
+    signature: {ret: object, args: [object, object]}
+    impl: call_getter
+
+  - name: BinaryOperation
+    description: Any operator of BINARY_OP.
+    signature: {ret: object, args: [i64, object, object]}
+    impl: binary
+
+  - name: Negate
+    description: The unary minus.
+    signature: {ret: object, args: [object]}
+    impl: negative
+
+  - name: Invert
+    description: The unary tilde.
+    signature: {ret: object, args: [object]}
+    impl: invert
+
+  - name: Compare
+    description: A rich comparison.
+    signature: {ret: object, args: [i64, object, object]}
+    impl: compare
+
+  - name: CompareTruth
+    description: The truth of a rich comparison.
+    signature: {ret: u1, args: [i64, object, object]}
+    impl: compare_truth
+
+  - name: Truth
+    description: bool(object)
+    signature: {ret: u1, args: [object]}
+    impl: truth
+
+  - name: Contains
+    description: item in container
+    signature: {ret: u1, args: [object, object]}
+    impl: contains
+
+  - name: Catches
+    description: Whether an except clause catches an exception.
+    signature: {ret: u1, args: [object, object]}
+    impl: catches
+
+  - name: FloatFloorDivide
+    description: a // b, where b is not zero.
+    signature: {ret: f64, args: [f64, f64]}
+    impl: float_floor_divide
+    safe_intrinsic: true
+    reads: []
+
+  - name: FloatRemainder
+    description: a % b, where b is not zero.
+    signature: {ret: f64, args: [f64, f64]}
+    impl: float_remainder
+    safe_intrinsic: true
+    reads: []
+
+  - name: FloatPower
+    description: a ** b, wherever the result is finite.
+    signature: {ret: f64, args: [f64, f64]}
+    impl: float_power
+    safe_intrinsic: true
+    reads: []
+
+  - name: StrEqual
+    description: Whether two strings have the same text.
+    signature: {ret: u1, args: [str, str]}
+    impl: str_equal
+    safe_intrinsic: true
+    set_flags: [no_hoist]
+    reads: []
+
+  - name: StrAppend
+    description: Joins two strings, in place if nothing else refers to the first.
+    signature: {ret: str, args: [str, str]}
+    impl: str_append
+    consumes: [0]
+    clear_flags: [runtime_call, heap_inv, barrier]
+    reads: []
+
+  - name: Call
+    description: Calls anything with positional arguments.
+    signature: {ret: object, args: [object, "object[]"]}
+    impl: call
+
+  - name: CallWithNames
+    description: Calls anything. The tuple names the last arguments.
+    signature: {ret: object, args: [object, tuple, "object[]"]}
+    impl: call_with_names
+
+  - name: CallSpread
+    description: callee(*positional, **keywords)
+    signature: {ret: object, args: [object, object, "object?"]}
+    impl: call_spread
+
+  - name: Interpret
+    description: Calls a Python function that has no machine code. It has the signature of one that does.
+    signature: {ret: object, args: [function, "object[]"]}
+    impl: interpret
+
+  - name: CheckInitResult
+    description: Raises unless an __init__ returned None.
+    signature: {ret: void, args: [object]}
+    impl: check_init_result
+    clear_flags: [runtime_call, heap_inv, barrier]
+    reads: []
+
+  - name: RunRoutine
+    description: Runs the routine that is a code object's instruction at an index.
+    signature: {ret: object, args: [function, code, i64, "object[]"]}
+    impl: run_routine
+
+  - name: GetItem
+    description: container[key]
+    signature: {ret: object, args: [object, object]}
+    impl: get_item
+
+  - name: SetItem
+    description: container[key] = value
+    signature: {ret: void, args: [object, object, object]}
+    impl: set_item
+
+  - name: GetSlice
+    description: container[start:stop:step]
+    signature: {ret: object, args: [object, object, object, object]}
+    impl: get_stepped_slice
+
+  - name: SetSlice
+    description: container[start:stop] = value
+    signature: {ret: void, args: [object, object, object, object]}
+    impl: set_slice
+
+  - name: DictGetItem
+    description: dict[key]
+    signature: {ret: object, args: [dict, object]}
+    impl: dict_get_item
+
+  - name: DictSetItem
+    description: dict[key] = value
+    signature: {ret: void, args: [dict, object, object]}
+    impl: dict_set_item
+    consumes: [1, 2]
+
+  - name: DictContains
+    description: key in dict
+    signature: {ret: u1, args: [dict, object]}
+    impl: dict_contains
+
+  - name: SetContains
+    description: item in set, for a set or a frozenset.
+    signature: {ret: u1, args: [object, object]}
+    impl: set_contains
+
+  - name: ListPush
+    description: Appends to a list that has to grow.
+    signature: {ret: void, args: [list, object]}
+    impl: list_push
+    consumes: [1]
+    clear_flags: [runtime_call, heap_inv, barrier]
+    reads: [list_size]
+    writes: [list_size]
+
+  - name: Unpack
+    description: The values for an assignment to so many targets, of which one may be starred.
+    signature: {ret: tuple, args: [object, i64, i64]}
+    impl: unpack
+
+  - name: BuildTuple
+    description: A tuple that is too long for the object pages.
+    signature: {ret: tuple, args: ["object[]"]}
+    impl: build_tuple
+    consumes: [0]
+    safe_intrinsic: true
+    set_flags: [no_dce, no_hoist, no_cse]
+    reads: []
+
+  - name: BuildList
+    description: A list display.
+    signature: {ret: list, args: ["object[]"]}
+    impl: build_list
+    consumes: [0]
+    safe_intrinsic: true
+    set_flags: [no_dce, no_hoist, no_cse]
+    reads: []
+
+  - name: NewDict
+    description: An empty dict.
+    signature: {ret: dict, args: []}
+    impl: new_dict
+    safe_intrinsic: true
+    set_flags: [no_dce, no_hoist, no_cse]
+    reads: []
+
+  - name: BuildDict
+    description: A dict display.
+    signature: {ret: object, args: ["object[]"]}
+    impl: build_dict
+
+  - name: BuildSet
+    description: A set display.
+    signature: {ret: object, args: ["object[]"]}
+    impl: build_set
+
+  - name: BuildString
+    description: Joins the parts of an f-string.
+    signature: {ret: object, args: ["object[]"]}
+    impl: build_string
+    clear_flags: [runtime_call, heap_inv, barrier]
+    reads: []
+
+  - name: GetIterator
+    description: iter(object)
+    signature: {ret: object, args: [object]}
+    impl: iter
+
+  - name: Next
+    description: The next item, or none at the end.
+    signature: {ret: "object?", args: [object]}
+    impl: next
+
+  - name: MakeRange
+    description: A range of small ints.
+    signature: {ret: range, args: [i64, i64, i64]}
+    impl: make_range
+    safe_intrinsic: true
+    set_flags: [alloc, no_hoist, no_cse]
+    reads: []
+
+  - name: RangeLength
+    description: The length of a range of small ints.
+    signature: {ret: i64, args: [i64, i64, i64]}
+    impl: range_length
+    safe_intrinsic: true
+    reads: []
+
+  - name: RangeIterator
+    description: From the next number, the step and how many remain.
+    signature: {ret: object, args: [i64, i64, i64]}
+    impl: range_iterator
+    safe_intrinsic: true
+    set_flags: [alloc, no_hoist, no_cse]
+    reads: []
+
+  - name: ListIterator
+    description: From the list and the next index.
+    signature: {ret: object, args: [list, i64]}
+    impl: list_iterator
+    consumes: [0]
+    safe_intrinsic: true
+    set_flags: [alloc, no_hoist, no_cse]
+    reads: []
+
+  - name: TupleIterator
+    description: From the tuple and the next index.
+    signature: {ret: object, args: [tuple, i64]}
+    impl: tuple_iterator
+    consumes: [0]
+    safe_intrinsic: true
+    set_flags: [alloc, no_hoist, no_cse]
+    reads: []
+
+  - name: EnumerateIterator
+    description: From an iterator and the next count.
+    signature: {ret: object, args: [object, i64]}
+    impl: enumerate_iterator
+    consumes: [0]
+    safe_intrinsic: true
+    set_flags: [alloc, no_hoist, no_cse]
+    reads: []
+
+  - name: ZipIterator
+    description: From iterators.
+    signature: {ret: object, args: ["object[]"]}
+    impl: zip_iterator
+    consumes: [0]
+    safe_intrinsic: true
+    set_flags: [alloc, no_hoist, no_cse]
+    reads: []
