@@ -1,0 +1,15 @@
+def message(kind, function, *args):
+    try:
+        function(*args)
+    except kind as error:
+        return str(error)
+    raise AssertionError("nothing was raised")
+
+
+for huge in (2**58, 2**62, 2**63 - 1):
+    message(MemoryError, lambda n: [1, 2] * n, huge)
+    message(MemoryError, lambda n: (1, 2) * n, huge)
+    message(MemoryError, list, range(huge))
+    assert [] * huge == []
+    assert () * huge == ()
+message(OverflowError, lambda n: [1] * n, 2**63)

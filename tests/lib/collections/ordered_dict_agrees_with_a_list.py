@@ -1,0 +1,28 @@
+from collections import OrderedDict
+
+seed = 1
+
+
+def below(bound):
+    global seed
+    seed = (seed * 6364136223846793005 + 1442695040888963407) % 2**64
+    return (seed >> 33) % bound
+
+
+table, order = OrderedDict(), []
+for _ in range(3000):
+    key, last, action = below(30), below(2), below(8)
+    if key not in order:
+        table[key] = -key
+        order.append(key)
+    elif action < 5:
+        table.move_to_end(key, last)
+        order.remove(key)
+        order.insert(len(order) * last, key)
+    elif action < 7:
+        assert table.popitem(last)[0] == order.pop(-last)
+    else:
+        del table[key]
+        order.remove(key)
+    assert list(table) == order
+    assert next(reversed(table.values()), None) == (-order[-1] if order else None)
