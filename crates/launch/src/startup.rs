@@ -68,9 +68,9 @@ fn describe_command_line(sys: &Module, config: &Config) {
     let writes_no_bytecode = config.level('B', "PYTHONDONTWRITEBYTECODE") > 0;
     let bit = |flag: bool| Value::from(i32::from(flag));
     let flags = vec![
-        config.level('d', "PYTHONDEBUG").into(),
-        config.level('i', "PYTHONINSPECT").into(),
-        line.count('i').into(),
+        bit(config.level('d', "PYTHONDEBUG") > 0),
+        bit(config.level('i', "PYTHONINSPECT") > 0),
+        bit(line.has('i')),
         config.level('O', "PYTHONOPTIMIZE").into(),
         bit(writes_no_bytecode),
         bit(config.is_isolated() || config.level('s', "PYTHONNOUSERSITE") > 0),
@@ -78,7 +78,7 @@ fn describe_command_line(sys: &Module, config: &Config) {
         bit(!config.reads_environment()),
         config.level('v', "PYTHONVERBOSE").into(),
         line.count('b').into(),
-        line.count('q').into(),
+        bit(line.has('q')),
         bit(config.hash_seed != Some(0)),
         bit(config.is_isolated()),
         config.has(config::DEV_MODE).into(),
