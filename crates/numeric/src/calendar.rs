@@ -8,7 +8,7 @@ pub const EPOCH_ORDINAL: i32 = 719_163;
 
 /// The arithmetic counts years from March, which puts the leap day last. This many days lead up to ordinal 0.
 const DAYS_FROM_MARCH_OF_YEAR_ZERO: i32 = 305;
-const DAYS_IN_400_YEARS: i32 = 146_097;
+const DAYS_IN_400_YEARS: i64 = 146_097;
 
 pub fn is_leap(year: i32) -> bool {
     year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)
@@ -39,9 +39,9 @@ pub enum WeekDateError {
 
 impl Date {
     pub fn from_ordinal(ordinal: i32) -> Self {
-        let quarter_days = 4 * (ordinal + DAYS_FROM_MARCH_OF_YEAR_ZERO) + 3;
-        let century = quarter_days.div_euclid(DAYS_IN_400_YEARS);
-        let in_century = quarter_days.rem_euclid(DAYS_IN_400_YEARS) | 3;
+        let quarter_days = 4 * (i64::from(ordinal) + i64::from(DAYS_FROM_MARCH_OF_YEAR_ZERO)) + 3;
+        let century = quarter_days.div_euclid(DAYS_IN_400_YEARS) as i32;
+        let in_century = quarter_days.rem_euclid(DAYS_IN_400_YEARS) as i32 | 3;
         let (year, day_of_year) = (100 * century + in_century / 1461, in_century % 1461 / 4);
         let month = (5 * day_of_year + 2) / 153;
         let day = (day_of_year - (153 * month + 2) / 5 + 1) as u8;

@@ -77,7 +77,9 @@ pub fn time(text: &[u8]) -> Option<Time> {
         [b'-', offset @ ..] => Some(-clock(offset)?.microseconds()),
         _ => return None,
     };
-    Some((clock(local)?, offset))
+    // A space may come before the offset, as in "10:00:00 +01:00", unless there is a short fraction.
+    let is_lenient = offset.is_some() && local.iter().rposition(|byte| matches!(byte, b'.' | b',')).is_none_or(|point| local.len() - point > 7);
+    Some((clock(local.strip_suffix(b" ").filter(|_| is_lenient).unwrap_or(local))?, offset))
 }
 
 /// Where the date ends. Any character may separate it from the time, even a digit or a hyphen, so after a week
