@@ -20,6 +20,6 @@ pub mod semantics;
 pub mod tier;
 mod transfer;
 
-pub use call::call_function;
+pub use call::{call_function, check_init_result};
 pub use dispatch::resume;
 pub use executable::Executable;
