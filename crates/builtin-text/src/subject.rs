@@ -151,9 +151,9 @@ pub fn split<S: Subject>(t: &Thread, this: &S, separator: Option<Text>, most: is
     pieces.reserve(t, limit(most).min(7) + 1)?;
     if let Some(separator) = separator {
         reject_empty(t, separator)?;
-        split::split(this.text(), separator, from, limit(most)).try_for_each(|piece| pieces.try_push(t, this.part(piece)))?;
+        split::split(this.text(), separator, from, limit(most), |piece| pieces.try_push(t, this.part(piece)))?;
     } else {
-        split::words(this.text(), S::ALPHABET, from, limit(most)).try_for_each(|word| pieces.try_push(t, this.part(word)))?;
+        split::words(this.text(), S::ALPHABET, from, limit(most), |word| pieces.try_push(t, this.part(word)))?;
     }
     if from == End::Right {
         pieces.reverse();
@@ -161,8 +161,10 @@ pub fn split<S: Subject>(t: &Thread, this: &S, separator: Option<Text>, most: is
     Ok(pieces)
 }
 
-pub fn split_lines<S: Subject>(this: &S, keep_ends: bool) -> Ref<List> {
-    List::from_vec(split::lines(this.text(), S::ALPHABET, keep_ends).map(|line| this.part(line)).collect())
+pub fn split_lines<S: Subject>(t: &Thread, this: &S, keep_ends: bool) -> PyResult<Ref<List>> {
+    let lines = List::new();
+    split::lines(this.text(), S::ALPHABET, keep_ends, |line| lines.try_push(t, this.part(line)))?;
+    Ok(lines)
 }
 
 /// `middle` is the object that stands for the separator in the result.

@@ -83,14 +83,17 @@ impl TextBuf {
     }
 
     /// Keeps the storage, and so its width.
+    #[inline]
     pub fn truncate(&mut self, len: usize) {
         with_vec!(&mut self.0, |units| units.truncate(len));
     }
 
+    #[inline]
     pub fn clear(&mut self) {
         self.truncate(0);
     }
 
+    #[inline]
     pub fn try_reserve(&mut self, additional: usize) -> Result<(), TooLarge> {
         Ok(with_vec!(&mut self.0, |units| units.try_reserve(additional))?)
     }
@@ -119,7 +122,7 @@ impl TextBuf {
     #[inline]
     pub fn push_latin1(&mut self, latin1: &[u8]) {
         match &mut self.0 {
-            Storage::Latin1(units) => units.extend_from_slice(latin1),
+            Storage::Latin1(units) => extend(units, latin1),
             _ => self.push_mixed(Text::Latin1(latin1)),
         }
     }
@@ -145,12 +148,15 @@ impl TextBuf {
     }
 
     /// Appends `count` copies of a character.
+    #[inline]
     pub fn push_repeated(&mut self, code: u32, count: usize) -> Result<(), TooLarge> {
-        if count > 0 {
-            self.widen(Width::of(code));
-            self.try_reserve(count)?;
-            with_vec!(&mut self.0, |units| units.resize(units.len() + count, Unit::from_code(code)));
-        }
+        if count == 0 { Ok(()) } else { self.fill(code, count) }
+    }
+
+    fn fill(&mut self, code: u32, count: usize) -> Result<(), TooLarge> {
+        self.widen(Width::of(code));
+        self.try_reserve(count)?;
+        with_vec!(&mut self.0, |units| units.resize(units.len() + count, Unit::from_code(code)));
         Ok(())
     }
 
@@ -164,6 +170,16 @@ impl TextBuf {
     }
 }
 
+/// The pieces between matches and fields are often so short that calling `memcpy` would dominate.
+#[inline(always)]
+pub(crate) fn extend<U: Unit>(target: &mut Vec<U>, units: &[U]) {
+    match *units {
+        [] => {}
+        [unit] => target.push(unit),
+        _ => target.extend_from_slice(units),
+    }
+}
+
 fn widened<S: Unit, T: Unit>(old: &[S], capacity: usize) -> Vec<T> {
     let mut units = Vec::with_capacity(capacity);
     append(&mut units, S::text(old));
@@ -171,7 +187,10 @@ fn widened<S: Unit, T: Unit>(old: &[S], capacity: usize) -> Vec<T> {
 }
 
 fn append<U: Unit>(target: &mut Vec<U>, text: Text<'_>) {
-    with_units!(text, |units| target.extend(units.iter().map(|unit| U::from_code(unit.code()))));
+    match U::units(text) {
+        Some(same) => extend(target, same),
+        None => with_units!(text, |units| target.extend(units.iter().map(|unit| U::from_code(unit.code())))),
+    }
 }
 
 impl fmt::Write for TextBuf {
@@ -247,15 +266,14 @@ impl fmt::Debug for TextBuf {
     }
 }
 
-macro_rules! from_vec {
-    ($($unit:ty => $variant:ident),*) => {$(
-        /// Takes the storage as it is, which may be wider than its contents need.
-        impl From<Vec<$unit>> for TextBuf {
-            fn from(units: Vec<$unit>) -> Self {
-                Self(Storage::$variant(units))
-            }
-        }
-    )*};
+/// Takes the storage as it is, which may be wider than its contents need.
+impl<U: Unit> From<Vec<U>> for TextBuf {
+    #[inline]
+    fn from(units: Vec<U>) -> Self {
+        Self(match size_of::<U>() {
+            1 => Storage::Latin1(bytemuck::cast_vec(units)),
+            2 => Storage::Ucs2(bytemuck::cast_vec(units)),
+            _ => Storage::Ucs4(bytemuck::cast_vec(units)),
+        })
+    }
 }
-
-from_vec!(u8 => Latin1, u16 => Ucs2, u32 => Ucs4);

@@ -1,35 +1,46 @@
 //! Edits that build new text out of old.
 
+use std::borrow::Cow;
+
+use crate::buf::extend;
 use crate::{Text, TextBuf, TooLarge, Unit, search, with_units};
 
 /// Replaces at most `limit` occurrences. `None` if there was nothing to replace.
 pub fn replace(text: Text<'_>, old: Text<'_>, new: Text<'_>, limit: usize) -> Result<Option<TextBuf>, TooLarge> {
-    let mut found = search::matches(text, old).take(limit).peekable();
-    if found.peek().is_none() {
-        return Ok(None);
-    }
-    if let (Text::Latin1(units), Text::Latin1(&[old]), Text::Latin1(&[new])) = (text, old, new)
-        && limit >= units.len()
+    let Some(first) = search::find(text, old).filter(|_| limit > 0) else { return Ok(None) };
+    Ok(Some(match (text, new) {
+        (Text::Latin1(text), Text::Latin1(new)) => replace_units(text, first, old, new, limit)?.into(),
+        (Text::Ucs4(_), _) | (_, Text::Ucs4(_)) => replace_units::<u32>(&widen(text), first, old, &widen(new), limit)?.into(),
+        _ => replace_units::<u16>(&widen(text), first, old, &widen(new), limit)?.into(),
+    }))
+}
+
+fn widen<U: Unit>(text: Text<'_>) -> Cow<'_, [U]> {
+    U::units(text).map_or_else(|| text.chars().map(U::from_code).collect(), Cow::Borrowed)
+}
+
+/// `first` is where the first occurrence is.
+fn replace_units<U: Unit>(text: &[U], first: usize, old: Text<'_>, new: &[U], limit: usize) -> Result<Vec<U>, TooLarge> {
+    if let (1, &[new]) = (old.len(), new)
+        && limit >= text.len()
     {
-        return Ok(Some(TextBuf::from_latin1(units.iter().map(|&unit| if unit == old { new } else { unit }).collect())));
+        let old = text[first];
+        return Ok(text.iter().map(|&unit| if unit == old { new } else { unit }).collect());
     }
+    // Counting beforehand is cheaper than finding out too late that the result cannot fit.
     let growth = new.len().saturating_sub(old.len());
-    let mut out = TextBuf::new();
-    if growth > 0 {
-        // Counting a second time is cheaper than finding out too late that the result cannot fit.
-        let count = if old.len() <= 1 || growth > 16 { search::count(text, old).min(limit) } else { 1 };
-        out.try_reserve(growth.saturating_mul(count).saturating_add(text.len()))?;
-    } else {
-        out.try_reserve(text.len())?;
+    let expected = if growth > 16 { search::count(U::text(text), old) } else { 1 + text.len() / 16 };
+    let mut out = Vec::new();
+    out.try_reserve(growth.saturating_mul(expected.min(limit)).saturating_add(text.len()))?;
+    let (mut copied, mut matches) = (0, search::matches(U::text(&text[first..]), old));
+    for _ in 0..limit {
+        let Some(at) = matches.next() else { break };
+        extend(&mut out, &text[copied..first + at]);
+        extend(&mut out, new);
+        copied = first + at + old.len();
     }
-    let mut copied = 0;
-    for at in found {
-        out.push_text(text.slice(copied..at));
-        out.push_text(new);
-        copied = at + old.len();
-    }
-    out.push_text(text.slice(copied..));
-    Ok(Some(out))
+    extend(&mut out, &text[copied..]);
+    Ok(out)
 }
 
 /// Replaces each tab with spaces up to the next multiple of `tab_size`, or with nothing if that is zero.
@@ -58,7 +69,13 @@ fn stride_units<U: Unit>(units: &[U], start: usize, step: isize, count: usize) -
     if step == -1 && count > 0 {
         return units[start + 1 - count..=start].iter().rev().copied().collect();
     }
-    (0..count).map(|n| units[start.wrapping_add_signed(step * n as isize)]).collect()
+    let mut picked = vec![U::default(); count];
+    let mut at = start;
+    for unit in &mut picked {
+        *unit = units[at];
+        at = at.wrapping_add_signed(step);
+    }
+    picked
 }
 
 /// How much of `spare` goes on the left for `center`. An odd one out goes left exactly when the width is odd too.

@@ -4,7 +4,8 @@ use crate::Alphabet;
 
 #[inline]
 pub fn digits(byte: u8) -> [u8; 2] {
-    [byte >> 4, byte & 0xF].map(|nibble| nibble + if nibble < 10 { b'0' } else { b'a' - 10 })
+    let digit = |nibble: u8| nibble + if nibble < 10 { b'0' } else { b'a' - 10 };
+    [digit(byte >> 4), digit(byte & 0xF)]
 }
 
 #[inline]
@@ -60,15 +61,17 @@ pub enum DecodeError {
 
 /// Allows whitespace between bytes, but not inside one.
 pub fn decode_spaced(text: &[u8]) -> Result<Vec<u8>, DecodeError> {
-    let mut out = Vec::with_capacity(text.len() / 2);
-    let mut digits = text.iter().copied().enumerate();
-    while let Some((at, high)) = digits.next() {
-        if let Some(high) = digit_value(high) {
-            let (at, low) = digits.next().ok_or(DecodeError::OddLength)?;
-            out.push(high << 4 | digit_value(low).ok_or(DecodeError::NotADigit(at))?);
-        } else if !Alphabet::Ascii.is_space(high.into()) {
-            return Err(DecodeError::NotADigit(at));
+    let (mut out, mut len, mut at) = (vec![0; text.len() / 2], 0, 0);
+    loop {
+        match text[at..] {
+            [high, low, ..] if let Some(byte) = byte_value(high, low) => (out[len], len, at) = (byte, len + 1, at + 2),
+            [space, ..] if Alphabet::Ascii.is_space(space.into()) => at += 1,
+            [high, ..] if digit_value(high).is_none() => return Err(DecodeError::NotADigit(at)),
+            [_, _, ..] => return Err(DecodeError::NotADigit(at + 1)),
+            [_] => return Err(DecodeError::OddLength),
+            [] => break,
         }
     }
+    out.truncate(len);
     Ok(out)
 }

@@ -12,7 +12,7 @@ const PATIENCE: usize = 64;
 /// Below this length a plain loop beats the call to a vectorised routine.
 const SHORT: usize = 16;
 
-#[inline]
+#[inline(always)]
 pub fn find_char(haystack: Text<'_>, code: u32) -> Option<usize> {
     with_units!(haystack, |units| find_unit(units, narrow(code)?))
 }
@@ -22,14 +22,18 @@ pub fn rfind_char(haystack: Text<'_>, code: u32) -> Option<usize> {
     with_units!(haystack, |units| rfind_unit(units, narrow(code)?))
 }
 
-#[inline]
+#[inline(always)]
 pub fn find(haystack: Text<'_>, needle: Text<'_>) -> Option<usize> {
     match needle.len() {
         0 => Some(0),
         1 => find_char(haystack, needle.at(0)),
         len if len > haystack.len() => None,
-        _ => with_units!(haystack, |units| with_needle(units, needle, find_units)),
+        _ => find_longer(haystack, needle),
     }
+}
+
+fn find_longer(haystack: Text<'_>, needle: Text<'_>) -> Option<usize> {
+    with_units!(haystack, |units| with_needle(units, needle, find_units))
 }
 
 pub fn rfind(haystack: Text<'_>, needle: Text<'_>) -> Option<usize> {
@@ -43,13 +47,37 @@ pub fn rfind(haystack: Text<'_>, needle: Text<'_>) -> Option<usize> {
 
 /// Where the matches that do not overlap start, from the left. An empty needle matches at every boundary.
 #[inline]
-pub fn matches<'a>(haystack: Text<'a>, needle: Text<'a>) -> impl Iterator<Item = usize> + 'a {
-    let mut from = 0;
-    std::iter::from_fn(move || {
-        let at = from + find((from <= haystack.len()).then(|| haystack.slice(from..))?, needle)?;
-        from = at + needle.len().max(1);
+pub fn matches<'a>(haystack: Text<'a>, needle: Text<'a>) -> Matches<'a> {
+    let finder = match (haystack, needle) {
+        (Text::Latin1(haystack), Text::Latin1(needle @ [_, _, ..])) if haystack.len() > 16 * PATIENCE => {
+            Some(Box::new(memmem::Finder::new(needle)))
+        }
+        _ => None,
+    };
+    Matches { haystack, needle, finder, from: 0 }
+}
+
+pub struct Matches<'a> {
+    haystack: Text<'a>,
+    needle: Text<'a>,
+    /// Set up once, for a long haystack.
+    finder: Option<Box<memmem::Finder<'a>>>,
+    from: usize,
+}
+
+impl Iterator for Matches<'_> {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        if self.from > self.haystack.len() {
+            return None;
+        }
+        let rest = self.haystack.slice(self.from..);
+        let at = self.from + if let Some(finder) = &self.finder { finder.find(rest.raw_bytes()) } else { find(rest, self.needle) }?;
+        self.from = at + self.needle.len().max(1);
         Some(at)
-    })
+    }
 }
 
 pub fn count(haystack: Text<'_>, needle: Text<'_>) -> usize {
@@ -70,6 +98,26 @@ pub fn starts_with(text: Text<'_>, prefix: Text<'_>) -> bool {
 #[inline]
 pub fn ends_with(text: Text<'_>, suffix: Text<'_>) -> bool {
     text.len().checked_sub(suffix.len()).is_some_and(|start| starts_with(text.slice(start..), suffix))
+}
+
+/// The length of the longest prefix that passes `test`, checking a block at a time so that it vectorises.
+#[inline(always)]
+pub(crate) fn count_while<T>(items: &[T], test: impl Fn(&T) -> bool) -> usize {
+    let mut len = 0;
+    while let Some(block) = items[len..].first_chunk::<SHORT>() {
+        let mut all_pass = true;
+        for item in block {
+            all_pass &= test(item);
+        }
+        if !all_pass {
+            break;
+        }
+        len += SHORT;
+    }
+    while len < items.len() && test(&items[len]) {
+        len += 1;
+    }
+    len
 }
 
 #[inline]
@@ -96,18 +144,54 @@ fn with_needle<U: Unit>(haystack: &[U], needle: Text<'_>, search: fn(&[U], &[U])
 }
 
 /// Has no early exit, so that it compiles to vector compares.
-#[inline]
+#[inline(always)]
 fn block_has<U: Unit>(block: &[U; SHORT], wanted: U) -> bool {
-    block.iter().fold(false, |found, &unit| found | (unit == wanted))
+    let mut found = false;
+    for &unit in block {
+        found |= unit == wanted;
+    }
+    found
 }
 
-#[inline]
+#[inline(always)]
 fn find_unit<U: Unit>(units: &[U], wanted: U) -> Option<usize> {
-    if let (Text::Latin1(bytes), SHORT..) = (U::text(units), units.len()) {
-        return memchr::memchr(wanted.code() as u8, bytes);
+    match U::text(units) {
+        Text::Latin1(bytes) => find_byte(bytes, wanted.code() as u8),
+        _ => find_wide_unit(units, wanted),
     }
-    let skipped = SHORT * units.as_chunks().0.iter().take_while(|block| !block_has(block, wanted)).count();
-    Some(skipped + units[skipped..].iter().position(|&unit| unit == wanted)?)
+}
+
+/// Looks at the first two words itself, since most searches end there.
+#[inline]
+fn find_byte(bytes: &[u8], wanted: u8) -> Option<usize> {
+    const ONES: u64 = u64::from_ne_bytes([1; 8]);
+    let mut skipped = 0;
+    while let Some(word) = bytes[skipped..].first_chunk::<8>() {
+        if skipped == SHORT {
+            return Some(skipped + memchr::memchr(wanted, &bytes[skipped..])?);
+        }
+        let differences = u64::from_le_bytes(*word) ^ (ONES * u64::from(wanted));
+        let zero_bytes = differences.wrapping_sub(ONES) & !differences & (ONES << 7);
+        if zero_bytes != 0 {
+            return Some(skipped + zero_bytes.trailing_zeros() as usize / 8);
+        }
+        skipped += 8;
+    }
+    Some(skipped + bytes[skipped..].iter().position(|&byte| byte == wanted)?)
+}
+
+/// After a first block, `memchr` skips to the next occurrence of the low byte. If that was a false lead, it may be
+/// a common byte, and blocks are compared from there on.
+fn find_wide_unit<U: Unit>(units: &[U], wanted: U) -> Option<usize> {
+    let mut at = 0;
+    while let Some(block) = units[at..].first_chunk().filter(|block| !block_has(block, wanted)) {
+        let is_first = at == 0;
+        at += block.len();
+        if is_first {
+            at += memchr::memchr(wanted.code() as u8, bytemuck::cast_slice(&units[at..]))? / size_of::<U>();
+        }
+    }
+    Some(at + units[at..].iter().position(|&unit| unit == wanted)?)
 }
 
 #[inline]
@@ -121,15 +205,19 @@ fn rfind_unit<U: Unit>(units: &[U], wanted: U) -> Option<usize> {
 
 fn count_unit<U: Unit>(units: &[U], wanted: U) -> usize {
     match U::text(units) {
-        Text::Latin1(bytes) => memchr::memchr_iter(wanted.code() as u8, bytes).count(),
+        Text::Latin1(bytes) if bytes.len() > 2 * SHORT => memchr::memchr_iter(wanted.code() as u8, bytes).count(),
         _ => units.iter().filter(|&&unit| unit == wanted).count(),
     }
 }
 
-/// Compares at one candidate position, returning the length of the common prefix.
+/// The length of the common prefix at a candidate position, where the first characters are known to match.
 #[inline]
 fn matched_len<U: Unit>(candidate: &[U], needle: &[U]) -> usize {
-    candidate.iter().zip(needle).take_while(|(a, b)| a == b).count()
+    let mut len = 1;
+    while len < needle.len() && candidate[len] == needle[len] {
+        len += 1;
+    }
+    len
 }
 
 /// Bytes have a vectorised fallback, which repays its set-up early. For wide text the fallback only bounds the worst case.
@@ -214,13 +302,16 @@ mod tests {
         for round in 0..6000 {
             // Long runs of one letter force the fallbacks.
             let letters = random.letters(if round % 2 == 0 { 30 } else { 1 });
-            let (haystack, needle) = (random.text(&letters, 300), random.text(&letters, if round % 2 == 0 { 40 } else { 5 }));
+            let (haystack, needle) = (random.text(&letters, if round % 20 == 0 { 3000 } else { 300 }), random.text(&letters, if round % 2 == 0 { 40 } else { 5 }));
             let (haystack, needle) = (haystack.as_text(), needle.as_text());
             let starts = 0..(haystack.len() + 1).saturating_sub(needle.len());
             let found: Vec<_> = starts.filter(|&at| haystack.slice(at..at + needle.len()) == needle).collect();
             assert_eq!(find(haystack, needle), found.first().copied(), "{needle:?} in {haystack:?}");
             assert_eq!(rfind(haystack, needle), found.last().copied(), "{needle:?} in {haystack:?}");
-            assert_eq!(count(haystack, needle), matches(haystack, needle).count());
+            let mut apart = found;
+            apart.dedup_by(|later, earlier| *later < *earlier + needle.len());
+            assert_eq!(matches(haystack, needle).collect::<Vec<_>>(), apart);
+            assert_eq!(count(haystack, needle), apart.len());
         }
     }
 }

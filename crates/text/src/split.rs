@@ -1,5 +1,8 @@
 //! Cutting text into pieces, and trimming its ends. Every result is a view of the input.
 
+use std::mem::replace;
+
+use crate::search::count_while;
 use crate::{Alphabet, Text, Unit, search, with_units};
 
 /// The end of the text at which an operation starts.
@@ -16,13 +19,36 @@ pub enum Ends {
     Both,
 }
 
+/// Removes and returns the longest prefix whose characters pass `test`.
 #[inline(always)]
-fn trim<U: Unit>(mut units: &[U], ends: Ends, unwanted: impl Fn(u32) -> bool) -> Text<'_> {
+fn take_front<'a, U: Unit>(units: &mut &'a [U], test: impl Fn(u32) -> bool) -> &'a [U] {
+    let mut len = 0;
+    while len < units.len() && test(units[len].code()) {
+        len += 1;
+    }
+    let taken;
+    (taken, *units) = units.split_at(len);
+    taken
+}
+
+#[inline(always)]
+fn take_back<'a, U: Unit>(units: &mut &'a [U], test: impl Fn(u32) -> bool) -> &'a [U] {
+    let mut kept = units.len();
+    while kept > 0 && test(units[kept - 1].code()) {
+        kept -= 1;
+    }
+    let taken;
+    (*units, taken) = units.split_at(kept);
+    taken
+}
+
+#[inline(always)]
+fn trim<U: Unit>(mut units: &[U], ends: Ends, unwanted: impl Fn(u32) -> bool + Copy) -> Text<'_> {
     if ends != Ends::Right {
-        units = &units[units.iter().take_while(|unit| unwanted(unit.code())).count()..];
+        take_front(&mut units, unwanted);
     }
     if ends != Ends::Left {
-        units = &units[..units.len() - units.iter().rev().take_while(|unit| unwanted(unit.code())).count()];
+        take_back(&mut units, unwanted);
     }
     U::text(units)
 }
@@ -33,7 +59,10 @@ pub fn strip_space(text: Text<'_>, ends: Ends, alphabet: Alphabet) -> Text<'_> {
 }
 
 pub fn strip<'a>(text: Text<'a>, ends: Ends, unwanted: Text<'_>) -> Text<'a> {
-    with_units!(text, |units| trim(units, ends, |code| search::find_char(unwanted, code).is_some()))
+    match unwanted {
+        Text::Latin1(&[only]) => with_units!(text, |units| trim(units, ends, |code| code == only.into())),
+        _ => with_units!(text, |units| trim(units, ends, |code| search::find_char(unwanted, code).is_some())),
+    }
 }
 
 /// What comes before and after the occurrence of `separator` that is nearest to `from`.
@@ -43,63 +72,62 @@ pub fn partition<'a>(text: Text<'a>, separator: Text<'_>, from: End) -> Option<(
     Some((text.slice(..at), text.slice(at + separator.len()..)))
 }
 
-/// The pieces between at most `limit` separators, in the order met. The separator is not empty.
+/// Visits the pieces between at most `limit` separators, in the order met. The separator is not empty.
 #[inline]
-pub fn split<'a>(text: Text<'a>, separator: Text<'a>, from: End, mut limit: usize) -> impl Iterator<Item = Text<'a>> {
-    let mut rest = Some(text);
-    std::iter::from_fn(move || {
-        let text = rest.take()?;
-        let Some((before, after)) = (limit > 0).then(|| partition(text, separator, from)).flatten() else {
-            return Some(text);
-        };
-        limit -= 1;
-        let (piece, remainder) = if from == End::Left { (before, after) } else { (after, before) };
-        rest = Some(remainder);
-        Some(piece)
+pub fn split<'a, E>(text: Text<'a>, separator: Text<'_>, from: End, limit: usize, mut visit: impl FnMut(Text<'a>) -> Result<(), E>) -> Result<(), E> {
+    let (mut start, mut end) = (0, text.len());
+    let mut matches = (from == End::Left).then(|| search::matches(text, separator));
+    for _ in 0..limit {
+        let found = if let Some(matches) = &mut matches { matches.next() } else { search::rfind(text.slice(..end), separator) };
+        let Some(at) = found else { break };
+        let after = at + separator.len();
+        visit(text.slice(if from == End::Left { replace(&mut start, after)..at } else { after..replace(&mut end, at) }))?;
+    }
+    visit(text.slice(start..end))
+}
+
+/// Visits the pieces between at most `limit` runs of whitespace, in the order met.
+#[inline]
+pub fn words<'a, E>(text: Text<'a>, alphabet: Alphabet, from: End, mut limit: usize, mut visit: impl FnMut(Text<'a>) -> Result<(), E>) -> Result<(), E> {
+    with_units!(text, |units| {
+        let mut rest = units;
+        while let word @ [_, ..] = take_word(&mut rest, alphabet, from, limit == 0) {
+            visit(Unit::text(word))?;
+            limit = limit.saturating_sub(1);
+        }
+        Ok(())
     })
 }
 
-/// The pieces between at most `limit` runs of whitespace, in the order met.
-#[inline]
-pub fn words(mut rest: Text<'_>, alphabet: Alphabet, from: End, mut limit: usize) -> impl Iterator<Item = Text<'_>> {
-    std::iter::from_fn(move || {
-        let word;
-        (word, rest) = with_units!(rest, |units| next_word(units, alphabet, from, limit == 0));
-        limit = limit.saturating_sub(1);
-        (!word.is_empty()).then_some(word)
-    })
-}
-
-#[inline]
-fn next_word<U: Unit>(units: &[U], alphabet: Alphabet, from: End, take_all: bool) -> (Text<'_>, Text<'_>) {
-    let is_space = |unit: &U| alphabet.is_space(unit.code());
+#[inline(always)]
+fn take_word<'a, U: Unit>(rest: &mut &'a [U], alphabet: Alphabet, from: End, take_all: bool) -> &'a [U] {
+    let (is_space, word) = (|code| alphabet.is_space(code), |code| take_all || !alphabet.is_space(code));
     if from == End::Left {
-        let units = &units[units.iter().take_while(|unit| is_space(unit)).count()..];
-        let end = if take_all { None } else { units.iter().position(is_space) };
-        let (word, rest) = units.split_at(end.unwrap_or(units.len()));
-        (U::text(word), U::text(rest))
+        take_front(rest, is_space);
+        take_front(rest, word)
     } else {
-        let units = &units[..units.iter().rposition(|unit| !is_space(unit)).map_or(0, |last| last + 1)];
-        let space = if take_all { None } else { units.iter().rposition(is_space) };
-        let (rest, word) = units.split_at(space.map_or(0, |at| at + 1));
-        (U::text(word), U::text(rest))
+        take_back(rest, is_space);
+        take_back(rest, word)
     }
 }
 
 #[inline]
-pub fn lines(mut rest: Text<'_>, alphabet: Alphabet, keep_ends: bool) -> impl Iterator<Item = Text<'_>> {
-    std::iter::from_fn(move || {
-        if rest.is_empty() {
-            return None;
-        }
-        let found = with_units!(rest, |units| units.iter().position(|unit| alphabet.is_line_break(unit.code())));
-        let (end, next) = match found {
-            Some(at) if rest.has_at(at, b'\r') && rest.has_at(at + 1, b'\n') => (at, at + 2),
-            Some(at) => (at, at + 1),
-            None => (rest.len(), rest.len()),
-        };
-        let line = rest.slice(..if keep_ends { next } else { end });
+pub fn lines<'a, E>(text: Text<'a>, alphabet: Alphabet, keep_ends: bool, mut visit: impl FnMut(Text<'a>) -> Result<(), E>) -> Result<(), E> {
+    let mut rest = text;
+    while !rest.is_empty() {
+        let end = line_len(rest, alphabet);
+        let next = rest.len().min(end + if rest.has_at(end, b'\r') && rest.has_at(end + 1, b'\n') { 2 } else { 1 });
+        visit(rest.slice(..if keep_ends { next } else { end }))?;
         rest = rest.slice(next..);
-        Some(line)
+    }
+    Ok(())
+}
+
+fn line_len(text: Text<'_>, alphabet: Alphabet) -> usize {
+    // A cheap test, which vectorises, passes over most of the line.
+    let is_plain = |code: u32| (code > 0x1E) & (code != 0x85) & (code | 1 != 0x2029);
+    with_units!(text, |units| {
+        let plain = count_while(units, |unit| is_plain(unit.code()));
+        plain + take_front(&mut &units[plain..], |code| !alphabet.is_line_break(code)).len()
     })
 }

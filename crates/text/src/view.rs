@@ -60,7 +60,8 @@ macro_rules! with_units {
 }
 
 impl<'a> Text<'a> {
-    pub const EMPTY: Text<'static> = Text::Latin1(&[]);
+    /// Points at real memory, because even an empty `memcpy` from a dangling pointer is slow on some processors.
+    pub const EMPTY: Text<'static> = Text::Latin1(b"\0".split_at(0).0);
 
     /// Views a string that is known to be ASCII.
     #[inline]
@@ -96,10 +97,19 @@ impl<'a> Text<'a> {
         self.get(index) == Some(ascii.into())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn slice(self, range: impl RangeBounds<usize>) -> Self {
-        let range: (Bound<usize>, Bound<usize>) = (range.start_bound().cloned(), range.end_bound().cloned());
-        with_units!(self, |units| Unit::text(&units[range]))
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start,
+            Bound::Excluded(&before) => before + 1,
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(&last) => last + 1,
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => self.len(),
+        };
+        with_units!(self, |units| Unit::text(&units[start..end]))
     }
 
     #[inline]
@@ -201,7 +211,13 @@ impl PartialEq<&str> for Text<'_> {
 impl Ord for Text<'_> {
     fn cmp(&self, other: &Self) -> Ordering {
         match (*self, *other) {
+            (Self::Latin1([a, ..]), Self::Latin1([b, ..])) if a != b => a.cmp(b),
             (Self::Latin1(a), Self::Latin1(b)) => a.cmp(b),
+            (Self::Ucs2(a), Self::Ucs2(b)) => {
+                // Equal blocks are skipped with `memcmp`, whose order is that of bytes and so of no use.
+                let same = 64 * a.as_chunks::<64>().0.iter().zip(b.as_chunks::<64>().0).take_while(|(a, b)| a == b).count();
+                a[same..].cmp(&b[same..])
+            }
             (a, b) => with_units!(a, |a| with_units!(b, |b| compare(a, b))),
         }
     }

@@ -24,7 +24,7 @@ macro_rules! with_next {
 }
 
 impl TextWriter<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn write(&mut self, text: Text<'_>) {
         match (self, text) {
             (Self::Latin1(rest), Text::Latin1(source)) => with_next!(@take rest, source.len(), units, copy(source, units)),
@@ -37,7 +37,9 @@ impl TextWriter<'_> {
     }
 
     pub fn fill(&mut self, code: u32, count: usize) {
-        with_next!(self, count, |units| units.fill(Unit::from_code(code)));
+        if count > 0 {
+            with_next!(self, count, |units| units.fill(Unit::from_code(code)));
+        }
     }
 
     pub fn write_repeated(&mut self, text: Text<'_>, count: usize) {
@@ -64,6 +66,7 @@ fn copy(source: &[u8], target: &mut [u8]) {
         2..4 => both_ends::<2>(source, target),
         4..8 => both_ends::<4>(source, target),
         8..=16 => both_ends::<8>(source, target),
+        17..=32 => both_ends::<16>(source, target),
         _ => target.copy_from_slice(source),
     }
 }

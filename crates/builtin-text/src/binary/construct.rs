@@ -47,9 +47,11 @@ fn with_contents<R>(t: &Thread, source: &Value, consume: impl FnOnce(&[u8]) -> P
 
 /// Visits the items of `source`. `Ok(false)` if it is not iterable.
 pub(super) fn for_each_item(t: &Thread, source: &Value, visit: impl FnMut(Value) -> PyResult<()>) -> PyResult<bool> {
-    let is_plain = source.is_exactly::<List>() || source.is_exactly::<Tuple>();
-    let iterable = if is_plain { Some(source.clone()) } else { t.catch::<exception::TypeError, _>(ops::iter(t, source))? };
-    iterable.map_or(Ok(false), |iterable| ops::for_each(t, &iterable, visit).map(|()| true))
+    if let Some(list) = source.downcast_exact::<List>() {
+        return list.items().try_for_each(visit).map(|()| true);
+    }
+    let iterator = t.catch::<exception::TypeError, _>(ops::iter(t, source))?;
+    iterator.map_or(Ok(false), |iterator| ops::for_each(t, &iterator, visit).map(|()| true))
 }
 
 /// The result of `__bytes__`, if the object's class has that.
@@ -67,7 +69,7 @@ pub fn bytes_from_object(t: &Thread, source: &Value) -> PyResult<Ref<Bytes>> {
     if Buffer::is_supported_by(source) {
         return with_contents(t, source, |contents| Bytes::new_as(t, Bytes::static_type(), contents));
     }
-    let mut contents = Vec::new();
+    let mut contents = Vec::with_capacity(source.downcast_exact().map_or(0, List::len));
     let push = |item: Value| {
         let byte = try_byte(t, &item)?.ok_or_else(|| error!(t, ValueError, "bytes must be in range(0, 256)"))?;
         contents.try_reserve(1).fits(t).map(|()| contents.push(byte))
@@ -83,7 +85,8 @@ fn new_bytes(t: &Thread, class: &Type, source: Option<&Value>, encoding: Option<
     let bytes = match Source::read(t, source, encoding, errors)? {
         Source::Nothing => Bytes::empty().to_ref(),
         Source::Encoded(bytes) => bytes,
-        Source::Object(source) if source.is_exactly::<Bytes>() || source.is_exactly::<ByteArray>() => bytes_from_object(t, source)?,
+        Source::Object(source) if source.is_exactly::<List>() || source.is_exactly::<ByteArray>() => bytes_from_object(t, source)?,
+        Source::Object(source) if let Some(bytes) = source.downcast_exact::<Bytes>() => bytes.to_ref(),
         Source::Object(source) if let Some(bytes) = call_bytes_method(t, source)? => bytes,
         Source::Object(source) if let Some(count) = read_count(t, source)? => Bytes::build(t, count, |_| {})?,
         Source::Object(source) => bytes_from_object(t, source)?,

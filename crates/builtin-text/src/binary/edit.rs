@@ -38,8 +38,8 @@ fn rsplit(t: &Thread, this: Binary, separator: Option<&Value>, most: isize) -> P
 /// The lines, with their line breaks only if keepends is true.
 #[method(Bytes, "splitlines(self, /, keepends=False)")]
 #[method(ByteArray, "splitlines(self, /, keepends=False)")]
-fn split_lines(this: Binary, keep_ends: bool) -> Ref<List> {
-    subject::split_lines(&this, keep_ends)
+fn split_lines(t: &Thread, this: Binary, keep_ends: bool) -> PyResult<Ref<List>> {
+    subject::split_lines(t, &this, keep_ends)
 }
 
 fn partition_from(t: &Thread, this: &Binary, separator: &Value, from: End) -> PyResult<Ref<Tuple>> {

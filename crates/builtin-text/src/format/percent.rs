@@ -146,7 +146,7 @@ impl<'a> Formatter<'a> {
             Some(_) => t.catch::<exception::TypeError, _>(number::index(t, value))?,
             None => None,
         };
-        let kind = char::from(if kind == b'i' && self.output == Output::Bytes { b'd' } else { kind });
+        let kind = char::from(kind);
         let needed = if is_decimal { "a real number" } else { "an integer" };
         converted.ok_or_else(|| error!(t, TypeError, "%{kind} format: {needed} is required, not {}", value.type_name()))
     }

@@ -27,8 +27,8 @@ fn rsplit(t: &Thread, this: &Str, separator: Option<&Value>, most: isize) -> PyR
 
 /// The lines of the string, with their line breaks only if keepends is true.
 #[method(Str, "splitlines(self, /, keepends=False)")]
-fn split_lines(this: &Str, keep_ends: bool) -> Ref<List> {
-    subject::split_lines(this, keep_ends)
+fn split_lines(t: &Thread, this: &Str, keep_ends: bool) -> PyResult<Ref<List>> {
+    subject::split_lines(t, this, keep_ends)
 }
 
 fn partition_from(t: &Thread, this: &Str, separator: &Value, from: End) -> PyResult<Ref<Tuple>> {

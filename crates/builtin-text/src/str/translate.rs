@@ -33,27 +33,53 @@ fn look_up(t: &Thread, table: &Value, code: u32) -> PyResult<Mapped> {
 /// A character stays as it is if the lookup raises LookupError.
 #[method(Str, "translate(self, table, /)")]
 fn translate(t: &Thread, this: &Str, table: &Value) -> PyResult<Ref<Str>> {
-    // An ASCII character that maps to a single one is looked up only once.
-    const UNKNOWN: u32 = u32::MAX;
-    let mut known = [UNKNOWN; 128];
-    let mut out = TextBuf::with_capacity(this.len());
-    for code in this.as_text().chars() {
-        match known.get_mut(code as usize) {
-            Some(&mut mapped) if mapped != UNKNOWN => out.push(mapped),
-            entry => match look_up(t, table, code)? {
-                Mapped::To(mapped) => {
-                    entry.into_iter().for_each(|entry| *entry = mapped);
-                    out.push(mapped);
-                }
-                Mapped::Expanded(text) => {
-                    out.try_reserve(text.len()).fits(t)?;
-                    out.push_text(text.as_text());
-                }
-                Mapped::Deleted => {}
-            },
+    // An ASCII character that is deleted, or maps to another, is looked up only once.
+    let (mut known, mut out, mut rest) = ([UNKNOWN; 256], TextBuf::with_capacity(this.len()), this.as_text());
+    loop {
+        if let Text::Latin1(units) = rest {
+            rest = Text::Latin1(translate_known(units, &known, &mut out));
+        }
+        let Some(code) = rest.get(0) else { return Str::try_from_text(t, out.as_text()) };
+        rest = rest.slice(1..);
+        let mapped = match known.get(code as usize) {
+            None | Some(&UNKNOWN) => look_up(t, table, code)?,
+            Some(&DELETED) => Mapped::Deleted,
+            Some(&ascii) => Mapped::To(ascii.into()),
+        };
+        match mapped {
+            Mapped::To(mapped) if code < 0x80 && mapped < 0x80 => known[code as usize] = mapped as u8,
+            Mapped::Deleted if code < 0x80 => known[code as usize] = DELETED,
+            _ => {}
+        }
+        match mapped {
+            Mapped::To(mapped) => out.push(mapped),
+            Mapped::Expanded(text) => out.try_reserve(text.len()).fits(t).map(|()| out.push_text(text.as_text()))?,
+            Mapped::Deleted => {}
         }
     }
-    Str::try_from_text(t, out.as_text())
+}
+
+const UNKNOWN: u8 = 0xFF;
+const DELETED: u8 = 0xFE;
+
+/// Returns what is left from the first character that is not known.
+#[inline]
+fn translate_known<'a>(mut units: &'a [u8], known: &[u8; 256], out: &mut TextBuf) -> &'a [u8] {
+    let mut buffer = [0; 64];
+    while units.first().is_some_and(|&unit| known[usize::from(unit)] != UNKNOWN) {
+        let (mut read, mut len) = (0, 0);
+        for &unit in &units[..units.len().min(buffer.len())] {
+            let mapped = known[usize::from(unit)];
+            if mapped == UNKNOWN {
+                break;
+            }
+            buffer[len % 64] = mapped;
+            (read, len) = (read + 1, len + usize::from(mapped != DELETED));
+        }
+        out.push_latin1(&buffer[..len]);
+        units = &units[read..];
+    }
+    units
 }
 
 /// A table for translate.

@@ -9,6 +9,7 @@ use std::cell::Cell;
 use std::mem::offset_of;
 use std::ops::{Deref, Range};
 use std::{ptr, slice};
+use taipan_text::TextWriter;
 
 /// A mutable sequence of bytes.
 ///
@@ -65,7 +66,7 @@ impl ByteArray {
     }
 
     pub fn new(contents: &[u8]) -> Ref<Self> {
-        Self::try_build(contents.len(), |out| out.copy_from_slice(contents)).unwrap_or_else(|| heap::out_of_memory())
+        Self::try_build(contents.len(), |out| TextWriter::Latin1(out).write(Text::Latin1(contents))).unwrap_or_else(|| heap::out_of_memory())
     }
 
     /// For a `fill` that writes every byte and reads none first.
@@ -141,7 +142,9 @@ impl ByteArray {
     pub fn resize(&self, t: &Thread, len: usize) -> PyResult<()> {
         let old_len = self.len();
         self.resize_uninitialized(t, len)?;
-        self.with_mut(|contents| contents[old_len.min(len)..].fill(0));
+        if len > old_len {
+            self.with_mut(|contents| contents[old_len..].fill(0));
+        }
         Ok(())
     }
 
@@ -156,7 +159,7 @@ impl ByteArray {
     pub fn extend(&self, t: &Thread, tail: &[u8]) -> PyResult<()> {
         let old_len = self.len();
         self.resize_uninitialized(t, old_len + tail.len())?;
-        self.with_mut(|contents| contents[old_len..].copy_from_slice(tail));
+        self.with_mut(|contents| TextWriter::Latin1(&mut contents[old_len..]).write(Text::Latin1(tail)));
         Ok(())
     }
 

@@ -215,29 +215,31 @@ impl Str {
     /// The parts with this string between them. Both passes over `parts` must yield the same strings.
     #[inline]
     pub fn join<'a>(&self, t: &Thread, parts: impl Iterator<Item = &'a Str> + Clone) -> PyResult<Ref<Self>> {
-        let (mut count, mut len, mut width, mut longest) = (0usize, 0usize, Width::Ascii, Self::empty());
+        let (mut count, mut len, mut width, mut last_with_text) = (0usize, 0usize, Width::Ascii, Self::empty());
         for part in parts.clone() {
             (count, len) = (count + 1, len.saturating_add(part.len()));
             if !part.is_ascii() {
                 width = width.max(part.width());
             }
             if !part.is_empty() {
-                longest = part;
+                last_with_text = part;
             }
         }
         if count > 1 && !self.is_empty() {
             (len, width) = (len.saturating_add(self.len().saturating_mul(count - 1)), width.max(self.width()));
         }
-        if len == longest.len() {
-            return Ok(longest.to_exact());
+        if len == last_with_text.len() {
+            return Ok(last_with_text.to_exact());
         }
         let separator = self.as_text();
         Self::build(t, len, width, |mut out| {
-            for (at, part) in parts.enumerate() {
-                if at > 0 {
-                    out.write(separator);
+            let mut before = Text::EMPTY;
+            for part in parts {
+                if !before.is_empty() {
+                    out.write(before);
                 }
                 out.write(part.as_text());
+                before = separator;
             }
         })
     }

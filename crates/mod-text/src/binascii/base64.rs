@@ -15,8 +15,7 @@ static DIGIT_VALUES: [u8; 256] = {
 
 #[inline]
 pub fn split_into_sextets([a, b, c]: [u8; 3]) -> [u8; 4] {
-    let bits = u32::from_be_bytes([0, a, b, c]);
-    [18, 12, 6, 0].map(|shift| (bits >> shift) as u8 & 0x3F)
+    [a >> 2, (a << 4 | b >> 4) & 0x3F, (b << 2 | c >> 6) & 0x3F, c & 0x3F]
 }
 
 #[inline]
@@ -33,11 +32,27 @@ pub fn encoded_len(len: usize) -> usize {
     len.div_ceil(3) * 4
 }
 
+#[inline(always)]
+fn digits([a, b, c]: [u8; 3]) -> [u8; 4] {
+    /// The two digits for each twelve bits.
+    static PAIRS: [u16; 4096] = {
+        let (mut pairs, mut bits) = ([0; 4096], 0);
+        while bits < pairs.len() {
+            pairs[bits] = u16::from_le_bytes([ALPHABET[bits >> 6], ALPHABET[bits & 0x3F]]);
+            bits += 1;
+        }
+        pairs
+    };
+    let bits = u32::from_be_bytes([0, a, b, c]) as usize;
+    (u32::from(PAIRS[bits >> 12]) | u32::from(PAIRS[bits & 0xFFF]) << 16).to_le_bytes()
+}
+
 /// `out` has room for exactly `encoded_len(data.len())` bytes.
 pub fn encode(data: &[u8], out: &mut [u8]) {
-    let digits = |group| split_into_sextets(group).map(|sextet| ALPHABET[usize::from(sextet)]);
     let ((groups, rest), quads) = (data.as_chunks::<3>(), out.as_chunks_mut::<4>().0);
-    quads.iter_mut().zip(groups).for_each(|(quad, &group)| *quad = digits(group));
+    for (quad, &group) in quads.iter_mut().zip(groups) {
+        *quad = digits(group);
+    }
     if let Some(last) = quads.get_mut(groups.len()) {
         *last = digits(padded(rest));
         last[rest.len() + 1..].fill(b'=');
@@ -91,12 +106,13 @@ pub fn decode(text: &[u8], strict: bool) -> Result<Vec<u8>, String> {
 
 /// Returns what is left from the first group of four that holds anything but digits.
 fn decode_whole_quads<'a>(mut text: &'a [u8], out: &mut Vec<u8>) -> &'a [u8] {
-    while let Some((quad, rest)) = text.split_first_chunk::<4>() {
-        let values = quad.map(|byte| DIGIT_VALUES[usize::from(byte)]);
+    let value = |digit: u8| DIGIT_VALUES[usize::from(digit)];
+    while let [a, b, c, d, ref rest @ ..] = *text {
+        let values = [value(a), value(b), value(c), value(d)];
         if values[0] | values[1] | values[2] | values[3] == NOT_A_DIGIT {
             break;
         }
-        out.extend(join_sextets(values));
+        out.extend_from_slice(&join_sextets(values));
         text = rest;
     }
     text

@@ -21,7 +21,7 @@ pub enum Codec {
 impl Codec {
     /// The codecs that `str.encode` and `bytes.decode` run without consulting the registry.
     pub fn named(encoding: &str) -> Option<Self> {
-        if encoding == "utf-8" {
+        if encoding.eq_ignore_ascii_case("utf-8") {
             return Some(Self::Utf8);
         }
         let (mut name, mut len) = ([0; 12], 0);
@@ -57,6 +57,10 @@ impl Codec {
                 }
             }
             (_, Text::Latin1(bytes)) if self == Self::Latin1 || text.is_ascii() => return Bytes::new_as(t, Bytes::static_type(), bytes),
+            (Self::Ascii | Self::Latin1, text) if let Some(handler @ ("replace" | "ignore")) = errors => {
+                let limit = if self == Self::Ascii { 0x80 } else { 0x100 };
+                return Ok(Bytes::new(&single_byte::encode_lossily(text, limit, (handler == "replace").then_some(b'?'))));
+            }
             _ => {}
         }
         let step = &mut |text: Text, at, out: &mut Vec<u8>| {

@@ -48,6 +48,7 @@ fn resolve_position(t: &Thread, position: isize, len: usize) -> PyResult<usize> 
 /// Decodes `input` from `at`, and returns the text and the position reached.
 pub fn decode(t: &Thread, encoding: &str, errors: Option<&str>, input: &[u8], mut at: usize, step: &mut DecodeStep) -> PyResult<(Ref<Str>, usize)> {
     let mut callback = Callback { name: errors.unwrap_or("strict"), encoding, exception: None };
+    let handler = errors.and_then(Handler::named);
     let (mut out, mut swapped_input) = (TextBuf::new(), None::<Ref<Bytes>>);
     loop {
         let input = swapped_input.as_deref().map_or(input, Bytes::as_slice);
@@ -56,7 +57,7 @@ pub fn decode(t: &Thread, encoding: &str, errors: Option<&str>, input: &[u8], mu
             Err(fault) => fault,
         };
         let (rest, refused) = (&input[fault.range.start..], fault.range.len());
-        if let Some(skipped) = Handler::named(callback.name).and_then(|handler| handler.replace_bytes(rest, refused, encoding, &mut out)) {
+        if let Some(skipped) = handler.and_then(|handler| handler.replace_bytes(rest, refused, encoding, &mut out)) {
             at = fault.range.start + skipped;
             continue;
         }
@@ -81,11 +82,10 @@ impl Encoder<'_> {
     /// Appends `text` to `out`, which may hold a byte order mark.
     pub fn run(&mut self, t: &Thread, text: &Str, errors: Option<&str>, mut out: Vec<u8>) -> PyResult<Ref<Bytes>> {
         let mut callback = Callback { name: errors.unwrap_or("strict"), encoding: self.encoding, exception: None };
-        let mut at = 0;
+        let (handler, mut at) = (errors.and_then(Handler::named), 0);
         while let Err(mut fault) = (self.step)(text.as_text(), at, &mut out)? {
-            let handler = Handler::named(callback.name);
-            if handler == Some(Handler::SurrogateEscape) && self.unit_size == 1 {
-                // If the run holds anything but escaped bytes, the error starts there.
+            if handler == Some(Handler::SurrogateEscape) && matches!(self.encoding, "utf-8" | "ascii" | "latin-1") {
+                // These codecs report a run that is not all escaped bytes from the first that is not one.
                 let before = out.len();
                 out.extend(text.as_text().slice(fault.range.clone()).chars().map_while(Handler::escaped_byte));
                 fault.range.start += out.len() - before;

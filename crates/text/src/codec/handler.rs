@@ -125,7 +125,7 @@ fn encode_surrogates(text: Text<'_>, scheme: Scheme) -> Option<Vec<u8>> {
     for code in text.chars() {
         match scheme {
             _ if !is_surrogate(code) => return None,
-            Scheme::Utf8 => utf8::push_code(code, &mut out),
+            Scheme::Utf8 => out.extend_from_slice(&utf8::encode_one(code).0[..3]),
             Scheme::Wide(utf, order) => utf.write_unit(order, code, &mut out),
         }
     }

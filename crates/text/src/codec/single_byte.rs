@@ -1,7 +1,7 @@
 //! ASCII, Latin-1, and code pages given as a table.
 
-use super::wide::count_while;
 use super::{Decoded, Encoded, fault};
+use crate::search::count_while;
 use crate::{Text, TextBuf, Unit, with_units};
 
 /// What a decoding table holds for a byte that has no meaning.
@@ -32,16 +32,38 @@ fn encode_below<U: Unit>(limit: u32, reason: &'static str, units: &[U], at: usiz
     }
 }
 
+/// The `replace` and `ignore` handlers in one pass: each character from `limit` up becomes `substitute`, or nothing.
+pub fn encode_lossily(text: Text<'_>, limit: u32, substitute: Option<u8>) -> Vec<u8> {
+    let (mut out, mut len) = (vec![0; text.len()], 0);
+    with_units!(text, |units| for unit in units {
+        let fits = unit.code() < limit;
+        out[len] = if fits { unit.code() as u8 } else { substitute.unwrap_or(0) };
+        len += usize::from(fits | substitute.is_some());
+    });
+    out.truncate(len);
+    out
+}
+
 pub fn decode_with_table(table: Text<'_>, input: &[u8], at: usize, out: &mut TextBuf) -> Decoded {
     let end = at + with_units!(table, |table| decode_defined(table, &input[at..], out));
     if end == input.len() { Ok(end) } else { fault(end..end + 1, UNMAPPED) }
 }
 
 fn decode_defined<U: Unit>(table: &[U], input: &[u8], out: &mut TextBuf) -> usize {
-    let is_defined = |&&byte: &&u8| table.get(usize::from(byte)).is_some_and(|unit| unit.code() != UNDEFINED);
-    let defined = &input[..input.iter().take_while(is_defined).count()];
-    out.push_text(U::text(&defined.iter().map(|&byte| table[usize::from(byte)]).collect::<Vec<_>>()));
-    defined.len()
+    let (mut buffer, mut decoded) = ([U::default(); 128], 0);
+    for block in input.chunks(buffer.len()) {
+        let mut len = 0;
+        while let Some(&unit) = block.get(len).and_then(|&byte| table.get(usize::from(byte))).filter(|unit| unit.code() != UNDEFINED) {
+            buffer[len] = unit;
+            len += 1;
+        }
+        out.push_text(U::text(&buffer[..len]));
+        decoded += len;
+        if len < block.len() {
+            break;
+        }
+    }
+    decoded
 }
 
 /// The inverse of a decoding table.

@@ -1,6 +1,7 @@
 //! UTF-8.
 
 use super::{Decoded, Encoded, fault, incomplete};
+use crate::search::count_while;
 use crate::unicode::is_surrogate;
 use crate::{Text, TextBuf, Unit, with_units};
 
@@ -34,30 +35,37 @@ pub(crate) fn append_valid(utf8: &[u8], out: &mut TextBuf) {
     if out.is_empty() { *out = decoded } else { out.push_text(decoded.as_text()) }
 }
 
-const BLOCK: usize = 8;
+/// Text is converted a block at a time, so that a block of ASCII is just copied.
+const BLOCK: usize = 32;
 
-fn decode_valid<U: Unit>(mut utf8: &[u8]) -> Vec<U> {
-    let mut units = Vec::with_capacity(utf8.len());
-    let tail = |byte: u8| u32::from(byte & 0x3F);
-    loop {
-        let (code, len) = match *utf8 {
-            [] => return units,
-            [a @ ..0x80, ..] => match utf8.first_chunk::<BLOCK>() {
-                Some(block) if u64::from_ne_bytes(*block) & 0x8080_8080_8080_8080 == 0 => {
-                    units.extend(block.map(|byte| U::from_code(byte.into())));
-                    utf8 = &utf8[BLOCK..];
-                    continue;
-                }
-                _ => (a.into(), 1),
-            },
-            [a @ ..0xE0, b, ..] => (u32::from(a & 0x1F) << 6 | tail(b), 2),
-            [a @ ..0xF0, b, c, ..] => (u32::from(a & 0x0F) << 12 | tail(b) << 6 | tail(c), 3),
-            [a, b, c, d, ..] => (u32::from(a & 0x07) << 18 | tail(b) << 12 | tail(c) << 6 | tail(d), 4),
-            _ => unreachable!("valid UTF-8 ends with a whole character"),
-        };
-        units.push(U::from_code(code));
-        utf8 = &utf8[len..];
+#[inline(always)]
+fn is_ascii_block<U: Unit>(block: &[U]) -> bool {
+    block.len() == BLOCK && count_while(block, |unit| unit.code() < 0x80) == BLOCK
+}
+
+fn decode_valid<U: Unit>(utf8: &[u8]) -> Vec<U> {
+    let mut units = vec![U::default(); utf8.len()];
+    let (mut at, mut len) = (0, 0);
+    let tail = |at: usize| u32::from(utf8[at] & 0x3F);
+    while at < utf8.len() {
+        let end = utf8.len().min(at + BLOCK);
+        if is_ascii_block(&utf8[at..end]) {
+            Text::Latin1(&utf8[at..end]).copy_to(&mut units[len..len + BLOCK]);
+            (at, len) = (end, len + BLOCK);
+        }
+        while at < end {
+            let (code, size) = match u32::from(utf8[at]) {
+                lead @ ..0x80 => (lead, 1),
+                lead @ 0x80..0xE0 => ((lead & 0x1F) << 6 | tail(at + 1), 2),
+                lead @ 0xE0..0xF0 => ((lead & 0x0F) << 12 | tail(at + 1) << 6 | tail(at + 2), 3),
+                lead => ((lead & 0x07) << 18 | tail(at + 1) << 12 | tail(at + 2) << 6 | tail(at + 3), 4),
+            };
+            units[len] = U::from_code(code);
+            (at, len) = (at + size, len + 1);
+        }
     }
+    units.truncate(len);
+    units
 }
 
 /// A fault covers a whole run of surrogates.
@@ -69,32 +77,38 @@ pub fn encode(text: Text<'_>, at: usize, out: &mut Vec<u8>) -> Encoded {
 }
 
 fn encode_until_surrogate<U: Unit>(units: &[U], out: &mut Vec<u8>) -> Option<usize> {
-    out.reserve(units.len());
+    out.reserve(units.len() + units.len() / 4 + 8);
+    // Indexed by a byte, so that it needs no bounds checks.
+    let mut buffer = [0; 256 + 4];
     for (number, block) in units.chunks(BLOCK).enumerate() {
-        if let Some(block) = block.first_chunk::<BLOCK>()
-            && block.iter().fold(U::default(), |bits, &unit| bits | unit).code() < 0x80
-        {
-            out.extend(block.map(|unit| unit.code() as u8));
+        if is_ascii_block(block) {
+            U::text(block).copy_to(&mut buffer[..BLOCK]);
+            out.extend_from_slice(&buffer[..BLOCK]);
             continue;
         }
-        for (at, unit) in block.iter().enumerate() {
-            if is_surrogate(unit.code()) {
-                return Some(number * BLOCK + at);
-            }
-            push_code(unit.code(), out);
+        let (mut len, encodable) = (0u8, count_while(block, |unit| !is_surrogate(unit.code())));
+        for unit in &block[..encodable] {
+            let (bytes, size) = encode_one(unit.code());
+            buffer[usize::from(len)..][..4].copy_from_slice(&bytes);
+            len += size;
+        }
+        out.extend_from_slice(&buffer[..len.into()]);
+        if encodable < block.len() {
+            return Some(number * BLOCK + encodable);
         }
     }
     None
 }
 
-/// Encodes any code point, even a surrogate.
-#[inline]
-pub(super) fn push_code(code: u32, out: &mut Vec<u8>) {
-    let tail = |shift: u32| 0x80 | (code >> shift) as u8 & 0x3F;
-    match code {
-        ..0x80 => out.push(code as u8),
-        0x80..0x800 => out.extend([0xC0 | (code >> 6) as u8, tail(0)]),
-        0x800..0x1_0000 => out.extend([0xE0 | (code >> 12) as u8, tail(6), tail(0)]),
-        _ => out.extend([0xF0 | (code >> 18) as u8, tail(12), tail(6), tail(0)]),
-    }
+/// The bytes for any code point, even a surrogate, and how many of them count.
+#[inline(always)]
+pub(super) fn encode_one(code: u32) -> ([u8; 4], u8) {
+    let tail = |shift: u32| 0x80 | code >> shift & 0x3F;
+    let (bytes, size) = match code {
+        ..0x80 => (code, 1),
+        0x80..0x800 => (0xC0 | code >> 6 | tail(0) << 8, 2),
+        0x800..0x1_0000 => (0xE0 | code >> 12 | tail(6) << 8 | tail(0) << 16, 3),
+        _ => (0xF0 | code >> 18 | tail(12) << 8 | tail(6) << 16 | tail(0) << 24, 4),
+    };
+    (bytes.to_le_bytes(), size)
 }

@@ -1,6 +1,7 @@
 //! UTF-16 and UTF-32.
 
 use super::{Decoded, Encoded, fault, incomplete, join_surrogates, split_into_surrogates};
+use crate::search::count_while;
 use crate::unicode::is_surrogate;
 use crate::{MAX_CODE_POINT, Text, TextBuf, Unit, with_units};
 
@@ -15,15 +16,14 @@ pub enum ByteOrder {
 impl ByteOrder {
     pub const NATIVE: Self = if cfg!(target_endian = "little") { Self::Little } else { Self::Big };
 
+    /// Converts units between this order and the native one.
     #[inline]
-    fn read<const N: usize>(self, bytes: &[u8; N]) -> u32 {
-        let shift_in = |value: u32, &byte: &u8| value << 8 | u32::from(byte);
-        if self == Self::Big { bytes.iter().fold(0, shift_in) } else { bytes.iter().rfold(0, shift_in) }
-    }
-
-    #[inline]
-    fn bytes<const N: usize>(self, unit: u32) -> [u8; N] {
-        std::array::from_fn(|at| (unit >> (8 * if self == Self::Big { N - 1 - at } else { at })) as u8)
+    fn convert<W: Unit>(self, units: &mut [W]) {
+        if self != Self::NATIVE {
+            for unit in units {
+                *unit = W::from_code(unit.code().swap_bytes() >> (32 - 8 * size_of::<W>()));
+            }
+        }
     }
 }
 
@@ -54,12 +54,16 @@ impl Utf {
     }
 
     pub(super) fn read_unit(self, order: ByteOrder, input: &[u8]) -> Option<u32> {
-        Some(if self == Self::Sixteen { order.read::<2>(input.first_chunk()?) } else { order.read::<4>(input.first_chunk()?) })
+        let (bytes, shift_in) = (input.get(..self.unit_size())?.iter(), |value: u32, &byte: &u8| value << 8 | u32::from(byte));
+        Some(if order == ByteOrder::Big { bytes.fold(0, shift_in) } else { bytes.rev().fold(0, shift_in) })
     }
 
     #[inline]
     pub(super) fn write_unit(self, order: ByteOrder, unit: u32, out: &mut Vec<u8>) {
-        if self == Self::Sixteen { out.extend(order.bytes::<2>(unit)) } else { out.extend(order.bytes::<4>(unit)) }
+        match order {
+            ByteOrder::Little => out.extend_from_slice(&unit.to_le_bytes()[..self.unit_size()]),
+            ByteOrder::Big => out.extend_from_slice(&unit.to_be_bytes()[4 - self.unit_size()..]),
+        }
     }
 
     /// The order declared by a byte order mark at the start of `input`.
@@ -84,10 +88,9 @@ impl Utf {
         let mut rest = units;
         loop {
             let (run, after) = rest.split_at(count_while(rest, |unit| is_single(unit.code(), largest_unit)));
-            if self == Self::Sixteen {
-                out.extend(run.iter().flat_map(|unit| order.bytes::<2>(unit.code())));
-            } else {
-                out.extend(run.iter().flat_map(|unit| order.bytes::<4>(unit.code())));
+            match self {
+                Self::Sixteen => encode_run::<u16>(order, U::text(run), out),
+                Self::ThirtyTwo => encode_run::<u32>(order, U::text(run), out),
             }
             let code = after.first()?.code();
             if is_surrogate(code) {
@@ -101,8 +104,8 @@ impl Utf {
     pub fn decode(self, order: ByteOrder, input: &[u8], mut at: usize, is_final: bool, out: &mut TextBuf) -> Decoded {
         loop {
             at += match self {
-                Self::Sixteen => decode_run::<2, u16>(order, &input[at..], out),
-                Self::ThirtyTwo => decode_run::<4, u32>(order, &input[at..], out),
+                Self::Sixteen => decode_run::<u16>(order, &input[at..], out),
+                Self::ThirtyTwo => decode_run::<u32>(order, &input[at..], out),
             };
             let Some(unit) = self.read_unit(order, &input[at..]) else {
                 return if at == input.len() { Ok(at) } else { incomplete(at, input.len(), is_final, "truncated data") };
@@ -129,23 +132,34 @@ fn is_single(code: u32, largest_unit: u32) -> bool {
     !is_surrogate(code) & (code <= largest_unit)
 }
 
-/// Decodes the leading units that stand for themselves, and returns how many bytes they took.
-fn decode_run<const N: usize, U: Unit>(order: ByteOrder, input: &[u8], out: &mut TextBuf) -> usize {
-    let units = input.as_chunks::<N>().0;
-    let run = &units[..count_while(units, |unit| is_single(order.read(unit), U::MAX))];
-    let mut native = [U::default(); 128];
-    for block in run.chunks(native.len()) {
-        native.iter_mut().zip(block).for_each(|(to, from)| *to = U::from_code(order.read(from)));
-        out.push_text(U::text(&native[..block.len()]));
+/// Runs pass through an aligned buffer of this many units.
+const BLOCK: usize = 128;
+
+/// Each character of `run` fits one `W`.
+fn encode_run<W: Unit>(order: ByteOrder, run: Text<'_>, out: &mut Vec<u8>) {
+    let mut buffer = [W::default(); BLOCK];
+    for start in (0..run.len()).step_by(BLOCK) {
+        let block = &mut buffer[..BLOCK.min(run.len() - start)];
+        run.slice(start..start + block.len()).copy_to(block);
+        order.convert(block);
+        out.extend_from_slice(bytemuck::cast_slice(block));
     }
-    run.len() * N
 }
 
-/// The length of the longest prefix that passes `test`, checking a block at a time so that it vectorises.
-#[inline]
-pub(super) fn count_while<T>(items: &[T], test: impl Fn(&T) -> bool) -> usize {
-    const BLOCK: usize = 16;
-    let passes = |block: &&[T; BLOCK]| block.iter().fold(true, |all, item| all & test(item));
-    let whole = BLOCK * items.as_chunks().0.iter().take_while(passes).count();
-    whole + items[whole..].iter().take_while(|item| test(item)).count()
+/// Decodes the leading units that stand for themselves, and returns how many bytes they took.
+fn decode_run<W: Unit>(order: ByteOrder, input: &[u8], out: &mut TextBuf) -> usize {
+    let (mut buffer, mut used) = ([W::default(); BLOCK], 0);
+    for bytes in input.chunks(size_of_val(&buffer)) {
+        let block = &mut buffer[..bytes.len() / size_of::<W>()];
+        let size = size_of_val(block);
+        bytemuck::cast_slice_mut(block).copy_from_slice(&bytes[..size]);
+        order.convert(block);
+        let run = count_while(block, |unit| is_single(unit.code(), W::MAX));
+        out.push_text(W::text(&block[..run]));
+        used += run * size_of::<W>();
+        if run < BLOCK {
+            break;
+        }
+    }
+    used
 }

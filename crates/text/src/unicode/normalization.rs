@@ -42,7 +42,12 @@ pub(super) fn normalize_known(form: Form, text: Text<'_>, is_known: fn(u32) -> b
     let mut out = TextBuf::with_capacity(text.len());
     let mut run = String::new();
     for code in text.chars() {
-        if let Some(c) = char::from_u32(code).filter(|_| is_known(code)) {
+        if code < 0x80 {
+            // Nothing combines with a following ASCII character, so a run can end before it.
+            append_normalized(form, &run, &mut out);
+            run.clear();
+            run.push(code as u8 as char);
+        } else if let Some(c) = char::from_u32(code).filter(|_| is_known(code)) {
             run.push(c);
         } else {
             append_normalized(form, &run, &mut out);
@@ -56,6 +61,7 @@ pub(super) fn normalize_known(form: Form, text: Text<'_>, is_known: fn(u32) -> b
 
 fn append_normalized(form: Form, run: &str, out: &mut TextBuf) {
     match form {
+        _ if run.len() <= 1 => out.push_latin1(run.as_bytes()),
         Form::Nfc => out.extend(run.nfc().map(u32::from)),
         Form::Nfkc => out.extend(run.nfkc().map(u32::from)),
         Form::Nfd => out.extend(run.nfd().map(u32::from)),
