@@ -1,20 +1,15 @@
 //! Calls. A Python function gets a frame on the thread's frame stack, which the loop then enters or compiled code reads
 //! its arguments from; anything else is called on the native stack.
 
-use crate::cursor::{Cursor, Step};
-use crate::fast::or_step;
+use crate::cursor::{Cursor, Onward, Step};
 use crate::instruction::Input;
 use crate::{Executable, binding, dispatch, tier, transfer};
-use smallvec::SmallVec;
 use std::ptr::NonNull;
 use taipan_bytecode::CodeFlags;
 use taipan_core::descriptor::{BuiltinFunction, MethodDescriptor};
 use taipan_core::frame::{Caller, Frame, Register};
 use taipan_core::prelude::*;
 use taipan_core::{BoundMethod, Code, Function, hooks, instance};
-
-/// A call's arguments, borrowed from registers.
-pub type Gathered<'a> = SmallVec<[Borrowed<'a>; 12]>;
 
 /// A frame that is on the frame stack, and not yet linked.
 pub struct Pending(NonNull<Frame>);
@@ -130,13 +125,12 @@ impl Pending {
 
     /// Goes on in this frame, which `at` called.
     #[inline(always)]
-    fn enter<'f>(self, t: &Thread, at: Cursor<'f>) -> Step<'f> {
-        let caller = self.frame().caller.get();
-        match or_step!(self.start(t, if caller == Caller::Native { Caller::Frame } else { caller }).ok(), Raise) {
+    fn enter<'f>(self, t: &Thread, at: Cursor<'f>, caller: Caller) -> Onward<'f> {
+        Some(match self.start(t, caller).ok()? {
             Started::Finished(result) => at.deliver(result),
             // SAFETY: the loop runs a linked frame until it leaves it.
-            Started::Frame(Self(frame)) => Step::Continue(unsafe { Cursor::at(frame) }),
-        }
+            Started::Frame(Self(frame)) => unsafe { Cursor::at(frame) },
+        })
     }
 }
 
@@ -172,7 +166,7 @@ fn plain_initializer(class: &Type) -> Option<Ref<Function>> {
 }
 
 /// Calls `callee`, or binds the arguments to a frame if that is a Python function's work.
-#[inline]
+#[inline(always)]
 pub fn begin(t: &Thread, callee: &Value, args: Args) -> PyResult<Started> {
     let result = if let Some(builtin) = callee.downcast_exact::<BuiltinFunction>() {
         (builtin.call)(t, &builtin.this(), args)
@@ -181,12 +175,20 @@ pub fn begin(t: &Thread, callee: &Value, args: Args) -> PyResult<Started> {
         && (std::ptr::eq(receiver.class(), method.owner()) || receiver.class().is_subtype(method.owner()))
     {
         (method.call)(t, receiver, rest)
-    } else if let Some(function) = callee.downcast_exact::<Function>() {
-        return Pending::bound(t, function, None, args).map(Started::Frame);
+    } else {
+        return begin_other(t, callee, args);
+    };
+    result.map(Started::Finished)
+}
+
+#[inline(never)]
+fn begin_other(t: &Thread, callee: &Value, args: Args) -> PyResult<Started> {
+    if let Some(function) = callee.downcast_exact::<Function>() {
+        Pending::bound(t, function, None, args).map(Started::Frame)
     } else if let Some(method) = callee.downcast_exact::<BoundMethod>()
         && let Some(function) = method.function.downcast_exact::<Function>()
     {
-        return Pending::bound(t, function, Some(&method.receiver), args).map(Started::Frame);
+        Pending::bound(t, function, Some(&method.receiver), args).map(Started::Frame)
     } else if let Some(class) = callee.downcast::<Type>().filter(|class| class.has_flag(taipan_core::types::flags::HEAP_TYPE))
         && let Some(init) = plain_initializer(class)
     {
@@ -195,21 +197,56 @@ pub fn begin(t: &Thread, callee: &Value, args: Args) -> PyResult<Started> {
         // A function has no use for a namespace, so the instance waits there.
         pending.frame().namespace.set(Some(instance));
         pending.frame().caller.set(Caller::Constructor);
-        return Ok(Started::Frame(pending));
+        Ok(Started::Frame(pending))
     } else {
-        ops::call(t, callee, args)
-    };
-    result.map(Started::Finished)
+        ops::call(t, callee, args).map(Started::Finished)
+    }
 }
 
 impl<'f> Cursor<'f> {
     /// Finishes an instruction that made a call, once it has released its operands.
     #[inline(always)]
-    pub fn proceed(self, t: &Thread, started: Started) -> Step<'f> {
+    pub fn proceed(self, t: &Thread, started: Started) -> Onward<'f> {
         match started {
-            Started::Finished(result) => self.deliver(result),
-            Started::Frame(pending) => pending.enter(t, self),
+            Started::Finished(result) => Some(self.deliver(result)),
+            Started::Frame(pending) if pending.frame().caller.get() == Caller::Constructor => pending.enter(t, self, Caller::Constructor),
+            Started::Frame(pending) => pending.enter(t, self, Caller::Frame),
         }
+    }
+
+    /// Calls a method that an operator or an attribute stands for, with the instruction's operands as its arguments.
+    #[inline(always)]
+    pub fn call_implicitly<const N: usize>(self, t: &Thread, method: Value, arguments: [Input; N]) -> Onward<'f> {
+        match exactly_fitting(&method, N) {
+            Some(executable) => self.enter_with(t, executable, method, &arguments),
+            None => {
+                let started = self.lend(&arguments, |values| begin(t, &method, Args::new(values))).ok()?;
+                arguments.into_iter().for_each(|argument| self.release(argument));
+                self.proceed(t, started)
+            }
+        }
+    }
+
+    /// Moves the arguments straight into a frame. `executable` is what `exactly_fitting` found for `function`.
+    #[inline(always)]
+    fn enter_with(self, t: &Thread, executable: &Executable, function: Value, arguments: &[Input]) -> Onward<'f> {
+        // SAFETY: only a function has an executable.
+        let function = unsafe { Ref::from_raw(NonNull::new_unchecked(function.into_word() as *mut Function)) };
+        // SAFETY: `new` asks only for the indices below the count.
+        let argument = |index| self.own(unsafe { *arguments.get_unchecked(index) });
+        Pending::new(t, function, executable, arguments.len(), argument).enter(t, self, Caller::Frame)
+    }
+
+    /// `container[key]` for an instance of a class written in Python.
+    #[inline(never)]
+    pub fn subscript_instance(self, t: &Thread) -> Onward<'f> {
+        let container = self.borrow(self.a());
+        if let Some(method) = container.class().lookup(intern!("__getitem__")).filter(Value::is_exactly::<Function>) {
+            return self.call_implicitly(t, method, [self.a(), self.b()]);
+        }
+        let item = ops::get_item(t, &container, &self.borrow(self.b())).ok()?;
+        self.release_both();
+        Some(self.deliver(item))
     }
 
     /// The callee, and the arguments with the receiver if there is one.
@@ -220,36 +257,32 @@ impl<'f> Cursor<'f> {
         unsafe { (*inputs.get_unchecked(0), inputs.get_unchecked(1 + usize::from(self.word(*inputs.get_unchecked(1)) == 0)..)) }
     }
 
-    /// Moves the arguments straight into the frame of a function that takes exactly those.
     #[inline(always)]
     pub fn call(self, t: &Thread) -> Step<'f> {
         let (callee, arguments) = self.split_call();
-        let function = self.borrow(callee);
-        // SAFETY: no Python runs before the frame holds the code.
-        let executable = function.downcast_exact::<Function>().and_then(|it| Executable::if_lowered(unsafe { it.peek_code() }));
-        let Some(executable) = executable.filter(|it| it.simple_arity == arguments.len()) else { return self.call_any(t, None) };
-        // SAFETY: the callee was seen to be a function.
-        let function = unsafe { self.own(callee).into_ref().unwrap_unchecked() };
-        Pending::new(t, function, executable, arguments.len(), |index| self.own(arguments[index])).enter(t, self)
+        match exactly_fitting(&self.borrow(callee), arguments.len()) {
+            Some(executable) => self.enter_with(t, executable, self.own(callee), arguments).into(),
+            None => self.call_any(t, None).into(),
+        }
     }
 
     #[inline(never)]
-    pub fn call_any(self, t: &Thread, names: Option<&Tuple>) -> Step<'f> {
+    pub fn call_any(self, t: &Thread, names: Option<&Tuple>) -> Onward<'f> {
         let (callee, arguments) = self.split_call();
-        let (mut few, many);
-        let values: &[Borrowed] = if arguments.len() <= 6 {
-            few = [self.borrow(callee); 6];
-            few.iter_mut().zip(arguments).for_each(|(value, &argument)| *value = self.borrow(argument));
-            &few[..arguments.len()]
-        } else {
-            many = arguments.iter().map(|&argument| self.borrow(argument)).collect::<Gathered>();
-            &many
-        };
-        let started = or_step!(begin(t, &self.borrow(callee), Args::with_names(Borrowed::as_values(values), names)).ok(), Raise);
+        let started = self.lend(arguments, |values| begin(t, &self.borrow(callee), Args::with_names(values, names))).ok()?;
         arguments.iter().rev().for_each(|&argument| self.release(argument));
         self.release(callee);
         self.proceed(t, started)
     }
+}
+
+/// The executable of a Python function whose parameters `count` positional arguments fill. It must be used before any
+/// Python runs.
+#[inline(always)]
+fn exactly_fitting<'a>(callee: &Value, count: usize) -> Option<&'a Executable> {
+    // SAFETY: the function keeps its code for that long.
+    let code = unsafe { &*std::ptr::from_ref(callee.downcast_exact::<Function>()?.peek_code()) };
+    Executable::if_lowered(code).filter(|executable| executable.simple_arity == count)
 }
 
 /// Calls a Python function from native code.

@@ -4,7 +4,8 @@
 //! value. A cursor is two words, passed by value, so that the loop keeps it in machine registers.
 
 use crate::Executable;
-use crate::instruction::{Input, Instruction, TAKES_A, TAKES_B};
+use crate::instruction::{Input, Instruction, STORES, TAKES_A, TAKES_B, TAKES_C};
+use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 use taipan_core::frame::{Frame, Register};
 use taipan_core::{Borrowed, Value};
@@ -28,6 +29,17 @@ pub enum Step<'f> {
     Continue(Cursor<'f>),
     /// The current instruction raised.
     Raise,
+}
+
+/// Where to go on, or `None` if the instruction raised. Code that is not inlined into the loop returns this, because it
+/// fits two machine registers, whereas one `Step` in memory would put them all there.
+pub type Onward<'f> = Option<Cursor<'f>>;
+
+impl<'f> From<Onward<'f>> for Step<'f> {
+    #[inline(always)]
+    fn from(onward: Onward<'f>) -> Self {
+        onward.map_or(Step::Raise, Step::Continue)
+    }
 }
 
 impl<'f> Cursor<'f> {
@@ -82,6 +94,12 @@ impl<'f> Cursor<'f> {
         unsafe { &*self.frame.registers.as_ptr().add(index.into()) }
     }
 
+    /// Releases what the register held.
+    #[inline(always)]
+    pub fn write(self, index: u16, contents: Option<Value>) {
+        self.register(index).store(contents);
+    }
+
     /// An operand's word, which is zero if it is absent.
     #[inline(always)]
     pub fn word(self, input: Input) -> u64 {
@@ -117,7 +135,7 @@ impl<'f> Cursor<'f> {
     #[inline(always)]
     pub fn release(self, input: Input) {
         if input.taken {
-            self.register(input.register).set(None);
+            self.write(input.register, None);
         }
     }
 
@@ -131,6 +149,30 @@ impl<'f> Cursor<'f> {
         Input { constant: self.instruction.constant_b.get(), register: self.instruction.b, taken: self.has(TAKES_B) }
     }
 
+    #[inline(always)]
+    pub fn c(self) -> Input {
+        Input { constant: self.instruction.cache.get(), register: self.instruction.extra.get() as u16, taken: self.has(TAKES_C) }
+    }
+
+    /// The object whose attribute the instruction loads or stores.
+    #[inline(always)]
+    pub fn object(self) -> Input {
+        if self.has(STORES) { Input { constant: 0, ..self.a() } } else { self.a() }
+    }
+
+    /// Lends the operands to `work` as one slice.
+    #[inline(always)]
+    pub fn lend<R>(self, inputs: &[Input], work: impl FnOnce(&[Value]) -> R) -> R {
+        let (mut few, mut many) = ([MaybeUninit::uninit(); 16], Vec::new());
+        let room = few.get_mut(..inputs.len()).unwrap_or_else(|| {
+            many.reserve_exact(inputs.len());
+            &mut many.spare_capacity_mut()[..inputs.len()]
+        });
+        room.iter_mut().zip(inputs).for_each(|(slot, &input)| _ = slot.write(self.borrow(input)));
+        // SAFETY: every slot has just been written.
+        work(Borrowed::as_values(unsafe { room.assume_init_ref() }))
+    }
+
     /// The operands of an instruction that has a list of them.
     #[inline(always)]
     pub fn inputs(self) -> &'f [Input] {
@@ -141,13 +183,16 @@ impl<'f> Cursor<'f> {
     /// Writes the instruction's result.
     #[inline(always)]
     pub fn give(self, result: Value) -> Step<'f> {
-        self.register(self.instruction.dst).set(Some(result));
+        self.write(self.instruction.dst, Some(result));
         Step::Next
     }
 
-    /// As `give`, for an instruction that may discard its result.
+    /// As `give`, for an instruction that may discard its result. Returns the next one.
     #[inline(always)]
-    pub fn deliver(self, result: Value) -> Step<'f> {
-        if self.instruction.dst == taipan_regcode::Register::DISCARD.0 { Step::Next } else { self.give(result) }
+    pub fn deliver(self, result: Value) -> Self {
+        if self.instruction.dst != taipan_regcode::Register::DISCARD.0 {
+            self.give(result);
+        }
+        self.next()
     }
 }

@@ -65,7 +65,7 @@ pub(crate) fn run(t: &Thread, first: Step) -> PyResult {
         at.frame.pc.set(at.pc());
         let step = match kind {
             Kind::Generic => Step::Generic,
-            Kind::Adaptive => Step::Miss,
+            Kind::Adaptive | Kind::Unplanned => Step::Miss,
             Kind::Observed => {
                 kind = observe(t, at);
                 continue;
@@ -98,6 +98,7 @@ pub(crate) fn run(t: &Thread, first: Step) -> PyResult {
             Kind::BuildTuple => at.build_tuple(),
             Kind::Append => at.append(),
             Kind::Unpack => at.unpack(),
+            Kind::Await => at.await_coroutine(),
 
             Kind::Jump => Step::Jump,
             Kind::Loop => back_edge(t, at),

@@ -17,9 +17,10 @@ pub struct Executable {
     pub register_count: u32,
     pub countdown: Cell<u32>,
     pub compiled: Cell<Option<Entry>>,
+    pub(crate) has_shared_plans: Cell<bool>,
     instructions: Box<[Instruction]>,
     /// Parallel to the program's operands. Instructions point into it.
-    pub(crate) inputs: Box<[Input]>,
+    _inputs: Box<[Input]>,
     pub program: Program,
     /// The JIT's own state for this code.
     pub tier: OnceCell<Box<dyn Any>>,
@@ -69,8 +70,9 @@ impl Executable {
             register_count: program.register_count + 1,
             countdown: Cell::new(FIRST_COUNTDOWN.get()),
             compiled: Cell::new(None),
+            has_shared_plans: Cell::new(false),
             instructions: (0..program.ops.len()).map(|index| packer.pack(index)).collect(),
-            inputs,
+            _inputs: inputs,
             program,
             tier: OnceCell::new(),
         };
@@ -107,6 +109,14 @@ impl Executable {
     pub(crate) fn turns_hot(&self) -> bool {
         self.countdown.set(self.countdown.get().wrapping_sub(1));
         self.countdown.get() == 0
+    }
+}
+
+impl Drop for Executable {
+    fn drop(&mut self) {
+        if self.has_shared_plans.get() {
+            crate::cache::forget_plans(&self.instructions);
+        }
     }
 }
 

@@ -2,9 +2,9 @@
 
 use crate::arithmetic;
 use crate::cursor::{Cursor, Step};
-use crate::instruction::{EQUAL, GREATER, Input, LESS, TAKES_C, WHEN_TRUE};
+use crate::instruction::{EQUAL, GREATER, LESS, WHEN_TRUE};
 use crate::transfer;
-use taipan_core::generator::Generator;
+use taipan_core::generator::{Coroutine, Generator, State};
 use taipan_core::list::ListIterator;
 use taipan_core::prelude::*;
 use taipan_core::range::RangeIterator;
@@ -31,19 +31,19 @@ fn position(key: &Value, len: usize) -> Option<usize> {
 impl<'f> Cursor<'f> {
     #[inline(always)]
     pub fn copy(self) -> Step<'f> {
-        self.register(self.instruction.dst).set(self.borrow_optional(self.a()).map(Borrowed::to_value));
+        self.write(self.instruction.dst, self.borrow_optional(self.a()).map(Borrowed::to_value));
         Step::Next
     }
 
     #[inline(always)]
     pub fn take(self) -> Step<'f> {
-        self.register(self.instruction.dst).set(self.register(self.instruction.a).take());
+        self.write(self.instruction.dst, self.register(self.instruction.a).take());
         Step::Next
     }
 
     #[inline(always)]
     pub fn clear(self) -> Step<'f> {
-        self.register(self.instruction.dst).set(None);
+        self.write(self.instruction.dst, None);
         Step::Next
     }
 
@@ -90,7 +90,7 @@ impl<'f> Cursor<'f> {
     }
 
     #[inline(always)]
-    fn release_both(self) {
+    pub fn release_both(self) {
         self.release(self.a());
         self.release(self.b());
     }
@@ -103,7 +103,7 @@ impl<'f> Cursor<'f> {
         } else if let Some(tuple) = container.downcast_exact::<Tuple>() {
             position(&key, tuple.len()).and_then(|at| tuple.as_slice().get(at).cloned())
         } else if container.class().has_flag(taipan_core::types::flags::HEAP_TYPE) {
-            None
+            return self.subscript_instance(t).into();
         } else {
             let get_item = or_step!(container.class().slots().get_item.get(), Generic);
             Some(or_step!(get_item(t, &container, &key).ok(), Raise))
@@ -116,7 +116,7 @@ impl<'f> Cursor<'f> {
     #[inline(always)]
     pub fn set_item(self, t: &Thread) -> Step<'f> {
         let (container, key) = (self.borrow(self.a()), self.borrow(self.b()));
-        let value = Input { constant: self.instruction.cache.get(), register: self.instruction.dst, taken: self.has(TAKES_C) };
+        let value = self.c();
         if let Some(list) = container.downcast_exact::<List>() {
             let at = or_step!(position(&key, list.len()).filter(|&at| at < list.len()), Generic);
             drop(list.replace(at, self.own(value)));
@@ -143,12 +143,28 @@ impl<'f> Cursor<'f> {
     #[inline(always)]
     pub fn unpack(self) -> Step<'f> {
         let (source, targets) = (self.borrow(self.a()), self.inputs());
-        or_step!(source.downcast_exact::<Tuple>().filter(|tuple| tuple.len() == targets.len()), Generic);
-        // A target may be the very register that the tuple is in.
-        let source = self.own(self.a());
-        let items = source.downcast_exact::<Tuple>().map_or(&[][..], Tuple::as_slice);
-        targets.iter().zip(items).for_each(|(target, item)| self.register(target.register).set(Some(item.clone())));
+        let items = match source.downcast_exact::<Tuple>() {
+            Some(tuple) => tuple.as_slice(),
+            // SAFETY: the items are all read before any register is written, and only that can run Python.
+            None => unsafe { or_step!(source.downcast_exact::<List>(), Generic).as_slice() },
+        };
+        if items.len() != targets.len() || items.len() > 8 {
+            return Step::Generic;
+        }
+        let mut copies = [0; 8];
+        copies.iter_mut().zip(items).for_each(|(copy, item)| *copy = item.clone().into_word());
+        self.release(self.a());
+        // SAFETY: each of these words got a reference above.
+        targets.iter().zip(&copies).for_each(|(target, &copy)| self.write(target.register, Some(unsafe { Value::from_word(copy) })));
         Step::Next
+    }
+
+    /// A coroutine that has not started is its own iterator.
+    #[inline(always)]
+    pub fn await_coroutine(self) -> Step<'f> {
+        let &[awaited] = self.inputs() else { return Step::Generic };
+        or_step!(self.borrow(awaited).downcast_exact::<Coroutine>().filter(|it| it.generator.state.get() == State::Created), Generic);
+        self.give(self.own(awaited))
     }
 
     #[inline(always)]

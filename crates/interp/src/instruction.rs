@@ -6,7 +6,7 @@
 use std::cell::Cell;
 use taipan_bytecode::{BinaryOp, Comparison};
 use taipan_core::{Code, Value};
-use taipan_regcode::{Collection, Op, Operand, Operands, Program, Register, Test};
+use taipan_regcode::{Collection, Op, Operand, Operands, Program, Register, Routine, Test};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[repr(u8)]
@@ -45,6 +45,7 @@ pub enum Kind {
     BuildTuple,
     Append,
     Unpack,
+    Await,
 
     Jump,
     Loop,
@@ -64,6 +65,9 @@ pub enum Kind {
     LoadGlobal,
     LoadBuiltin,
     StoreGlobal,
+    LoadSuperMethod,
+    /// An attribute that had no plan when it was last tried. The forms from here on all come from plans.
+    Unplanned,
     LoadInline,
     LoadSpilled,
     LoadMember,
@@ -76,7 +80,6 @@ pub enum Kind {
     LoadFromModule,
     LoadFromClass,
     LoadClassMethod,
-    LoadSuperMethod,
     StoreShaped,
     StoreNew,
     StoreMember,
@@ -85,7 +88,6 @@ pub enum Kind {
 /// The instruction must release `a`.
 pub const TAKES_A: u8 = 1;
 pub const TAKES_B: u8 = 2;
-/// The same for `dst`, where that holds a third operand.
 pub const TAKES_C: u8 = 4;
 /// A branch is taken when its test is true.
 pub const WHEN_TRUE: u8 = 8;
@@ -93,6 +95,8 @@ pub const WHEN_TRUE: u8 = 8;
 pub const BY_NAME: u8 = 16;
 /// A generator's result goes to `dst`, as for `Send` but not for `Next`.
 pub const WANTS_RESULT: u8 = 32;
+/// The instruction stores into `a`, which is a register, so its plan may use `constant_a`.
+pub const STORES: u8 = 64;
 
 /// The outcomes of comparing two numbers, as the bits of `Instruction::guard` that accept them.
 pub const UNORDERED: u32 = 1;
@@ -107,13 +111,13 @@ pub struct Instruction {
     pub dst: u16,
     pub a: u16,
     pub b: u16,
-    /// The distance in bytes of a jump, a count, or a cached form's offsets.
+    /// The distance in bytes of a jump, a count, a third operand's register, or a cached form's offsets.
     pub extra: Cell<u32>,
     /// The version that a cached form is valid for, or a comparison's outcomes.
     pub guard: Cell<u32>,
     pub constant_a: Cell<u64>,
     pub constant_b: Cell<u64>,
-    /// An address that a cached form needs, or the instruction's `Input`s.
+    /// An address that a cached form needs, the instruction's `Input`s, or a third operand's constant.
     pub cache: Cell<u64>,
 }
 
@@ -141,6 +145,11 @@ impl Input {
 }
 
 impl Kind {
+    #[inline(always)]
+    pub fn follows_plan(self) -> bool {
+        self as u8 >= Self::Unplanned as u8
+    }
+
     /// How an instruction starts out.
     pub fn initial(op: Op) -> Self {
         match op {
@@ -162,6 +171,7 @@ impl Kind {
             Op::Build { collection: Collection::Tuple, .. } => Self::BuildTuple,
             Op::Append { .. } => Self::Append,
             Op::Unpack { star: None, .. } => Self::Unpack,
+            Op::Routine { routine: Routine::GetAwaitable, dst, .. } if dst != Register::DISCARD => Self::Await,
             Op::Jump { .. } => Self::Jump,
             Op::Loop { .. } => Self::Loop,
             Op::Branch { test: Test::Truth, .. } => Self::BranchTruth,
@@ -241,6 +251,13 @@ impl Packer<'_> {
         instruction
     }
 
+    fn with_third(&self, instruction: Instruction, c: Operand) -> Instruction {
+        let c = self.input(c);
+        instruction.cache.set(c.constant);
+        instruction.extra.set(c.register.into());
+        Instruction { flags: instruction.flags | (u8::from(c.taken) * TAKES_C), ..instruction }
+    }
+
     pub fn pack(&self, index: usize) -> Instruction {
         use Operand::{Absent, Borrow};
         const NOWHERE: Register = Register::DISCARD;
@@ -258,28 +275,34 @@ impl Packer<'_> {
             Op::StoreName { value, .. } => flagged(BY_NAME, self.with(op, NOWHERE, Absent, value)),
             // Both loads empty `b` unless they give a receiver, and for an attribute that is the register that is empty anyway.
             Op::LoadAttribute { dst, object, .. } => self.overwriting(op, dst, object, Absent),
-            Op::LoadMethod { dst, receiver, object, .. } => self.overwriting(op, dst, object, Borrow(receiver)),
+            Op::LoadMethod { dst, receiver, object, .. } | Op::LoadSpecial { dst, receiver, object, .. } => {
+                self.overwriting(op, dst, object, Borrow(receiver))
+            }
             Op::LoadSuper { dst, receiver, inputs, .. } => self.listing(self.with(op, dst, Absent, Borrow(receiver)), inputs),
-            Op::StoreAttribute { object: a, value: b, .. } | Op::Append { list: a, item: b } => self.with(op, NOWHERE, a, b),
-            Op::Binary { dst, a, b, .. } | Op::Compare { dst, a, b, .. } | Op::GetItem { dst, container: a, key: b } => {
+            Op::StoreAttribute { object: a @ (Borrow(_) | Operand::Take(_)), value, .. } => flagged(STORES, self.with(op, NOWHERE, a, value)),
+            Op::StoreAttribute { object: a, value: b, .. }
+            | Op::Append { list: a, item: b }
+            | Op::Raise { exception: a, cause: b }
+            | Op::Reraise { exception: a, origin: b } => self.with(op, NOWHERE, a, b),
+            Op::Binary { dst, a, b, .. } | Op::Compare { dst, a, b, .. } | Op::Test { dst, a, b, .. } | Op::GetItem { dst, container: a, key: b } => {
                 self.overwriting(op, dst, a, b)
             }
-            Op::Negate { dst, value } => self.overwriting(op, dst, value, Absent),
-            Op::SetItem { container, key, value } => {
-                let value = self.input(value);
-                let instruction = self.with(op, Register(value.register), container, key);
-                instruction.cache.set(value.constant);
-                flagged(u8::from(value.taken) * TAKES_C, instruction)
+            Op::Negate { dst, value: a } | Op::Invert { dst, value: a } | Op::GetIterator { dst, iterable: a } => self.overwriting(op, dst, a, Absent),
+            Op::SetItem { container, key, value } => self.with_third(self.with(op, NOWHERE, container, key), value),
+            Op::GetSlice { dst, container: a, start: b, stop: c } | Op::CallSpread { dst, callee: a, positional: b, keywords: c } => {
+                self.with_third(self.with(op, dst, a, b), c)
             }
-            Op::Build { dst, items: list, .. } | Op::Call { dst, inputs: list, .. } => self.listing(self.with(op, dst, Absent, Absent), list),
+            Op::SetSlice { inputs } => self.listing(self.with(op, NOWHERE, Absent, Absent), inputs),
+            Op::Build { dst, items: list, .. } | Op::Routine { dst, inputs: list, .. } => self.listing(self.with(op, dst, Absent, Absent), list),
+            Op::Call { dst, inputs, names } => self.listing(self.with(op, dst, names, Absent), inputs),
             Op::Unpack { source, targets, .. } => self.listing(self.with(op, NOWHERE, source, Absent), targets),
             Op::Branch { when, a, b, .. } => flagged(u8::from(when) * WHEN_TRUE, self.with(op, NOWHERE, a, b)),
             Op::Next { dst, iterator, .. } => self.with(op, dst, Borrow(iterator), Absent),
             Op::Send { dst, receiver, value, .. } => flagged(WANTS_RESULT, self.with(op, dst, Borrow(receiver), value)),
-            Op::Yield { dst, value, .. } => self.with(op, dst, value, Absent),
-            Op::Return { value } => self.with(op, NOWHERE, value, Absent),
-            Op::CallSpread { dst, .. } => self.with(op, dst, Absent, Absent),
-            _ => self.with(op, NOWHERE, Absent, Absent),
+            Op::Yield { dst, value: a, .. } | Op::BeginHandling { dst, exception: a } => self.with(op, dst, a, Absent),
+            Op::Return { value: a } | Op::ReraiseUnless { exception: a, .. } | Op::EndHandling { previous: a } => self.with(op, NOWHERE, a, Absent),
+            Op::MakeCell { variable } => self.with(op, variable, Absent, Absent),
+            Op::Jump { .. } | Op::Loop { .. } | Op::MakeGenerator => self.with(op, NOWHERE, Absent, Absent),
         };
         self.complete(&instruction, op, index);
         instruction

@@ -3,7 +3,7 @@
 //! A linked frame counts once against the recursion limit. Its `caller` says whether leaving it continues in the frame
 //! before, at the instruction that called, or ends this run of the loop.
 
-use crate::cursor::{Cursor, Step};
+use crate::cursor::{Cursor, Onward, Step};
 use crate::instruction::WANTS_RESULT;
 use crate::{Executable, generator, tier};
 use std::ptr::NonNull;
@@ -77,17 +77,15 @@ pub fn resume_inline<'f>(t: &Thread, generator: &Generator, value: Value) -> Ste
 /// Continues at a place where compiled code may take over.
 #[inline(always)]
 pub fn go_round<'f>(t: &Thread, at: Cursor<'f>) -> Step<'f> {
-    if at.executable().turns_hot() { offer_to_jit(t, at) } else { Step::Continue(at) }
+    if at.executable().turns_hot() { offer_to_jit(t, at).into() } else { Step::Continue(at) }
 }
 
 #[cold]
-fn offer_to_jit<'f>(t: &Thread, at: Cursor<'f>) -> Step<'f> {
+fn offer_to_jit<'f>(t: &Thread, at: Cursor<'f>) -> Onward<'f> {
     at.frame.pc.set(at.pc());
-    match tier::HOT_FRAME.installed().map_or(Ok(()), |hook| hook(t, at.frame)) {
-        // SAFETY: the frame is the one that was running.
-        Ok(()) => Step::Continue(unsafe { Cursor::at(NonNull::from(at.frame)) }),
-        Err(Raised) => Step::Raise,
-    }
+    tier::HOT_FRAME.installed().map_or(Ok(()), |hook| hook(t, at.frame)).ok()?;
+    // SAFETY: the frame is the one that was running.
+    Some(unsafe { Cursor::at(NonNull::from(at.frame)) })
 }
 
 #[inline(always)]
@@ -100,10 +98,7 @@ fn put_to_sleep(t: &Thread, generator: &Generator) {
 #[inline(always)]
 fn hand_over(caller: Option<Cursor<'_>>, result: Value) -> Left<'_> {
     match caller {
-        Some(caller) => {
-            caller.deliver(result);
-            Left::To(caller.next())
-        }
+        Some(caller) => Left::To(caller.deliver(result)),
         None => Left::Loop(result),
     }
 }
@@ -128,27 +123,34 @@ fn retire<'f>(t: &Thread, frame: &Frame, variable_count: u32) -> Option<Cursor<'
 pub fn return_from<'f>(t: &Thread, at: Cursor<'f>) -> Left<'f> {
     let result = at.own(at.a());
     if at.frame.in_generator.get() || at.frame.caller.get() == Caller::Constructor {
-        return return_specially(t, at, result);
+        return if at.frame.caller.get() == Caller::Native { return_to_native(t, at, result) } else { return_specially(t, at, result).map_or(Left::Raising, Left::To) };
     }
     hand_over(retire(t, at.frame, at.instruction.extra.get()), result)
 }
 
+#[inline(always)]
+fn return_to_native<'f>(t: &Thread, at: Cursor<'f>, result: Value) -> Left<'f> {
+    retire_slowly(t, at.frame);
+    Left::Loop(result)
+}
+
 #[inline(never)]
-fn return_specially<'f>(t: &Thread, at: Cursor<'f>, result: Value) -> Left<'f> {
+fn retire_slowly<'f>(t: &Thread, frame: &Frame) -> Option<Cursor<'f>> {
+    retire(t, frame, frame.code.slot_count)
+}
+
+/// Returns from a generator or an `__init__` into the frame before.
+#[inline(never)]
+fn return_specially<'f>(t: &Thread, at: Cursor<'f>, result: Value) -> Onward<'f> {
     let instance = (at.frame.caller.get() == Caller::Constructor).then(|| at.frame.namespace.take()).flatten();
-    let Some(caller) = retire(t, at.frame, at.instruction.extra.get()) else { return Left::Loop(result) };
-    match instance {
-        Some(instance) => match crate::call::check_init_result(t, &result) {
-            Ok(()) => hand_over(Some(caller), instance),
-            Err(Raised) => Left::Raising,
-        },
-        None => {
-            if caller.has(WANTS_RESULT) {
-                caller.give(result);
-            }
-            Left::To(caller.target())
-        }
+    let caller = retire(t, at.frame, at.instruction.extra.get())?;
+    if let Some(instance) = instance {
+        return crate::call::check_init_result(t, &result).ok().map(|()| caller.deliver(instance));
     }
+    if caller.has(WANTS_RESULT) {
+        caller.give(result);
+    }
+    Some(caller.target())
 }
 
 #[inline(always)]
@@ -163,7 +165,7 @@ pub fn yield_from<'f>(t: &Thread, at: Cursor<'f>) -> Left<'f> {
     hand_over(caller, value)
 }
 
-#[inline(never)]
+#[inline(always)]
 pub fn make_generator<'f>(t: &Thread, at: Cursor<'f>) -> Left<'f> {
     if at.frame.in_generator.get() {
         error!(t, SystemError, "a generator cannot become another");
@@ -202,7 +204,7 @@ pub fn unwind<'f>(t: &Thread, mut at: Cursor<'f>, mut is_reraise: bool) -> Optio
         if at.frame.caller.get() == Caller::Constructor {
             at.frame.namespace.set(None);
         }
-        let caller = retire(t, at.frame, executable.program.variable_count);
+        let caller = retire_slowly(t, at.frame);
         t.restore_exception(exception);
         at = caller?;
     }

@@ -18,6 +18,25 @@ use taipan_layout::frame as layout;
 
 pub type Register = Field<Option<Value>>;
 
+impl Register {
+    /// `set`, with the commonest old contents, an immediate, told from the rest by one test.
+    #[inline(always)]
+    pub fn store(&self, contents: Option<Value>) {
+        release(self.replace(contents));
+    }
+}
+
+#[inline(always)]
+fn release(contents: Option<Value>) {
+    let word = contents.map_or(0, Value::into_word);
+    if word & taipan_layout::tag::MASK == 0 {
+        // SAFETY: an empty statement, which keeps the compiler from merging the two tests into a longer sequence.
+        unsafe { std::arch::asm!("", options(nomem, nostack, preserves_flags)) };
+        // SAFETY: the word is null or a pointer whose reference was given up above.
+        NonNull::new(word as *mut Header).inspect(|&object| unsafe { Header::release(object) });
+    }
+}
+
 /// What goes on when a frame returns.
 #[derive(Clone, Copy, PartialEq, Debug)]
 #[repr(u8)]
@@ -210,7 +229,7 @@ impl Frame {
             if frame.as_ref().object.is_set() && Self::move_into_object(frame) {
                 return;
             }
-            frame.as_ref().registers().get_unchecked(..live as usize).iter().for_each(|register| drop(std::ptr::read(register)));
+            frame.as_ref().registers().get_unchecked(..live as usize).iter().for_each(|register| release(std::ptr::read(register.peek())));
             frame.drop_in_place();
         }
     }

@@ -2,8 +2,7 @@
 //! `extra` a `Place`. What the plan found is in whichever constant the instruction has no operand for.
 
 use super::plan::Place;
-use crate::call;
-use crate::cursor::{Cursor, Step};
+use crate::cursor::{Cursor, Onward, Step};
 use crate::fast::or_step;
 use crate::instruction::{Input, Kind};
 use std::cell::Cell;
@@ -92,15 +91,17 @@ impl<'f> Cursor<'f> {
         self.give_method(self.found().to_value())
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub fn load_property(self, t: &Thread) -> Step<'f> {
-        let object = or_step!(self.guard(self.a(), false), Miss).object;
+        or_step!(self.guard(self.a(), false), Miss);
         let getter = self.found().downcast_exact::<Property>().and_then(|property| property.getter.get());
-        let getter = or_step!(getter.filter(Value::is_exactly::<Function>), Generic);
-        let started = or_step!(call::begin(t, &getter, Args::new(std::slice::from_ref(&object))).ok(), Raise);
-        self.release(self.a());
-        self.register(self.instruction.b).set(None);
-        self.proceed(t, started)
+        self.call_getter(t, or_step!(getter.filter(|_| self.instruction.a != self.instruction.b), Generic)).into()
+    }
+
+    #[inline(never)]
+    fn call_getter(self, t: &Thread, getter: Value) -> Onward<'f> {
+        self.write(self.instruction.b, None);
+        self.call_implicitly(t, getter, [self.a()])
     }
 
     #[inline(always)]

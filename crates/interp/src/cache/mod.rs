@@ -5,6 +5,8 @@ mod attribute;
 mod global;
 mod plan;
 
+pub use plan::forget_plans;
+
 use crate::cursor::Cursor;
 use crate::semantics::name;
 use taipan_regcode::Op;
@@ -12,6 +14,12 @@ use taipan_regcode::Op;
 /// Rewrites the instruction into a cached form that applies to its present operands, if there is one.
 #[inline(never)]
 pub fn specialize(at: Cursor) -> bool {
+    let known = at.instruction.kind.get().follows_plan().then(|| plan::recall(at)).flatten();
+    known.unwrap_or_else(|| specialize_afresh(at))
+}
+
+#[inline(never)]
+fn specialize_afresh(at: Cursor) -> bool {
     let code = &at.frame.code;
     let done = match at.executable().op_at(at.pc()) {
         Op::LoadAttribute { name: index, .. } => plan::install(at, name(code, index), plan::Access::Attribute),

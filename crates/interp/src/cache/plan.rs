@@ -1,9 +1,9 @@
-//! Works out how an attribute of an object is reached, and remembers that for all instructions. An instruction that
-//! meets objects of many kinds takes each plan from here in turn, so it needs no polymorphic form.
+//! Works out how an attribute of an object is reached. An instruction that meets objects of several kinds leaves its plans
+//! in a shared table, and takes each back from there in turn, so it needs no polymorphic form.
 
 use crate::cursor::Cursor;
-use crate::instruction::{Input, Kind};
-use std::cell::RefCell;
+use crate::instruction::{Instruction, Kind, STORES};
+use std::cell::Cell;
 use taipan_core::Function;
 use taipan_core::descriptor::{self, ClassMethod, GetSetDescriptor, MemberDescriptor, Property, StaticMethod};
 use taipan_core::instance::{self, Location, Shape};
@@ -57,7 +57,7 @@ impl Place {
 #[derive(Clone, Copy)]
 struct Plan {
     kind: Kind,
-    place: Place,
+    place: u32,
     /// What the class holds under the name, the address of a module's value, or the shape that a store leads to.
     found: u64,
 }
@@ -65,28 +65,44 @@ struct Plan {
 /// All that a plan depends on.
 #[derive(Clone, Copy, PartialEq)]
 struct Key {
+    instruction: usize,
     class_version: u32,
-    access: Access,
     /// The object's shape, or its own version if it is a class, or that of its keys if it is a module.
     state: u64,
-    name: *const Str,
-}
-
-struct Entry {
-    key: Key,
-    plan: Option<Plan>,
-    /// Keeps the name's address from being reused.
-    _name: Ref<Str>,
 }
 
 const ENTRIES: usize = 2048;
 
-static PLANS: Global<RefCell<[Option<Entry>; ENTRIES]>> = Global::new(RefCell::new([const { None }; ENTRIES]));
+static PLANS: Global<[Cell<(Key, Plan)>; ENTRIES]> = Global::new([const { Cell::new((Key { instruction: 0, class_version: 0, state: 0 }, NO_PLAN)) }; ENTRIES]);
 
+const NO_PLAN: Plan = Plan { kind: Kind::Generic, place: 0, found: 0 };
+
+impl Key {
+    #[inline(always)]
+    fn of(at: Cursor) -> Option<Self> {
+        let object = at.borrow(at.object());
+        Some(Self { instruction: at.pc().addr(), class_version: nonzero(object.class().version())?, state: state_of(&object)? })
+    }
+
+    #[inline(always)]
+    fn entry(self) -> &'static Cell<(Key, Plan)> {
+        let mixed = self.instruction as u64 ^ self.state.rotate_left(17) ^ u64::from(self.class_version) << 3;
+        &PLANS[(mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - ENTRIES.ilog2())) as usize]
+    }
+}
+
+/// Drops the plans of instructions that are about to be freed, whose addresses may be used again.
+pub fn forget_plans(instructions: &[Instruction]) {
+    let theirs = |entry: &&Cell<(Key, Plan)>| instructions.as_ptr_range().contains(&(entry.get().0.instruction as *const Instruction));
+    PLANS.iter().filter(theirs).for_each(|entry| entry.set((Key { instruction: 0, ..entry.get().0 }, NO_PLAN)));
+}
+
+#[inline(always)]
 fn nonzero(version: u32) -> Option<u32> {
     (version != 0).then_some(version)
 }
 
+#[inline(always)]
 fn state_of(object: &Value) -> Option<u64> {
     if let Some(attributes) = instance::attributes(object) {
         return Some(std::ptr::from_ref(attributes.shape()) as u64);
@@ -99,29 +115,43 @@ fn state_of(object: &Value) -> Option<u64> {
     nonzero(version).map(u64::from)
 }
 
-#[inline]
-pub fn install(at: Cursor, name: &Str, access: Access) -> Option<()> {
-    let object = at.borrow(if access == Access::Store { Input { constant: 0, ..at.a() } } else { at.a() });
-    let key = Key { class_version: nonzero(object.class().ensure_version())?, access, state: state_of(&object)?, name };
-    let hash = (key.name as u64 ^ key.state.rotate_left(13) ^ u64::from(key.class_version) << 3).wrapping_add(access as u64);
-    let index = (hash.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - ENTRIES.ilog2())) as usize;
-    let known = PLANS.borrow()[index].as_ref().filter(|entry| entry.key == key).map(|entry| entry.plan);
-    let plan = known.unwrap_or_else(|| {
-        let plan = make_plan(&object, name, access);
-        PLANS.borrow_mut()[index] = Some(Entry { key, plan, _name: name.to_ref() });
-        plan
-    })?;
+/// Says whether there was a plan to follow.
+#[inline(always)]
+fn follow(at: Cursor, key: Key, plan: Plan) -> bool {
     let instruction = at.instruction;
-    instruction.kind.set(plan.kind);
-    instruction.guard.set(key.class_version);
-    instruction.cache.set(key.state);
-    instruction.extra.set(plan.place.pack());
-    // A store has no constant object, and a load no second operand.
-    if access == Access::Store { &instruction.constant_a } else { &instruction.constant_b }.set(plan.found);
-    Some(())
+    if plan.kind != NO_PLAN.kind {
+        instruction.kind.set(plan.kind);
+        instruction.guard.set(key.class_version);
+        instruction.cache.set(key.state);
+        instruction.extra.set(plan.place);
+        // A store has no constant object, and a load no second operand.
+        if at.has(STORES) { &instruction.constant_a } else { &instruction.constant_b }.set(plan.found);
+    }
+    plan.kind != NO_PLAN.kind
 }
 
-#[cold]
+/// Follows what the table has for this instruction and object, if it has anything.
+#[inline(always)]
+pub fn recall(at: Cursor) -> Option<bool> {
+    let key = Key::of(at)?;
+    let (known, plan) = key.entry().get();
+    (known == key).then(|| follow(at, key, plan))
+}
+
+pub fn install(at: Cursor, name: &Str, access: Access) -> Option<()> {
+    let object = at.borrow(at.object());
+    object.class().ensure_version();
+    let (key, plan) = (Key::of(at)?, make_plan(&object, name, access).unwrap_or(NO_PLAN));
+    // Most instructions make one plan, and never need the table.
+    if at.instruction.kind.get() == Kind::Adaptive {
+        at.instruction.kind.set(Kind::Unplanned);
+    } else {
+        at.executable().has_shared_plans.set(true);
+        key.entry().set((key, plan));
+    }
+    follow(at, key, plan).then_some(())
+}
+
 fn make_plan(object: &Value, name: &Str, access: Access) -> Option<Plan> {
     let class = object.class();
     let in_class = class.lookup(name);
@@ -131,7 +161,7 @@ fn make_plan(object: &Value, name: &Str, access: Access) -> Option<Plan> {
         (_, AttributeAccess::Class) if in_class.is_none() => plan_class_load(object.downcast()?, name, access),
         (_, AttributeAccess::Module) if in_class.is_none() => {
             let address = object.downcast_exact::<Module>()?.dict().value_address(name)?;
-            Some(Plan { kind: Kind::LoadFromModule, place: Place::default(), found: address.as_ptr() as u64 })
+            Some(Plan { kind: Kind::LoadFromModule, place: 0, found: address.as_ptr() as u64 })
         }
         _ => None,
     }
@@ -152,7 +182,7 @@ fn is_inert(value: &Value) -> bool {
 
 fn plan_load(object: &Value, name: &Str, in_class: Option<Value>, access: Access) -> Option<Plan> {
     let class = object.class();
-    let plan = |kind, place| Some(Plan { kind, place, found: in_class.as_ref().map_or(0, Value::word) });
+    let plan = |kind, place: Place| Some(Plan { kind, place: place.pack(), found: in_class.as_ref().map_or(0, Value::word) });
     if let Some(found) = in_class.as_ref().filter(|found| descriptor::is_data(found)) {
         // A descriptor that raises `AttributeError` may have to fall back on `__getattr__`.
         let is_final = matches!(class.attribute_access(), AttributeAccess::Generic);
@@ -183,18 +213,18 @@ fn plan_class_load(class: &Type, name: &Str, access: Access) -> Option<Plan> {
         () if found.is_exactly::<Function>() || found.is_exactly::<StaticMethod>() || found.class().slots().descriptor_get.get().is_none() => Kind::LoadFromClass,
         () => return None,
     };
-    Some(Plan { kind, place: Place::default(), found: found.word() })
+    Some(Plan { kind, place: 0, found: found.word() })
 }
 
 fn plan_store(object: &Value, name: &Str, in_class: Option<Value>) -> Option<Plan> {
     let class = Some(object.class()).filter(|class| class.has_generic_set_attribute())?;
     if let Some(found) = in_class.filter(|found| !is_inert(found)) {
-        return Some(Plan { kind: Kind::StoreMember, place: Place::of_member(found.downcast_exact()?, class)?, found: 0 });
+        return Some(Plan { kind: Kind::StoreMember, place: Place::of_member(found.downcast_exact()?, class)?.pack(), found: 0 });
     }
     let shape = shape_of(object)??;
     if let Some(location) = shape.find(name) {
-        return Some(Plan { kind: Kind::StoreShaped, place: Place::new(class, Some(location))?, found: 0 });
+        return Some(Plan { kind: Kind::StoreShaped, place: Place::new(class, Some(location))?.pack(), found: 0 });
     }
     let transition = shape.with(name).filter(|transition| !transition.grows_spill)?;
-    Some(Plan { kind: Kind::StoreNew, place: Place::new(class, Some(transition.location))?, found: std::ptr::from_ref(transition.shape) as u64 })
+    Some(Plan { kind: Kind::StoreNew, place: Place::new(class, Some(transition.location))?.pack(), found: std::ptr::from_ref(transition.shape) as u64 })
 }
