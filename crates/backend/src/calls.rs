@@ -109,6 +109,12 @@ impl Lowering<'_> {
         self.exit_if(interrupts);
     }
 
+    pub(crate) fn check_releases(&mut self) {
+        let attention = self.load_flags(self.runtime.unit);
+        let is_urgent = self.cursor.ins().band_imm_u(attention, i64::from(self.runtime.urgent));
+        self.exit_if(is_urgent);
+    }
+
     pub(crate) fn check(&mut self) {
         let (attention, attend, done) = (self.load_flags(self.runtime.unit), self.new_block(), self.new_block());
         self.cursor.ins().brif(attention, attend, &[], done, &[]);

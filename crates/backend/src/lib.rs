@@ -24,6 +24,8 @@ pub use memory::ExecutableMemory;
 pub struct Runtime {
     /// Identifies this code to the runtime. The `u32` there is not zero when a `Check` must call `attend`.
     pub unit: u64,
+    /// The bits there for which `attend` would certainly say to exit.
+    pub urgent: u32,
     /// A `u32` that is not zero when the running thread must poll.
     pub interrupts: u64,
     /// The current page of each size class.

@@ -95,7 +95,7 @@ impl<'a> Lowering<'a> {
         for &value in &function[block].insts {
             self.current = value;
             match function[value].op {
-                Op::Phi => {}
+                Op::Phi | Op::OneOf => {}
                 Op::Argument(_) if !is_used[value.index()] => {}
                 Op::Jump | Op::Branch => self.transfer(block),
                 _ => self.values[value.index()] = self.instruction(),
@@ -121,6 +121,7 @@ impl<'a> Lowering<'a> {
             Op::Enter => self.enter(),
             Op::Poll => self.poll(),
             Op::Check => self.check(),
+            Op::CheckReleases => self.check_releases(),
             Op::Return => self.leave_normally(),
             Op::Guard => {
                 let (next, exit) = (self.new_block(), self.exit());
@@ -150,11 +151,24 @@ impl<'a> Lowering<'a> {
     }
 
     fn branch_on(&mut self, condition: Value, yes: clif::Block, no: clif::Block) {
-        if self.function[condition].op == Op::Not {
-            return self.branch_on(self.function[condition].args[0], no, yes);
-        }
-        let condition = self.value(condition);
-        self.cursor.ins().brif(condition, yes, &[], no, &[]);
+        let inst = &self.function[condition];
+        let holds = match (inst.op, &inst.args[..]) {
+            (Op::Not, &[opposite]) => return self.branch_on(opposite, no, yes),
+            (Op::OneOf, &[subject, ref choices @ .., last]) => {
+                for &choice in choices {
+                    let matches = self.equal(subject, choice);
+                    self.jump_if(matches, yes);
+                }
+                self.equal(subject, last)
+            }
+            _ => self.value(condition),
+        };
+        self.cursor.ins().brif(holds, yes, &[], no, &[]);
+    }
+
+    fn equal(&mut self, a: Value, b: Value) -> clif::Value {
+        let (a, b) = (self.value(a), self.value(b));
+        self.cursor.ins().icmp(clif::condcodes::IntCC::Equal, a, b)
     }
 
     /// Constants are made anew for each use, so that they hold no register in between.

@@ -136,6 +136,14 @@ impl Function {
                 let differ = f64::from_bits(bits?) != f64::from_bits(self.bits(inst.args[1])?);
                 Some(self.bool(differ))
             }
+            (Op::OneOf, _) if inst.args.len() == 2 => {
+                inst.op = Op::CompareInt(Cond::Eq);
+                self.fold(inst)
+            }
+            (Op::OneOf, _) => {
+                let is_among = inst.args[1..].iter().any(|&choice| self.bits(choice) == bits);
+                bits.map(|_| self.bool(is_among))
+            }
             (Op::Not, Op::Not) => inner,
             (Op::Not, _) => Some(self.bool(bits? == 0)),
             (Op::Select, _) => Some(inst.args[if bits? != 0 { 1 } else { 2 }]),

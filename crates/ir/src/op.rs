@@ -202,6 +202,8 @@ pub enum Op {
     Float(FloatOp),
     CompareInt(Cond),
     CompareFloat(Cond),
+    /// Whether the first operand is one of the others, which are constants. Only a guard or a branch may use it.
+    OneOf,
     Not,
     /// `(condition, if_true, if_false)`, for values that are not objects.
     Select,
@@ -250,6 +252,8 @@ pub enum Op {
     Poll,
     /// Exits if an earlier call or release left something for the interpreter to do.
     Check,
+    /// A `Check` that follows only releases, and so need not ask whether frames were built.
+    CheckReleases,
     Retain(Kinds),
     Release(Kinds),
 
@@ -273,7 +277,8 @@ impl Op {
             // Later code relies on what these have tested, even when it has no use for the result.
             Self::Guard | Self::FloatToInt => with(Flags::NO_DCE),
             Self::UntagInt | Self::UntagFloat | Self::UnboxFloat | Self::UnboxNumber => with(Flags::NO_DCE),
-            Self::Enter | Self::Poll | Self::Check | Self::Retain(_) | Self::Release(_) => with(pinned),
+            Self::Enter | Self::Poll | Self::Check | Self::CheckReleases => with(pinned),
+            Self::Retain(_) | Self::Release(_) => with(pinned),
             Self::Jump | Self::Branch | Self::Return | Self::Exit => with(pinned),
             _ => Effects::PURE,
         }

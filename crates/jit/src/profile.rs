@@ -22,7 +22,7 @@ use crate::reason::Reason;
 use crate::tier::Tier;
 
 /// An operand that shows more kinds of object than this is left to the generic operation.
-const MOST_SIGHTINGS: usize = 6;
+const MOST_SIGHTINGS: usize = 12;
 const SAMPLES: u8 = 24;
 
 /// A pointer that knows when its class or dict has died, or changed wholesale.
@@ -191,22 +191,27 @@ impl Sighting {
 }
 
 impl Seen {
-    /// Without `in_detail`, objects of one class are all alike.
-    pub fn record(&mut self, value: Option<&Value>, in_detail: bool) {
-        let Some(value) = value else { return self.plain.insert(Plain::EMPTY) };
-        if let Some(number) = value.as_small() {
-            self.plain |= if number < 0 { Plain::INT | Plain::NEGATIVE_INT } else { Plain::INT };
-        } else if value.is_exactly::<Float>() {
-            self.plain |= if value.header().is_some() { Plain::BOXED_FLOAT } else { Plain::FLOAT };
-        } else if !self.plain.contains(Plain::TOO_MANY_OBJECTS) {
-            self.record_object(value.class(), if in_detail { Detail::of(value) } else { Detail::None });
-        }
+    /// Gives whether the value was anything new. Without `in_detail`, objects of one class are all alike.
+    pub fn record(&mut self, value: Option<&Value>, in_detail: bool) -> bool {
+        let plain = match value {
+            None => Plain::EMPTY,
+            Some(int) if int.as_small().is_some_and(i64::is_negative) => Plain::INT | Plain::NEGATIVE_INT,
+            Some(int) if int.is_small() => Plain::INT,
+            Some(float) if float.header().is_none() => Plain::FLOAT,
+            Some(float) if float.is_exactly::<Float>() => Plain::BOXED_FLOAT,
+            Some(_) if self.plain.contains(Plain::TOO_MANY_OBJECTS) => return false,
+            Some(object) => return self.record_object(object.class(), if in_detail { Detail::of(object) } else { Detail::None }),
+        };
+        let is_new = !self.plain.contains(plain);
+        self.plain |= plain;
+        is_new
     }
 
-    fn record_object(&mut self, class: &Type, detail: Detail) {
+    fn record_object(&mut self, class: &Type, detail: Detail) -> bool {
         if self.objects.iter().any(|seen| seen.class.is(class) && seen.detail.is(&detail)) {
-            return;
+            return false;
         }
+        let count = self.objects.len();
         self.objects.retain(|seen| !seen.is_stale());
         if self.objects.len() == MOST_SIGHTINGS {
             self.plain |= Plain::TOO_MANY_OBJECTS;
@@ -214,6 +219,8 @@ impl Seen {
         } else {
             self.objects.push(Sighting { class: Watched::class(class), detail });
         }
+        // Classes that keep dying and being replaced teach nothing.
+        self.objects.len() > count || self.objects.is_empty()
     }
 }
 
@@ -223,6 +230,8 @@ pub struct Site {
     pub samples: u8,
     pub samples_wanted: u8,
     pub operands: Vec<Seen>,
+    /// The number of the first unit to be built from the present `operands`.
+    current_since: u64,
     /// For each reason, how many compilations have exited here.
     failures: [u8; Reason::COUNT],
 }
@@ -252,8 +261,15 @@ impl Site {
         self.samples >= SAMPLES
     }
 
-    pub fn note_failure(&mut self, reason: Reason) {
-        self.failures[reason as usize] = self.failures[reason as usize].saturating_add(1);
+    /// Failures that the old profile explains are forgiven.
+    pub fn note_news(&mut self, next_unit: u64) {
+        (self.current_since, self.failures[Reason::Type as usize]) = (next_unit, 0);
+    }
+
+    pub fn note_failure(&mut self, reason: Reason, unit: u64) {
+        if reason != Reason::Type || unit >= self.current_since {
+            self.failures[reason as usize] = self.failures[reason as usize].saturating_add(1);
+        }
     }
 
     /// Whether a guess that exits for this reason is still worth making here.

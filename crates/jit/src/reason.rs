@@ -44,8 +44,7 @@ impl Reason {
     /// After this many compilations have failed in one place, the next makes no such guess there.
     pub fn tolerance(self) -> u8 {
         match self {
-            Self::Type | Self::Keys => 4,
-            Self::Hoisted => 2,
+            Self::Type | Self::Keys | Self::Hoisted => 3,
             _ => 1,
         }
     }

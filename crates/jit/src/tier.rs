@@ -78,7 +78,7 @@ impl Tier {
             exits_by_design: Cell::new(0),
         });
         executable.tier.get_or_init(|| Box::new(tier.clone()));
-        (0..tier.sites.len() as u32).for_each(|pc| tier.observe_again(pc));
+        tier.observe_all();
         tier.count_down_from(thresholds().hot);
         tier
     }
@@ -133,17 +133,20 @@ impl Tier {
         self.executable().observe(pc, true);
     }
 
+    pub fn observe_all(&self) {
+        (0..self.sites.len() as u32).for_each(|pc| self.observe_again(pc));
+    }
+
     /// Learns from an exit in this code. `is_first` says that the unit has not taken it before.
-    pub fn note_exit(&self, pc: u32, reason: Reason, is_first: bool) {
+    pub fn note_exit(&self, unit: &Unit, pc: u32, reason: Reason, is_first: bool) {
         match reason {
             Reason::Unsupported | Reason::Raise => self.exits_by_design.update(|count| count.saturating_add(1)),
             Reason::Tag if is_first => self.tag_failures.update(|count| count.saturating_add(1)),
             Reason::Type => self.observe_again(pc),
-            Reason::Hoisted if is_first => (0..self.sites.len() as u32).for_each(|pc| self.observe_again(pc)),
             _ => {}
         }
         if is_first {
-            self.sites[pc as usize].borrow_mut().note_failure(reason);
+            self.sites[pc as usize].borrow_mut().note_failure(reason, unit.number);
         }
     }
 
@@ -231,6 +234,7 @@ fn observe(t: &Thread, frame: &Frame, pc: u32) {
     let op = tier.program().ops[pc as usize];
     let (count, in_detail) = profile::interest(op);
     let mut operands = std::mem::take(&mut tier.sites[pc as usize].borrow_mut().operands);
+    let mut is_news = false;
     if count > 0 {
         let inputs = operands::inputs(op, tier.program());
         operands.resize_with(count.min(inputs.len()), Seen::default);
@@ -243,11 +247,14 @@ fn observe(t: &Thread, frame: &Frame, pc: u32) {
             if in_detail == Some(position) {
                 value.as_ref().inspect(|value| profile::prepare_callee(t, value));
             }
-            seen.record(value.as_ref(), in_detail == Some(position));
+            is_news |= seen.record(value.as_ref(), in_detail == Some(position));
         }
     }
     let mut site = tier.sites[pc as usize].borrow_mut();
     (site.operands, site.samples, site.samples_wanted) = (operands, site.samples.saturating_add(1), site.samples_wanted.saturating_sub(1));
+    if is_news {
+        site.note_news(Unit::next_number());
+    }
     if site.samples_wanted == 0 {
         tier.executable().observe(pc, false);
     }

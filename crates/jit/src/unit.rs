@@ -25,6 +25,7 @@ use crate::{runtime, worker};
 pub mod attention {
     pub const INVALID: u32 = 1;
     pub const FINALIZERS: u32 = 2;
+    pub const URGENT: u32 = INVALID | FINALIZERS;
     /// Added for each activation whose frames have been built.
     pub const EXPANDED: u32 = 4;
 }
@@ -37,14 +38,18 @@ pub struct Unit {
     pub pc: Option<u32>,
     pub layouts: Vec<Layout>,
     pub name: String,
+    /// Units are numbered in the order of their building.
+    pub number: u64,
     this: Weak<Self>,
     tier: Weak<Tier>,
+    inlined: Vec<Weak<Tier>>,
     compiled: OnceCell<Compiled>,
     was_taken: RefCell<Vec<bool>>,
     exits_left: Cell<u32>,
     _held: Vec<Ref<Code>>,
 }
 
+static NEXT_NUMBER: Global<Cell<u64>> = Global::new(Cell::new(0));
 /// Every unit that exists.
 static UNITS: Global<RefCell<Vec<Weak<Unit>>>> = Global::new(RefCell::new(Vec::new()));
 /// Units that nothing will enter again, and that may still be running.
@@ -82,6 +87,8 @@ impl Unit {
             pc,
             layouts: snapshot.layouts,
             name,
+            number: NEXT_NUMBER.replace(Self::next_number() + 1),
+            inlined: snapshot.assumptions.inlined.iter().map(Rc::downgrade).collect(),
             this: this.clone(),
             tier: Rc::downgrade(tier),
             compiled: OnceCell::new(),
@@ -91,7 +98,7 @@ impl Unit {
         });
         // From here on a change invalidates the unit, whether or not it has been compiled yet.
         snapshot.assumptions.watched.into_iter().for_each(|subject| subject.add_dependent(unit.this.clone()));
-        snapshot.assumptions.callees.iter().chain([tier]).for_each(|callee| callee.add_dependent(&unit));
+        snapshot.assumptions.callees.iter().chain(&snapshot.assumptions.inlined).chain([tier]).for_each(|callee| callee.add_dependent(&unit));
         let mut units = UNITS.borrow_mut();
         if units.len() == units.capacity() {
             units.retain(|other| other.strong_count() > 0);
@@ -116,6 +123,15 @@ impl Unit {
                 tier.close(self, true);
             }
         }
+    }
+
+    pub fn next_number() -> u64 {
+        NEXT_NUMBER.get()
+    }
+
+    /// What surprised one instruction is likely to reach others, so all are profiled afresh.
+    pub fn observe_again(&self) {
+        self.inlined.iter().chain([&self.tier]).filter_map(Weak::upgrade).for_each(|tier| tier.observe_all());
     }
 
     pub fn address(&self) -> u64 {

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use smallvec::SmallVec;
 
 use crate::memory::Memory;
-use crate::{Block, Cfg, Field, Function, Inst, Op, Operands, Repr, Value};
+use crate::{Access, Block, Cfg, Field, Function, Inst, Op, Operands, Repr, Value};
 
 #[derive(PartialEq, Eq, Hash)]
 enum Key {
@@ -47,6 +47,10 @@ fn resolve(replaced: &[Option<Value>], mut value: Value) -> Value {
         value = replacement;
     }
     value
+}
+
+fn is_uncounted(op: Op) -> bool {
+    matches!(op, Op::TagInt | Op::TagFloat | Op::Immediate | Op::Const(_))
 }
 
 fn detach(function: &mut Function, block: Block) {
@@ -121,6 +125,11 @@ impl Numbering<'_> {
             return Some(self.keep_dependents_here(value, equal));
         }
         inst.range = self.function.range_of(&inst);
+        if let Op::Swap(access) = inst.op
+            && self.holds_immediate(access, &inst.args[..inst.args.len() - 1])
+        {
+            (inst.op, inst.repr) = (Op::Store(access), Repr::Void);
+        }
         let (op, args) = (inst.op, inst.args.clone());
         self.function[value] = inst;
         let effects = op.effects();
@@ -131,7 +140,7 @@ impl Numbering<'_> {
             Op::Store(access) | Op::Swap(access) => {
                 let (&stored, address) = args.split_last()?;
                 // Reloading an object borrows it, whereas keeping it would take another reference.
-                let is_free = matches!(self.function[stored].op, Op::TagInt | Op::TagFloat | Op::Immediate | Op::Const(_));
+                let is_free = is_uncounted(self.function[stored].op);
                 if access.field.bytes() == 8 && (is_free || !matches!(access.field, Field::Object | Field::Optional)) {
                     let heap_version = self.memory.version(access.region);
                     self.record(Key::Computed { op: Op::Load(access), args: address.into(), heap_version }, stored);
@@ -147,6 +156,13 @@ impl Numbering<'_> {
             _ => {}
         }
         None
+    }
+
+    /// Whether a field is known to hold a number, which a store need not release.
+    fn holds_immediate(&self, access: Access, address: &[Value]) -> bool {
+        let loaded = self.find(&Key::Computed { op: Op::Load(access), args: address.into(), heap_version: self.memory.version(access.region) });
+        let was_untagged = |value| [Op::UntagInt, Op::UntagFloat].into_iter().any(|op| self.find(&Key::Computed { op, args: [value][..].into(), heap_version: 0 }).is_some());
+        loaded.is_some_and(|value| is_uncounted(self.function[value].op) || was_untagged(value))
     }
 
     /// A test that folds away may hold only here, so what came after it must not float up to its replacement.

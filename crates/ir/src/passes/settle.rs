@@ -5,22 +5,38 @@
 
 use crate::{Cfg, Function, Op};
 
+/// What has happened since the last check.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Since {
+    #[default]
+    Nothing,
+    Release,
+    Call,
+}
+
 pub fn remove_idle_checks(function: &mut Function) {
     let order = Cfg::new(function).order;
-    let mut unsettled_at_end = vec![false; function.blocks.len()];
+    let mut at_end = vec![Since::Nothing; function.blocks.len()];
     let mut calls_python = false;
     for &block in &order {
         // Every back edge polls, which settles too.
-        let mut unsettled = function[block].preds.iter().any(|pred| unsettled_at_end[pred.index()]);
+        let mut since = function[block].preds.iter().map(|pred| at_end[pred.index()]).max().unwrap_or_default();
         let mut insts = std::mem::take(&mut function[block].insts);
         insts.retain(|&value| {
-            let op = function[value].op;
-            calls_python |= op.effects().runs_python();
-            unsettled |= op.effects().runs_python() || matches!(op, Op::Release(_));
-            op != Op::Check || std::mem::take(&mut unsettled)
+            match function[value].op {
+                Op::Check => match std::mem::take(&mut since) {
+                    Since::Nothing => return false,
+                    Since::Release => function[value].op = Op::CheckReleases,
+                    Since::Call => {}
+                },
+                Op::Release(_) => since = since.max(Since::Release),
+                op if op.effects().runs_python() => (since, calls_python) = (Since::Call, true),
+                _ => {}
+            }
+            true
         });
         function[block].insts = insts;
-        unsettled_at_end[block.index()] = unsettled;
+        at_end[block.index()] = since;
     }
     if !calls_python {
         let mut insts = std::mem::take(&mut function[Function::ENTRY].insts);

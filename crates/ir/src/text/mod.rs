@@ -19,6 +19,7 @@ use crate::{Cond, Field, FloatOp, IntOp, Op, Repr, Returns};
 
 /// The operations that their name alone describes, with their results.
 const PLAIN: &[(&str, Op, Repr)] = &[
+    ("one_of", Op::OneOf, Repr::Bool),
     ("not", Op::Not, Repr::Bool),
     ("int_to_float", Op::IntToFloat, Repr::Float),
     ("float_to_int", Op::FloatToInt, Repr::Int),
@@ -38,6 +39,7 @@ const PLAIN: &[(&str, Op, Repr)] = &[
     ("enter", Op::Enter, Repr::Void),
     ("poll", Op::Poll, Repr::Void),
     ("check", Op::Check, Repr::Void),
+    ("check_releases", Op::CheckReleases, Repr::Void),
     ("jump", Op::Jump, Repr::Void),
     ("branch", Op::Branch, Repr::Void),
     ("return", Op::Return, Repr::Void),

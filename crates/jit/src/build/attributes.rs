@@ -1,6 +1,7 @@
 //! Attributes and methods. The class is guarded, then the shape; what classes hold is constant, under watchpoints.
 
 use std::ptr::NonNull;
+use std::rc::Rc;
 
 use taipan_core::Function;
 use taipan_core::descriptor::{self, ClassMethod, GetSetDescriptor, MemberDescriptor, Property, StaticMethod, Super};
@@ -13,9 +14,10 @@ use taipan_ir::{Access, Cond, Field, Regions};
 use taipan_layout::attributes::{INLINE, SHAPE, SPILL};
 use taipan_regcode::Register;
 
+use super::env::KnownShapes;
 use super::objects::position_of;
 use super::values::address_of;
-use super::view::{Case, View};
+use super::view::Case;
 use super::{Builder, V};
 use crate::helpers::operations::METHOD_IS_UNBOUND;
 use crate::profile::Detail;
@@ -41,6 +43,54 @@ struct Arm {
     /// The shape that the plan relies on.
     shape: Option<NonNull<Shape>>,
     plan: Plan,
+}
+
+/// An attribute that needs more plans than this is left to the generic operation.
+const MOST_ARMS: usize = 6;
+
+/// What tells objects apart, once they are known to be of certain classes.
+#[derive(PartialEq)]
+enum Discriminant {
+    /// The shape, in the attributes at this offset.
+    Shape(Option<usize>),
+    /// Each is a class, with attributes of its own.
+    Identity,
+    Class,
+}
+
+impl Arm {
+    fn discriminant(&self) -> Discriminant {
+        match (self.shape, &self.case.detail) {
+            (Some(_), _) => Discriminant::Shape(self.case.class.attributes_offset()),
+            (None, Detail::Class(_)) => Discriminant::Identity,
+            (None, _) => Discriminant::Class,
+        }
+    }
+
+    /// Whether the same code serves both.
+    fn is_like(&self, other: &Self) -> bool {
+        let word = |value: &Option<Value>| value.as_ref().map(Value::word);
+        self.discriminant() == other.discriminant()
+            && match (&self.plan, &other.plan) {
+                (Plan::Slot(a, next), Plan::Slot(b, other_next)) => (a, next) == (b, other_next),
+                (Plan::Member(a), Plan::Member(b)) => a == b,
+                (Plan::Constant(a), Plan::Constant(b)) | (Plan::NativeGetter(a), Plan::NativeGetter(b)) => a.is(b),
+                (Plan::Method(a, bound), Plan::Method(b, other_bound)) => a.is(b) && word(bound) == word(other_bound),
+                (Plan::Accessor(a), Plan::Accessor(b)) => a.as_ptr() == b.as_ptr(),
+                _ => false,
+            }
+    }
+}
+
+fn groups<'a>(arms: impl IntoIterator<Item = &'a Arm>, belong_together: impl Fn(&Arm, &Arm) -> bool) -> Vec<Vec<&'a Arm>> {
+    let mut groups: Vec<Vec<&Arm>> = Vec::new();
+    for arm in arms {
+        match groups.iter_mut().find(|group| belong_together(group[0], arm)) {
+            Some(group) => group.push(arm),
+            None => groups.push(vec![arm]),
+        }
+    }
+    groups
 }
 
 fn attributes_field(class: &Type, field: Field, offset: usize) -> Access {
@@ -146,30 +196,66 @@ impl Builder<'_> {
         Some(Arm { case: case.clone(), shape: Some(shape.into()), plan })
     }
 
-    /// Builds `work` for each arm, behind the tests that tell them apart.
-    fn dispatch(&mut self, object: V, view: &View, arms: &[Arm], mut work: impl FnMut(&mut Self, &Arm)) {
-        let classes = view.classes();
-        for (position, class) in classes.iter().enumerate() {
-            let arms: Vec<&Arm> = arms.iter().filter(|arm| std::ptr::eq(&*arm.case.class, &**class)).collect();
-            self.class_case(object, class, position + 1 == classes.len(), |this| {
-                for (position, arm) in arms.iter().enumerate() {
+    /// The arms for an object, if each kind that it may be has a plan, and whether it is known to be of those kinds.
+    fn plan_all(&mut self, object: V, mut plan: impl FnMut(&mut Self, &Case) -> Option<Arm>) -> Option<(Vec<Arm>, bool)> {
+        let mut plan_each = |this: &mut Self, cases: &[Case]| cases.iter().map(|case| plan(this, case)).collect::<Option<Vec<_>>>();
+        if let Some(known) = self.env.shapes.iter().find(|known| known.object == object).cloned()
+            && let Some(arms) = plan_each(self, &known.cases).filter(|arms| arms.iter().all(|arm| arm.is_like(&arms[0])))
+        {
+            self.proof = known.proof;
+            return Some((arms, true));
+        }
+        let arms = plan_each(self, self.view(0, object).only_objects()?)?;
+        (groups(&arms, Arm::is_like).len() <= MOST_ARMS).then_some((arms, false))
+    }
+
+    /// Builds `work` once for each distinct plan, behind the tests that tell them apart.
+    fn dispatch(&mut self, object: V, (arms, is_known): (Vec<Arm>, bool), mut work: impl FnMut(&mut Self, &Arm)) {
+        if is_known {
+            return work(self, &arms[0]);
+        }
+        let families = groups(&arms, |a, b| a.discriminant() == b.discriminant());
+        for (position, family) in families.iter().enumerate() {
+            let classes: Vec<&Type> = family.iter().map(|arm| &*arm.case.class).collect();
+            self.classes_case(object, &classes, position + 1 == families.len(), |this| {
+                let alike = groups(family.iter().copied(), Arm::is_like);
+                for (position, arms) in alike.iter().enumerate() {
                     if this.block.is_some() {
-                        let matches = this.matches_arm(object, arm);
-                        this.case(matches, position + 1 == arms.len(), |this| work(this, arm));
+                        let matches = this.matches_arms(object, arms, alike.len() == 1);
+                        this.case(matches, position + 1 == alike.len(), |this| {
+                            this.note_arms(object, arms);
+                            work(this, arms[0]);
+                        });
                     }
                 }
             });
         }
     }
 
-    fn matches_arm(&mut self, object: V, arm: &Arm) -> V {
-        match (arm.shape, &arm.case.detail) {
-            (Some(shape), _) if !self.is_fresh(object) => {
-                let actual = self.load(attributes_field(&arm.case.class, Field::I64, SHAPE), &[object]);
-                self.compare_with(Cond::Eq, actual, shape.addr().get() as i64)
+    /// Whether an object of their family is one that these arms are for.
+    fn matches_arms(&mut self, object: V, arms: &[&Arm], is_whole_family: bool) -> V {
+        match arms[0].discriminant() {
+            Discriminant::Shape(_) if !self.is_fresh(object) => {
+                let shape = self.load(attributes_field(&arms[0].case.class, Field::I64, SHAPE), &[object]);
+                self.one_of(shape, arms.iter().filter_map(|arm| Some(arm.shape?.addr().get() as i64)))
             }
-            (None, Detail::Class(class)) => self.is_class(object, &class.get().expect("a view has live classes")),
+            Discriminant::Identity => {
+                let classes: Vec<_> = arms.iter().filter_map(|arm| if let Detail::Class(class) = &arm.case.detail { class.get() } else { None }).collect();
+                classes.iter().for_each(|class| self.depend_on(Subject::class(class, None)));
+                self.one_of(object, classes.iter().map(|class| address_of(&**class)))
+            }
+            Discriminant::Class if !is_whole_family => self.has_class(object, &arms.iter().map(|arm| &*arm.case.class).collect::<Vec<_>>()),
             _ => self.ir.bool(true),
+        }
+    }
+
+    fn note_arms(&mut self, object: V, arms: &[&Arm]) {
+        if arms.iter().all(|arm| std::ptr::eq(&*arm.case.class, &*arms[0].case.class)) {
+            self.note_class(object, &arms[0].case.class);
+        }
+        if arms[0].shape.is_some() && !self.is_fresh(object) {
+            self.env.shapes.retain(|known| known.object != object);
+            self.env.shapes.push(KnownShapes { object, cases: arms.iter().map(|arm| arm.case.clone()).collect(), proof: self.proof });
         }
     }
 
@@ -208,11 +294,10 @@ impl Builder<'_> {
         if let Some(value) = self.module_attribute(object, name) {
             return self.finish_method(value, None, receiver);
         }
-        let view = self.view(0, object);
-        let arms = view.only_objects().and_then(|cases| cases.iter().map(|case| self.plan_load(case, name, receiver.is_some())).collect::<Option<Vec<_>>>());
+        let arms = self.plan_all(object, |this, case| this.plan_load(case, name, receiver.is_some()));
         let name = self.constant(&name.as_value());
         match (arms, receiver) {
-            (Some(arms), _) => self.dispatch(object, &view, &arms, |this, arm| this.load_by_plan(object, &arm.case.class, &arm.plan, receiver)),
+            (Some(arms), _) => self.dispatch(object, arms, |this, arm| this.load_by_plan(object, &arm.case.class, &arm.plan, receiver)),
             (None, Some(receiver)) => self.load_any_method(&table::GET_METHOD, &[object, name], object, receiver),
             (None, None) => self.finish_with(&table::GET_ATTRIBUTE, &[object, name]),
         }
@@ -271,8 +356,8 @@ impl Builder<'_> {
             _ => None,
         };
         let view = self.view(2, object);
-        let plans = start.as_ref().filter(|_| view.only_objects().is_some()).and_then(|start| {
-            view.classes().into_iter().map(|owner| Some((self.plan_super(start, &owner, name)?, owner))).collect::<Option<Vec<_>>>()
+        let plans = start.as_ref().zip(view.few_classes()).and_then(|(start, owners)| {
+            owners.into_iter().map(|owner| Some((self.plan_super(start, &owner, name)?, owner))).collect::<Option<Vec<_>>>()
         });
         if let Some((start, plans)) = start.zip(plans) {
             let is_start = self.is_class(class, &start);
@@ -295,9 +380,8 @@ impl Builder<'_> {
     }
 
     pub(super) fn store_attribute(&mut self, object: V, name: &Str, value: V) {
-        let view = self.view(0, object);
-        match view.only_objects().and_then(|cases| cases.iter().map(|case| self.plan_store(case, name)).collect::<Option<Vec<_>>>()) {
-            Some(arms) => self.dispatch(object, &view, &arms, |this, arm| this.store_by_plan(object, arm, value)),
+        match self.plan_all(object, |this, case| this.plan_store(case, name)) {
+            Some(arms) => self.dispatch(object, arms, |this, arm| this.store_by_plan(object, arm, value)),
             None => {
                 let name = self.constant(&name.as_value());
                 self.finish_with(&table::SET_ATTRIBUTE, &[object, name, value]);
@@ -318,7 +402,7 @@ impl Builder<'_> {
             }
             Plan::Slot(location, Some(next)) => {
                 let ((base, access), shape) = (self.slot(object, class, location), attributes_field(class, Field::I64, SHAPE));
-                let next = self.ir.int(next.addr().get() as i64);
+                let (after, next) = (Case { class: arm.case.class.clone(), detail: Detail::Shape(next) }, self.ir.int(next.addr().get() as i64));
                 self.escaped.insert(value);
                 if self.is_fresh(base) {
                     self.rewrite(object, &[(shape.offset as usize, next), (access.offset as usize, value)]);
@@ -326,6 +410,7 @@ impl Builder<'_> {
                     // The slot is new, so no load of it or borrow from it exists.
                     self.store(Access { region: Regions::SHAPE, ..access }, &[base, value]);
                     self.store(shape, &[object, next]);
+                    self.env.shapes = vec![KnownShapes { object, cases: Rc::new([after]), proof: self.proof }];
                 }
             }
             _ => unreachable!("no store has such a plan"),

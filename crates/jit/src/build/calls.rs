@@ -251,7 +251,7 @@ impl Builder<'_> {
     fn call_target(&mut self, target: &Target, arguments: &Arguments, instance: Option<V>) -> bool {
         let code = target.tier.code();
         let is_simple = code.parameter_count() == code.arg_count as usize && code.flags.contains(CodeFlags::OPTIMIZED);
-        let is_inlined = self.should_inline(target);
+        let is_inlined = self.should_inline(target, &arguments.values);
         let Some(parameters) = (is_simple || is_inlined).then(|| self.bind(target, arguments)).flatten() else { return false };
         if is_inlined {
             self.inline(target, &parameters, [instance, None]);

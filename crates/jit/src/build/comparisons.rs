@@ -100,16 +100,26 @@ impl Builder<'_> {
         if let Some(numbers) = numbers.filter(|_| self.block.is_some()) {
             self.truth_of_number(value, &view, numbers, is_closed && classes.is_empty());
         }
-        for (position, class) in classes.iter().enumerate().filter(|_| is_closed) {
-            self.class_case(value, class, position + 1 == classes.len(), |this| {
-                let answer = this.length(value, class).map(|length| this.compare_with(Cond::Ne, length, 0));
-                let answer = answer.unwrap_or_else(|| this.ir.bool(true));
-                this.conclude(answer);
-            });
+        if is_closed {
+            self.truth_of_objects(value, &classes);
         }
         if self.block.is_some() {
             let answer = self.call(&table::TRUTH, &[value]);
             self.conclude(answer);
+        }
+    }
+
+    fn truth_of_objects(&mut self, value: V, classes: &[Ref<Type>]) {
+        let (sized, always_true): (Vec<&Type>, Vec<&Type>) = classes.iter().map(|class| &**class).partition(|class| self.length_field(class).is_some());
+        if !always_true.is_empty() {
+            self.classes_case(value, &always_true, sized.is_empty(), |this| this.conclude_that(true));
+        }
+        for (position, class) in sized.iter().enumerate() {
+            self.class_case(value, class, position + 1 == sized.len(), |this| {
+                let length = this.length(value, class).expect("the class has a length field");
+                let answer = this.compare_with(Cond::Ne, length, 0);
+                this.conclude(answer);
+            });
         }
     }
 
@@ -170,22 +180,17 @@ impl Builder<'_> {
             }
             return true;
         }
-        let classes = [&views[0], &views[1]].map(|view| view.only_objects().map(|_| view.classes()));
+        let classes = [&views[0], &views[1]].map(View::few_classes);
         let [Some(left), Some(right)] = classes else { return false };
         let by_identity = |class: &Ref<Type>| [intern!("__eq__"), intern!("__ne__")].iter().all(|name| inherits::<BaseObject>(class, name));
-        if left.len() * right.len() > 4 || !left.iter().chain(&right).all(by_identity) {
+        if !left.iter().chain(&right).all(by_identity) {
             return false;
         }
-        for (position, class) in left.iter().enumerate() {
-            self.class_case(a, class, position + 1 == left.len(), |this| {
-                for (position, class) in right.iter().enumerate() {
-                    this.class_case(b, class, position + 1 == right.len(), |this| {
-                        let same = this.identical(a, b);
-                        conclude(this, same);
-                    });
-                }
-            });
+        for (operand, classes) in [(a, left), (b, right)] {
+            self.classes_case(operand, &classes.iter().map(|class| &**class).collect::<Vec<_>>(), true, |_| {});
         }
+        let same = self.identical(a, b);
+        conclude(self, same);
         true
     }
 

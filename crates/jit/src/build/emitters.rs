@@ -12,7 +12,7 @@ use taipan_ir::{Cond, FloatOp, IntOp, Op, Repr};
 
 use super::comparisons::inherits;
 use super::subscripts::Sequence;
-use super::view::{Numeric, View};
+use super::view::{MOST_CLASS_ARMS, Numeric, View};
 use super::{Builder, V};
 use crate::profile::Plain;
 use crate::reason::Reason;
@@ -118,7 +118,7 @@ fn by_class(b: &mut Builder, Argument { value, view }: &Argument, answer: impl F
         b.finish(Some(answer));
     };
     let classes = view.classes();
-    if view.plain.contains(Plain::TOO_MANY_OBJECTS) || view.plain.intersects(Plain::FLOAT | Plain::BOXED_FLOAT) && !classes.is_empty() {
+    if classes.len() > MOST_CLASS_ARMS || view.plain.contains(Plain::TOO_MANY_OBJECTS) || view.plain.intersects(Plain::FLOAT | Plain::BOXED_FLOAT) && !classes.is_empty() {
         return;
     }
     if view.plain.contains(Plain::INT) {

@@ -13,6 +13,7 @@ use taipan_regcode::{self as regcode, Operand, Program, Register};
 
 use super::analysis::Reach;
 use super::flow::{Edge, OpenLoop};
+use super::view::Case;
 use super::{Builder, V};
 use crate::operands;
 use crate::profile::Site;
@@ -34,11 +35,20 @@ pub enum Fact {
     Number(V),
 }
 
+/// An object has one of these shapes, until any shape changes.
+#[derive(Clone)]
+pub struct KnownShapes {
+    pub object: V,
+    pub cases: Rc<[Case]>,
+    pub proof: Option<V>,
+}
+
 #[derive(Clone, Default)]
 pub struct Env {
     /// The slots of each scope, outermost first. `None` is an empty register.
     pub slots: Vec<Option<V>>,
     pub facts: Vec<(V, Fact)>,
+    pub shapes: Vec<KnownShapes>,
     /// Something has been dropped since the last check, so a finaliser may be waiting.
     pub has_dropped: bool,
     /// As `has_dropped`, when the program could tell: the next instruction must begin with a check.

@@ -5,6 +5,7 @@
 //! graph is reducible, and each loop has one way in.
 
 use std::hash::BuildHasher;
+use std::rc::Rc;
 
 use foldhash::HashMap;
 use smallvec::SmallVec;
@@ -248,6 +249,7 @@ impl Builder<'_> {
         for edge in edges {
             self.resume(edge);
             phis.iter().for_each(|&(slot, phi)| self.feed(phi, self.env.slots[slot]));
+            merged.shapes.retain(|known| self.env.shapes.iter().any(|other| Rc::ptr_eq(&known.cases, &other.cases)));
             merged.has_dropped |= self.env.has_dropped;
             merged.needs_check |= self.env.needs_check;
             merged.facts.retain_mut(|(value, fact)| match (*fact, self.fact(*value)) {
@@ -311,6 +313,7 @@ impl Builder<'_> {
             })
             .collect();
         self.seal_fresh_objects();
+        self.env.shapes.clear();
         let header = self.ir.add_block();
         let entered = self.env.slots.clone();
         let slots: Vec<_> = carried.into_iter().zip(entered).enumerate().map(|(slot, (how, value))| self.carry(header, identity, slot, how, value)).collect();

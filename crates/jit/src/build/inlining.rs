@@ -18,15 +18,17 @@ use crate::reason::Reason;
 const DEEPEST: usize = 7;
 /// Sizes count the instructions that have run. A function this small is smaller than a call to it.
 const TINY: usize = 12;
-const LARGEST_WITH_LOOP: usize = 50;
-const LARGEST: usize = 110;
-const BUDGET: usize = 700;
+const LARGEST_WITH_LOOP: usize = 30;
+const LARGEST: usize = 60;
+/// For a function that is passed something which it may save from being allocated.
+const LARGEST_WITH_FRESH_ARGUMENT: usize = 120;
+const BUDGET: usize = 300;
 
 impl Builder<'_> {
-    pub(super) fn should_inline(&self, target: &Target) -> bool {
+    pub(super) fn should_inline(&self, target: &Target, arguments: &[V]) -> bool {
         let (tier, code) = (&target.tier, target.tier.code());
         let is_ordinary = code.flags & (CodeFlags::OPTIMIZED | CodeFlags::RESUMABLE) == CodeFlags::OPTIMIZED && target.namespaces.is_some();
-        if !is_ordinary || tier.site(0).samples == 0 || tier.exits_by_design() || self.scopes.len() > DEEPEST || tier.program().ops.len() > 4 * LARGEST {
+        if !is_ordinary || tier.site(0).samples == 0 || tier.exits_by_design() || self.scopes.len() > DEEPEST || tier.program().ops.len() > 4 * LARGEST_WITH_FRESH_ARGUMENT {
             return false;
         }
         let run = || tier.program().ops.iter().zip(0..).filter(|&(_, pc)| tier.site(pc).samples > 0).map(|(op, _)| op);
@@ -37,6 +39,7 @@ impl Builder<'_> {
             _ if recursions == 1 => 2 * TINY,
             _ if !self.site().is_frequent() || self.inlined_instructions > BUDGET => TINY,
             _ if has_loop => LARGEST_WITH_LOOP,
+            _ if arguments.iter().any(|&argument| self.is_fresh(argument)) => LARGEST_WITH_FRESH_ARGUMENT,
             _ => LARGEST,
         };
         size <= limit && self.inlined_instructions < 2 * BUDGET
@@ -48,7 +51,9 @@ impl Builder<'_> {
         if target.known.is_none() {
             self.guard_namespaces(target.function, &namespaces);
         }
-        self.assumptions.callees.push(target.tier.clone());
+        if !self.assumptions.inlined.iter().any(|other| Rc::ptr_eq(other, &target.tier)) {
+            self.assumptions.inlined.push(target.tier.clone());
+        }
         self.inlined_instructions += (0..target.tier.program().ops.len() as u32).filter(|&pc| target.tier.site(pc).samples > 0).count();
         self.take_inputs();
         self.push_scope(&target.tier, namespaces, 0, [Some(target.function), held[0], held[1]]);
@@ -122,7 +127,7 @@ impl Builder<'_> {
         let Some(target) = self.python_method(&left, name).and_then(|method| self.target(&method)) else { return false };
         let right = views[1].only_class();
         let goes_first = right.as_ref().is_some_and(|right| std::ptr::eq(&**right, &*left) || !right.is_subtype(&left));
-        if !(goes_first || views[1].only_numbers().is_some()) || !self.should_inline(&target) {
+        if !(goes_first || views[1].only_numbers().is_some()) || !self.should_inline(&target, &[a, b]) {
             return false;
         }
         let Some(parameters) = self.bind(&target, &Arguments::positional(&[a, b])) else { return false };

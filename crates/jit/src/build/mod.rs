@@ -60,7 +60,8 @@ pub struct Snapshot {
 #[derive(Default)]
 pub struct Assumptions {
     pub watched: HashSet<Subject>,
-    /// The other code that this inlines or calls directly.
+    pub inlined: Vec<Rc<Tier>>,
+    /// The code that this calls directly.
     pub callees: Vec<Rc<Tier>>,
     /// Code objects that no watchpoint keeps alive.
     pub held: Vec<Ref<Code>>,

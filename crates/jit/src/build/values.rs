@@ -251,35 +251,48 @@ impl Builder<'_> {
         self.class_in(&self.env, value).map(|(class, _)| unsafe { class.as_ref() }.to_ref())
     }
 
-    /// Whether a value's class is `class`, which is neither `int` nor `float`. An immediate exits.
-    pub(super) fn has_class(&mut self, value: V, class: &Type) -> V {
-        self.depend_on(Subject::class(class, None));
+    /// Whether a word is one of some constants. Equal sets give equal tests.
+    pub(super) fn one_of(&mut self, word: V, choices: impl Iterator<Item = i64>) -> V {
+        let mut operands: Operands = choices.map(|choice| self.ir.int(choice)).collect();
+        operands.sort_unstable();
+        operands.dedup();
+        operands.insert(0, word);
+        self.emit(Op::OneOf, Repr::Bool, &operands)
+    }
+
+    /// Whether a value's class is one of `classes`. An immediate exits.
+    pub(super) fn has_class(&mut self, value: V, classes: &[&Type]) -> V {
+        classes.iter().for_each(|class| self.depend_on(Subject::class(class, None)));
         if let Some((known, proof)) = self.class_in(&self.env, value) {
-            self.proof = proof.or(self.proof.filter(|_| !self.ir[value].op.is_constant()));
-            return self.ir.bool(known == class.into());
+            self.proof = proof;
+            return self.ir.bool(classes.iter().any(|&class| known == class.into()));
         }
         let low_bits = self.int_op_with(IntOp::And, value, tag::MASK as i64);
         self.guard_that(Cond::Eq, low_bits, 0, Reason::Type);
         let actual = self.load(CLASS, &[value]);
-        self.compare_with(Cond::Eq, actual, address_of(class))
+        self.one_of(actual, classes.iter().map(|&class| address_of(class)))
     }
 
-    /// Builds one of several cases, for a value of one class. `arm` gets the value as an object.
-    pub(super) fn class_case(&mut self, value: V, class: &Type, is_last: bool, arm: impl FnOnce(&mut Self)) {
+    /// Builds one of several cases, for a value of one of these classes.
+    pub(super) fn classes_case(&mut self, value: V, classes: &[&Type], is_last: bool, arm: impl FnOnce(&mut Self)) {
         if self.block.is_some() {
-            let matches = self.has_class(value, class);
-            self.case(matches, is_last, |this| {
-                this.note_class(value, class);
-                arm(this);
-            });
+            let matches = self.has_class(value, classes);
+            self.case(matches, is_last, arm);
         }
+    }
+
+    pub(super) fn class_case(&mut self, value: V, class: &Type, is_last: bool, arm: impl FnOnce(&mut Self)) {
+        self.classes_case(value, &[class], is_last, |this| {
+            this.note_class(value, class);
+            arm(this);
+        });
     }
 
     pub(super) fn guard_class(&mut self, value: V, class: &Type) {
         self.class_case(value, class, true, |_| {});
     }
 
-    fn note_class(&mut self, value: V, class: &Type) {
+    pub(super) fn note_class(&mut self, value: V, class: &Type) {
         if self.class_in(&self.env, value).is_none() {
             self.learn(value, Fact::Class(class.into(), self.proof));
         }
@@ -311,6 +324,7 @@ impl Builder<'_> {
             let constants: Operands = operands.iter().copied().filter(|&operand| matches!(self.ir[operand].op, Op::Known(_))).collect();
             inst.exit = Some(taipan_ir::Exit::new(self.capture(&constants), Reason::Raise as u8));
             self.env.needs_check = true;
+            self.env.shapes.clear();
         } else if callee.effects.can_throw() {
             inst.exit = self.exit(Reason::Raise);
         } else if callee.effects.can_decline() {

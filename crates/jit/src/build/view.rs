@@ -28,6 +28,7 @@ pub enum Numeric {
     Either,
 }
 
+pub const MOST_CLASS_ARMS: usize = 6;
 const ANY_FLOAT: Plain = Plain::FLOAT.union(Plain::BOXED_FLOAT);
 
 impl View {
@@ -75,6 +76,11 @@ impl View {
             }
         }
         classes
+    }
+
+    /// As `only_objects`, for code that has an arm for each class.
+    pub fn few_classes(&self) -> Option<Vec<Ref<Type>>> {
+        self.only_objects().map(|_| self.classes()).filter(|classes| classes.len() <= MOST_CLASS_ARMS)
     }
 
     pub fn only_class(&self) -> Option<Ref<Type>> {

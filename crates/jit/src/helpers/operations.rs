@@ -21,10 +21,7 @@ pub use exception::is_caught_by as catches;
 pub use ops::{contains, get_attribute, get_item, invert, iter, negative, next, set_attribute, set_item, truth};
 pub use semantics::names::load_global;
 pub use slice::{get_stepped_slice, set_slice};
-
-pub fn check_init_result(t: &Thread, result: &Value) -> PyResult<()> {
-    if result.is_none() { Ok(()) } else { Err(error!(t, TypeError, "__init__() should return None, not '{}'", result.type_name())) }
-}
+pub use taipan_interp::check_init_result;
 
 /// The second result of a method lookup. Compiled code reads it as soon as the lookup returns.
 pub static METHOD_IS_UNBOUND: Global<Cell<bool>> = Global::new(Cell::new(false));

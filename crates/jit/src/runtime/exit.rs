@@ -54,7 +54,10 @@ fn learn(unit: &Unit, number: usize, reason: Reason, layout: &Layout) {
     if is_first {
         statistics::log(format_args!("Exit({reason:?}) from {} at {}", unit.name, statistics::describe(code, innermost.pc)));
     }
-    Tier::existing(code).inspect(|tier| tier.note_exit(innermost.pc, reason, is_first));
+    Tier::existing(code).inspect(|tier| tier.note_exit(unit, innermost.pc, reason, is_first));
+    if is_first && matches!(reason, Reason::Type | Reason::Hoisted) {
+        unit.observe_again();
+    }
     if reason.is_wrong_guess() || layout.frames.len() > 1 && matches!(reason, Reason::Raise | Reason::Unsupported) {
         unit.count_avoidable_exit(reason);
     }

@@ -27,6 +27,7 @@ static FREEING: Global<Cell<u64>> = Global::new(Cell::new(0));
 pub fn addresses(unit: &Unit) -> Runtime {
     Runtime {
         unit: unit.address(),
+        urgent: attention::URGENT,
         interrupts: poll::REQUESTS.as_ptr() as u64,
         pages: std::ptr::from_ref(&*HEAP) as u64,
         true_object: Value::bool(true).word(),
@@ -119,7 +120,7 @@ extern "C" fn box_float(number: f64) -> Value {
 
 /// Gives whether the activation must exit.
 extern "C" fn attend(activation: &Activation, unit: &Unit) -> u64 {
-    let must_exit = unit.attention.get() & (attention::INVALID | attention::FINALIZERS) != 0;
+    let must_exit = unit.attention.get() & attention::URGENT != 0;
     (must_exit || !frames::discard(activation, unit)).into()
 }
 
