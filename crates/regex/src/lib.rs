@@ -51,8 +51,8 @@ pub struct Query<'a> {
 
 pub struct Regex {
     program: Program,
-    /// Built by the first search, since many patterns are only ever matched.
-    prefilter: OnceLock<Prefilter>,
+    /// Built by the first search, since many patterns are only ever matched. It is large, and aligned for vectors.
+    prefilter: OnceLock<Box<Prefilter>>,
 }
 
 impl Regex {
@@ -86,7 +86,7 @@ impl Regex {
         if query.placement != Placement::Anywhere {
             return machine.attempt(query.start);
         }
-        let prefilter = self.prefilter.get_or_init(|| Prefilter::new(&self.program));
+        let prefilter = self.prefilter.get_or_init(|| Box::new(Prefilter::new(&self.program)));
         let mut from = query.start;
         while let Some(start) = prefilter.next_candidate(query.subject, units, from) {
             if machine.attempt(start)? {
