@@ -136,7 +136,7 @@ fn start_importlib(t: &Thread, sys: &Module, config: &Config) -> PyResult<()> {
 }
 
 fn start_diagnostics(t: &Thread, config: &Config) -> PyResult<()> {
-    if config.has(config::FAULT_HANDLER) {
+    if config.has(config::FAULT_HANDLER) || config.has(config::DEV_MODE) {
         call_method!(t, &import::import(t, "faulthandler")?, "enable")?;
     }
     if config.traced_frames > 0 {

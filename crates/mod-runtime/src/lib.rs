@@ -1,8 +1,9 @@
 //! The modules through which a program sees the interpreter itself.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 pub mod atexit;
+mod faulthandler;
 pub mod imp;
 pub mod marshal;
 mod namespace;

@@ -11,7 +11,7 @@ use taipan_bytecode::{Constant, Name};
 impl Code {
     pub fn from_plain(t: &Thread, code: &taipan_bytecode::Code) -> PyResult<Ref<Self>> {
         let filename = intern_text(t, code.filename.as_bytes())?;
-        Loader { t, filename, shared: HashMap::default(), tuples: HashMap::default() }.code(code)
+        Loader { t, filename, shared: HashMap::default(), tuples: HashMap::default(), tables: HashMap::default() }.code(code)
     }
 }
 
@@ -33,6 +33,7 @@ struct Loader<'a> {
     filename: Ref<Str>,
     shared: HashMap<&'a Constant, Value>,
     tuples: HashMap<&'a [Constant], Ref<Tuple>>,
+    tables: HashMap<&'a [u8], Ref<Bytes>>,
 }
 
 fn names(names: &[Name]) -> Ref<Tuple> {
@@ -57,10 +58,14 @@ impl<'a> Loader<'a> {
             name: Str::interned(&code.name),
             qualname: Str::interned(&code.qualname),
             first_line: code.first_line,
-            position_table: Bytes::new(&code.position_table),
-            exception_table: Bytes::new(&code.exception_table),
+            position_table: self.table(&code.position_table),
+            exception_table: self.table(&code.exception_table),
         };
         Code::new(self.t, parts)
+    }
+
+    fn table(&mut self, table: &'a [u8]) -> Ref<Bytes> {
+        self.tables.entry(table).or_insert_with(|| Bytes::new(table)).clone()
     }
 
     fn tuple(&mut self, items: &'a [Constant]) -> PyResult<Ref<Tuple>> {
