@@ -1,0 +1,30 @@
+import gc
+from _weakref import ref
+
+
+class Node:
+    pass
+
+
+def make_cycle():
+    node = Node()
+    node.itself = node
+    return ref(node)
+
+
+first = make_cycle()
+for _ in range(500_000):
+    make_cycle()
+    if first() is None:
+        break
+assert first() is None
+
+# More references from inside the garbage than a header can count.
+hub = Node()
+hub.spokes = [hub] * 70_000
+watcher = ref(hub)
+gc.collect()
+assert len(hub.spokes) == 70_000
+del hub
+gc.collect()
+assert watcher() is None
