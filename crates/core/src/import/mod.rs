@@ -37,7 +37,8 @@ pub fn import_attribute(t: &Thread, module: &str, name: &str) -> PyResult {
 
 /// What `sys.modules` holds under `name`.
 pub fn loaded(t: &Thread, name: &Str) -> PyResult<Option<Value>> {
-    t.interpreter().modules().get(t, &name.as_value())
+    let modules = t.interpreter().modules();
+    if name.is_exact() { Ok(modules.get_str(name)) } else { modules.get(t, &name.as_value()) }
 }
 
 /// The module of that name, which is made empty and registered if there is none.
@@ -51,9 +52,11 @@ pub fn add_module(t: &Thread, name: &Str) -> PyResult<Ref<Module>> {
 }
 
 fn replaced_import(t: &Thread, builtins: &Value) -> PyResult<Option<Value>> {
-    let Some(function) = ops::find_item(t, builtins, &intern!("__import__").as_value())? else {
-        raise!(t, ImportError, "__import__ not found");
+    let function = match builtins.downcast_exact::<Dict>() {
+        Some(builtins) => builtins.get_str(intern!("__import__")),
+        None => ops::find_item(t, builtins, &intern!("__import__").as_value())?,
     };
+    let Some(function) = function else { raise!(t, ImportError, "__import__ not found") };
     Ok(ORIGINAL_IMPORT.get().is_none_or(|original| !original.is(&function)).then_some(function))
 }
 
@@ -101,7 +104,10 @@ fn absolute(t: &Thread, name: &Str) -> PyResult {
         raise!(t, ValueError, "Empty module name");
     }
     if let Some(module) = loaded(t, name)?.filter(|module| !module.is_none()) {
-        let spec = ops::find_attribute(t, &module, intern!("__spec__"))?;
+        let spec = match module.downcast_exact::<Module>() {
+            Some(plain) => plain.dict().get_str(intern!("__spec__")),
+            None => ops::find_attribute(t, &module, intern!("__spec__"))?,
+        };
         if !is_initializing(t, spec.as_ref())? {
             return Ok(module);
         }

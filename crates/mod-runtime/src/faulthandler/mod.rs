@@ -36,10 +36,12 @@ struct Registration {
     previous: Value,
 }
 
+/// Dropping the sender wakes the watchdog's thread and ends it.
+type Watchdog = (Sender<()>, Output);
+
 static ENABLED: Global<Field<Option<fatal::Installed>>> = Global::new(Field::empty());
 static CRASH_OUTPUT: Global<Field<Option<Output>>> = Global::new(Field::empty());
-/// Dropping the sender wakes the watchdog and ends it.
-static WATCHDOG: Global<Field<Option<(Sender<()>, Output)>>> = Global::new(Field::empty());
+static WATCHDOG: Global<Field<Option<Watchdog>>> = Global::new(Field::empty());
 static REGISTERED: Global<RefCell<BTreeMap<i32, Registration>>> = Global::new(RefCell::new(BTreeMap::new()));
 
 impl Output {

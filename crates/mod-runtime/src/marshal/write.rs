@@ -16,8 +16,18 @@ const SLICES: i32 = 5;
 
 pub(super) fn write(t: &Thread, value: &Value, version: i32, allow_code: bool, depth: u32) -> PyResult<Vec<u8>> {
     let mut writer = Writer { t, out: Output::default(), version, allow_code, depth, remembered: Default::default() };
-    writer.value(value)?;
+    writer.value(value, 1)?;
     Ok(writer.out.0)
+}
+
+fn singleton_tag(value: &Value) -> Option<u8> {
+    match value {
+        _ if value.is_none() => Some(tag::NONE),
+        _ if value.is_true() => Some(tag::TRUE),
+        _ if value.is_false() => Some(tag::FALSE),
+        _ if value.is(&Value::ellipsis()) => Some(tag::ELLIPSIS),
+        _ => value.is(&exception::StopIteration::static_type().as_value()).then_some(tag::STOP_ITERATION),
+    }
 }
 
 struct Writer<'t> {
@@ -39,29 +49,28 @@ impl Writer<'_> {
         if i32::try_from(size).is_ok() { Ok(size) } else { self.unmarshallable() }
     }
 
-    fn values(&mut self, values: impl IntoIterator<Item = impl std::borrow::Borrow<Value>>) -> PyResult<()> {
-        values.into_iter().try_for_each(|value| self.value(value.borrow()))
+    fn values<'v>(&mut self, values: impl IntoIterator<Item = &'v Value>) -> PyResult<()> {
+        values.into_iter().try_for_each(|value| self.value(value, 1))
     }
 
-    fn value(&mut self, value: &Value) -> PyResult<()> {
+    /// Writes values that were fetched from a container, and so have one more reference each.
+    fn fetched(&mut self, values: impl IntoIterator<Item = Value>) -> PyResult<()> {
+        values.into_iter().try_for_each(|value| self.value(&value, 2))
+    }
+
+    /// An object with no more than `known_references` cannot be met again, and is not remembered.
+    fn value(&mut self, value: &Value, known_references: u32) -> PyResult<()> {
         if self.depth >= MAX_DEPTH {
             raise!(self.t, ValueError, "object too deeply nested to marshal");
         }
-        let singletons = [
-            (Value::none(), tag::NONE),
-            (true.into(), tag::TRUE),
-            (false.into(), tag::FALSE),
-            (Value::ellipsis(), tag::ELLIPSIS),
-            (exception::StopIteration::static_type().into(), tag::STOP_ITERATION),
-        ];
-        if let Some(&(_, tag)) = singletons.iter().find(|(singleton, _)| singleton.is(value)) {
+        let Some(header) = value.header() else { return self.object(value, 0) };
+        if let Some(tag) = singleton_tag(value) {
             self.out.byte(tag);
             return Ok(());
         }
         let mut mark = 0;
         // Interned strings are always marked, so that a module's bytes do not depend on who else holds its names.
-        let may_recur = value.header().is_some_and(|header| header.refcount() != 1)
-            || value.downcast_exact::<Str>().is_some_and(Str::is_interned);
+        let may_recur = header.refcount() > known_references || value.downcast_exact::<Str>().is_some_and(Str::is_interned);
         if may_recur && self.version >= REFERENCES {
             let next = self.remembered.len();
             let index = self.remembered.entry(value.word()).or_insert_with(|| (next, value.clone())).0;
@@ -111,10 +120,10 @@ impl Writer<'_> {
             self.code(code, mark)
         } else if let Some(list) = value.downcast_exact::<List>() {
             self.out.counted(tag::LIST | mark, self.size(list.len())?);
-            self.values(list.to_vec())
+            self.fetched(list.to_vec())
         } else if let Some(dict) = value.downcast_exact::<Dict>() {
             self.out.byte(tag::DICT | mark);
-            self.values(dict.entries().flat_map(<[Value; 2]>::from))?;
+            dict.entries().try_for_each(|(key, value)| self.fetched([key, value]))?;
             self.out.byte(tag::NULL);
             Ok(())
         } else if let Some(set) = Table::of(value).filter(|_| value.is_exactly::<Set>() || value.is_exactly::<FrozenSet>()) {
@@ -164,7 +173,7 @@ impl Writer<'_> {
         let mut items = set.items().map(encode).collect::<PyResult<Vec<_>>>()?;
         items.sort_by(|a, b| a.0.cmp(&b.0));
         self.out.counted(tag, self.size(items.len())?);
-        self.values(items.iter().map(|(_, item)| item))
+        self.fetched(items.into_iter().map(|(_, item)| item))
     }
 
     fn code(&mut self, code: &Code, mark: u8) -> PyResult<()> {
