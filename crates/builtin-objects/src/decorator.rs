@@ -94,8 +94,8 @@ macro_rules! wrapper {
             }
 
             #[class_method($class, "__class_getitem__(cls, object, /)")]
-            fn subscript(t: &Thread, class: &Type, item: &Value) -> PyResult {
-                ops::generic_alias(t, class, item)
+            fn subscript(t: &Thread, class: &Value, item: &Value) -> PyResult {
+                ops::GENERIC_ALIAS.get()(t, class, item)
             }
         };
         wrapper!($class, lazy "__annotations__");

@@ -2,7 +2,7 @@
 
 use crate::ops::Method;
 use crate::prelude::*;
-use crate::types::{classes_in, flags};
+use crate::types::flags;
 
 /// Finds attributes in the classes that follow a given one in an object's MRO.
 #[class("super", subclassable)]
@@ -31,7 +31,7 @@ impl Super {
     /// The class whose MRO `super(class, receiver)` searches.
     pub fn owner_for(t: &Thread, class: &Type, receiver: &Value) -> PyResult<Ref<Type>> {
         let as_class = receiver.downcast::<Type>();
-        if let Some(owner) = as_class.into_iter().chain([receiver.class()]).find(|owner| owner.is_subtype(class)) {
+        if let Some(owner) = as_class.into_iter().chain([receiver.class()]).find(|owner| owner.descends_from(class)) {
             return Ok(owner.to_ref());
         }
         let claimed = ops::find_attribute(t, receiver, intern!("__class__"))?.and_then(|it| it.into_ref::<Type>().ok());
@@ -43,7 +43,15 @@ impl Super {
 
     /// The attribute as it lies in the dict of a class after `class` in the MRO of `owner`.
     pub fn find(class: &Type, owner: &Type, name: &Str) -> Option<Value> {
-        classes_in(&owner.mro()).skip_while(|other| !other.is(class)).skip(1).find_map(|later| later.dict().get_str(name))
+        let mro = owner.mro();
+        let rest = &mro.as_slice()[mro.as_slice().iter().position(|other| other.is(&class.as_value()))? + 1..];
+        let next = rest.first()?.downcast::<Type>()?;
+        // Unless a mixin comes between, the rest is the next class's own MRO, whose searches are cached.
+        let own = next.mro();
+        if own.len() == rest.len() && own.as_slice().iter().zip(rest).all(|(a, b)| a.is(b)) {
+            return next.lookup(name);
+        }
+        rest.iter().filter_map(Value::downcast::<Type>).find_map(|later| later.dict().get_str(name))
     }
 
     fn bind(t: &Thread, found: Value, receiver: &Value, owner: &Type) -> PyResult {

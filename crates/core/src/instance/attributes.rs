@@ -62,7 +62,7 @@ impl Attributes {
         unsafe { &*self.address(location) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, name: &Str) -> Option<Value> {
         match self.shape().find(name) {
             // SAFETY: the location is the shape's.
@@ -127,17 +127,15 @@ impl Attributes {
     }
 
     pub fn remove(&self, name: &Str) -> Option<Value> {
-        match self.dictionary() {
-            Some(dict) => dict.remove_str(name),
-            None => self.shape().find(name).and_then(|_| self.rebuild(self.shape().root(), Some(name))),
-        }
-    }
-
-    /// The names of the attributes, without making a dict.
-    pub fn names(&self) -> Vec<Value> {
-        match self.dictionary() {
-            Some(dict) => dict.entries().map(|(key, _)| key).collect(),
-            None => self.shape().names().map(Str::to_value).collect(),
+        let shape = self.shape();
+        let Some(location) = shape.find(name) else { return self.dictionary()?.remove_str(name) };
+        match shape.parent() {
+            Some(parent) if location == Location::Inline(parent.len()) => {
+                self.shape.set(NonNull::from(parent));
+                // SAFETY: the last slot held a value, which the parent shape disowns.
+                Some(unsafe { self.address(location).cast::<Value>().read() })
+            }
+            _ => self.rebuild(shape.root(), Some(name)),
         }
     }
 

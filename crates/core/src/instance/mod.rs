@@ -11,6 +11,7 @@ pub use shape::{Location, Shape, Transition};
 
 use crate::heap::{self, HEAP};
 use crate::prelude::*;
+use crate::types::flags;
 use shape::Shapes;
 use std::ptr::NonNull;
 
@@ -44,8 +45,7 @@ impl Storage {
     }
 
     pub(crate) fn destructor(&self) -> unsafe fn(NonNull<Header>) {
-        let is_plain = self.attributes_offset == size_of::<Header>();
-        if is_plain { destroy_plain } else { destroy }
+        if self.attributes_offset == size_of::<Header>() { destroy_plain } else { destroy }
     }
 
     #[inline(always)]
@@ -56,6 +56,11 @@ impl Storage {
     #[inline(always)]
     fn attributes_offset(&self) -> Option<usize> {
         Some(self.attributes_offset).filter(|&offset| offset != 0)
+    }
+
+    #[inline(always)]
+    fn slot_offsets(&self) -> impl ExactSizeIterator<Item = usize> + use<> {
+        (self.slots_start / WORD..self.slots_end / WORD).map(|index| index * WORD)
     }
 
     /// Where the attributes start, or the instance ends.
@@ -76,7 +81,7 @@ impl Type {
     /// Where instances keep their `__slots__`. An empty one is zero.
     #[inline]
     pub fn slot_offsets(&self) -> impl ExactSizeIterator<Item = usize> + use<> {
-        (self.info().storage.slots_start..self.info().storage.slots_end).step_by(WORD)
+        self.info().storage.slot_offsets()
     }
 
     /// The size of the next instance, without any items.
@@ -89,7 +94,7 @@ impl Type {
 /// The size of an instance of a heap class whose payload has `payload_size` bytes.
 #[inline]
 pub fn allocation_size(class: &Type, payload_size: usize) -> usize {
-    let attributes = class.root_shape().map_or(0, |root| size_of::<Attributes>() + root.inline_capacity() * WORD);
+    let attributes = class.root_shape().map_or(0, Shape::size);
     class.info().storage.end_of_slots(payload_size).saturating_add(attributes)
 }
 
@@ -109,26 +114,33 @@ pub fn fixed_and_item_size(object: &Value) -> usize {
 /// `room` must have `allocation_size` bytes.
 #[inline]
 pub unsafe fn initialize(room: NonNull<u8>, class: &Type, payload_size: usize) {
+    let storage = &class.info().storage;
     // SAFETY: the caller's promise.
+    unsafe { fill(room, storage, storage.end_of_slots(payload_size), class.root_shape()) }
+}
+
+/// # Safety
+/// `room` must have space for the slots, and for attributes of the shape `root` at `end_of_slots`.
+#[inline(always)]
+unsafe fn fill(room: NonNull<u8>, storage: &Storage, end_of_slots: usize, root: Option<&Shape>) {
+    // SAFETY: the caller's promise. Volatile writes keep the short loop from becoming a call to `memset`.
     unsafe {
-        class.slot_offsets().for_each(|offset| room.add(offset).cast::<Option<Value>>().write(None));
-        if let Some(root) = class.root_shape() {
-            room.add(class.info().storage.end_of_slots(payload_size)).cast().write(Attributes::new(root));
-        }
+        storage.slot_offsets().for_each(|offset| room.add(offset).cast::<Option<Value>>().write_volatile(None));
+        root.inspect(|root| room.add(end_of_slots).cast().write(Attributes::new(root)));
     }
 }
 
 /// A new instance of a class whose payload is `object`'s.
 #[inline]
 pub fn allocate(class: &Type) -> Value {
-    let payload_size = class.info().storage.slots_start;
-    assert!(payload_size == size_of::<Header>(), "an instance of {} needs a payload", class.name());
-    let collected = class.has_flag(crate::types::flags::HAVE_GC);
-    let room = HEAP.allocate(class.instance_size(), collected).unwrap_or_else(|| heap::out_of_memory());
+    let (storage, root) = (&class.info().storage, class.root_shape());
+    assert!(storage.slots_start == size_of::<Header>(), "only a class without a payload has object's `new`");
+    let size = storage.slots_end + root.map_or(0, Shape::size);
+    let room = HEAP.allocate(size, class.has_flag(flags::HAVE_GC)).unwrap_or_else(|| heap::out_of_memory());
     class.header().retain();
     // SAFETY: the room has the size that the class asked for, and the header's count of one becomes the result.
     unsafe {
-        initialize(room, class, payload_size);
+        fill(room, storage, storage.slots_end, root);
         room.cast().write(Header::new());
         room.cast::<Header>().as_ref().set_class(class);
         Value::from_word(room.as_ptr() as u64)
@@ -226,7 +238,7 @@ pub unsafe fn sever(object: &Header) {
 pub fn set_class(t: &Thread, object: &Value, class: &Type) -> PyResult<()> {
     let old = object.class();
     let both_are_modules = [old, class].iter().all(|class| class.is_subtype(Module::static_type()));
-    let both_are_mutable = [old, class].iter().all(|class| !class.has_flag(crate::types::flags::IMMUTABLE));
+    let both_are_mutable = [old, class].iter().all(|class| !class.has_flag(flags::IMMUTABLE));
     let Some(header) = object.header().filter(|_| both_are_modules || both_are_mutable) else {
         raise!(t, TypeError, "__class__ assignment only supported for mutable types or ModuleType subclasses");
     };
@@ -247,15 +259,18 @@ pub fn set_class(t: &Thread, object: &Value, class: &Type) -> PyResult<()> {
 }
 
 /// An entry of the object's `__dict__`, which is not made for this.
-#[inline]
-pub fn find(object: &Value, name: &Str) -> Option<Value> {
+#[inline(always)]
+pub fn find(t: &Thread, object: &Value, name: &Str) -> PyResult<Option<Value>> {
     match attributes(object) {
-        Some(attributes) => attributes.get(name),
-        None => match native_dict(object)?.get() {
-            Some(dict) => dict.get_str(name),
-            None => object.downcast::<Type>()?.dict().get_str(name),
-        },
+        Some(attributes) if !attributes.shape().is_dictionary() => Ok(attributes.get(name)),
+        None if object.class().dict_offset().is_none() => Ok(None),
+        _ => find_in_dict(t, object, name),
     }
+}
+
+fn find_in_dict(t: &Thread, object: &Value, name: &Str) -> PyResult<Option<Value>> {
+    let is_unmade = native_dict(object).is_some_and(|field| !field.is_set()) && !object.is_instance::<Type>();
+    if is_unmade { Ok(None) } else { dict(object).map_or(Ok(None), |dict| dict.get(t, &name.as_value())) }
 }
 
 /// The object's `__dict__`, made if need be, or `None` if its class gives it none.

@@ -4,7 +4,7 @@
 //! name each. A shape therefore implies the class and the size of the object. Shapes never move or change what they
 //! say, and die only with their class. Their names are interned.
 
-use super::Storage;
+use super::{Attributes, Storage};
 use crate::prelude::*;
 use crate::types::classes_in;
 use std::cell::{Cell, OnceCell, RefCell};
@@ -44,6 +44,7 @@ pub struct Shape {
     /// The last is `added`, and the shape's ancestors own the rest.
     names: Box<[NonNull<Str>]>,
     added: Option<Ref<Str>>,
+    parent: Option<NonNull<Shape>>,
     #[expect(clippy::vec_box, reason = "shapes must not move")]
     branches: RefCell<Vec<Box<Shape>>>,
     class: NonNull<Type>,
@@ -71,6 +72,7 @@ impl Shape {
             filter: 0,
             names: Box::default(),
             added: None,
+            parent: None,
             branches: RefCell::default(),
             class: NonNull::from(class),
             dictionary: OnceCell::new(),
@@ -91,6 +93,19 @@ impl Shape {
     #[inline(always)]
     pub fn inline_capacity(&self) -> usize {
         self.inline_capacity.into()
+    }
+
+    /// The bytes that the attributes take inside an instance.
+    #[inline(always)]
+    pub(super) fn size(&self) -> usize {
+        size_of::<Attributes>() + self.inline_capacity() * size_of::<Value>()
+    }
+
+    /// The shape without the last name.
+    #[inline]
+    pub(super) fn parent(&self) -> Option<&Shape> {
+        // SAFETY: a shape lives as long as its branches.
+        self.parent.map(|parent| unsafe { parent.as_ref() })
     }
 
     #[inline(always)]
@@ -170,6 +185,7 @@ impl Shape {
             filter: self.filter | filter_bit(&name),
             names: self.names.iter().copied().chain([NonNull::from(&*name)]).collect(),
             added: Some(name.clone()),
+            parent: Some(NonNull::from(self)),
             ..Self::empty(self.class(), self.inline_capacity())
         }));
         shapes.learn(self.class(), self.len() + 1);
@@ -214,6 +230,7 @@ impl Shapes {
 }
 
 impl Type {
+    #[inline(always)]
     fn shapes(&self) -> &Shapes {
         &self.info().storage.shapes
     }

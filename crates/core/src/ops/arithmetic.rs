@@ -25,18 +25,6 @@ pub fn slots_of(op: BinaryOp) -> (SlotId, SlotId) {
     }
 }
 
-/// Returns from the caller unless the function is missing or declines.
-macro_rules! attempt {
-    ($function:expr, $($argument:expr),*) => {
-        if let Some(function) = $function {
-            let result = function($($argument),*)?;
-            if !result.is_not_implemented() {
-                return Ok(result);
-            }
-        }
-    };
-}
-
 /// The operands' functions for a slot in the order in which they are tried: the right one first if it is a subclass's.
 #[inline(always)]
 fn candidates<F>(a: &Type, b: &Type, id: SlotId, function: impl Fn(&Type) -> Option<F>) -> [Option<F>; 2] {

@@ -16,6 +16,7 @@ fn through_slot(t: &Thread, object: &Value, name: &Str) -> PyResult {
     object.class().slots().get_attribute.get().map_or_else(|| Err(no_attribute(t, object, name)), |get| get(t, object, name))
 }
 
+#[inline]
 pub fn get_attribute(t: &Thread, object: &Value, name: &Str) -> PyResult {
     through_slot(t, object, name).map_err(|_| blame(t, object, name))
 }
@@ -48,7 +49,7 @@ pub fn get_method(t: &Thread, object: &Value, name: &Str) -> PyResult<Method> {
     if matches!(object.class().attribute_access(), AttributeAccess::Generic | AttributeAccess::GenericThenGetattr)
         && let Some(found) = object.class().lookup(name).filter(|found| found.class().has_flag(flags::METHOD_DESCRIPTOR))
     {
-        return Ok(instance::find(object, name).map_or(Method::Unbound(found), Method::Bound));
+        return Ok(instance::find(t, object, name)?.map_or(Method::Unbound(found), Method::Bound));
     }
     get_attribute(t, object, name).map(Method::Bound)
 }
@@ -58,6 +59,7 @@ fn assign(t: &Thread, object: &Value, name: &Str, value: Option<&Value>) -> PyRe
     object.class().slots().set_attribute.get().unwrap_or(generic_set_attribute)(t, object, name, value)
 }
 
+#[inline]
 pub fn set_attribute(t: &Thread, object: &Value, name: &Str, value: &Value) -> PyResult<()> {
     assign(t, object, name, Some(value))
 }
@@ -67,10 +69,11 @@ pub fn delete_attribute(t: &Thread, object: &Value, name: &Str) -> PyResult<()> 
 }
 
 /// `object.__getattribute__`, with `None` where neither the object nor its class has the name.
+#[inline(always)]
 pub fn generic_find_attribute(t: &Thread, object: &Value, name: &Str) -> PyResult<Option<Value>> {
-    let Some(found) = object.class().lookup(name) else { return Ok(instance::find(object, name)) };
+    let Some(found) = object.class().lookup(name) else { return instance::find(t, object, name) };
     if !descriptor::overrides_instance(&found)
-        && let Some(own) = instance::find(object, name)
+        && let Some(own) = instance::find(t, object, name)?
     {
         return Ok(Some(own));
     }
@@ -78,7 +81,6 @@ pub fn generic_find_attribute(t: &Thread, object: &Value, name: &Str) -> PyResul
 }
 
 /// `object.__getattribute__`.
-#[inline]
 pub fn generic_get_attribute(t: &Thread, object: &Value, name: &Str) -> PyResult {
     generic_find_attribute(t, object, name)?.ok_or_else(|| no_attribute(t, object, name))
 }

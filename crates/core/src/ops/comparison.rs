@@ -1,6 +1,7 @@
 //! Hashing, truth and comparison.
 
 use crate::prelude::*;
+use crate::types::SlotId;
 
 /// Ints of a smaller magnitude are their own hashes, apart from -1.
 const HASH_MODULUS: i64 = (1 << 61) - 1;
@@ -61,17 +62,12 @@ pub fn compare(t: &Thread, a: &Value, b: &Value, op: Comparison) -> PyResult {
 }
 
 fn compare_objects(t: &Thread, a: &Value, b: &Value, op: Comparison) -> PyResult {
-    t.check_stack(" in comparison")?;
-    let mut attempts = [(a, b, op), (b, a, op.reflected())];
-    if !a.class().is(b.class()) && b.class().is_subtype(a.class()) {
-        attempts.reverse();
-    }
-    for (this, other, op) in attempts {
-        let Some(compare) = this.class().slots().compare.get() else { continue };
-        let outcome = compare(t, this, other, op)?;
-        if !outcome.is_not_implemented() {
-            return Ok(outcome);
-        }
+    if !a.class().shares_with_object(SlotId::compare) || !b.class().shares_with_object(SlotId::compare) {
+        t.check_stack(" in comparison")?;
+        let is_right_first = !a.class().is(b.class()) && b.class().is_subtype(a.class());
+        let (first, second, asked) = if is_right_first { (b, a, op.reflected()) } else { (a, b, op) };
+        attempt!(first.class().slots().compare.get(), t, first, second, asked);
+        attempt!(second.class().slots().compare.get(), t, second, first, asked.reflected());
     }
     if !op.is_equality() {
         raise!(t, TypeError, "'{}' not supported between instances of '{}' and '{}'", op.symbol(), a.type_name(), b.type_name());

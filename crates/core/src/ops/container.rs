@@ -1,7 +1,8 @@
 //! Lengths, items and membership.
 
+use crate::hooks::Hook;
 use crate::prelude::*;
-use crate::types::{SlotId, flags};
+use crate::types::{BinaryFn, SlotId, flags};
 
 #[inline]
 pub fn length(t: &Thread, value: &Value) -> PyResult<usize> {
@@ -34,7 +35,7 @@ pub fn get_item(t: &Thread, container: &Value, key: &Value) -> PyResult {
 fn subscript_class(t: &Thread, object: &Value, key: &Value) -> PyResult {
     let Some(class) = object.downcast::<Type>() else { raise!(t, TypeError, "'{}' object is not subscriptable", object.type_name()) };
     if class.is(Type::static_type()) {
-        return generic_alias(t, class, key);
+        return GENERIC_ALIAS.get()(t, object, key);
     }
     match ops::find_attribute(t, object, intern!("__class_getitem__"))? {
         Some(method) if !method.is_none() => ops::call(t, &method, Args::new(std::slice::from_ref(key))),
@@ -43,9 +44,7 @@ fn subscript_class(t: &Thread, object: &Value, key: &Value) -> PyResult {
 }
 
 /// `types.GenericAlias(class, item)`.
-pub fn generic_alias(t: &Thread, class: &Type, item: &Value) -> PyResult {
-    call!(t, &crate::import::import_attribute(t, "_types", "GenericAlias")?, class, item)
-}
+pub static GENERIC_ALIAS: Hook<BinaryFn> = Hook::empty();
 
 #[inline]
 pub fn set_item(t: &Thread, container: &Value, key: &Value, value: &Value) -> PyResult<()> {

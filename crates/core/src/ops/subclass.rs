@@ -1,15 +1,22 @@
 //! `isinstance` and `issubclass`.
 
+use crate::hooks::Hook;
 use crate::prelude::*;
 use std::slice::from_ref;
 
+pub type MembersFn = fn(&Value) -> Option<Ref<Tuple>>;
+
+/// The members of a `typing.Union`.
+pub static UNION_MEMBERS: Hook<MembersFn> = Hook::empty();
+
 /// The members of a tuple or a union.
-fn alternatives(t: &Thread, classes: &Value) -> PyResult<Option<Ref<Tuple>>> {
-    if let Some(tuple) = classes.downcast::<Tuple>() {
-        return Ok(Some(tuple.to_ref()));
+#[inline]
+fn alternatives(classes: &Value) -> Option<Ref<Tuple>> {
+    match classes.downcast::<Tuple>() {
+        Some(tuple) => Some(tuple.to_ref()),
+        None if classes.is_instance::<Type>() => None,
+        None => UNION_MEMBERS.installed()?(classes),
     }
-    let is_union = !classes.class().is_heap() && !classes.is_instance::<Type>() && classes.type_name() == "typing.Union";
-    Ok(if is_union { ops::get_attribute(t, classes, intern!("__args__"))?.into_ref().ok() } else { None })
 }
 
 fn any_of(t: &Thread, classes: &Tuple, mut test: impl FnMut(&Value) -> PyResult<bool>, place: &str) -> PyResult<bool> {
@@ -34,7 +41,7 @@ pub fn is_instance(t: &Thread, object: &Value, classes: &Value) -> PyResult<bool
 }
 
 fn ask_instance_check(t: &Thread, object: &Value, classes: &Value) -> PyResult<bool> {
-    if let Some(classes) = alternatives(t, classes)? {
+    if let Some(classes) = alternatives(classes) {
         return any_of(t, &classes, |class| is_instance(t, object, class), " in __instancecheck__");
     }
     match ops::find_special(t, classes, intern!("__instancecheck__"))? {
@@ -43,27 +50,16 @@ fn ask_instance_check(t: &Thread, object: &Value, classes: &Value) -> PyResult<b
     }
 }
 
+#[inline]
 fn is_instance_of_class(t: &Thread, object: &Value, class: &Type) -> PyResult<bool> {
-    if object.class().is_subtype(class) {
-        return Ok(true);
-    }
-    if object.class().reports_own_class() {
-        return Ok(false);
-    }
-    let claimed = ops::find_attribute(t, object, intern!("__class__"))?;
-    Ok(claimed.as_ref().and_then(Value::downcast::<Type>).is_some_and(|claimed| claimed.is_subtype(class)))
+    let is_real = object.class().is_subtype(class);
+    if is_real || object.class().reports_own_class() { Ok(is_real) } else { claims_class(t, object, class) }
 }
 
-impl Type {
-    /// Whether `instance.__class__` is sure to be this class, and reading it runs no Python.
-    #[inline]
-    pub fn reports_own_class(&self) -> bool {
-        use crate::types::AttributeAccess::Custom;
-        let is_inherited = |found: Value| {
-            found.downcast_exact::<crate::descriptor::GetSetDescriptor>().is_some_and(|it| it.owner().base().is_none())
-        };
-        self.attribute_access() != Custom && (!self.is_heap() || self.lookup(intern!("__class__")).is_some_and(is_inherited))
-    }
+#[cold]
+fn claims_class(t: &Thread, object: &Value, class: &Type) -> PyResult<bool> {
+    let claimed = ops::find_attribute(t, object, intern!("__class__"))?;
+    Ok(claimed.as_ref().and_then(Value::downcast::<Type>).is_some_and(|claimed| claimed.is_subtype(class)))
 }
 
 /// `type.__instancecheck__`.
@@ -79,7 +75,7 @@ pub fn is_subclass(t: &Thread, class: &Value, classes: &Value) -> PyResult<bool>
     if classes.is_exactly::<Type>() {
         return Ok(class.is(classes) || is_real_subclass(t, class, classes)?);
     }
-    if let Some(classes) = alternatives(t, classes)? {
+    if let Some(classes) = alternatives(classes) {
         return any_of(t, &classes, |base| is_subclass(t, class, base), " in __subclasscheck__");
     }
     match ops::find_special(t, classes, intern!("__subclasscheck__"))? {
@@ -89,6 +85,7 @@ pub fn is_subclass(t: &Thread, class: &Value, classes: &Value) -> PyResult<bool>
 }
 
 /// `type.__subclasscheck__`.
+#[inline]
 pub fn is_real_subclass(t: &Thread, class: &Value, base: &Value) -> PyResult<bool> {
     if let (Some(class), Some(base)) = (class.downcast::<Type>(), base.downcast()) {
         return Ok(class.is_subtype(base));

@@ -6,12 +6,15 @@ use crate::{descriptor, instance};
 
 #[slot(Type, call, "type(*args, **kwargs)")]
 fn call(t: &Thread, class: &Type, args: Args) -> PyResult {
-    let slots = class.slots();
-    if let Some(construct) = slots.construct.get() {
-        return construct(t, &class.as_value(), args);
+    match class.slots().construct.get() {
+        Some(construct) => construct(t, &class.as_value(), args),
+        None => new_and_init(t, class, args),
     }
-    let object = match slots.new.get() {
-        Some(_) if class.has_object_new() && !class.has_object_init() => instance::allocate(class),
+}
+
+fn new_and_init(t: &Thread, class: &Type, args: Args) -> PyResult {
+    let object = match class.slots().new.get() {
+        Some(_) if class.has_object_new() && (args.is_empty() || !class.has_object_init()) => instance::allocate(class),
         Some(new) => new(t, &class.as_value(), args)?,
         None => raise!(t, TypeError, "cannot create '{}' instances", class.name()),
     };
@@ -24,17 +27,18 @@ fn call(t: &Thread, class: &Type, args: Args) -> PyResult {
 }
 
 #[slot(Type, construct, "type(*args, **kwargs)")]
-fn construct(t: &Thread, metaclass: &Value, args: Args) -> PyResult {
-    match args.positional() {
-        [object] => args.without_keywords(t, "type").map(|_| object.class().to_value()),
-        [_, _, _] => {
-            let new = Type::static_type().slots().new.get().expect("`type` can be instantiated");
-            let class = new(t, metaclass, args)?;
-            if let Some(init) = class.class().slots().init.get().filter(|_| class.is_instance::<Type>()) {
-                init(t, &class, args)?;
-            }
-            Ok(class)
-        }
+fn construct(t: &Thread, metaclass: &Type, args: Args) -> PyResult {
+    match args.values() {
+        [object] if !args.has_keywords() => Ok(object.class().to_value()),
+        _ => construct_class(t, metaclass, args),
+    }
+}
+
+#[inline(never)]
+fn construct_class(t: &Thread, metaclass: &Type, args: Args) -> PyResult {
+    match args.positional().len() {
+        1 => raise!(t, TypeError, "type() takes no keyword arguments"),
+        3 => new_and_init(t, metaclass, args),
         _ => raise!(t, TypeError, "type() takes 1 or 3 arguments"),
     }
 }

@@ -62,7 +62,7 @@ impl Type {
     }
 
     /// Searches the MRO, through a cache.
-    #[inline]
+    #[inline(always)]
     pub fn lookup(&self, name: &Str) -> Option<Value> {
         let entry = entry_for(self.version(), name);
         // SAFETY: the borrow ends at once.

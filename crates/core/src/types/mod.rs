@@ -25,7 +25,7 @@ use crate::instance::Storage;
 use crate::native::{ClassDef, Layout};
 use crate::prelude::*;
 use crate::{BaseObject, watch};
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_char};
 use std::mem::offset_of;
@@ -104,12 +104,15 @@ pub struct TypeInfo {
     /// Compiled code depends on this class.
     pub watched: Cell<bool>,
     access: Cell<AttributeAccess>,
+    reports_own_class: Cell<bool>,
     weakly_referable: bool,
     /// Cleared if the MRO has a class whose changes would not reach this one through the lists of subclasses.
     cacheable: Cell<bool>,
     pub slots: Slots,
     /// One bit for each slot that calls Python methods.
     dispatching: Cell<u64>,
+    /// The slots that names in a heap class's own dict bear on, or once did.
+    named_slots: Cell<u64>,
     /// Orders heap classes by age.
     serial: u64,
     /// The last walk over subclasses that came here.
@@ -119,6 +122,8 @@ pub struct TypeInfo {
     /// Every name that a heap class has had, since `name` lends them out.
     names: RefCell<Vec<CString>>,
     definition: Option<&'static ClassDef>,
+    /// A built-in class's `__name__`, once it has been asked for.
+    name_object: OnceCell<Ref<Str>>,
 }
 
 impl TypeInfo {
@@ -129,15 +134,18 @@ impl TypeInfo {
             storage,
             watched: Cell::new(false),
             access: Cell::new(AttributeAccess::Custom),
+            reports_own_class: Cell::new(false),
             weakly_referable,
             cacheable: Cell::new(true),
             slots: Slots::default(),
             dispatching: Cell::new(0),
+            named_slots: Cell::new(0),
             serial: 0,
             visited_by: Cell::new(0),
             subclasses: RefCell::default(),
             names: RefCell::default(),
             definition: None,
+            name_object: OnceCell::new(),
         }
     }
 }
@@ -195,6 +203,7 @@ impl Type {
         unsafe { &*self.info.get() }
     }
 
+    #[inline]
     fn tail(&self) -> Option<&HeapTail> {
         // SAFETY: a heap class is allocated with its tail.
         self.is_heap().then(|| unsafe { &*std::ptr::from_ref(self).add(1).cast() })
@@ -253,7 +262,10 @@ impl Type {
 
     /// `__name__`, as an object.
     pub fn name_object(&self) -> Ref<Str> {
-        self.tail().map_or_else(|| Str::interned(self.short_name()), |tail| tail.name.get())
+        match self.tail() {
+            Some(tail) => tail.name.get(),
+            None => self.info().name_object.get_or_init(|| Str::interned(self.short_name())).clone(),
+        }
     }
 
     pub fn qualname(&self) -> Ref<Str> {
@@ -336,16 +348,19 @@ impl Type {
     }
 
     /// Empty for a class that is being made.
+    #[inline]
     pub fn mro(&self) -> Ref<Tuple> {
-        match self.mro.get() {
-            Some(mro) => mro,
-            None if self.is_heap() => Tuple::empty().to_ref(),
-            None => {
-                let mro = Tuple::from_vec(self.lineage().map(Type::to_value).collect());
-                self.mro.set(Some(mro.clone()));
-                mro
-            }
+        self.mro.get().unwrap_or_else(|| self.first_mro())
+    }
+
+    #[cold]
+    fn first_mro(&self) -> Ref<Tuple> {
+        if self.is_heap() {
+            return Tuple::empty().to_ref();
         }
+        let mro = Tuple::from_vec(self.lineage().map(Type::to_value).collect());
+        self.mro.set(Some(mro.clone()));
+        mro
     }
 
     /// A built-in class's dict is filled on first use. Whoever changes it calls `modified` first.
@@ -359,7 +374,9 @@ impl Type {
         self.is(base) || self.descends_from(base)
     }
 
-    fn descends_from(&self, base: &Type) -> bool {
+    /// Unlike `is_subtype`, false of a class and itself if its MRO leaves it out.
+    #[inline]
+    pub(crate) fn descends_from(&self, base: &Type) -> bool {
         // SAFETY: the search runs no Python.
         match unsafe { self.mro.peek() } {
             Some(mro) => mro.as_slice().iter().any(|class| class.is(&base.as_value())),
@@ -404,8 +421,14 @@ impl Type {
         self.info().access.get()
     }
 
+    /// Whether `instance.__class__` is sure to be this class, and reading it runs no Python.
     #[inline]
-    fn shares_with_object(&self, id: SlotId) -> bool {
+    pub fn reports_own_class(&self) -> bool {
+        self.info().reports_own_class.get()
+    }
+
+    #[inline]
+    pub(crate) fn shares_with_object(&self, id: SlotId) -> bool {
         self.slots().agree(BaseObject::static_type().slots(), id)
     }
 

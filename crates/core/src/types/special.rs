@@ -3,11 +3,13 @@
 //! Where every name of a slot leads to the same built-in function, the class gets that function. Otherwise it gets a
 //! dispatcher, which looks the method up on each call.
 
-use super::{AttributeAccess, Slot, SlotId, Slots, dispatch, flags, wrap};
+use super::{AttributeAccess, Slot, SlotId, Slots, classes_in, dispatch, flags, wrap};
 use crate::descriptor::{BuiltinFunction, WrapperDescriptor};
 use crate::prelude::*;
 use crate::str::Literal;
 use crate::{BaseObject, buffer};
+use hashbrown::HashMap;
+use std::cell::OnceCell;
 
 /// Which of the operations that share a slot a method is.
 #[derive(Clone, Copy, PartialEq)]
@@ -174,10 +176,17 @@ pub(super) static SPECIALS: [Special; 86] = specials! {
 
 const _: () = assert!(size_of::<Slots>() / size_of::<usize>() <= u64::BITS as usize, "sets of slots are words");
 
+static SLOTS_BY_NAME: Global<OnceCell<HashMap<&str, u64>>> = Global::new(OnceCell::new());
+
 /// The slots that an attribute bears on, one bit each.
 fn slots_named(name: &Str) -> u64 {
     let Some(name) = name.as_ascii().filter(|name| name.starts_with("__")) else { return 0 };
-    SPECIALS.iter().filter(|special| special.text == name).fold(0, |set, special| set | 1 << special.slot as u32)
+    let by_name = SLOTS_BY_NAME.get_or_init(|| {
+        let mut sets = HashMap::with_capacity(SPECIALS.len());
+        SPECIALS.iter().for_each(|special| *sets.entry(special.text).or_default() |= 1 << special.slot as u32);
+        sets
+    });
+    by_name.get(name).copied().unwrap_or(0)
 }
 
 /// What a class has under the name of a special method.
@@ -235,7 +244,7 @@ impl Type {
     }
 
     fn update_slots(&self, set: u64) {
-        let groups = SPECIALS.chunk_by(|a, b| a.slot == b.slot);
+        let groups = SPECIALS.chunk_by(|a, b| a.slot == b.slot).take_while(|_| set != 0);
         groups.filter(|names| set >> names[0].slot as u32 & 1 != 0).for_each(|names| self.update_slot(names));
         // A subclass's `+=` stays in place even if the subclass has an `__add__` of its own.
         let slots = self.slots();
@@ -250,20 +259,24 @@ impl Type {
         self.update_slots(u64::MAX);
     }
 
-    /// A new class starts with its base's slots, so with one base only its own dict can make a difference.
+    /// A new class starts with its base's slots, so only the classes that its MRO adds to the base's make a difference.
     pub(super) fn update_new_class_slots(&self) {
-        let (mro, inherited) = (self.mro(), self.base().map(Type::mro));
-        let inherited = inherited.iter().flat_map(|mro| mro.as_slice()).map(Value::word);
-        if !mro.as_slice().iter().map(Value::word).eq([self.as_value().word()].into_iter().chain(inherited)) {
-            return self.update_all_slots();
+        self.info().named_slots.set(self.dict().entries().fold(0, |set, (key, _)| set | key.downcast().map_or(0, slots_named)));
+        let inherited = self.base().map_or_else(|| Tuple::empty().to_ref(), Type::mro);
+        let (mut inherited, mut set) = (classes_in(&inherited).peekable(), 0);
+        for class in classes_in(&self.mro()) {
+            if inherited.next_if(|next| next.is(class)).is_none() {
+                set |= if class.is_heap() { class.info().named_slots.get() } else { u64::MAX };
+            }
         }
-        self.update_slots(self.dict().entries().fold(0, |set, (key, _)| set | key.downcast().map_or(0, slots_named)));
+        self.update_slots(if inherited.peek().is_none() { set } else { u64::MAX });
     }
 
     /// Brings this class and those below it in line with an attribute that has changed.
     pub(super) fn update_slots_for(&self, name: &Str) {
         let set = slots_named(name);
-        if set != 0 {
+        if set != 0 || name.equals("__class__") {
+            self.info().named_slots.set(self.info().named_slots.get() | set);
             self.descendants().iter().for_each(|class| class.update_slots(set));
         }
     }
@@ -282,5 +295,7 @@ impl Type {
             _ if self.dispatches(id) && tries_generic_first() => AttributeAccess::GenericThenGetattr,
             _ => AttributeAccess::Custom,
         });
+        let is_inherited = || self.search(intern!("__class__")).is_some_and(|(holder, _)| holder.is(BaseObject::static_type()));
+        self.info().reports_own_class.set(self.attribute_access() != AttributeAccess::Custom && (!self.is_heap() || is_inherited()));
     }
 }
