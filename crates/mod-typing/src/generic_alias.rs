@@ -146,7 +146,7 @@ fn subclass_check(t: &Thread, _this: &Value, _subclass: &Value) -> PyResult<()> 
 }
 
 fn builtin(t: &Thread, name: &Str) -> PyResult {
-    t.interpreter().builtins().get_str(name).ok_or_else(|| error!(t, AttributeError, "{name}"))
+    t.interpreter().builtins().get(t, &name.as_value())?.ok_or_else(|| error!(t, AttributeError, "{name}"))
 }
 
 /// Tell pickle how to rebuild this alias.

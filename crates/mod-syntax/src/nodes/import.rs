@@ -39,6 +39,10 @@ impl<'a> Importer<'a> {
         }
     }
 
+    fn is_name(&self, value: &Value) -> bool {
+        self.classes.member_of("expr", value.class()).is_some_and(|node| node.spec.name == "Name")
+    }
+
     pub fn variant<'s>(&'s self, family: &str, value: &'s Value) -> PyResult<Fields<'s, 'a>> {
         self.record(self.class_in(family, value)?, value)
     }
@@ -141,6 +145,10 @@ impl<'a> Fields<'_, 'a> {
             None if holds.is_optional => Ok(Value::none()),
             None => raise!(t, TypeError, "required field \"{name}\" missing from {class}"),
             Some(value) if value.is_none() && !may_be_none => raise!(t, ValueError, "field '{name}' is required for {class}"),
+            // Said now, or the target's own check would complain of its context first.
+            Some(value) if class == "NamedExpr" && name.equals("target") && !self.from.is_name(&value) => {
+                raise!(t, TypeError, "NamedExpr target isn't a Name")
+            }
             Some(value) if holds.name == "string" && !value.is_none() && !value.is_exactly::<Str>() => {
                 raise!(t, TypeError, "AST string must be of type str")
             }

@@ -154,7 +154,6 @@ impl Validate for Expr<'_> {
         check_context(self, context)?;
         match self.kind {
             BoolOp { values, .. } => ensure(values.len() >= 2, "BoolOp with less than 2 values"),
-            NamedExpr { target, .. } if !is_name(target) => Err(Fault::Type("NamedExpr target isn't a Name")),
             Dict { keys, values } => ensure(keys.len() == values.len(), "Dict doesn't have the same number of keys as values"),
             ListComp { generators, .. } | SetComp { generators, .. } | DictComp { generators, .. } | GeneratorExp { generators, .. } => {
                 ensure(!generators.is_empty(), "comprehension with no generators")
