@@ -101,7 +101,8 @@ fn extend(t: &Thread, this: &ByteArray, source: &Value) -> PyResult<()> {
     }
     if Buffer::is_supported_by(source) {
         let refuse = || error!(t, TypeError, "can't set bytearray slice from {}", source.type_name());
-        return this.extend(t, &BytesLike::try_read(t, source).ok_or_else(refuse)?);
+        let (end, tail) = (this.len(), BytesLike::try_read(t, source).ok_or_else(refuse)?);
+        return if end >= this.len() { this.extend(t, &tail) } else { this.splice(t, end..end, &tail) };
     }
     if source.downcast::<Str>().is_some_and(|text| !text.is_empty()) {
         raise!(t, TypeError, "expected iterable of integers; got: 'str'");

@@ -11,10 +11,10 @@ use std::ops::{Deref, Range};
 use std::{ptr, slice};
 use taipan_text::TextWriter;
 
-/// A mutable sequence of bytes.
+/// bytearray(source, encoding, errors): a mutable sequence of bytes.
 ///
-/// It can be made from an iterable of ints below 256, from a string and an encoding, from anything that has a buffer,
-/// or from a length, which gives that many zeros.
+/// The source is an iterable of ints below 256, a string with its encoding, anything that has a buffer, or a length,
+/// which gives that many zeros. Without one, the sequence is empty.
 #[class("bytearray", subclassable, unhashable, flag = MATCH_SELF)]
 pub struct ByteArray {
     header: Header,

@@ -10,10 +10,10 @@ use std::cell::Cell;
 use std::mem::offset_of;
 use std::{ptr, slice};
 
-/// An immutable sequence of bytes.
+/// bytes(source, encoding, errors): an immutable sequence of bytes.
 ///
-/// It can be made from an iterable of ints below 256, from a string and an encoding, from anything that has a buffer,
-/// or from a length, which gives that many zeros.
+/// The source is an iterable of ints below 256, a string with its encoding, anything that has a buffer, or a length,
+/// which gives that many zeros. Without one, the sequence is empty.
 #[class("bytes", subclassable, marked_by = BYTES_SUBCLASS, flag = MATCH_SELF, item_size = 1, size = Bytes::size_in_bytes)]
 pub struct Bytes {
     header: Header,

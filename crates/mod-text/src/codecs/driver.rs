@@ -50,10 +50,11 @@ pub fn decode(t: &Thread, encoding: &str, errors: Option<&str>, input: &[u8], mu
     let mut callback = Callback { name: errors.unwrap_or("strict"), encoding, exception: None };
     let handler = errors.and_then(Handler::named);
     let (mut out, mut swapped_input) = (TextBuf::new(), None::<Ref<Bytes>>);
+    let given_len = input.len();
     loop {
         let input = swapped_input.as_deref().map_or(input, Bytes::as_slice);
         let fault = match step(input, at, &mut out)? {
-            Ok(reached) => return Ok((Str::try_from_text(t, out.as_text())?, reached)),
+            Ok(reached) => return Ok((Str::try_from_text(t, out.as_text())?, if reached == input.len() { given_len } else { reached })),
             Err(fault) => fault,
         };
         let (rest, refused) = (&input[fault.range.start..], fault.range.len());

@@ -1,7 +1,9 @@
 //! The four normal forms.
 
-use unicode_normalization::{IsNormalized, UnicodeNormalization};
+use unicode_normalization::IsNormalized;
+use unicode_normalization::char::{compose, decompose_canonical, decompose_compatible};
 
+use super::combining;
 use crate::{Text, TextBuf};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,34 +39,41 @@ fn quick_check(form: Form, text: Text<'_>) -> IsNormalized {
     }
 }
 
-/// Normalises the runs of known characters. Surrogates and unknown characters stay as they are, between the runs.
+/// Only known characters are decomposed, but any may combine.
 pub(super) fn normalize_known(form: Form, text: Text<'_>, is_known: fn(u32) -> bool) -> TextBuf {
-    let mut out = TextBuf::with_capacity(text.len());
-    let mut run = String::new();
+    let mut codes = Vec::with_capacity(text.len());
     for code in text.chars() {
-        if code < 0x80 {
-            // Nothing combines with a following ASCII character, so a run can end before it.
-            append_normalized(form, &run, &mut out);
-            run.clear();
-            run.push(code as u8 as char);
-        } else if let Some(c) = char::from_u32(code).filter(|_| is_known(code)) {
-            run.push(c);
-        } else {
-            append_normalized(form, &run, &mut out);
-            run.clear();
-            out.push(code);
+        match (char::from_u32(code).filter(|c| !c.is_ascii() && is_known(code)), form) {
+            (None, _) => codes.push(code),
+            (Some(c), Form::Nfc | Form::Nfd) => decompose_canonical(c, |part| codes.push(part.into())),
+            (Some(c), Form::Nfkc | Form::Nfkd) => decompose_compatible(c, |part| codes.push(part.into())),
         }
     }
-    append_normalized(form, &run, &mut out);
-    out
+    for marks in codes.split_mut(|&code| combining(code) == 0).filter(|marks| marks.len() > 1) {
+        marks.sort_by_key(|&code| combining(code));
+    }
+    if matches!(form, Form::Nfc | Form::Nfkc) {
+        recompose(&mut codes);
+    }
+    Text::Ucs4(&codes).into()
 }
 
-fn append_normalized(form: Form, run: &str, out: &mut TextBuf) {
-    match form {
-        _ if run.len() <= 1 => out.push_latin1(run.as_bytes()),
-        Form::Nfc => out.extend(run.nfc().map(u32::from)),
-        Form::Nfkc => out.extend(run.nfkc().map(u32::from)),
-        Form::Nfd => out.extend(run.nfd().map(u32::from)),
-        Form::Nfkd => out.extend(run.nfkd().map(u32::from)),
+/// Joins each character to the last starter, if they have a composite and no mark in between blocks it.
+fn recompose(codes: &mut Vec<u32>) {
+    let (mut starter, mut len) = (None, 0);
+    for at in 0..codes.len() {
+        let (code, class) = (codes[at], combining(codes[at]));
+        if let Some(starter) = starter.filter(|&starter| code >= 0x80 && (starter == len - 1 || combining(codes[len - 1]) < class))
+            && let Some(composite) = char::from_u32(codes[starter]).zip(char::from_u32(code)).and_then(|(base, mark)| compose(base, mark))
+        {
+            codes[starter] = composite.into();
+            continue;
+        }
+        if class == 0 {
+            starter = Some(len);
+        }
+        codes[len] = code;
+        len += 1;
     }
+    codes.truncate(len);
 }

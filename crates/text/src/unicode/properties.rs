@@ -98,8 +98,9 @@ pub fn east_asian_width(code: u32) -> &'static str {
     unpadded(&record(code).width)
 }
 
+#[inline]
 pub fn combining(code: u32) -> u8 {
-    record(code).combining
+    if code < 0x300 { 0 } else { record(code).combining }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
