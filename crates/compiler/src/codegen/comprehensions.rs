@@ -51,7 +51,7 @@ impl<'a> Generator<'a, '_> {
         if kind == ComprehensionKind::Generator {
             self.guard_against_stop_iteration();
         } else {
-            self.emit(span, ReturnValue);
+            self.return_top(span);
         }
         let code = self.leave()?;
         self.make_function(span, code, 0)?;

@@ -30,7 +30,7 @@ impl<'a> Collector<'a, '_> {
             AugAssign { target, value, .. } => self.expressions([target, value]),
             AnnAssign { target, annotation, value, simple } => {
                 self.annotated_target(target, simple, value.is_some(), span)?;
-                self.variable_annotation(annotation)?;
+                self.variable_annotation(annotation, simple)?;
                 self.expressions(value)
             }
             Raise { exc, cause } => self.expressions(exc.into_iter().chain(cause)),
@@ -174,7 +174,7 @@ impl<'a> Collector<'a, '_> {
         self.note(id, Usage::ANNOTATED | Usage::ASSIGNED, target.span)
     }
 
-    fn variable_annotation(&mut self, annotation: &'a Expr<'a>) -> Result {
+    fn variable_annotation(&mut self, annotation: &'a Expr<'a>, is_recorded: bool) -> Result {
         let (kind, span) = (self.scope().kind, annotation.span);
         // A module's annotations can be asked for while it is still running, so any of them may be yet to come.
         if kind == ScopeKind::Module || (kind == ScopeKind::Class && self.context.conditional) {
@@ -187,7 +187,7 @@ impl<'a> Collector<'a, '_> {
         };
         self.scope().annotations = Some(scope);
         let in_class = kind == ScopeKind::Class && !self.table.features.quotes_annotations();
-        let is_guarded = in_class && self.context.conditional;
+        let is_guarded = in_class && is_recorded && self.context.conditional;
         self.within(scope, |this| {
             this.see_class_if(in_class, span)?;
             if is_guarded {

@@ -15,7 +15,7 @@ const SHORT_FORMS: i32 = 4;
 const SLICES: i32 = 5;
 
 pub(super) fn write(t: &Thread, value: &Value, version: i32, allow_code: bool, depth: u32) -> PyResult<Vec<u8>> {
-    let mut writer = Writer { t, out: Output::default(), version, allow_code, depth, remembered: Default::default() };
+    let mut writer = Writer { t, out: Output::default(), version, allow_code, depth, remembered: Default::default(), unfinished: Vec::new() };
     writer.value(value, 1)?;
     Ok(writer.out.0)
 }
@@ -38,6 +38,8 @@ struct Writer<'t> {
     depth: u32,
     /// By address. Holding each object keeps its address from being reused.
     remembered: foldhash::HashMap<u64, (usize, Value)>,
+    /// The addresses of the immutable containers being written, which cannot be read back if they contain themselves.
+    unfinished: Vec<u64>,
 }
 
 impl Writer<'_> {
@@ -75,14 +77,21 @@ impl Writer<'_> {
             let next = self.remembered.len();
             let index = self.remembered.entry(value.word()).or_insert_with(|| (next, value.clone())).0;
             if index < next {
+                if self.unfinished.contains(&value.word()) {
+                    raise!(self.t, ValueError, "cannot marshal recursion {} objects", value.type_name());
+                }
                 self.out.counted(tag::REFERENCE, index);
                 return Ok(());
             }
             mark = tag::REMEMBER;
         }
         self.t.check_stack(" while marshalling")?;
+        let is_immutable = || value.is_exactly::<Tuple>() || value.is_exactly::<Code>() || value.is_exactly::<Slice>();
+        let outer = self.unfinished.len();
+        self.unfinished.extend((mark != 0 && is_immutable()).then(|| value.word()));
         self.depth += 1;
         self.object(value, mark)?;
+        self.unfinished.truncate(outer);
         self.depth -= 1;
         Ok(())
     }
