@@ -35,6 +35,7 @@ impl GenericAlias {
 }
 
 /// `origin[item]`.
+#[hook(ops::GENERIC_ALIAS)]
 pub fn generic_alias(_t: &Thread, origin: &Value, item: &Value) -> PyResult {
     Ok(GenericAlias::payload(origin, as_tuple(item), false).allocate().into())
 }

@@ -152,16 +152,10 @@ fn compare(t: &Thread, this: &Union, other: &Value, op: Comparison) -> PyResult 
     Ok((equal == (op == Comparison::Eq)).into())
 }
 
-/// Tell whether an object is an instance of any member.
-#[method(Union, "__instancecheck__(self, instance, /)")]
-fn instance_check(t: &Thread, this: &Union, instance: &Value) -> PyResult<bool> {
-    ops::is_instance(t, instance, &this.args.as_value())
-}
-
-/// Tell whether a class derives from any member.
-#[method(Union, "__subclasscheck__(self, subclass, /)")]
-fn subclass_check(t: &Thread, this: &Union, subclass: &Value) -> PyResult<bool> {
-    ops::is_subclass(t, subclass, &this.args.as_value())
+/// For `isinstance` and `issubclass`.
+#[hook(ops::UNION_MEMBERS)]
+fn members_of(value: &Value) -> Option<Ref<Tuple>> {
+    value.downcast_exact().map(args)
 }
 
 /// Refuse to be a base class.
