@@ -27,7 +27,7 @@ pub fn own_attribute(t: &Thread, class: &Type, name: &Str) -> PyResult<Option<Va
 /// The new value of an attribute that a mutable class can change but not lose.
 fn assigned<'a>(t: &Thread, class: &Type, name: &Str, value: Option<&'a Value>) -> PyResult<&'a Value> {
     class.check_mutable(t, name)?;
-    let Some(value) = value else { raise!(t, TypeError, "cannot delete '{name}' attribute of type '{}'", class.name()) };
+    let Some(value) = value else { raise!(t, TypeError, "cannot delete '{name}' attribute of immutable type '{}'", class.name()) };
     audit!(t, "object.__setattr__", class, name, value)?;
     Ok(value)
 }

@@ -1,6 +1,6 @@
 //! How an object that says nothing else is taken apart for `pickle` and `copy`.
 
-use taipan_core::descriptor::MethodDescriptor;
+use taipan_core::descriptor::{BuiltinFunction, MethodDescriptor};
 use taipan_core::import::import_attribute;
 use taipan_core::prelude::*;
 use taipan_core::types::SlotId;
@@ -47,12 +47,21 @@ fn reduce_for(t: &Thread, this: &Value, protocol: i32) -> PyResult {
     };
     let maker = import_attribute(t, "copyreg", maker)?;
     let state = match ops::get_method(t, this, intern!("__getstate__"))? {
-        ops::Method::Unbound(method) if is_inherited(&method) => default_state(t, this, state_is_all)?,
+        method if is_default_get_state(this, &method) => default_state(t, this, state_is_all)?,
         method => method.call(t, this, Args::default())?,
     };
     let items = is_list.then(|| ops::iter(t, this)).transpose()?;
     let pairs = is_dict.then(|| ops::iter(t, &call_method!(t, this, "items")?)).transpose()?;
     Ok(tuple![maker, arguments, state, items, pairs].into())
+}
+
+fn is_default_get_state(this: &Value, method: &ops::Method) -> bool {
+    let Some(default) = BaseObject::static_type().lookup(intern!("__getstate__")) else { return false };
+    match (method, method.callable().downcast::<BuiltinFunction>(), default.downcast::<MethodDescriptor>()) {
+        (ops::Method::Unbound(method), ..) => method.is(&default),
+        (_, Some(bound), Some(default)) => std::ptr::eq(bound.function, default.function) && bound.this().is(this),
+        _ => false,
+    }
 }
 
 type ConstructorArguments = (Option<Ref<Tuple>>, Option<Ref<Dict>>);

@@ -121,6 +121,7 @@ pub struct TypeInfo {
     subclasses: RefCell<BTreeMap<u64, NonNull<Type>>>,
     /// Every name that a heap class has had, since `name` lends them out.
     names: RefCell<Vec<CString>>,
+    name_has_module: Cell<bool>,
     definition: Option<&'static ClassDef>,
     /// A built-in class's `__name__`, once it has been asked for.
     name_object: OnceCell<Ref<Str>>,
@@ -144,6 +145,7 @@ impl TypeInfo {
             visited_by: Cell::new(0),
             subclasses: RefCell::default(),
             names: RefCell::default(),
+            name_has_module: Cell::new(true),
             definition: None,
             name_object: OnceCell::new(),
         }
@@ -257,7 +259,7 @@ impl Type {
     /// `__name__`.
     pub fn short_name(&self) -> &str {
         let name = self.name();
-        name.rsplit_once('.').filter(|_| !self.is_heap()).map_or(name, |(_, short)| short)
+        name.rsplit_once('.').filter(|_| self.info().name_has_module.get()).map_or(name, |(_, short)| short)
     }
 
     /// `__name__`, as an object.
@@ -307,7 +309,14 @@ impl Type {
         self.tail().inspect(|tail| tail.qualname.set(qualname.to_ref()));
     }
 
+    /// Makes messages call a heap class by a name with the module in front, as they do a built-in one.
+    pub fn set_dotted_name(&self, name: &str) {
+        self.keep_c_name(CString::new(name).expect("a native class's name has no NUL"));
+        self.info().name_has_module.set(true);
+    }
+
     fn keep_c_name(&self, name: CString) {
+        self.info().name_has_module.set(false);
         let mut names = self.info().names.borrow_mut();
         let at = names.binary_search(&name).unwrap_or_else(|at| {
             names.insert(at, name);
