@@ -311,3 +311,8 @@ intrinsics:
     safe_intrinsic: true
     set_flags: [alloc, no_hoist, no_cse]
     reads: []
+
+  - name: RunFinalizers
+    description: Completes the frees that had to wait because they run Python.
+    signature: {ret: void, args: []}
+    impl: run_finalizers

@@ -19,20 +19,22 @@ pub enum Reason {
     Hoisted,
     /// A module gained or lost a global.
     Keys,
+    /// A free would have run Python.
+    Finalizer,
     /// Only the interpreter implements the instruction.
     Unsupported,
     /// An exception is being raised, and the interpreter finds its handler.
     Raise,
     /// A signal, the collector or another thread wants a turn, or the stack is deep.
     Interrupt,
-    /// An assumption was invalidated, a frame was captured, or a finaliser is waiting.
+    /// An assumption was invalidated, or a frame was captured.
     Attention,
 }
 
 impl Reason {
-    pub const ALL: [Self; 12] = {
+    pub const ALL: [Self; 13] = {
         use Reason::*;
-        [Unreached, Type, Overflow, Range, Tag, LoopEntry, Hoisted, Keys, Unsupported, Raise, Interrupt, Attention]
+        [Unreached, Type, Overflow, Range, Tag, LoopEntry, Hoisted, Keys, Finalizer, Unsupported, Raise, Interrupt, Attention]
     };
     pub const COUNT: usize = Self::ALL.len();
 

@@ -172,7 +172,7 @@ fn shim(record: &Record, path: &str, effects: Effects, params: &[Slot], result: 
     let with_thread = |thread: &str, rest: Vec<String>| takes_thread.then(|| thread.to_string()).into_iter().chain(rest).collect::<Vec<_>>().join(", ");
     let types = with_thread("&Thread", params.iter().map(|param| param.rust.clone()).collect());
     let result = if record.borrowed_result { "Unowned" } else { &result.rust };
-    let failure = format!("Returns::{returns}.failure()");
+    let failure = format!("const {{ Returns::{returns}.failure() }}");
     let (result, conversion) = match returns {
         "Float" => (result.to_string(), String::new()),
         _ if effects.can_throw() => (format!("PyResult<{result}>"), format!(".map_or({failure}, Word::word)")),

@@ -12,6 +12,7 @@ use taipan_layout::{header, tag};
 use super::env::{Env, Fact};
 use super::{Builder, V};
 use crate::reason::Reason;
+use crate::table;
 
 pub const CLASS: Access = Access::fixed(Cell::I64, header::CLASS as i32);
 
@@ -61,6 +62,11 @@ impl Builder<'_> {
     }
 
     pub(super) fn check(&mut self) {
+        if !self.may_guess(Reason::Finalizer) {
+            let (address, exit) = (self.ir.int(table::RUN_FINALIZERS.address as i64), self.exit(Reason::Raise));
+            self.append(Inst { exit, ..Inst::new(Op::Call(&table::RUN_FINALIZERS.callee), Repr::Void, &[address]) });
+            self.env.shapes.clear();
+        }
         let exit = self.exit(Reason::Attention);
         self.append(Inst { exit, ..Inst::new(Op::Check, Repr::Void, &[]) });
         (self.env.has_dropped, self.env.needs_check) = (false, false);

@@ -17,6 +17,7 @@ use taipan_intrinsics::abi::Moved;
 use taipan_numeric::float;
 use taipan_regcode::{Collection, Op};
 
+pub use crate::runtime::run_finalizers_in_call as run_finalizers;
 pub use exception::is_caught_by as catches;
 pub use ops::{contains, get_attribute, get_item, invert, iter, negative, next, set_attribute, set_item, truth};
 pub use semantics::names::load_global;

@@ -11,13 +11,16 @@ use crate::build::Layout;
 use crate::reason::Reason;
 use crate::statistics;
 use crate::tier::Tier;
-use crate::unit::Unit;
+use crate::unit::{Unit, attention};
 
 /// Gives what the compiled code would have returned.
 pub extern "C" fn leave(activation: &Activation, unit: &Unit, number: usize) -> Option<Value> {
     let (t, unit) = (Thread::current(), unit.hold());
     let point = &unit.exits().points[number];
-    let reason = Reason::ALL[usize::from(point.exit.reason)];
+    let reason = match Reason::ALL[usize::from(point.exit.reason)] {
+        Reason::Attention if unit.attention.get() & attention::FINALIZERS != 0 => Reason::Finalizer,
+        reason => reason,
+    };
     if let Some(depth) = unit.exits().linked_depth {
         t.frame_link.set(FrameLink(activation.previous as usize));
         t.recursion_remaining.update(|remaining| remaining + depth as i32);
@@ -32,7 +35,7 @@ pub extern "C" fn leave(activation: &Activation, unit: &Unit, number: usize) -> 
         frames::release_owned(activation, &unit, &mut frames, &point.exit.owned);
     });
     learn(&unit, number, reason, &unit.layouts[point.exit.state.index()]);
-    if has_finalizers || reason == Reason::Attention {
+    if has_finalizers || reason == Reason::Finalizer {
         run_finalizers(t, &unit);
     }
     let progress = match reason {

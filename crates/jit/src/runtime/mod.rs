@@ -17,6 +17,8 @@ use taipan_core::heap::{self, HEAP};
 use taipan_core::prelude::*;
 use taipan_core::thread::poll;
 use taipan_core::Float;
+use taipan_core::generator::Generator;
+use taipan_interp::generator::{closes_silently, delegate};
 use taipan_interp::tier::STACK_FOR_COMPILED_CODE;
 
 use crate::unit::{Unit, attention};
@@ -97,14 +99,31 @@ fn run_finalizers(t: &Thread, unit: &Unit) {
     heap::run_deferred_frees(t);
 }
 
+/// For a place where frees are known to run Python, so that compiled code makes a full call there.
+pub fn run_finalizers_in_call(t: &Thread) -> PyResult<()> {
+    let unit = unit_of(activation_at(t.frame_link.get()).expect("compiled code is the caller"));
+    if unit.attention.get() & attention::FINALIZERS != 0 {
+        run_finalizers(t, unit);
+    }
+    Ok(())
+}
+
 extern "C" fn allocate(size_class: usize) -> NonNull<u8> {
     HEAP.allocate_from_next_page(size_class).unwrap_or_else(|| heap::out_of_memory())
 }
 
 unsafe extern "C" fn destroy(object: NonNull<Header>, unit: &Unit) {
     FREEING.set(unit.address());
-    // SAFETY: compiled code has given up the last reference.
-    if quietly(Thread::current(), || unsafe { heap::destroy(object) }) {
+    let free = || {
+        // SAFETY: the object is whole until it is destroyed, and compiled code has given up the last reference.
+        unsafe {
+            // Leaving a loop over a generator early is common, and closing it seldom runs any of its code.
+            let dying = object.as_ref().as_value();
+            dying.downcast_exact::<Generator>().filter(|it| closes_silently(it) && delegate(it).is_none()).inspect(|it| it.finish());
+            heap::destroy(object);
+        }
+    };
+    if quietly(Thread::current(), free) {
         unit.attention.update(|bits| bits | attention::FINALIZERS);
     }
     FREEING.set(0);
