@@ -3,7 +3,7 @@
 use taipan_builtin_exceptions::display::source_line;
 use taipan_builtin_exceptions::warnings::{Origin, warn_explicit};
 use taipan_compiler::Diagnostic;
-use taipan_core::exception::{IncompleteInputError, IndentationError, MemoryError, SyntaxError, SyntaxWarning, TabError};
+use taipan_core::exception::{IncompleteInputError, IndentationError, MemoryError, SyntaxError, SyntaxWarning, TabError, ValueError};
 use taipan_core::prelude::*;
 use taipan_parser::{ErrorKind, normalize_newlines};
 
@@ -19,6 +19,7 @@ pub fn class_for(kind: ErrorKind) -> &'static Type {
         ErrorKind::Tab => TabError::static_type(),
         ErrorKind::IncompleteInput => IncompleteInputError::static_type(),
         ErrorKind::TooComplex => MemoryError::static_type(),
+        ErrorKind::DisguisedConstant => ValueError::static_type(),
     }
 }
 
@@ -28,8 +29,8 @@ impl Reporter<'_> {
     }
 
     pub fn parser_error(&self, error: &taipan_parser::Error, source: &str) -> Raised {
-        if error.kind == ErrorKind::TooComplex {
-            return error!(self.t, MemoryError, "{}", error.message);
+        if matches!(error.kind, ErrorKind::TooComplex | ErrorKind::DisguisedConstant) {
+            return error!(self.t, class = class_for(error.kind), "{}", error.message);
         }
         let place = [error.line, error.offset, error.end_line, error.end_offset];
         self.syntax_error(class_for(error.kind), &error.message, place, Some(error.text.clone()));

@@ -76,7 +76,7 @@ fn entry(t: &Thread, table: &Table, id: ScopeId) -> PyResult {
     let entry = Entry {
         header: Header::new(),
         name: scope.name.into(),
-        id: id.0.into(),
+        id: (id.0 + 1).into(),
         kind: (scope.kind as u8).into(),
         line: scope.span.line.into(),
         is_nested: u8::from(scope.is_nested).into(),

@@ -145,12 +145,12 @@ impl Stream {
             return tuple![number, "", (span.line, -1), (span.line, -1), lines];
         }
         let is_implied = self.lexer.input().newline_is_implied;
-        if kind == Kind::Newline && !self.extra_tokens || kind == Kind::BlankNewline && is_implied {
+        if kind == Kind::Newline && !self.extra_tokens {
             end -= 1;
         }
         let column = self.column(line_start, start);
         let end_column = self.column(self.lexer.cursor().line_start, end);
-        let text = if kind == Kind::Newline && is_implied { "" } else { &self.lexer.input().text[start..end] };
+        let text = if matches!(kind, Kind::Newline | Kind::BlankNewline) && is_implied { "" } else { &self.lexer.input().text[start..end] };
         tuple![number, text, (span.line, column), (span.end_line, end_column), lines]
     }
 

@@ -12,6 +12,8 @@ pub enum ErrorKind {
     IncompleteInput,
     /// `MemoryError`: the text nests beyond the parser's limit.
     TooComplex,
+    /// `ValueError`: a name becomes `None`, `True` or `False` when it is normalised.
+    DisguisedConstant,
 }
 
 /// A syntax error, with the attributes of the exception. Offsets count characters from 1.

@@ -150,13 +150,17 @@ impl<'a> Parser<'a> {
     pub fn name(&mut self) -> Parsed<Name<'a>> {
         self.expect(Kind::Name)?;
         let text = self.text(self.previous());
-        Ok(if text.is_ascii() { text } else { self.normalized(text) })
+        if text.is_ascii() { Ok(text) } else { self.normalized(text) }
     }
 
     #[cold]
-    fn normalized(&self, name: &str) -> Name<'a> {
-        let normal = unicode::normalize(unicode::Form::Nfkc, TextBuf::from(name).as_text());
-        self.arena.alloc_str(&normal.as_text().to_string())
+    fn normalized(&mut self, name: &str) -> Parsed<Name<'a>> {
+        let normal = unicode::normalize(unicode::Form::Nfkc, TextBuf::from(name).as_text()).as_text().to_string();
+        if matches!(&*normal, "None" | "True" | "False") {
+            let message = format!("identifier field can't represent '{normal}' constant");
+            return Err(self.raise(ErrorKind::DisguisedConstant, self.previous().span, message));
+        }
+        Ok(self.arena.alloc_str(&normal))
     }
 
     pub fn type_comment(&mut self) -> Option<&'a str> {

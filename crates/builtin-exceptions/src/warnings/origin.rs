@@ -44,11 +44,13 @@ impl Origin {
 /// A line of the source that a module's loader supplies.
 pub fn line_from_loader(t: &Thread, globals: &Dict, line: i32) -> PyResult<Option<Value>> {
     let loader = call!(t, &import::import_attribute(t, "importlib._bootstrap_external", "_bless_my_loader")?, globals)?;
-    let (Some(name), Some(get_source)) = (globals.get_str(intern!("__name__")), ops::find_attribute(t, &loader, intern!("get_source"))?)
+    // A module that runs as `__main__` is known to its loader by the name in its spec.
+    let spec_name = ops::find_attribute(t, &globals.get_str(intern!("__spec__")).unwrap_or_default(), intern!("name"))?;
+    let (Some(name), Some(get_source)) = (spec_name.or(globals.get_str(intern!("__name__"))), ops::find_attribute(t, &loader, intern!("get_source"))?)
     else {
         return Ok(None);
     };
-    let Ok(source) = call!(t, &get_source, name)?.into_ref::<Str>() else { return Ok(None) };
+    let Ok(source) = t.catch::<exception::ImportError, _>(call!(t, &get_source, name))?.unwrap_or_default().into_ref::<Str>() else { return Ok(None) };
     let lines = call_method!(t, &source.to_exact().into(), "splitlines")?;
     Ok(lines.downcast::<List>().and_then(|lines| lines.get(usize::try_from(line).ok()?.checked_sub(1)?)))
 }

@@ -65,12 +65,17 @@ pub(super) trait Validate: Sized {
 
 impl Validate for Comprehension<'_> {}
 impl Validate for Keyword<'_> {}
-impl Validate for Alias<'_> {}
 impl Validate for WithItem<'_> {}
+
+impl Validate for Alias<'_> {
+    fn check(&self, _: ExprContext) -> Checked {
+        [Some(self.name), self.asname].into_iter().flatten().try_for_each(check_name)
+    }
+}
 
 impl Validate for Arg<'_> {
     fn check(&self, _: ExprContext) -> Checked {
-        check_span(self.span)
+        check_span(self.span).and(check_name(self.arg))
     }
 }
 
@@ -91,6 +96,7 @@ impl Validate for MatchCase<'_> {
 impl Validate for ExceptHandler<'_> {
     fn check(&self, _: ExprContext) -> Checked {
         check_span(self.span)?;
+        self.name.map_or(Ok(()), check_name)?;
         nonempty(self.body, "body", "ExceptHandler")
     }
 }
@@ -112,8 +118,10 @@ impl Validate for Stmt<'_> {
         check_span(self.span)?;
         let owner = self.kind.class_name();
         match self.kind {
-            FunctionDef { body, .. } | AsyncFunctionDef { body, .. } | ClassDef { body, .. } | For { body, .. } | AsyncFor { body, .. }
-            | While { body, .. } | If { body, .. } => nonempty(body, "body", owner),
+            FunctionDef { name, body, .. } | AsyncFunctionDef { name, body, .. } | ClassDef { name, body, .. } => {
+                check_name(name).and(nonempty(body, "body", owner))
+            }
+            For { body, .. } | AsyncFor { body, .. } | While { body, .. } | If { body, .. } => nonempty(body, "body", owner),
             With { items, body, .. } | AsyncWith { items, body, .. } => nonempty(items, "items", owner).and(nonempty(body, "body", owner)),
             Delete { targets } | Assign { targets, .. } => nonempty(targets, "targets", owner),
             AnnAssign { target, simple: true, .. } if !is_name(target) => Err(Fault::Type("AnnAssign with simple non-Name target")),

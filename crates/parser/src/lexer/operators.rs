@@ -50,7 +50,7 @@ impl<I: Input> Lexer<I> {
             b'/' if self.eat(b'/') => self.or_with_equal(Kind::DoubleSlash, Kind::DoubleSlashEqual),
             b'/' => self.or_with_equal(Kind::Slash, Kind::SlashEqual),
             b'<' if self.eat(b'<') => self.or_with_equal(Kind::LeftShift, Kind::LeftShiftEqual),
-            b'<' if self.eat(b'>') => Kind::NotEqual,
+            b'<' if !self.options.extra_tokens && self.eat(b'>') => Kind::NotEqual,
             b'<' => self.or_with_equal(Kind::Less, Kind::LessEqual),
             b'>' if self.eat(b'>') => self.or_with_equal(Kind::RightShift, Kind::RightShiftEqual),
             b'>' => self.or_with_equal(Kind::Greater, Kind::GreaterEqual),
