@@ -14,6 +14,7 @@ mod assemble;
 mod codegen;
 mod diagnostics;
 mod evaluate;
+mod finally;
 mod flow;
 mod future;
 pub mod symbols;

@@ -34,6 +34,13 @@ assert Holder.method.__annotations__ == {"a": "class", "b": Holder.method.__type
 assert Holder.__static_attributes__ == ("attribute",)
 
 
+class Clash:
+    __classdict__: int
+
+
+assert Clash.__annotations__ == {"__classdict__": int}
+
+
 def documented():
     """First.
 

@@ -184,6 +184,7 @@ impl<'a> Generator<'a, '_> {
                 if in_module {
                     self.emit_name(at, LoadGlobal, EXECUTED_ANNOTATIONS, 0);
                 } else {
+                    self.unit.header.frees.insert(EXECUTED_ANNOTATIONS);
                     self.emit_free(at, LoadDeref, EXECUTED_ANNOTATIONS)?;
                 }
                 self.emit_all(at, &[(ContainsOp, 0), (PopJumpIfFalse, skipped.0)]);

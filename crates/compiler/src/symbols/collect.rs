@@ -18,25 +18,20 @@ pub(super) struct Context<'a> {
     pub unevaluated: bool,
     /// What a [`ScopeKind::TypeVariable`] scope computes, for messages.
     pub type_variable_part: &'static str,
-    /// Whether `return` would leave a `finally` block.
-    pub return_leaves_finally: bool,
-    /// Whether `break` and `continue` would.
-    pub break_leaves_finally: bool,
 }
 
 pub(super) struct Collector<'a, 't> {
     pub table: &'t mut Table<'a>,
     pub options: &'t Options,
-    pub warnings: &'t mut Vec<Diagnostic>,
     pub current: ScopeId,
     pub context: Context<'a>,
     pub stack: StackGuard,
 }
 
 impl<'a, 't> Collector<'a, 't> {
-    pub fn new(table: &'t mut Table<'a>, options: &'t Options, warnings: &'t mut Vec<Diagnostic>) -> Self {
+    pub fn new(table: &'t mut Table<'a>, options: &'t Options) -> Self {
         let stack = StackGuard::new(options.stack_budget);
-        Collector { table, options, warnings, current: ScopeId::MODULE, context: Context::default(), stack }
+        Collector { table, options, current: ScopeId::MODULE, context: Context::default(), stack }
     }
 
     pub fn module(&mut self, tree: &Mod<'a>) -> Result {

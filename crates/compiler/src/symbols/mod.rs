@@ -177,8 +177,9 @@ impl<'a> Table<'a> {
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Table<'a>> {
         let features = Features::scan(tree, options.flags)?;
+        crate::finally::check(tree, options, warnings)?;
         let mut table = Table { features, arena, scopes: Vec::new(), by_node: Default::default() };
-        collect::Collector::new(&mut table, options, warnings).module(tree)?;
+        collect::Collector::new(&mut table, options).module(tree)?;
         resolve::resolve(&mut table, options)?;
         Ok(table)
     }

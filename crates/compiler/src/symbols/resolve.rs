@@ -77,7 +77,7 @@ impl<'a> Resolver<'a, '_> {
         if usage.intersects(Usage::BOUND) {
             return Ok(Binding::Local);
         }
-        let visible_class = visible_class.filter(|_| name != CLASS_DICT_CELL && name != EXECUTED_ANNOTATIONS);
+        let visible_class = visible_class.filter(|_| name != CLASS_DICT_CELL);
         let in_class = visible_class.map_or(Usage::empty(), |class| self.table[class].symbol(name).usage);
         if in_class.contains(Usage::GLOBAL) {
             return Ok(Binding::DeclaredGlobal);

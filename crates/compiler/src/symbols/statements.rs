@@ -21,16 +21,13 @@ impl<'a> Collector<'a, '_> {
             FunctionDef { .. } | AsyncFunctionDef { .. } => self.function(statement),
             ClassDef { .. } => self.class(statement),
             TypeAlias { name, type_params, value } => self.type_alias(statement, name, type_params, value),
-            Return { value } => {
-                self.warn_if(self.context.return_leaves_finally, "return", span);
-                self.expressions(value)
-            }
+            Return { value } => self.expressions(value),
             Delete { targets } => self.expressions(targets),
             Assign { targets, value, .. } => self.expressions(targets.iter().chain([value])),
             AugAssign { target, value, .. } => self.expressions([target, value]),
             AnnAssign { target, annotation, value, simple } => {
                 self.annotated_target(target, simple, value.is_some(), span)?;
-                self.variable_annotation(annotation, simple)?;
+                self.variable_annotation(annotation)?;
                 self.expressions(value)
             }
             Raise { exc, cause } => self.expressions(exc.into_iter().chain(cause)),
@@ -44,12 +41,7 @@ impl<'a> Collector<'a, '_> {
             Global { names } => names.iter().try_for_each(|name| self.declaration(name, Usage::GLOBAL, span)),
             Nonlocal { names } => names.iter().try_for_each(|name| self.declaration(name, Usage::NONLOCAL, span)),
             Expr { value } => self.expression(value),
-            Pass => Ok(()),
-            Break | Continue => {
-                let keyword = if matches!(statement.kind, Break) { "break" } else { "continue" };
-                self.warn_if(self.context.break_leaves_finally, keyword, span);
-                Ok(())
-            }
+            Pass | Break | Continue => Ok(()),
             _ => self.with_context(Context { conditional: true, ..self.context }, |this| this.compound(statement)),
         }
     }
@@ -64,13 +56,10 @@ impl<'a> Collector<'a, '_> {
         match statement.kind {
             For { target, iter, body, orelse, .. } | AsyncFor { target, iter, body, orelse, .. } => {
                 self.expressions([target, iter])?;
-                self.loop_body(body, orelse)
+                self.statements(body)?;
+                self.statements(orelse)
             }
-            While { test, body, orelse } => {
-                self.expression(test)?;
-                self.loop_body(body, orelse)
-            }
-            If { test, body, orelse } => {
+            While { test, body, orelse } | If { test, body, orelse } => {
                 self.expression(test)?;
                 self.statements(body)?;
                 self.statements(orelse)
@@ -97,21 +86,9 @@ impl<'a> Collector<'a, '_> {
                     self.statements(handler.body)?;
                 }
                 self.statements(orelse)?;
-                let context = Context { return_leaves_finally: true, break_leaves_finally: true, ..self.context };
-                self.with_context(context, |this| this.statements(finalbody))
+                self.statements(finalbody)
             }
             _ => unreachable!("simple statements are handled by the caller"),
-        }
-    }
-
-    fn loop_body(&mut self, body: &'a [Stmt<'a>], orelse: &'a [Stmt<'a>]) -> Result {
-        self.with_context(Context { break_leaves_finally: false, ..self.context }, |this| this.statements(body))?;
-        self.statements(orelse)
-    }
-
-    fn warn_if(&mut self, leaves_finally: bool, keyword: &str, span: Span) {
-        if leaves_finally {
-            self.warnings.push(Diagnostic { message: format!("'{keyword}' in a 'finally' block"), span });
         }
     }
 
@@ -174,7 +151,7 @@ impl<'a> Collector<'a, '_> {
         self.note(id, Usage::ANNOTATED | Usage::ASSIGNED, target.span)
     }
 
-    fn variable_annotation(&mut self, annotation: &'a Expr<'a>, is_recorded: bool) -> Result {
+    fn variable_annotation(&mut self, annotation: &'a Expr<'a>) -> Result {
         let (kind, span) = (self.scope().kind, annotation.span);
         // A module's annotations can be asked for while it is still running, so any of them may be yet to come.
         if kind == ScopeKind::Module || (kind == ScopeKind::Class && self.context.conditional) {
@@ -187,12 +164,8 @@ impl<'a> Collector<'a, '_> {
         };
         self.scope().annotations = Some(scope);
         let in_class = kind == ScopeKind::Class && !self.table.features.quotes_annotations();
-        let is_guarded = in_class && is_recorded && self.context.conditional;
         self.within(scope, |this| {
             this.see_class_if(in_class, span)?;
-            if is_guarded {
-                this.note(EXECUTED_ANNOTATIONS, Usage::READ, span)?;
-            }
             this.context.unevaluated = kind == ScopeKind::Function;
             this.expression(annotation)
         })
@@ -212,8 +185,6 @@ impl<'a> Collector<'a, '_> {
             this.signature(statement, args, returns)?;
             this.open(ScopeKey::Body(address(statement)), (name, ScopeKind::Function, span), |this| {
                 this.scope().is_coroutine = matches!(statement.kind, StmtKind::AsyncFunctionDef { .. });
-                this.context.return_leaves_finally = false;
-                this.context.break_leaves_finally = false;
                 this.parameters(args)?;
                 this.statements(body)
             })?;
