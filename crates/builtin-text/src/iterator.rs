@@ -1,7 +1,7 @@
-//! Iterators over `str`, `bytes` and `bytearray`. Each lets go of its sequence when it reaches the end.
+//! The methods of the iterators over `str`, `bytes` and `bytearray`.
 
-use std::cell::Cell;
 use taipan_core::prelude::*;
+use taipan_core::str::iterator::{AsciiIterator, ByteArrayIterator, BytesIterator, StrIterator};
 
 /// Calling `iter` on the sequence and setting the position remakes an iterator.
 fn reduce(t: &Thread, empty: Value, state: impl FnOnce() -> Option<(Value, usize)>) -> PyResult {
@@ -15,26 +15,8 @@ fn reduce(t: &Thread, empty: Value, state: impl FnOnce() -> Option<(Value, usize
     })
 }
 
-#[inline]
-fn byte_at(bytes: &Bytes, index: usize) -> Option<u8> {
-    bytes.as_slice().get(index).copied()
-}
-
 macro_rules! iterator {
-    ($name:literal, $iterator:ident, $sequence:ident, $empty:expr, $item:expr) => {
-        #[class($name)]
-        pub struct $iterator {
-            header: Header,
-            position: Cell<usize>,
-            sequence: Field<Option<Ref<$sequence>>>,
-        }
-
-        impl $iterator {
-            fn over(sequence: &$sequence) -> Value {
-                Self { header: Header::new(), position: Cell::new(0), sequence: Field::new(Some(sequence.to_ref())) }.allocate().into()
-            }
-        }
-
+    ($iterator:ident, $empty:expr) => {
         const _: () = {
             #[slot($iterator, iter)]
             fn iter(this: &Value) -> Value {
@@ -43,52 +25,48 @@ macro_rules! iterator {
 
             #[slot($iterator, next)]
             fn next(this: &$iterator) -> Option<Value> {
-                let sequence = this.sequence.take()?;
-                let item = $item(&sequence, this.position.get())?;
-                this.position.update(|position| position + 1);
-                this.sequence.set(Some(sequence));
-                Some(item.into())
+                this.advance()
             }
 
             /// The number of items that are left.
             #[method($iterator, "__length_hint__(self, /)")]
             fn length_hint(this: &$iterator) -> usize {
-                this.sequence.get().map_or(0, |sequence| sequence.len().saturating_sub(this.position.get()))
+                this.sequence.get().map_or(0, |sequence| sequence.len().saturating_sub(this.index.get()))
             }
 
             /// The state for pickling.
             #[method($iterator, "__reduce__(self, /)")]
             fn pickle(t: &Thread, this: &$iterator) -> PyResult {
-                reduce(t, $empty.into(), || Some((this.sequence.get()?.into(), this.position.get())))
+                reduce(t, $empty.into(), || Some((this.sequence.get()?.into(), this.index.get())))
             }
 
             /// Move to a position, for unpickling.
             #[method($iterator, "__setstate__(self, position, /)")]
             fn set_state(this: &$iterator, position: isize) {
                 if let Some(sequence) = this.sequence.get() {
-                    this.position.set(sequence.len().min(position.max(0) as usize));
+                    this.index.set(sequence.len().min(position.max(0) as usize));
                 }
             }
         };
     };
 }
 
-iterator!("str_ascii_iterator", AsciiIterator, Str, Str::empty(), Str::get);
-iterator!("str_iterator", StrIterator, Str, Str::empty(), Str::get);
-iterator!("bytes_iterator", BytesIterator, Bytes, Tuple::empty(), byte_at);
-iterator!("bytearray_iterator", ByteArrayIterator, ByteArray, Tuple::empty(), ByteArray::get);
+iterator!(AsciiIterator, Str::empty());
+iterator!(StrIterator, Str::empty());
+iterator!(BytesIterator, Tuple::empty());
+iterator!(ByteArrayIterator, Tuple::empty());
 
 #[slot(Str, iter)]
 fn iterate_str(this: &Str) -> Value {
-    if this.is_ascii() && this.is_exact() { AsciiIterator::over(this) } else { StrIterator::over(this) }
+    if this.is_ascii() && this.is_exact() { AsciiIterator::new(this.to_ref()).into() } else { StrIterator::new(this.to_ref()).into() }
 }
 
 #[slot(Bytes, iter)]
 fn iterate_bytes(this: &Bytes) -> Value {
-    BytesIterator::over(this)
+    BytesIterator::new(this.to_ref()).into()
 }
 
 #[slot(ByteArray, iter)]
 fn iterate_bytearray(this: &ByteArray) -> Value {
-    ByteArrayIterator::over(this)
+    ByteArrayIterator::new(this.to_ref()).into()
 }

@@ -11,6 +11,9 @@ pub trait Subject {
 
     fn text(&self) -> Text<'_>;
 
+    /// Whether removing characters could never make the result narrower.
+    fn has_least_width(&self) -> bool;
+
     /// The result for a slice of `text`, which may be all of it.
     fn part(&self, part: Text) -> Value;
 
@@ -179,10 +182,18 @@ pub fn partition(t: &Thread, this: &impl Subject, separator: Text, middle: Value
 }
 
 pub fn replace(t: &Thread, this: &impl Subject, old: Text, new: Text, most: isize) -> PyResult {
-    match edit::replace(this.text(), old, new, limit(most)).fits(t)? {
-        Some(replaced) => this.copy(t, replaced.as_text()),
-        None => Ok(this.whole()),
+    let text = this.text();
+    // The usual call replaces one occurrence or none, and the result of that can be written in place.
+    let Some(first) = search::find(text, old).filter(|_| most != 0) else { return Ok(this.whole()) };
+    let rest = text.slice(first + old.len()..);
+    if this.has_least_width() && (most == 1 || search::find(rest, old).is_none()) {
+        return this.build(t, first + new.len() + rest.len(), new.width(), |mut out| {
+            out.write(text.slice(..first));
+            out.write(new);
+            out.write(rest);
+        });
     }
+    this.copy(t, edit::replace(text, first, old, new, limit(most)).fits(t)?.as_text())
 }
 
 pub fn expand_tabs(t: &Thread, this: &impl Subject, tab_size: i32) -> PyResult {

@@ -82,6 +82,15 @@ impl TextBuf {
         self.len() == 0
     }
 
+    /// Empties the buffer for reuse, keeping its storage only if that is narrow and holds at most `limit` characters.
+    #[inline]
+    pub fn reset(&mut self, limit: usize) {
+        match &mut self.0 {
+            Storage::Latin1(units) if units.capacity() <= limit => units.clear(),
+            _ => *self = Self::new(),
+        }
+    }
+
     /// Keeps the storage, and so its width.
     #[inline]
     pub fn truncate(&mut self, len: usize) {
@@ -119,7 +128,7 @@ impl TextBuf {
         self.push(c.into());
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_latin1(&mut self, latin1: &[u8]) {
         match &mut self.0 {
             Storage::Latin1(units) => extend(units, latin1),
@@ -132,7 +141,7 @@ impl TextBuf {
         if text.is_ascii() { self.push_latin1(text.as_bytes()) } else { utf8::append_valid(text.as_bytes(), self) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_text(&mut self, text: Text<'_>) {
         match text {
             Text::Latin1(latin1) => self.push_latin1(latin1),

@@ -5,21 +5,19 @@ use std::borrow::Cow;
 use crate::buf::extend;
 use crate::{Text, TextBuf, TooLarge, Unit, search, with_units};
 
-/// Replaces at most `limit` occurrences. `None` if there was nothing to replace.
-pub fn replace(text: Text<'_>, old: Text<'_>, new: Text<'_>, limit: usize) -> Result<Option<TextBuf>, TooLarge> {
-    let Some(first) = search::find(text, old).filter(|_| limit > 0) else { return Ok(None) };
-    Ok(Some(match (text, new) {
+/// Replaces at most `limit` occurrences of `old`. There is at least one, and the first is at `first`.
+pub fn replace(text: Text<'_>, first: usize, old: Text<'_>, new: Text<'_>, limit: usize) -> Result<TextBuf, TooLarge> {
+    Ok(match (text, new) {
         (Text::Latin1(text), Text::Latin1(new)) => replace_units(text, first, old, new, limit)?.into(),
         (Text::Ucs4(_), _) | (_, Text::Ucs4(_)) => replace_units::<u32>(&widen(text), first, old, &widen(new), limit)?.into(),
         _ => replace_units::<u16>(&widen(text), first, old, &widen(new), limit)?.into(),
-    }))
+    })
 }
 
 fn widen<U: Unit>(text: Text<'_>) -> Cow<'_, [U]> {
     U::units(text).map_or_else(|| text.chars().map(U::from_code).collect(), Cow::Borrowed)
 }
 
-/// `first` is where the first occurrence is.
 fn replace_units<U: Unit>(text: &[U], first: usize, old: Text<'_>, new: &[U], limit: usize) -> Result<Vec<U>, TooLarge> {
     if let (1, &[new]) = (old.len(), new)
         && limit >= text.len()

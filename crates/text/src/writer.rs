@@ -28,12 +28,14 @@ impl TextWriter<'_> {
     pub fn write(&mut self, text: Text<'_>) {
         match (self, text) {
             (Self::Latin1(rest), Text::Latin1(source)) => with_next!(@take rest, source.len(), units, copy(source, units)),
-            (this, _) => this.write_wide(text),
+            (this, _) => *this = std::mem::replace(this, Self::Latin1(&mut [])).write_wide(text),
         }
     }
 
-    fn write_wide(&mut self, text: Text<'_>) {
-        with_next!(self, text.len(), |units| text.copy_to(units));
+    /// Takes and returns the writer, so that the caller's can stay in registers.
+    fn write_wide(mut self, text: Text<'_>) -> Self {
+        with_next!(&mut self, text.len(), |units| text.copy_to(units));
+        self
     }
 
     pub fn fill(&mut self, code: u32, count: usize) {

@@ -74,7 +74,11 @@ impl Subject for Binary<'_> {
         Text::Latin1(self)
     }
 
-    #[inline]
+    fn has_least_width(&self) -> bool {
+        true
+    }
+
+    #[inline(always)]
     fn part(&self, part: Text) -> Value {
         match self {
             Self::Bytes(bytes) if part.len() == bytes.len() && bytes.is_exact() => bytes.to_value(),
@@ -84,7 +88,7 @@ impl Subject for Binary<'_> {
     }
 
     fn copy(&self, t: &Thread, text: Text) -> PyResult {
-        self.overwrite(t, text.len(), |out| text.copy_to(out))
+        self.build(t, text.len(), Width::Latin1, |mut out| out.write(text))
     }
 
     #[inline]

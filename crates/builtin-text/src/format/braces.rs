@@ -1,6 +1,6 @@
 //! `str.format` and `str.format_map`.
 
-use super::{WellFormed, write_formatted};
+use super::{WellFormed, with_buffer, write_formatted};
 use taipan_core::prelude::*;
 use taipan_text::format::braces::{self, Key, Piece, Step, Template};
 
@@ -28,23 +28,40 @@ impl Formatter<'_> {
     /// A spec may have fields of its own, but theirs may not.
     const NESTING: u8 = 2;
 
-    fn expand(&mut self, template: Text, nesting: u8) -> PyResult<TextBuf> {
-        let t = self.t;
+    fn expand(&mut self, template: Text, nesting: u8, out: &mut TextBuf) -> PyResult<()> {
         if nesting == 0 {
-            raise!(t, ValueError, "Max string recursion exceeded");
+            raise!(self.t, ValueError, "Max string recursion exceeded");
         }
-        let (mut out, mut template) = (TextBuf::with_capacity(template.len() + 64), Template(template));
+        // The first arm gets its own copy of the parser, which need not ask about widths.
+        match template {
+            Text::Latin1(units) => self.expand_pieces(Template(Text::Latin1(units)), nesting, out),
+            _ => self.expand_pieces(Template(template), nesting, out),
+        }
+    }
+
+    #[inline(always)]
+    fn expand_pieces(&mut self, mut template: Template, nesting: u8, out: &mut TextBuf) -> PyResult<()> {
+        let t = self.t;
         while let Some(Piece { literal, field }) = template.next_piece().well_formed(t)? {
             out.push_text(literal);
             let Some(field) = field else { continue };
-            let mut value = self.evaluate(field.name)?;
+            let mut value = if field.name.is_empty() { self.positional(None)? } else { self.evaluate(field.name)? };
             if let Some(conversion) = field.conversion {
                 value = convert(t, &value, conversion)?.into();
             }
-            let expanded_spec = field.nested.then(|| self.expand(field.spec, nesting - 1)).transpose()?;
-            write_formatted(t, &mut out, &value, expanded_spec.as_ref().map_or(field.spec, TextBuf::as_text))?;
+            if field.nested {
+                self.write_with_nested_spec(&value, field.spec, nesting - 1, out)?;
+            } else {
+                write_formatted(t, out, &value, field.spec)?;
+            }
         }
-        Ok(out)
+        Ok(())
+    }
+
+    fn write_with_nested_spec(&mut self, value: &Value, spec: Text, nesting: u8, out: &mut TextBuf) -> PyResult<()> {
+        let mut expanded = TextBuf::new();
+        self.expand(spec, nesting, &mut expanded)?;
+        write_formatted(self.t, out, value, expanded.as_text())
     }
 
     #[inline]
@@ -108,9 +125,12 @@ fn convert(t: &Thread, value: &Value, conversion: u32) -> PyResult<Ref<Str>> {
     }
 }
 
+#[inline(always)]
 fn format_with(t: &Thread, template: &Str, arguments: Arguments) -> PyResult<Ref<Str>> {
-    let out = Formatter { t, arguments, numbering: Numbering::Undecided }.expand(template.as_text(), Formatter::NESTING)?;
-    super::finish(t, template, arguments.first(), &out)
+    with_buffer(|out| {
+        Formatter { t, arguments, numbering: Numbering::Undecided }.expand(template.as_text(), Formatter::NESTING, out)?;
+        super::finish(t, template, arguments.first(), out)
+    })
 }
 
 impl<'a> Arguments<'a> {

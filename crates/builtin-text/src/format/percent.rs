@@ -1,6 +1,6 @@
 //! The `%` operator of `str`, `bytes` and `bytearray`.
 
-use super::{WellFormed, write_float, write_small_int};
+use super::{WellFormed, radix_and_prefix, with_buffer, write_decimal, write_float, write_small_int, write_text};
 use crate::binary::{self, Binary};
 use crate::subject::Subject;
 use taipan_core::prelude::*;
@@ -22,25 +22,33 @@ struct Formatter<'a> {
     unused: &'a [Value],
     /// What the current directive's key selected, which is then its only argument.
     selected: Option<Value>,
-    out: TextBuf,
+    out: &'a mut TextBuf,
 }
 
 impl<'a> Formatter<'a> {
-    fn run(t: &'a Thread, output: Output, template: Text, operand: &'a Value) -> PyResult<TextBuf> {
+    fn run(t: &'a Thread, output: Output, template: Text, operand: &'a Value, out: &'a mut TextBuf) -> PyResult<()> {
         let unused = operand.downcast::<Tuple>().map_or(std::slice::from_ref(operand), Tuple::as_slice);
-        let mut this = Self { t, output, operand, unused, selected: None, out: TextBuf::with_capacity(template.len() + 64) };
+        let mut this = Self { t, output, operand, unused, selected: None, out };
         let mut template = Template::new(template);
-        while template.copy_literal(&mut this.out) {
+        while template.copy_literal(this.out) {
+            if template.has_key() {
+                this.select(&mut template)?;
+            }
+            if let Some(kind) = template.bare_kind() {
+                let value = this.next_argument()?;
+                this.write_bare(&value, kind)?;
+                continue;
+            }
             let layout = this.read_layout(&mut template)?;
             let kind = template.kind().well_formed(t)?;
             let value = this.next_argument()?;
-            this.write(&value, layout, kind, template.position() - 1)?;
+            this.write(&value, &layout, kind, template.position() - 1)?;
         }
         if !this.unused.is_empty() && !this.has_mapping() {
             let kind = if output == Output::Str { "string" } else { "bytes" };
             raise!(t, TypeError, "not all arguments converted during {kind} formatting");
         }
-        Ok(this.out)
+        Ok(())
     }
 
     fn has_mapping(&self) -> bool {
@@ -72,9 +80,6 @@ impl<'a> Formatter<'a> {
     #[inline]
     fn read_layout(&mut self, template: &mut Template) -> PyResult<Layout> {
         let t = self.t;
-        if template.has_key() {
-            self.select(template)?;
-        }
         let mut layout = template.flags();
         layout.width = match template.width() {
             Count::Absent => 0,
@@ -96,28 +101,33 @@ impl<'a> Formatter<'a> {
         Ok(layout)
     }
 
-    #[inline]
-    fn write(&mut self, value: &Value, layout: Layout, kind: u32, position: usize) -> PyResult<()> {
+    #[inline(always)]
+    fn write_bare(&mut self, value: &Value, kind: u8) -> PyResult<()> {
+        match (kind, self.output, value.as_small(), value.downcast_exact::<Str>()) {
+            (b's', Output::Str, _, Some(text)) => write_text(self.t, self.out, text.as_text())?,
+            (b's', Output::Str, Some(int), _) | (b'd' | b'i', _, Some(int), _) => write_decimal(self.out, int),
+            _ => self.write(value, &Layout::default(), kind.into(), 0)?,
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, value: &Value, layout: &Layout, kind: u32, position: usize) -> PyResult<()> {
         let t = self.t;
         let text = match (u8::try_from(kind), self.output) {
-            (Ok(b's'), Output::Str) | (Ok(b'd' | b'i'), _) if let Some(small) = value.as_small() && layout == Layout::default() => {
-                write_small_int(&mut self.out, small);
-                return Ok(());
-            }
             (Ok(b's'), Output::Str) => value.downcast_exact::<Str>().map_or_else(|| ops::str(t, value), |text| Ok(text.to_ref()))?,
             (Ok(b'r'), Output::Str) => ops::repr(t, value)?,
             (Ok(b'r' | b'a'), _) => ops::ascii(t, value)?,
             (Ok(b's' | b'b'), Output::Bytes) => {
-                return layout.write_text(&mut self.out, Text::Latin1(to_bytes(t, value)?.as_slice())).fits(t);
+                return layout.write_text(self.out, Text::Latin1(to_bytes(t, value)?.as_slice())).fits(t);
             }
             (Ok(kind @ (b'd' | b'i' | b'u' | b'o' | b'x' | b'X')), _) => return self.write_integer(value, layout, kind),
             (Ok(kind @ (b'e' | b'E' | b'f' | b'F' | b'g' | b'G')), _) => {
                 let number = self.to_float(value)?;
-                return write_float(t, &mut self.out, number, &layout.number_spec(kind));
+                return write_float(t, self.out, number, &layout.number_spec(kind));
             }
             (Ok(b'c'), output) => {
                 let code = if output == Output::Str { to_character(t, value)? } else { to_byte(t, value)?.into() };
-                return Layout { precision: None, ..layout }.write_text(&mut self.out, Text::Ucs4(&[code])).fits(t);
+                return Layout { precision: None, ..*layout }.write_text(self.out, Text::Ucs4(&[code])).fits(t);
             }
             (shown, output) => {
                 let shown = shown.ok().filter(|byte| matches!(byte, 31..=126) || output == Output::Bytes).map_or('?', char::from);
@@ -125,7 +135,7 @@ impl<'a> Formatter<'a> {
             }
         };
         self.out.try_reserve(text.len().min(layout.precision.unwrap_or(usize::MAX))).fits(t)?;
-        layout.write_text(&mut self.out, text.as_text()).fits(t)
+        layout.write_text(self.out, text.as_text()).fits(t)
     }
 
     fn to_float(&self, value: &Value) -> PyResult<f64> {
@@ -151,44 +161,22 @@ impl<'a> Formatter<'a> {
         converted.ok_or_else(|| error!(t, TypeError, "%{kind} format: {needed} is required, not {}", value.type_name()))
     }
 
-    fn write_integer(&mut self, value: &Value, layout: Layout, kind: u8) -> PyResult<()> {
+    fn write_integer(&mut self, value: &Value, layout: &Layout, kind: u8) -> PyResult<()> {
         let (t, integer) = (self.t, self.to_integer(value, kind)?);
         if layout.precision.is_some_and(|precision| precision > i32::MAX as usize - 3) {
             raise!(t, OverflowError, "precision too large");
         }
-        let (radix, prefix): (u8, &[u8]) = match kind {
-            b'o' => (8, b"0o"),
-            b'x' => (16, b"0x"),
-            b'X' => (16, b"0X"),
-            _ => (10, b""),
-        };
-        let mut write = |negative, digits: &[u8]| {
-            layout.write_integer(&mut self.out, negative, if layout.alternate { prefix } else { b"" }, digits).fits(t)
-        };
         if let Some(small) = integer.as_small() {
-            return match radix {
-                10 => write(small < 0, itoa::Buffer::new().format(small.unsigned_abs()).as_bytes()),
-                _ => write(small < 0, power_of_two_digits(small.unsigned_abs(), radix, kind == b'X', &mut [0; 22])),
-            };
+            return write_small_int(t, self.out, small, layout, kind);
         }
+        let (radix, prefix) = radix_and_prefix(kind, layout);
         let number = number::as_big(&integer).expect("it is an int");
         let mut digits = if radix == 10 { number::int_to_decimal(t, &integer)?.to_string() } else { big::magnitude_in_radix(&number, radix) };
         if kind == b'X' {
             digits.make_ascii_uppercase();
         }
-        write(big::is_negative(&number), digits.trim_start_matches('-').as_bytes())
+        layout.write_integer(self.out, big::is_negative(&number), prefix, digits.trim_start_matches('-').as_bytes()).fits(t)
     }
-}
-
-/// Octal or hexadecimal digits, written into the end of `room`.
-fn power_of_two_digits(mut number: u64, radix: u8, upper_case: bool, room: &mut [u8; 22]) -> &[u8] {
-    let alphabet = if upper_case { b"0123456789ABCDEF" } else { b"0123456789abcdef" };
-    let start = room.len() - 1 - (number.checked_ilog2().unwrap_or(0) / radix.ilog2()) as usize;
-    for digit in room[start..].iter_mut().rev() {
-        *digit = alphabet[number as usize & usize::from(radix - 1)];
-        number >>= radix.ilog2();
-    }
-    &room[start..]
 }
 
 fn to_character(t: &Thread, value: &Value) -> PyResult<u32> {
@@ -231,7 +219,10 @@ fn to_bytes(t: &Thread, value: &Value) -> PyResult<Ref<Bytes>> {
 
 /// `template % operand`.
 pub fn format_str(t: &Thread, template: &Str, operand: &Value) -> PyResult<Ref<Str>> {
-    super::finish(t, template, Some(operand), &Formatter::run(t, Output::Str, template.as_text(), operand)?)
+    with_buffer(|out| {
+        Formatter::run(t, Output::Str, template.as_text(), operand, out)?;
+        super::finish(t, template, Some(operand), out)
+    })
 }
 
 #[slot(Str, remainder)]
@@ -241,7 +232,10 @@ fn str_remainder(t: &Thread, template: &Value, operand: &Value) -> PyResult {
 
 fn format_binary(t: &Thread, template: Option<Binary>, operand: &Value) -> PyResult {
     let Some(template) = template else { return Ok(Value::not_implemented()) };
-    template.copy(t, Formatter::run(t, Output::Bytes, template.text(), operand)?.as_text())
+    with_buffer(|out| {
+        Formatter::run(t, Output::Bytes, template.text(), operand, out)?;
+        template.copy(t, out.as_text())
+    })
 }
 
 #[slot(Bytes, remainder)]

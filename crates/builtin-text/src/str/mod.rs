@@ -11,7 +11,8 @@ use taipan_core::Slice;
 use taipan_core::prelude::*;
 use taipan_core::str::codec::{DECODE, ENCODE};
 use taipan_core::str::{Fits, TextWriter, Width};
-use taipan_text::{Alphabet, escape};
+use taipan_text::codec::utf8;
+use taipan_text::{Alphabet, escape, with_units};
 
 impl Subject for Str {
     const ALPHABET: Alphabet = Alphabet::Unicode;
@@ -21,7 +22,11 @@ impl Subject for Str {
         self.as_text()
     }
 
-    #[inline]
+    fn has_least_width(&self) -> bool {
+        self.is_ascii()
+    }
+
+    #[inline(always)]
     fn part(&self, part: Text) -> Value {
         Str::part(self, part).into()
     }
@@ -52,6 +57,13 @@ fn is_plainly_ascii_compatible(encoding: &str) -> bool {
     matches!(encoding, "utf-8" | "utf8" | "ascii" | "latin-1")
 }
 
+/// UTF-8 for at most `BLOCK` characters, by way of the stack. `None` if there is a surrogate.
+fn encode_short(text: &Str) -> Option<Ref<Bytes>> {
+    let mut buffer = utf8::BlockBuffer::default();
+    let (bytes, encoded) = with_units!(text.as_text(), |units| buffer.encode(units));
+    (encoded == text.len()).then(|| Bytes::new(bytes))
+}
+
 /// Convert to bytes. `errors` names the handler for characters that the encoding lacks: 'strict' raises
 /// UnicodeEncodeError, and 'ignore', 'replace', 'xmlcharrefreplace' and any registered name are also accepted.
 #[method(Str, "encode(self, /, encoding='utf-8', errors='strict')")]
@@ -59,6 +71,7 @@ pub fn encode(t: &Thread, this: &Str, encoding: Option<&str>, errors: Option<&st
     check_codec_names(t, encoding, errors)?;
     match this.as_ascii() {
         Some(ascii) if encoding.is_none_or(is_plainly_ascii_compatible) => Ok(Bytes::new(ascii.as_bytes())),
+        None if this.len() <= utf8::BLOCK && encoding.is_none_or(|name| name == "utf-8") && let Some(bytes) = encode_short(this) => Ok(bytes),
         _ => ENCODE.get()(t, this, encoding.unwrap_or("utf-8"), errors),
     }
 }

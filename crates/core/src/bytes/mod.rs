@@ -146,6 +146,11 @@ impl Bytes {
         unsafe { slice::from_raw_parts(self.data(), self.len) }
     }
 
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Option<u8> {
+        self.as_slice().get(index).copied()
+    }
+
     /// Cached.
     #[inline]
     pub fn hash(&self) -> i64 {

@@ -151,13 +151,24 @@ impl Str {
     }
 
     /// As `from_text`, for text so large that a copy may not fit.
+    #[inline]
     pub fn try_from_text(t: &Thread, text: Text) -> PyResult<Ref<Self>> {
+        match text {
+            Text::Latin1(bytes) if bytes.len() < 4096 && bytes.is_ascii() => Ok(Self::from_ascii(bytes)),
+            _ => Self::try_from_any(t, text),
+        }
+    }
+
+    fn try_from_any(t: &Thread, text: Text) -> PyResult<Ref<Self>> {
         Self::copy_of(text, || text.width()).ok_or_else(|| exception::memory_error(t))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn from_code_point(code: u32) -> Ref<Self> {
-        u8::try_from(code).map_or_else(|_| Self::from_wide(Text::Ucs4(&[code])), |code| Self::latin1(code).to_ref())
+        match u8::try_from(code) {
+            Ok(latin1) => Self::latin1(latin1).to_ref(),
+            Err(_) => Self::from_wide(Text::Ucs4(&[code])),
+        }
     }
 
     /// This text as an instance of `class`, which is `str` or derives from it.
@@ -185,7 +196,7 @@ impl Str {
     }
 
     /// The exact string for `part`, which must be a slice of `self.as_text()`.
-    #[inline]
+    #[inline(always)]
     pub fn part(&self, part: Text) -> Ref<Self> {
         debug_assert!(part.is_empty() || self.raw_bytes().as_ptr_range().contains(&part.raw_bytes().as_ptr()));
         match part {
@@ -202,7 +213,7 @@ impl Str {
     }
 
     /// The string of one character at `index`.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, index: usize) -> Option<Ref<Self>> {
         self.as_text().get(index).map(Self::from_code_point)
     }

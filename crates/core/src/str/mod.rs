@@ -7,6 +7,7 @@
 mod build;
 pub mod codec;
 mod intern;
+pub mod iterator;
 mod statics;
 
 pub use build::Fits;
@@ -14,12 +15,17 @@ pub use intern::Literal;
 pub use statics::{LATIN1, StaticStr};
 pub use taipan_text::{TextWriter, Width};
 
+use crate::hooks::Hook;
 use crate::object::{StartsWithHeader, Static};
 use crate::prelude::*;
 use std::cell::Cell;
 use std::mem::offset_of;
 use std::ptr::{self, NonNull};
 use std::slice;
+
+/// `format(value, spec)` for an exact `str` or an immediate number, without calling `__format__`. `None` declines.
+pub static FORMAT_DIRECTLY: Hook<FormatFn> = Hook::empty();
+pub type FormatFn = fn(&Thread, &Value, spec: &Str) -> PyResult<Option<Ref<Str>>>;
 
 /// The bits of `Str::state`.
 pub mod state {

@@ -36,7 +36,7 @@ pub(crate) fn append_valid(utf8: &[u8], out: &mut TextBuf) {
 }
 
 /// Text is converted a block at a time, so that a block of ASCII is just copied.
-const BLOCK: usize = 32;
+pub const BLOCK: usize = 48;
 
 #[inline(always)]
 fn is_ascii_block<U: Unit>(block: &[U]) -> bool {
@@ -54,11 +54,16 @@ fn decode_valid<U: Unit>(utf8: &[u8]) -> Vec<U> {
             (at, len) = (end, len + BLOCK);
         }
         while at < end {
-            let (code, size) = match u32::from(utf8[at]) {
-                lead @ ..0x80 => (lead, 1),
-                lead @ 0x80..0xE0 => ((lead & 0x1F) << 6 | tail(at + 1), 2),
-                lead @ 0xE0..0xF0 => ((lead & 0x0F) << 12 | tail(at + 1) << 6 | tail(at + 2), 3),
-                lead => ((lead & 0x07) << 18 | tail(at + 1) << 12 | tail(at + 2) << 6 | tail(at + 3), 4),
+            let lead = u32::from(utf8[at]);
+            if lead < 0x80 {
+                units[len] = U::from_code(lead);
+                (at, len) = (at + 1, len + 1);
+                continue;
+            }
+            let (code, size) = match lead {
+                ..0xE0 => ((lead & 0x1F) << 6 | tail(at + 1), 2),
+                0xE0..0xF0 => ((lead & 0x0F) << 12 | tail(at + 1) << 6 | tail(at + 2), 3),
+                _ => ((lead & 0x07) << 18 | tail(at + 1) << 12 | tail(at + 2) << 6 | tail(at + 3), 4),
             };
             units[len] = U::from_code(code);
             (at, len) = (at + size, len + 1);
@@ -78,26 +83,50 @@ pub fn encode(text: Text<'_>, at: usize, out: &mut Vec<u8>) -> Encoded {
 
 fn encode_until_surrogate<U: Unit>(units: &[U], out: &mut Vec<u8>) -> Option<usize> {
     out.reserve(units.len() + units.len() / 4 + 8);
-    // Indexed by a byte, so that it needs no bounds checks.
-    let mut buffer = [0; 256 + 4];
+    let mut buffer = BlockBuffer::default();
     for (number, block) in units.chunks(BLOCK).enumerate() {
-        if is_ascii_block(block) {
-            U::text(block).copy_to(&mut buffer[..BLOCK]);
-            out.extend_from_slice(&buffer[..BLOCK]);
-            continue;
-        }
-        let (mut len, encodable) = (0u8, count_while(block, |unit| !is_surrogate(unit.code())));
-        for unit in &block[..encodable] {
-            let (bytes, size) = encode_one(unit.code());
-            buffer[usize::from(len)..][..4].copy_from_slice(&bytes);
-            len += size;
-        }
-        out.extend_from_slice(&buffer[..len.into()]);
-        if encodable < block.len() {
-            return Some(number * BLOCK + encodable);
+        let (bytes, encoded) = buffer.encode(block);
+        out.extend_from_slice(bytes);
+        if encoded < block.len() {
+            return Some(number * BLOCK + encoded);
         }
     }
     None
+}
+
+/// Room for the encoding of one block. It is indexed by a byte, so that it needs no bounds checks.
+pub struct BlockBuffer([u8; 256 + 4]);
+
+impl Default for BlockBuffer {
+    #[inline]
+    fn default() -> Self {
+        Self([0; _])
+    }
+}
+
+impl BlockBuffer {
+    /// Encodes at most `BLOCK` characters, up to the first surrogate. Returns the bytes and the characters used.
+    #[inline]
+    pub fn encode<U: Unit>(&mut self, block: &[U]) -> (&[u8], usize) {
+        if is_ascii_block(block) {
+            U::text(block).copy_to(&mut self.0[..BLOCK]);
+            return (&self.0[..BLOCK], BLOCK);
+        }
+        let mut len = 0u8;
+        for (at, unit) in block.iter().enumerate() {
+            if unit.code() < 0x80 {
+                self.0[usize::from(len)] = unit.code() as u8;
+                len += 1;
+            } else if is_surrogate(unit.code()) {
+                return (&self.0[..len.into()], at);
+            } else {
+                let (bytes, size) = encode_one(unit.code());
+                self.0[usize::from(len)..][..4].copy_from_slice(&bytes);
+                len += size;
+            }
+        }
+        (&self.0[..len.into()], block.len())
+    }
 }
 
 /// The bytes for any code point, even a surrogate, and how many of them count.

@@ -87,7 +87,7 @@ impl Utf {
         let largest_unit = if self == Self::Sixteen { 0xFFFF } else { MAX_CODE_POINT };
         let mut rest = units;
         loop {
-            let (run, after) = rest.split_at(count_while(rest, |unit| is_single(unit.code(), largest_unit)));
+            let (run, after) = rest.split_at(count_singles(rest, largest_unit));
             match self {
                 Self::Sixteen => encode_run::<u16>(order, U::text(run), out),
                 Self::ThirtyTwo => encode_run::<u32>(order, U::text(run), out),
@@ -126,10 +126,12 @@ impl Utf {
     }
 }
 
-/// Whether a character is encoded as one unit of the same value.
-#[inline]
-fn is_single(code: u32, largest_unit: u32) -> bool {
-    !is_surrogate(code) & (code <= largest_unit)
+/// How many of the leading characters are each encoded as one unit of the same value.
+fn count_singles<U: Unit>(units: &[U], largest_unit: u32) -> usize {
+    // The union of a block's bits is the cheapest proof, and it serves for most scripts.
+    let is_low = |block: &&[U; 64]| block.iter().fold(U::default(), |bits, &unit| bits | unit).code() < 0x8000;
+    let low = 64 * units.as_chunks().0.iter().take_while(is_low).count();
+    low + count_while(&units[low..], |unit| !is_surrogate(unit.code()) & (unit.code() <= largest_unit))
 }
 
 /// Runs pass through an aligned buffer of this many units.
@@ -154,7 +156,7 @@ fn decode_run<W: Unit>(order: ByteOrder, input: &[u8], out: &mut TextBuf) -> usi
         let size = size_of_val(block);
         bytemuck::cast_slice_mut(block).copy_from_slice(&bytes[..size]);
         order.convert(block);
-        let run = count_while(block, |unit| is_single(unit.code(), W::MAX));
+        let run = count_singles(block, W::MAX);
         out.push_text(W::text(&block[..run]));
         used += run * size_of::<W>();
         if run < BLOCK {

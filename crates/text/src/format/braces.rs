@@ -1,6 +1,6 @@
 //! The templates of `str.format`: literal text and `{name!conversion:spec}` fields.
 
-use super::spec::leading_number;
+use super::spec::Cursor;
 use crate::{Text, Unit, search, with_units};
 
 /// The message of a `ValueError`.
@@ -23,13 +23,13 @@ pub struct Piece<'a> {
 /// The unparsed part of a template.
 pub struct Template<'a>(pub Text<'a>);
 
-#[inline]
+#[inline(always)]
 fn find_either(text: Text<'_>, first: u8, second: u8) -> Option<usize> {
     with_units!(text, |units| units.iter().position(|unit| unit.code() == first.into() || unit.code() == second.into()))
 }
 
 impl<'a> Template<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn next_piece(&mut self) -> Result<Option<Piece<'a>>, Malformed> {
         let text = self.0;
         let Some(at) = find_either(text, b'{', b'}') else {
@@ -51,6 +51,7 @@ impl<'a> Template<'a> {
     }
 
     /// Parses from after a field's opening brace to after its closing one.
+    #[inline(always)]
     fn field(&mut self) -> Result<Field<'a>, Malformed> {
         let text = self.0;
         let mut at = name_end(text)?;
@@ -80,10 +81,11 @@ impl<'a> Template<'a> {
     }
 }
 
+#[inline(always)]
 fn name_end(text: Text<'_>) -> Result<usize, Malformed> {
     let mut in_brackets = false;
-    for (at, code) in text.chars().enumerate() {
-        match u8::try_from(code) {
+    for at in 0..text.len() {
+        match u8::try_from(text.at(at)) {
             Ok(b']') => in_brackets = false,
             _ if in_brackets => {}
             Ok(b'[') => in_brackets = true,
@@ -103,9 +105,13 @@ pub enum Key<'a> {
 }
 
 impl<'a> Key<'a> {
+    #[inline]
     fn parse(text: Text<'a>) -> Result<Self, Malformed> {
-        let (value, digits) = leading_number(text).map_err(|_| "Too many decimal digits in format string")?;
-        Ok(if digits > 0 && digits == text.len() { Self::Index(value) } else { Self::Name(text) })
+        with_units!(text, |units| {
+            let mut cursor = Cursor(units);
+            let number = cursor.number().map_err(|_| "Too many decimal digits in format string")?;
+            Ok(number.filter(|_| cursor.0.is_empty()).map_or(Self::Name(text), Self::Index))
+        })
     }
 }
 
@@ -118,7 +124,7 @@ pub enum Step<'a> {
 pub struct Steps<'a>(pub Text<'a>);
 
 /// Splits a field's name into the argument and the steps from it.
-#[inline]
+#[inline(always)]
 pub fn split_name(name: Text<'_>) -> Result<(Key<'_>, Steps<'_>), Malformed> {
     let end = find_either(name, b'.', b'[').unwrap_or(name.len());
     Ok((Key::parse(name.slice(..end))?, Steps(name.slice(end..))))

@@ -31,6 +31,19 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// The layout that has the same effect on an integer as `spec`, if there is one.
+    #[inline]
+    pub fn for_integer(spec: &Spec) -> Option<Self> {
+        let (left, zero) = match (u8::try_from(spec.fill).ok()?, spec.align) {
+            _ if spec.grouping.or(spec.fraction_grouping).is_some() || spec.precision.is_some() || spec.no_negative_zero => return None,
+            (b' ', Align::Left) => (true, false),
+            (b' ', Align::Right) => (false, false),
+            (b'0', Align::AfterSign) => (false, true),
+            _ => return None,
+        };
+        Some(Self { left, zero, alternate: spec.alternate, sign: spec.sign, width: spec.width, precision: None })
+    }
+
     /// The format spec that lays a number out in the same way. Its precision suits floats only.
     pub fn number_spec(&self, kind: u8) -> Spec {
         let (fill, align) = match (self.left, self.zero) {
@@ -69,7 +82,8 @@ impl Layout {
             (false, false) => (spare, zeros, 0),
         };
         out.push_repeated(b' '.into(), before)?;
-        sign.iter().chain(prefix).for_each(|&byte| out.push(byte.into()));
+        out.push_latin1(sign);
+        out.push_latin1(prefix);
         out.push_repeated(b'0'.into(), zeros)?;
         out.push_latin1(digits);
         out.push_repeated(b' '.into(), after)
@@ -105,7 +119,7 @@ impl<'a> Template<'a> {
     }
 
     /// Copies literal text to `out`, and returns whether a directive follows.
-    #[inline]
+    #[inline(always)]
     pub fn copy_literal(&mut self, out: &mut TextBuf) -> bool {
         loop {
             let rest = self.text.slice(self.at..);
@@ -122,12 +136,21 @@ impl<'a> Template<'a> {
         }
     }
 
+    /// Reads a directive that is nothing but its type, as most are.
+    #[inline(always)]
+    pub fn bare_kind(&mut self) -> Option<u8> {
+        let kind = self.peek().filter(|kind| matches!(kind, b's' | b'd' | b'r' | b'i'))?;
+        self.at += 1;
+        Some(kind)
+    }
+
     #[inline]
     pub fn has_key(&self) -> bool {
         self.peek() == Some(b'(')
     }
 
     /// Reads `(key)`, in which parentheses may nest.
+    #[inline]
     pub fn key(&mut self) -> Result<Text<'a>, Malformed> {
         let (start, mut depth) = (self.at + 1, 0usize);
         while self.at < self.text.len() {

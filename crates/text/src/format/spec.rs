@@ -1,6 +1,6 @@
 //! The format-spec mini-language: `[[fill]align][sign][z][#][0][width][grouping][.[precision][grouping]][type]`.
 
-use crate::{Text, TextBuf, TooLarge, unicode};
+use crate::{Text, TextBuf, TooLarge, Unit, unicode};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Align {
@@ -90,9 +90,16 @@ impl Spec {
     }
 
     /// The defaults are `(b's', Left)` for `str`, `(b'd', Right)` for `int`, and `(0, Right)` for `float` and `complex`.
+    #[inline]
     pub fn parse(text: Text<'_>, default_kind: u8, default_align: Align) -> Result<Self, SpecError> {
-        let mut spec = Self::new(default_kind, default_align);
-        let mut cursor = Cursor { text, at: 0 };
+        match text {
+            Text::Latin1(units) => Self::parse_units(units, default_kind, default_align),
+            _ => Self::parse_units(&text.chars().collect::<Vec<_>>(), default_kind, default_align),
+        }
+    }
+
+    fn parse_units<U: Unit>(units: &[U], default_kind: u8, default_align: Align) -> Result<Self, SpecError> {
+        let (mut spec, text) = (Self::new(default_kind, default_align), U::text(units));
 
         let fill_and_align = text.get(1).and_then(parse_align);
         let align = fill_and_align.or_else(|| text.get(0).and_then(parse_align));
@@ -100,10 +107,8 @@ impl Spec {
             spec.fill = text.at(0);
         }
         spec.align = align.unwrap_or(default_align);
-        cursor.at = usize::from(fill_and_align.is_some()) + usize::from(align.is_some());
-
-        let signs = [(b'+', Sign::Plus), (b'-', Sign::Minus), (b' ', Sign::Space)];
-        spec.sign = signs.into_iter().find(|&(symbol, _)| cursor.eat(symbol)).map(|(_, sign)| sign);
+        let mut cursor = Cursor(&units[usize::from(fill_and_align.is_some()) + usize::from(align.is_some())..]);
+        spec.sign = cursor.sign();
         spec.no_negative_zero = cursor.eat(b'z');
         spec.alternate = cursor.eat(b'#');
         if fill_and_align.is_none() && cursor.eat(b'0') {
@@ -121,15 +126,16 @@ impl Spec {
                 return Err(SpecError::MissingPrecision);
             }
         }
-        match text.len() - cursor.at {
-            0 => {}
-            1 => spec.kind = text.at(cursor.at),
+        match cursor.0 {
+            [] => {}
+            [kind] => spec.kind = kind.code(),
             _ => return Err(SpecError::Invalid(text.into())),
         }
         spec.check_grouping()?;
         Ok(spec)
     }
 
+    #[inline]
     fn check_grouping(&self) -> Result<(), SpecError> {
         let refuse = |separator| Err(SpecError::SeparatorWithKind { separator, kind: self.kind });
         match (self.grouping, u8::try_from(self.kind)) {
@@ -144,6 +150,7 @@ impl Spec {
     }
 
     /// How many fill characters go before and after `len` characters of content.
+    #[inline]
     pub fn padding(&self, len: usize) -> (usize, usize) {
         let spare = self.width.saturating_sub(len);
         match self.align {
@@ -163,6 +170,7 @@ impl Spec {
     }
 }
 
+#[inline]
 fn parse_align(code: u32) -> Option<Align> {
     match u8::try_from(code).ok()? {
         b'<' => Some(Align::Left),
@@ -173,40 +181,52 @@ fn parse_align(code: u32) -> Option<Align> {
     }
 }
 
-/// Reads the decimal digits, of any script, that start `text`. Returns their value and how many there were.
-pub(super) fn leading_number(text: Text<'_>) -> Result<(usize, usize), SpecError> {
-    let (mut value, mut count) = (0isize, 0);
-    for digit in text.chars().map_while(unicode::decimal) {
-        value = value.checked_mul(10).and_then(|tens| tens.checked_add(digit.into())).ok_or(SpecError::TooManyDigits)?;
-        count += 1;
-    }
-    Ok((value as usize, count))
-}
+/// The unread part of a spec.
+pub(super) struct Cursor<'a, U>(pub &'a [U]);
 
-struct Cursor<'a> {
-    text: Text<'a>,
-    at: usize,
-}
-
-impl Cursor<'_> {
+impl<U: Unit> Cursor<'_, U> {
+    #[inline(always)]
     fn eat(&mut self, ascii: u8) -> bool {
-        let found = self.text.has_at(self.at, ascii);
-        self.at += usize::from(found);
+        let found = self.0.first().is_some_and(|unit| unit.code() == ascii.into());
+        self.0 = &self.0[found.into()..];
         found
     }
 
-    fn number(&mut self) -> Result<Option<usize>, SpecError> {
-        let (value, count) = leading_number(self.text.slice(self.at..))?;
-        self.at += count;
-        Ok((count > 0).then_some(value))
+    #[inline(always)]
+    fn sign(&mut self) -> Option<Sign> {
+        let sign = match u8::try_from(self.0.first()?.code()) {
+            Ok(b'+') => Sign::Plus,
+            Ok(b'-') => Sign::Minus,
+            Ok(b' ') => Sign::Space,
+            _ => return None,
+        };
+        self.0 = &self.0[1..];
+        Some(sign)
     }
 
-    fn separator(&mut self) -> Result<Option<u8>, SpecError> {
-        for (separator, other) in [(b',', b'_'), (b'_', b',')] {
-            if self.eat(separator) {
-                return if self.eat(other) { Err(SpecError::BothSeparators) } else { Ok(Some(separator)) };
-            }
+    /// Reads decimal digits of any script.
+    #[inline(always)]
+    pub(super) fn number(&mut self) -> Result<Option<usize>, SpecError> {
+        let mut value = None;
+        while let [first, rest @ ..] = self.0
+            && let Some(digit) = unicode::decimal(first.code())
+        {
+            let next = value.unwrap_or(0isize).checked_mul(10).and_then(|tens| tens.checked_add(digit.into()));
+            let Some(next) = next else { return Err(SpecError::TooManyDigits) };
+            (value, self.0) = (Some(next), rest);
         }
-        Ok(None)
+        Ok(value.map(isize::unsigned_abs))
+    }
+
+    #[inline(always)]
+    fn separator(&mut self) -> Result<Option<u8>, SpecError> {
+        let (separator, other) = if self.eat(b',') {
+            (b',', b'_')
+        } else if self.eat(b'_') {
+            (b'_', b',')
+        } else {
+            return Ok(None);
+        };
+        if self.eat(other) { Err(SpecError::BothSeparators) } else { Ok(Some(separator)) }
     }
 }
