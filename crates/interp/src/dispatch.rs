@@ -65,7 +65,7 @@ pub(crate) fn run(t: &Thread, first: Step) -> PyResult {
         at.frame.pc.set(at.pc());
         let step = match kind {
             Kind::Generic => Step::Generic,
-            Kind::Adaptive | Kind::Unplanned => Step::Miss,
+            Kind::Traced => Step::Generic,
             Kind::Observed => {
                 kind = observe(t, at);
                 continue;
@@ -99,6 +99,11 @@ pub(crate) fn run(t: &Thread, first: Step) -> PyResult {
             Kind::Append => at.append(),
             Kind::Unpack => at.unpack(),
             Kind::Await => at.await_coroutine(),
+            Kind::Routine => at.run_routine(t).into(),
+            Kind::Build => at.build(t).into(),
+            Kind::GetIterator => at.get_iterator(t),
+            Kind::GetSlice => at.get_slice(t),
+            Kind::Test => at.test_identity(),
 
             Kind::Jump => Step::Jump,
             Kind::Loop => back_edge(t, at),
@@ -109,30 +114,13 @@ pub(crate) fn run(t: &Thread, first: Step) -> PyResult {
             Kind::Next => at.next_item(t),
 
             Kind::Call => at.call(t),
+            Kind::CallWithNames => at.call_with_names(t).into(),
             Kind::Return => leave!(transfer::return_from(t, at)),
             Kind::MakeGenerator => leave!(transfer::make_generator(t, at)),
             Kind::Yield => leave!(transfer::yield_from(t, at)),
             Kind::Send => at.send(t),
 
-            Kind::LoadGlobal => at.load_global(),
-            Kind::LoadBuiltin => at.load_builtin(),
-            Kind::StoreGlobal => at.store_global(),
-            Kind::LoadInline => at.load_shaped(false),
-            Kind::LoadSpilled => at.load_shaped(true),
-            Kind::LoadMember => at.load_member(),
-            Kind::LoadClassValue => at.load_class_value(false),
-            Kind::LoadShapedClassValue => at.load_class_value(true),
-            Kind::LoadMethod => at.load_method(false),
-            Kind::LoadShapedMethod => at.load_method(true),
-            Kind::LoadProperty => at.load_property(t),
-            Kind::LoadGetter => at.load_getter(t),
-            Kind::LoadFromModule => at.load_from_module(),
-            Kind::LoadFromClass => at.load_from_class(false),
-            Kind::LoadClassMethod => at.load_from_class(true),
-            Kind::LoadSuperMethod => at.load_super_method(),
-            Kind::StoreShaped => at.store_shaped(),
-            Kind::StoreNew => at.store_new(),
-            Kind::StoreMember => at.store_member(),
+            cached => cache::run(t, at, cached),
         };
         at = match step {
             Step::Next => at.next(),

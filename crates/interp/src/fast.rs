@@ -207,6 +207,13 @@ impl<'f> Cursor<'f> {
     }
 
     #[inline(always)]
+    pub fn test_identity(self) -> Step<'f> {
+        let same = self.borrow(self.a()).is(&self.borrow(self.b()));
+        self.release_both();
+        self.give(Value::bool(u32::from(same) == self.instruction.guard.get()))
+    }
+
+    #[inline(always)]
     pub fn branch_on_membership(self, t: &Thread) -> Step<'f> {
         let found = or_step!(ops::contains(t, &self.borrow(self.b()), &self.borrow(self.a())).ok(), Raise);
         self.release_both();

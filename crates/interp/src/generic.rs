@@ -1,7 +1,7 @@
 //! Runs any instruction that stays in its frame, with no assumptions about its operands.
 
 use crate::call;
-use crate::cursor::{Cursor, Onward};
+use crate::cursor::{Cursor, Onward, Step};
 use crate::instruction::Input;
 use crate::semantics::{self, names, routines, sequences};
 use taipan_bytecode::BinaryOp;
@@ -88,18 +88,43 @@ impl<'f> Cursor<'f> {
     }
 
     #[inline(always)]
-    fn test(self, t: &Thread, test: Test) -> PyResult<bool> {
+    pub fn test(self, t: &Thread, test: Test) -> PyResult<bool> {
         match test {
             Test::Truth => self.using(self.a(), |value| ops::truth(t, value)),
             _ => self.using_both(|a, b| semantics::test(t, test, a, b)),
         }
     }
 
-    fn call_with_names(self, t: &Thread) -> Outcome<'f> {
+    #[inline(never)]
+    pub fn call_with_names(self, t: &Thread) -> Onward<'f> {
         let names = self.own_optional(self.a());
         let valid = |names: &&Tuple| names.len() <= self.inputs().len() - 2 && names.as_slice().iter().all(|it| it.downcast::<Str>().is_some());
         let names = names.as_ref().map(|names| names.downcast().filter(valid).ok_or_else(|| error!(t, SystemError, "bad keyword names")));
-        outcome(self.call_any(t, names.transpose()?))
+        self.call_any(t, names.transpose().ok()?)
+    }
+
+    #[inline(never)]
+    pub fn run_routine(self, t: &Thread) -> Onward<'f> {
+        let Op::Routine { routine, arg, .. } = self.executable().op_at(self.pc()) else { unreachable!("not a routine") };
+        let result = self.using_list(|inputs| routines::run(t, &self.frame.function, &self.frame.code, routine, arg, inputs));
+        Some(self.deliver(result.ok()?))
+    }
+
+    #[inline(never)]
+    pub fn build(self, t: &Thread) -> Onward<'f> {
+        let Op::Build { collection, .. } = self.executable().op_at(self.pc()) else { unreachable!("not a display") };
+        Some(self.deliver(self.using_list(|items| sequences::build(t, collection, items)).ok()?))
+    }
+
+    #[inline(always)]
+    pub fn get_iterator(self, t: &Thread) -> Step<'f> {
+        self.using(self.a(), |iterable| ops::iter(t, iterable)).map_or(Step::Raise, |iterator| self.give(iterator))
+    }
+
+    #[inline(always)]
+    pub fn get_slice(self, t: &Thread) -> Step<'f> {
+        let part = self.using_both(|container, start| self.using(self.c(), |stop| slice::get_slice(t, container, start, stop)));
+        part.map_or(Step::Raise, |part| self.give(part))
     }
 
     #[inline(never)]
@@ -170,7 +195,6 @@ pub fn execute<'f>(t: &Thread, at: Cursor<'f>) -> Outcome<'f> {
         Op::StoreAttribute { name, .. } => at.using(at.object(), |object| at.using(at.b(), |it| ops::set_attribute(t, object, name_at(name), it)))?.into(),
         Op::GetItem { .. } => at.using_both(|container, key| ops::get_item(t, container, key))?,
         Op::SetItem { .. } => at.using_both(|container, key| at.using(at.c(), |value| ops::set_item(t, container, key, value)))?.into(),
-        Op::GetSlice { .. } => at.using_both(|container, start| at.using(at.c(), |stop| slice::get_slice(t, container, start, stop)))?,
         Op::SetSlice { .. } => at.using_list(|it| slice::set_slice(t, &it[1], &it[2], &it[3], &it[0]))?.into(),
 
         Op::Binary { op, .. } => at.binary(t, op)?,
@@ -180,13 +204,11 @@ pub fn execute<'f>(t: &Thread, at: Cursor<'f>) -> Outcome<'f> {
         Op::Test { test, when, .. } => (at.test(t, test)? == when).into(),
         Op::Branch { test, when, .. } => return Ok(if at.test(t, test)? == when { at.target() } else { at.next() }),
 
-        Op::Build { collection, .. } => at.using_list(|items| sequences::build(t, collection, items))?,
         Op::Append { .. } => return Err(error!(t, SystemError, "only a list can be appended to").into()),
         Op::Unpack { star, .. } => at.unpack_any(t, star)?.into(),
-        Op::Routine { routine, arg, .. } => at.using_list(|inputs| routines::run(t, function, &frame.code, routine, arg, inputs))?,
-        Op::GetIterator { .. } => at.using(at.a(), |iterable| ops::iter(t, iterable))?,
+        Op::Routine { .. } => return outcome(at.run_routine(t)),
+        Op::Build { .. } => return outcome(at.build(t)),
 
-        Op::Call { .. } => return at.call_with_names(t),
         Op::CallSpread { .. } => return at.call_spread(t),
         Op::Send { .. } => match at.using_both(|receiver, value| ops::send(t, receiver, value))? {
             Resumed::Yielded(item) => item,
@@ -207,6 +229,7 @@ pub fn execute<'f>(t: &Thread, at: Cursor<'f>) -> Outcome<'f> {
         Op::EndHandling { .. } => t.innermost_handled().exception.replace(at.own_optional(at.a()).filter(|it| !it.is_none())).into(),
 
         Op::Move { .. } | Op::CopyClosure { .. } | Op::Jump { .. } | Op::Loop { .. } | Op::Next { .. } => unreachable!("never declines"),
+        Op::GetSlice { .. } | Op::GetIterator { .. } | Op::Call { .. } => unreachable!("never declines"),
         Op::Return { .. } | Op::MakeGenerator | Op::Yield { .. } => unreachable!("leaves the frame"),
     };
     Ok(at.deliver(result))

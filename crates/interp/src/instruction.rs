@@ -3,87 +3,11 @@
 //! An operand is `registers[index] | constant`. For a register the constant is zero, and for a constant the index names
 //! the frame's last register, which is always empty. So reading an operand never branches.
 
+pub use crate::kind::Kind;
 use std::cell::Cell;
 use taipan_bytecode::{BinaryOp, Comparison};
 use taipan_core::{Code, Value};
 use taipan_regcode::{Collection, Op, Operand, Operands, Program, Register, Routine, Test};
-
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-#[repr(u8)]
-pub enum Kind {
-    /// Runs the `Op` itself.
-    Generic,
-    /// Shows the frame to the JIT first.
-    Observed,
-    /// Looks for a cached form, and becomes that.
-    Adaptive,
-
-    Copy,
-    Take,
-    Clear,
-    CheckBound,
-    CopyClosure,
-    LoadCell,
-    StoreCell,
-
-    Add,
-    Subtract,
-    Multiply,
-    TrueDivide,
-    FloorDivide,
-    Remainder,
-    Power,
-    And,
-    Or,
-    Xor,
-    ShiftLeft,
-    ShiftRight,
-    Negate,
-    Compare,
-    GetItem,
-    SetItem,
-    BuildTuple,
-    Append,
-    Unpack,
-    Await,
-
-    Jump,
-    Loop,
-    BranchTruth,
-    BranchCompare,
-    BranchIs,
-    BranchIn,
-    Next,
-
-    Call,
-    Return,
-    MakeGenerator,
-    Yield,
-    Send,
-
-    // The cached forms, which `cache` describes.
-    LoadGlobal,
-    LoadBuiltin,
-    StoreGlobal,
-    LoadSuperMethod,
-    /// An attribute that had no plan when it was last tried. The forms from here on all come from plans.
-    Unplanned,
-    LoadInline,
-    LoadSpilled,
-    LoadMember,
-    LoadClassValue,
-    LoadShapedClassValue,
-    LoadMethod,
-    LoadShapedMethod,
-    LoadProperty,
-    LoadGetter,
-    LoadFromModule,
-    LoadFromClass,
-    LoadClassMethod,
-    StoreShaped,
-    StoreNew,
-    StoreMember,
-}
 
 /// The instruction must release `a`.
 pub const TAKES_A: u8 = 1;
@@ -145,11 +69,6 @@ impl Input {
 }
 
 impl Kind {
-    #[inline(always)]
-    pub fn follows_plan(self) -> bool {
-        self as u8 >= Self::Unplanned as u8
-    }
-
     /// How an instruction starts out.
     pub fn initial(op: Op) -> Self {
         match op {
@@ -172,6 +91,11 @@ impl Kind {
             Op::Append { .. } => Self::Append,
             Op::Unpack { star: None, .. } => Self::Unpack,
             Op::Routine { routine: Routine::GetAwaitable, dst, .. } if dst != Register::DISCARD => Self::Await,
+            Op::Routine { .. } => Self::Routine,
+            Op::Build { .. } => Self::Build,
+            Op::GetIterator { .. } => Self::GetIterator,
+            Op::GetSlice { .. } => Self::GetSlice,
+            Op::Test { test: Test::Is, .. } => Self::Test,
             Op::Jump { .. } => Self::Jump,
             Op::Loop { .. } => Self::Loop,
             Op::Branch { test: Test::Truth, .. } => Self::BranchTruth,
@@ -180,6 +104,7 @@ impl Kind {
             Op::Branch { test: Test::In, .. } => Self::BranchIn,
             Op::Next { .. } => Self::Next,
             Op::Call { names: Operand::Absent, .. } => Self::Call,
+            Op::Call { .. } => Self::CallWithNames,
             Op::Return { .. } => Self::Return,
             Op::MakeGenerator => Self::MakeGenerator,
             Op::Yield { .. } => Self::Yield,
@@ -322,6 +247,7 @@ impl Packer<'_> {
         }
         match op {
             Op::Return { .. } => instruction.extra.set(self.program.variable_count),
+            Op::Test { when, .. } => instruction.guard.set(when.into()),
             Op::Compare { op, .. } => instruction.guard.set(outcomes(op)),
             Op::Branch { test: Test::Compare(op), when, .. } => instruction.guard.set(if when { outcomes(op) } else { !outcomes(op) }),
             _ => {}

@@ -16,6 +16,7 @@ mod fast;
 pub mod generator;
 mod generic;
 mod instruction;
+mod kind;
 pub mod semantics;
 pub mod tier;
 mod transfer;

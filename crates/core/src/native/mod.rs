@@ -142,6 +142,7 @@ pub struct Layout {
 
 impl Layout {
     pub const fn of<T: Object>(item_size: usize, dict_offset: usize) -> Self {
+        assert!(align_of::<T>() <= taipan_layout::page::GRANULE, "cells are not aligned enough for this payload");
         Self {
             basic_size: size_of::<T>(),
             item_size,
