@@ -63,11 +63,7 @@ fn concat(t: &Thread, this: &List, other: &Value) -> PyResult<Ref<List>> {
     let Some(other) = other.downcast::<List>() else {
         raise!(t, TypeError, "can only concatenate list (not \"{}\") to list", other.type_name());
     };
-    let joined = List::new();
-    joined.reserve(t, this.len() + other.len())?;
-    joined.append_copies(t, this, 1)?;
-    joined.append_copies(t, other, 1)?;
-    Ok(joined)
+    this.concat(t, other)
 }
 
 #[slot(List, inplace_concat)]
@@ -93,7 +89,7 @@ fn compare(t: &Thread, this: &List, other: &Value, op: Comparison) -> PyResult {
     if op.is_equality() && this.len() != other.len() {
         return Ok((op == Comparison::Ne).into());
     }
-    let mut index = 0;
+    let mut index = this.shared_prefix(other);
     while let (Some(a), Some(b)) = (this.get(index), other.get(index))
         && ops::same_or_equal(t, &a, &b)?
     {

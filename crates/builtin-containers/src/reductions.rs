@@ -2,6 +2,7 @@
 
 use taipan_core::native::BUILTINS;
 use taipan_core::prelude::*;
+use taipan_core::set::Table;
 use taipan_core::{Complex, Float, Int};
 use taipan_numeric::math::CompensatedSum;
 
@@ -18,7 +19,7 @@ fn sorted(t: &Thread, args: Args) -> PyResult<Ref<List>> {
     Ok(list)
 }
 
-/// The smallest item of one iterable, or the smallest of several arguments. The first wins a tie.
+/// min(iterable) is its smallest item, and min(a, b, ...) the smallest argument. The first wins a tie.
 ///
 /// With a key function its results are compared instead. default is the answer for an empty iterable.
 #[function(BUILTINS, "min(*args, default=?, key=None)")]
@@ -26,7 +27,7 @@ fn min(t: &Thread, args: Args) -> PyResult {
     extreme(t, args, "min", Comparison::Lt)
 }
 
-/// The largest item of one iterable, or the largest of several arguments. The first wins a tie.
+/// max(iterable) is its largest item, and max(a, b, ...) the largest argument. The first wins a tie.
 ///
 /// With a key function its results are compared instead. default is the answer for an empty iterable.
 #[function(BUILTINS, "max(*args, default=?, key=None)")]
@@ -38,7 +39,26 @@ fn max(t: &Thread, args: Args) -> PyResult {
 fn extreme(t: &Thread, args: Args, name: &str, beats: Comparison) -> PyResult {
     match args.values() {
         [a, b] if !args.has_keywords() => Ok(if ops::compare_truth(t, b, a, beats)? { b } else { a }.clone()),
+        [only] if !args.has_keywords() && let Some(best) = extreme_of_ints(only, beats) => Ok(best.into()),
         _ => extreme_of_many(t, args, name, beats),
+    }
+}
+
+/// Declines unless `container` is a plain list, tuple or set, and holds some immediate ints and nothing else.
+#[inline(always)]
+fn extreme_of_ints(container: &Value, beats: Comparison) -> Option<i64> {
+    #[inline(always)]
+    fn fold(mut items: impl Iterator<Item = Value>, beats: Comparison) -> Option<i64> {
+        let pick = if beats == Comparison::Lt { i64::min } else { i64::max };
+        let first = items.next()?.as_small()?;
+        items.try_fold(first, |best, item| Some(pick(best, item.as_small()?)))
+    }
+    if let Some(list) = container.downcast_exact::<List>() {
+        return fold(list.items(), beats);
+    }
+    match container.downcast_exact::<Tuple>() {
+        Some(tuple) => fold(tuple.as_slice().iter().cloned(), beats),
+        None => fold(Table::of(container).filter(|_| crate::set::is_exact(container))?.items(), beats),
     }
 }
 

@@ -70,7 +70,7 @@ fn concat(t: &Thread, this: &Tuple, other: &Value) -> PyResult<Ref<Tuple>> {
     match (this.as_slice(), other.as_slice()) {
         ([], _) => other.slice(t, Bounds::ALL),
         (_, []) => this.slice(t, Bounds::ALL),
-        (a, b) => Tuple::try_from_fn(t, a.len() + b.len(), |at| a.get(at).unwrap_or_else(|| &b[at - a.len()]).clone()),
+        (a, b) => Tuple::concat(t, a, b),
     }
 }
 

@@ -26,7 +26,7 @@ fn select(t: &Thread, table: &Table, passes: impl Fn(&Value, i64) -> PyResult<bo
 }
 
 /// Whether asking `container` about each item of `items` always gives `answer`.
-#[inline]
+#[inline(always)]
 fn always_answers(t: &Thread, container: &Table, items: &Table, answer: bool) -> PyResult<bool> {
     for (item, hash) in items.entries() {
         if container.contains_hashed(t, &item, hash)? != answer {
@@ -47,6 +47,7 @@ fn always_answers_iterable(t: &Thread, container: &Table, iterable: &Value, answ
     Ok(true)
 }
 
+#[inline]
 pub fn includes(t: &Thread, whole: &Table, part: &Table) -> PyResult<bool> {
     Ok(part.len() <= whole.len() && always_answers(t, whole, part, true)?)
 }

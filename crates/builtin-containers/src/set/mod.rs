@@ -89,6 +89,7 @@ fn repr(t: &Thread, this: AnySet) -> PyResult {
 }
 
 /// Compares two set-like objects, given their lengths and a test that the one that should be smaller is in the other.
+#[inline(always)]
 pub(crate) fn compare_by_inclusion(op: Comparison, a: usize, b: usize, is_included: impl FnOnce() -> PyResult<bool>) -> PyResult {
     let is_negated = op == Comparison::Ne;
     let holds = if is_negated { a == b } else { op.holds(&a, &b) } && is_included()?;

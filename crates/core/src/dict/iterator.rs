@@ -55,7 +55,10 @@ impl Cursor {
         // SAFETY: the borrow is not used after `finish`, which alone writes the field or runs Python.
         let Some(dict) = (unsafe { self.dict.peek() }) else { return Ok(None) };
         let from = self.position.get();
-        let found = if backward { dict.previous_position(from) } else { dict.next_position(from) };
+        let found = match backward {
+            true => dict.previous_position(from).filter(|_| from <= dict.table.positions().end),
+            false => dict.next_position(from),
+        };
         let is_resized = dict.len() != self.expected_len.get();
         match found {
             Some(position) if !is_resized && self.remaining.get() > 0 => {

@@ -23,16 +23,6 @@ pub(crate) fn unhashable(t: &Thread, key: &Value, role: &str) -> Raised {
     }
 }
 
-/// Whether two keys with the same hash are equal, if that can be told without running Python.
-#[inline]
-pub(crate) fn plainly_equal(a: &Value, b: &Value) -> Option<bool> {
-    if let (Some(a), Some(b)) = (a.downcast_exact::<Str>(), b.downcast_exact::<Str>()) {
-        return Some(a == b);
-    }
-    let (a, b) = (a.downcast_exact::<Tuple>()?.as_slice(), b.downcast_exact::<Tuple>()?.as_slice());
-    (a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.is(b))).then_some(true)
-}
-
 impl Dict {
     /// The position of `key`. It stands until Python code runs.
     #[inline(always)]
@@ -56,7 +46,7 @@ impl Dict {
                 // SAFETY: the borrow is not used once Python may have run.
                 let entry = &unsafe { self.table.entries() }[position];
                 let Some(stored) = entry.key.as_ref().filter(|_| entry.hash == hash) else { continue };
-                let equal = match plainly_equal(stored, key) {
+                let equal = match tuple::plainly_equal(stored, key) {
                     Some(equal) => equal,
                     None => {
                         let stored = stored.clone();

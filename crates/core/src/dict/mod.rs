@@ -9,7 +9,7 @@ mod table;
 
 pub use iterator::{Cursor, DictItemIterator, DictKeyIterator, DictValueIterator};
 pub use lookup::hash_key;
-pub(crate) use lookup::{plainly_equal, unhashable};
+pub(crate) use lookup::unhashable;
 
 use crate::prelude::*;
 use crate::types::SlotId;

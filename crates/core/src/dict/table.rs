@@ -300,13 +300,13 @@ impl Table {
 
     #[inline]
     pub fn exchange(&self, other: &Self) {
-        self.len.swap(&other.len);
-        self.index.swap(&other.index);
-        self.entries.swap(&other.entries);
-        self.mask.swap(&other.mask);
-        self.start.swap(&other.start);
-        self.end.swap(&other.end);
-        self.room.swap(&other.room);
+        other.len.set(self.len.replace(other.len.get()));
+        other.index.set(self.index.replace(other.index.get()));
+        other.entries.set(self.entries.replace(other.entries.get()));
+        other.mask.set(self.mask.replace(other.mask.get()));
+        other.start.set(self.start.replace(other.start.get()));
+        other.end.set(self.end.replace(other.end.get()));
+        other.room.set(self.room.replace(other.room.get()));
     }
 }
 

@@ -12,7 +12,7 @@ fn layout(bytes: usize) -> Option<Layout> {
 }
 
 /// Uninitialised memory. `bytes` is not zero.
-#[inline]
+#[inline(always)]
 pub fn allocate(bytes: usize) -> Option<NonNull<u8>> {
     debug_assert!(bytes != 0);
     if bytes <= LARGEST_CELL {
@@ -24,7 +24,7 @@ pub fn allocate(bytes: usize) -> Option<NonNull<u8>> {
 
 /// # Safety
 /// `block` must come from this module with the size `bytes`, and not be used again.
-#[inline]
+#[inline(always)]
 pub unsafe fn free(block: NonNull<u8>, bytes: usize) {
     // SAFETY: the size tells which allocator the block came from. A free cell starts with a zero count.
     unsafe {
@@ -41,6 +41,7 @@ pub unsafe fn free(block: NonNull<u8>, bytes: usize) {
 ///
 /// # Safety
 /// As for `free`.
+#[inline]
 pub unsafe fn resize(block: NonNull<u8>, bytes: usize, new_bytes: usize) -> Option<NonNull<u8>> {
     // SAFETY: the caller's promise, and no more is copied than both blocks hold.
     unsafe {

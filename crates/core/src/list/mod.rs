@@ -4,6 +4,7 @@
 //! those that a change displaces are dropped only once the list is whole again.
 
 pub(crate) mod block;
+mod extend;
 mod iterator;
 mod slicing;
 mod sort;
@@ -12,7 +13,8 @@ pub use iterator::{CallableIterator, ListIterator, SequenceIterator};
 
 use crate::hooks::Hook;
 use crate::prelude::*;
-use crate::{Range, heap};
+use crate::heap;
+use crate::tuple::slots;
 use std::cell::Cell;
 use std::mem::offset_of;
 use std::ptr::NonNull;
@@ -72,17 +74,39 @@ impl List {
         Self::build(len, item).ok_or_else(|| exception::memory_error(t))
     }
 
-    #[inline]
+    #[inline(always)]
     fn build(len: usize, item: impl FnMut(usize) -> Value) -> Option<Ref<Self>> {
-        let list = Self::new();
+        // SAFETY: the room was just made.
+        Self::with_room(len).inspect(|list| unsafe { list.fill(len, item) })
+    }
+
+    #[inline(always)]
+    fn with_room(len: usize) -> Option<Ref<Self>> {
+        let list = Self::payload();
         if len != 0 {
             let capacity = len.checked_next_multiple_of(2)?;
             list.items.set(block::allocate(capacity.checked_mul(size_of::<Value>())?)?.cast());
             list.capacity.set(capacity);
-            // SAFETY: the room was just made.
-            unsafe { list.fill(len, item) };
         }
-        Some(list)
+        Some(list.allocate())
+    }
+
+    #[inline]
+    pub fn from_slice(t: &Thread, items: &[Value]) -> PyResult<Ref<Self>> {
+        let list = Self::with_room(items.len()).ok_or_else(|| exception::memory_error(t))?;
+        // SAFETY: the room was just made.
+        unsafe { list.fill_from(items) };
+        Ok(list)
+    }
+
+    pub fn concat(&self, t: &Thread, other: &Self) -> PyResult<Ref<Self>> {
+        let list = Self::with_room(self.len() + other.len()).ok_or_else(|| exception::memory_error(t))?;
+        // SAFETY: the room was just made, and cloning runs no Python.
+        unsafe {
+            list.fill_from(self.as_slice());
+            list.fill_from(other.as_slice());
+        }
+        Ok(list)
     }
 
     /// `list(iterable)`.
@@ -243,47 +267,9 @@ impl List {
     }
 
     fn exchange(&self, other: &Self) {
-        self.len.swap(&other.len);
-        self.items.swap(&other.items);
-        self.capacity.swap(&other.capacity);
-    }
-
-    pub fn extend(&self, t: &Thread, iterable: &Value) -> PyResult<()> {
-        if let Some(list) = iterable.downcast_exact::<Self>().or_else(|| iterable.is(&self.as_value()).then_some(self)) {
-            // The source is looked at only after room is made, since it may be this list.
-            return self.extend_from_fn(t, list.len(), |index| list.get(index).unwrap_or_default());
-        }
-        if let Some(tuple) = iterable.downcast_exact::<Tuple>() {
-            return self.extend_from_fn(t, tuple.len(), |index| tuple.as_slice()[index].clone());
-        }
-        if let Some(range) = iterable.downcast_exact::<Range>().and_then(Range::as_small) {
-            return self.extend_from_fn(t, range.len as usize, |index| range.at(index as i64).into());
-        }
-        let iterator = ops::iter(t, iterable)?;
-        let expected = ops::length_hint(t, iterable, 0)?;
-        // A hint that cannot be true is ignored.
-        if self.len() + expected <= isize::MAX as usize {
-            self.reserve(t, expected)?;
-        }
-        while let Some(item) = ops::next(t, &iterator)? {
-            self.try_push(t, item)?;
-            if self.len().is_multiple_of(1 << 16) {
-                t.check_signals()?;
-            }
-        }
-        self.shorten_to(self.len());
-        Ok(())
-    }
-
-    /// Appends `count` items. `item` must not run Python.
-    #[inline]
-    fn extend_from_fn(&self, t: &Thread, count: usize, item: impl FnMut(usize) -> Value) -> PyResult<()> {
-        self.reserve(t, count)?;
-        let start = self.len();
-        // SAFETY: the room was just made.
-        unsafe { self.fill(count, item) };
-        self.admit_stored(start..start + count);
-        Ok(())
+        other.len.set(self.len.replace(other.len.get()));
+        other.items.set(self.items.replace(other.items.get()));
+        other.capacity.set(self.capacity.replace(other.capacity.get()));
     }
 
     /// # Safety
@@ -298,24 +284,19 @@ impl List {
         self.len.set(len + count);
     }
 
-    /// `self *= times`.
-    pub fn repeat_in_place(&self, t: &Thread, times: usize) -> PyResult<()> {
-        let Some(copies) = times.checked_sub(1) else {
-            self.clear();
-            return Ok(());
-        };
-        self.append_copies(t, self, copies)
+    /// # Safety
+    /// There must be room for `items`.
+    #[inline(always)]
+    unsafe fn fill_from(&self, items: &[Value]) {
+        // SAFETY: the caller's promise.
+        unsafe { slots::clone_into(items, self.items.get().add(self.len())) };
+        self.len.set(self.len() + items.len());
     }
 
-    /// Appends the items of `source`, which may be this list, `copies` times.
-    pub fn append_copies(&self, t: &Thread, source: &Self, copies: usize) -> PyResult<()> {
-        let period = source.len();
-        let count = period.checked_mul(copies).ok_or_else(|| exception::memory_error(t))?;
-        if let (1, Some(item)) = (period, source.get(0)) {
-            return self.extend_from_fn(t, count, |_| item.clone());
-        }
-        let mut indices = (0..period).cycle();
-        self.extend_from_fn(t, count, |_| indices.next().and_then(|index| source.get(index)).unwrap_or_default())
+    /// How many leading items of the two lists are the very same.
+    pub fn shared_prefix(&self, other: &Self) -> usize {
+        // SAFETY: no Python runs during the borrows.
+        unsafe { self.as_slice().iter().zip(other.as_slice()) }.take_while(|(a, b)| a.is(b)).count()
     }
 
     pub fn to_vec(&self) -> Vec<Value> {
@@ -364,12 +345,18 @@ impl List {
     fn shorten_to(&self, len: usize) {
         self.len.set(len);
         if self.capacity.get() > SMALL_CAPACITY.max(4 * len) {
-            // If there is no memory to move to, the old block serves.
-            let _ = self.set_capacity(2 * len + 2);
+            self.shrink();
         }
     }
 
+    /// If there is no memory to move to, the old block serves.
+    #[cold]
+    fn shrink(&self) {
+        let _ = self.set_capacity(2 * self.len() + 2);
+    }
+
     /// `capacity` is at least the length, and not zero.
+    #[inline]
     fn set_capacity(&self, capacity: usize) -> Option<()> {
         let bytes = capacity.checked_mul(size_of::<Value>())?;
         let block = match self.capacity.get() {
@@ -394,7 +381,7 @@ impl List {
 
     /// `admit` for items that were stored in bulk.
     #[inline]
-    fn admit_stored(&self, indices: std::ops::Range<usize>) {
+    fn admit_stored(&self, indices: impl Iterator<Item = usize>) {
         if self.is_exposed() {
             for index in indices {
                 drop(self.get(index).map(|item| self.replace(index, item)));
@@ -418,7 +405,7 @@ impl Trace for List {
 
     fn trace(&self, visit: &mut Visitor) {
         // SAFETY: visitors run no Python.
-        tuple::trace_slots(unsafe { self.slots().as_ref() }, visit);
+        slots::trace(unsafe { self.slots().as_ref() }, visit);
     }
 
     fn sever(&mut self) {
@@ -432,7 +419,7 @@ impl Drop for List {
         if self.capacity.get() != 0 {
             // SAFETY: nothing else can reach the slots or their block any more.
             unsafe {
-                tuple::drop_slots(self.slots());
+                slots::release(self.slots());
                 block::free(self.items.get().cast(), self.capacity.get() * size_of::<Value>());
             }
         }

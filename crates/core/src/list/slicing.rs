@@ -3,6 +3,7 @@
 use super::List;
 use crate::prelude::*;
 use crate::slice::{Bounds, Span};
+use crate::tuple::slots;
 
 /// Items that a change displaced and whose release could run Python. They go, last first, when this is dropped.
 #[derive(Default)]
@@ -12,8 +13,13 @@ impl Displaced {
     #[inline(always)]
     fn add(&mut self, item: Value) {
         if item.header().is_some_and(|header| header.refcount() == 1) {
-            self.0.push(item);
+            self.defer(item);
         }
+    }
+
+    #[inline(never)]
+    fn defer(&mut self, item: Value) {
+        self.0.push(item);
     }
 }
 
@@ -30,6 +36,9 @@ impl List {
         // SAFETY: cloning and allocating run no Python.
         let items = unsafe { self.as_slice() };
         let span = bounds.within(items.len());
+        if let Some(part) = span.contiguous() {
+            return Self::from_slice(t, &items[part]);
+        }
         // SAFETY: a span selects only indices below the length that it was made for.
         Self::try_from_fn(t, span.len, |at| unsafe { items.get_unchecked(span.index(at)) }.clone())
     }
@@ -39,6 +48,7 @@ impl List {
     }
 
     /// `self[bounds] = iterable`.
+    #[inline]
     pub fn assign_slice(&self, t: &Thread, bounds: Bounds, iterable: &Value) -> PyResult<()> {
         let collected;
         let source = match (iterable.downcast_exact::<Self>(), iterable.downcast_exact::<Tuple>()) {
@@ -64,6 +74,7 @@ impl List {
         Ok(())
     }
 
+    #[inline(never)]
     fn collect_source(&self, t: &Thread, iterable: &Value) -> PyResult<Ref<Self>> {
         if iterable.is(&self.as_value()) {
             return self.copy(t);
@@ -76,13 +87,16 @@ impl List {
 
     #[inline]
     fn overwrite(&self, span: Span, source: &[Value], displaced: &mut Displaced) {
-        for (index, item) in span.indices().zip(source) {
-            let (Ok(old) | Err(old)) = self.replace(index, item.clone());
-            displaced.add(old);
+        let items = self.items.get();
+        for (at, item) in source.iter().enumerate() {
+            // SAFETY: the span lies within the list, and is as long as the source.
+            displaced.add(unsafe { items.add(span.index(at)).replace(item.clone()) });
         }
+        self.admit_stored(span.indices());
     }
 
     /// Replaces the `removed` items from `start` on with a different number of others.
+    #[inline(never)]
     fn splice(&self, t: &Thread, start: usize, removed: usize, source: &[Value], displaced: &mut Displaced) -> PyResult<()> {
         self.reserve(t, source.len().saturating_sub(removed))?;
         let following = self.len() - start - removed;
@@ -92,7 +106,7 @@ impl List {
             let gap = self.items.get().add(start);
             (0..removed).for_each(|at| displaced.add(gap.add(at).read()));
             gap.add(removed).copy_to(gap.add(source.len()), following);
-            source.iter().enumerate().for_each(|(at, item)| gap.add(at).write(item.clone()));
+            slots::clone_into(source, gap);
         }
         self.shorten_to(start + source.len() + following);
         self.admit_stored(start..start + source.len());

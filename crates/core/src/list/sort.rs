@@ -51,30 +51,36 @@ fn sort_ascending(t: &Thread, items: &mut [Value], keys: Option<&[Value]>) -> Py
     if items.len() < 2 {
         return Ok(());
     }
+    if keys.unwrap_or(items).is_sorted_by(|a, b| a.as_small().zip(b.as_small()).is_some_and(|(a, b)| a <= b)) {
+        return Ok(());
+    }
     if keys.is_none() && items.iter().all(Value::is_small) {
         items.sort_by_key(|item| item.word() as i64);
         return Ok(());
     }
     let keys = keys.unwrap_or(items);
     let mut ranked = room(t, items.len())?;
-    let mut rank_by = |rank: fn(&Value) -> Option<i64>| {
+    let mut rank_by = |rank: &dyn Fn(&Value) -> Option<i64>| {
         ranked.clear();
         ranked.extend(keys.iter().zip(0..).map_while(|(key, index)| Some(Ranked { rank: rank(key)?, index })));
         ranked.len() == keys.len()
     };
     let mut outcome = Ok(());
-    if rank_by(Value::as_small) || rank_by(float_rank) {
+    if rank_by(&Value::as_small) || rank_by(&float_rank) {
         sort_by_rank(&mut ranked);
-    } else if rank_by(text_rank) {
+    } else if rank_by(&text_rank) {
         sort_by_rank(&mut ranked);
         let text = |entry: &Ranked| keys[entry.index].downcast_exact::<Str>().map(Str::as_text);
         ranked.chunk_by_mut(|a, b| a.rank == b.rank).for_each(|tied| tied.sort_by(|a, b| text(a).cmp(&text(b))));
     } else {
-        rank_by(|key| Some(key.word() as i64));
-        outcome = taipan_sort::sort_by(&mut ranked, |a, b| {
-            // SAFETY: each rank is the word of a key, which `keys` keeps alive.
-            let (a, b) = unsafe { (Borrowed::from_word(a.rank as u64), Borrowed::from_word(b.rank as u64)) };
-            tuple::less(t, &a, &b)
+        // The first items of tuples settle most comparisons, with the answers that the tuples would have given.
+        let mut rank_by_first = |rank: fn(&Value) -> Option<i64>| rank_by(&|key| rank(tuple::plain(key)?.get(0)?));
+        if !(rank_by_first(Value::as_small) || rank_by_first(float_rank) || rank_by_first(text_rank)) {
+            rank_by(&|_| Some(0));
+        }
+        outcome = taipan_sort::sort_by(&mut ranked, |a, b| match a.rank == b.rank {
+            true => tuple::less(t, &keys[a.index], &keys[b.index]),
+            false => Ok(a.rank < b.rank),
         });
     }
     permute(items, &mut ranked);

@@ -1,8 +1,10 @@
 //! Storage for `set` and `frozenset`. Both dereference to the [`Table`] that they hold.
 
+mod iterator;
 mod table;
 
-pub use table::{Table, hash_item};
+pub use iterator::SetIterator;
+pub use table::{Entries, Table, hash_item};
 
 use crate::prelude::*;
 use std::cell::Cell;

@@ -102,6 +102,12 @@ impl Span {
         (0..self.len).map(move |at| self.index(at))
     }
 
+    /// The indices, if the step is one.
+    #[inline(always)]
+    pub fn contiguous(self) -> Option<std::ops::Range<usize>> {
+        (self.step == 1).then(|| self.start as usize..self.start as usize + self.len)
+    }
+
     /// The same indices in rising order.
     pub fn ascending(self) -> Self {
         match self.len.checked_sub(1) {

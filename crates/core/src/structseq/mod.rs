@@ -92,6 +92,7 @@ impl StructSeq {
         namespace.set_str(intern!("n_unnamed_fields"), (self.fields.len() - self.named_fields().count()).into());
         namespace.set_str(intern!("__match_args__"), Tuple::from_vec(positional.collect()).into());
         let class = Type::create(t, self.name, &[Tuple::static_type()], &namespace)?;
+        class.set_dotted_name(self.name);
         class.store(intern!("__slots__"), None);
         for method in [&methods::REPR, &methods::REDUCE, &methods::REPLACE] {
             class.store(&Str::interned(method.name), Some(MethodDescriptor::new(&class, method).into()));

@@ -1,6 +1,7 @@
 //! Hashing, comparing and searching runs of items.
 
 use crate::prelude::*;
+use crate::types::SlotId;
 
 /// Combines the hashes of items as CPython does, with the rounds of xxHash. The order of a set of tuples shows it.
 pub struct Hasher(u64);
@@ -45,11 +46,45 @@ pub fn next_candidate(items: &[Value], needle: &Value) -> Option<usize> {
     (!items.is_empty()).then_some(0)
 }
 
+/// `value` if it is a tuple that compares as `tuple` does, as a named tuple is.
+#[inline(always)]
+pub(crate) fn plain(value: &Value) -> Option<&Tuple> {
+    let is_plain = |tuple: &&Tuple| tuple.is_exact() || tuple.class().slots().agree(Tuple::static_type().slots(), SlotId::compare);
+    value.downcast().filter(is_plain)
+}
+
+/// `a is b or a == b`, if that can be told without running Python: for ints, strings and shallow tuples of them.
+#[inline(always)]
+pub(crate) fn plainly_equal(a: &Value, b: &Value) -> Option<bool> {
+    equal_within(a, b, PLAIN_DEPTH)
+}
+
+/// Deeper tuples are left to the generic comparison, which watches the stack.
+const PLAIN_DEPTH: u32 = 6;
+
+#[inline(always)]
+fn equal_within(a: &Value, b: &Value, depth: u32) -> Option<bool> {
+    if a.is(b) || (a.is_small() && b.is_small()) { Some(a.is(b)) } else { objects_equal_within(a, b, depth) }
+}
+
+fn objects_equal_within(a: &Value, b: &Value, depth: u32) -> Option<bool> {
+    if let Some(a) = a.downcast_exact::<Str>() {
+        return Some(a == b.downcast_exact()?);
+    }
+    let (a, b, depth) = (plain(a)?, plain(b)?, depth.checked_sub(1)?);
+    for (a, b) in a.as_slice().iter().zip(b.as_slice()) {
+        if !equal_within(a, b, depth)? {
+            return Some(false);
+        }
+    }
+    Some(a.len() == b.len())
+}
+
 /// The first pair of items that differ.
 #[inline(always)]
 fn first_difference<'a>(t: &Thread, a: &'a [Value], b: &'a [Value]) -> PyResult<Option<(&'a Value, &'a Value)>> {
     for (a, b) in a.iter().zip(b) {
-        if !ops::same_or_equal(t, a, b)? {
+        if !plainly_equal(a, b).map_or_else(|| ops::same_or_equal(t, a, b), Ok)? {
             return Ok(Some((a, b)));
         }
     }

@@ -1,8 +1,10 @@
 //! Tuples, laid out as CPython's.
 
 mod compare;
+pub(crate) mod slots;
 
 pub use compare::{Hasher, compare_items, less, next_candidate};
+pub(crate) use compare::{plain, plainly_equal};
 
 use crate::heap;
 use crate::prelude::*;
@@ -27,7 +29,7 @@ use taipan_layout::tuple as layout;
 pub struct Tuple {
     header: Header,
     len: usize,
-    /// An exact tuple keeps its hash here. In a subclass, a positive number is the owned word of an attachment.
+    /// The hash, once it is known. But in a subclass, a number among `ADDRESSES` is the owned word of an attachment.
     extra: Cell<i64>,
     items: [Value; 0],
 }
@@ -36,6 +38,7 @@ const _: () = assert!(offset_of!(Tuple, len) == layout::LEN && offset_of!(Tuple,
 const _: () = assert!(offset_of!(Tuple, items) == layout::ITEMS);
 
 const NO_EXTRA: i64 = -1;
+const ADDRESSES: std::ops::Range<i64> = 0..1 << 57;
 const MAX_LEN: usize = isize::MAX as usize / size_of::<Value>() / 2;
 
 static EMPTY: Global<Tuple> =
@@ -68,7 +71,7 @@ impl Tuple {
     }
 
     pub fn from_slice(items: &[Value]) -> Ref<Self> {
-        Self::from_fn(items.len(), |index| items[index].clone())
+        Self::join(Self::static_type(), items, &[]).unwrap_or_else(|| heap::out_of_memory())
     }
 
     /// `item` is called with each index in turn, and must not run Python.
@@ -85,11 +88,34 @@ impl Tuple {
 
     /// An instance of `tuple` or of a subclass.
     pub fn from_slice_as(t: &Thread, class: &Type, items: &[Value]) -> PyResult<Ref<Self>> {
-        Self::build(class, items.len(), |index| items[index].clone()).ok_or_else(|| exception::memory_error(t))
+        Self::join(class, items, &[]).ok_or_else(|| exception::memory_error(t))
+    }
+
+    pub fn concat(t: &Thread, first: &[Value], second: &[Value]) -> PyResult<Ref<Self>> {
+        Self::join(Self::static_type(), first, second).ok_or_else(|| exception::memory_error(t))
+    }
+
+    #[inline(always)]
+    fn join(class: &Type, first: &[Value], second: &[Value]) -> Option<Ref<Self>> {
+        // SAFETY: the two parts fill the room.
+        unsafe {
+            Self::build_with(class, first.len() + second.len(), |room| {
+                slots::clone_into(first, room);
+                slots::clone_into(second, room.add(first.len()));
+            })
+        }
     }
 
     #[inline(always)]
     fn build(class: &Type, len: usize, mut item: impl FnMut(usize) -> Value) -> Option<Ref<Self>> {
+        // SAFETY: every index is written.
+        unsafe { Self::build_with(class, len, |room| (0..len).for_each(|index| room.add(index).write(item(index)))) }
+    }
+
+    /// # Safety
+    /// `fill` must write `len` values, without running Python.
+    #[inline(always)]
+    unsafe fn build_with(class: &Type, len: usize, fill: impl FnOnce(NonNull<Value>)) -> Option<Ref<Self>> {
         if len == 0 && std::ptr::eq(class, Self::static_type()) {
             return Some(Self::empty().to_ref());
         }
@@ -97,10 +123,7 @@ impl Tuple {
             return None;
         }
         let tuple = heap::try_allocate(class, Self { header: Header::new(), len, extra: Cell::new(NO_EXTRA), items: [] })?;
-        for index in 0..len {
-            // SAFETY: the allocation has room for `len` items after the struct.
-            unsafe { tuple.as_ptr().add(1).cast::<Value>().add(index).write(item(index)) };
-        }
+        fill(tuple.slots().cast());
         Some(tuple)
     }
 
@@ -111,7 +134,7 @@ impl Tuple {
         }
         let list = match iterable.downcast_exact::<List>() {
             Some(list) => list.to_ref(),
-            None if iterable.is_exactly::<crate::Range>() => List::from_iterable(t, iterable)?,
+            None if iterable.is_exactly::<crate::Range>() || iterable.is_exactly::<crate::Set>() => List::from_iterable(t, iterable)?,
             None => {
                 let list = List::new();
                 ops::for_each(t, iterable, |item| list.try_push(t, item))?;
@@ -119,8 +142,7 @@ impl Tuple {
             }
         };
         // SAFETY: cloning and allocating run no Python.
-        let items = unsafe { list.as_slice() };
-        Self::try_from_fn(t, items.len(), |index| items[index].clone())
+        Self::from_slice_as(t, Self::static_type(), unsafe { list.as_slice() })
     }
 
     #[inline(always)]
@@ -151,18 +173,24 @@ impl Tuple {
 
     pub fn slice(&self, t: &Thread, bounds: crate::slice::Bounds) -> PyResult<Ref<Self>> {
         let (items, span) = (self.as_slice(), bounds.within(self.len));
-        if span.len == self.len && span.step == 1 && self.is_exact() {
-            return Ok(self.to_ref());
+        match span.contiguous() {
+            Some(_) if span.len == self.len && self.is_exact() => Ok(self.to_ref()),
+            Some(part) => Self::from_slice_as(t, Self::static_type(), &items[part]),
+            None => Self::try_from_fn(t, span.len, |at| items[span.index(at)].clone()),
         }
-        Self::try_from_fn(t, span.len, |at| items[span.index(at)].clone())
     }
 
     #[inline]
     pub fn hash(&self, t: &Thread) -> PyResult<i64> {
         match self.extra.get() {
-            hash if hash != NO_EXTRA && self.is_exact() => Ok(hash),
+            hash if hash != NO_EXTRA && self.can_cache(hash) => Ok(hash),
             _ => self.compute_hash(t),
         }
+    }
+
+    #[inline(always)]
+    fn can_cache(&self, hash: i64) -> bool {
+        !ADDRESSES.contains(&hash) || self.is_exact()
     }
 
     fn compute_hash(&self, t: &Thread) -> PyResult<i64> {
@@ -172,7 +200,7 @@ impl Tuple {
             hasher.add(ops::hash(t, item)?);
         }
         let hash = hasher.finish_with_length(self.len);
-        if self.is_exact() {
+        if self.can_cache(hash) && self.attachment().is_none() {
             self.extra.set(hash);
         }
         Ok(hash)
@@ -181,8 +209,9 @@ impl Tuple {
     /// Further values that an instance of a subclass owns, such as the hidden fields of a struct sequence.
     #[inline]
     pub(crate) fn attachment(&self) -> Option<&Self> {
-        // SAFETY: in a subclass only `attach` stores a positive number, and this tuple keeps that alive.
-        (!self.is_exact() && self.extra.get() > 0).then(|| unsafe { &*(self.extra.get() as *const Self) })
+        let address = Some(self.extra.get()).filter(|&extra| !self.can_cache(extra))?;
+        // SAFETY: in a subclass only `attach` stores an address, and this tuple keeps that alive.
+        unsafe { (address as *const Self).as_ref() }
     }
 
     pub(crate) fn attach(&self, attachment: Ref<Self>) {
@@ -197,31 +226,13 @@ impl Tuple {
     }
 }
 
-/// Immediates are not worth a call of the visitor.
-#[inline]
-pub(crate) fn trace_slots(slots: &[Option<Value>], visit: &mut Visitor) {
-    slots.iter().flatten().filter(|item| item.header().is_some()).for_each(visit);
-}
-
-/// Drops the items from last to first, which is the order in which CPython runs their finalisers.
-///
-/// # Safety
-/// The slots must be owned by the caller, and not be read again.
-#[inline(always)]
-pub(crate) unsafe fn drop_slots(slots: NonNull<[Option<Value>]>) {
-    for index in (0..slots.len()).rev() {
-        // SAFETY: the caller's promise.
-        drop(unsafe { slots.cast::<Option<Value>>().add(index).read() });
-    }
-}
-
 /// A cycle through a tuple also runs through something mutable, so there is nothing to sever.
 impl Trace for Tuple {
     const HOLDS_REFERENCES: bool = true;
 
     fn trace(&self, visit: &mut Visitor) {
         // SAFETY: the slots follow the struct.
-        trace_slots(unsafe { self.slots().as_ref() }, visit);
+        slots::trace(unsafe { self.slots().as_ref() }, visit);
         self.attachment().inspect(|attachment| visit(&attachment.as_value()));
     }
 }
@@ -232,7 +243,7 @@ impl Drop for Tuple {
         // SAFETY: the tuple owns its items and its attachment, and is dead.
         unsafe {
             drop(self.attachment().map(|attachment| Ref::from_raw(NonNull::from(attachment))));
-            drop_slots(self.slots());
+            slots::release(self.slots());
         }
     }
 }

@@ -143,7 +143,7 @@ fn clear(this: &OrderedDict) {
 #[method(OrderedDict, "copy(self, /)")]
 fn copy(t: &Thread, this: &OrderedDict) -> PyResult {
     let copy = call!(t, &this.class().to_value())?;
-    match copy.downcast_exact::<OrderedDict>().filter(|_| this.is_exact()) {
+    match copy.downcast_exact::<OrderedDict>().filter(|_| this.is_exact() && this.dict.has_only_string_keys()) {
         Some(copy) => copy.dict.merge(t, &this.dict)?,
         None => {
             let (keys, source) = (iter(this).into(), this.as_value());

@@ -1,0 +1,100 @@
+//! Adding many items to a list at once.
+
+use super::List;
+use crate::dict::{DictItemIterator, DictKeyIterator, DictValueIterator};
+use crate::prelude::*;
+use crate::set::SetIterator;
+use crate::Range;
+
+/// An endless iterable can be interrupted after each so many items.
+const ITEMS_PER_POLL: usize = 1 << 16;
+
+impl List {
+    pub fn extend(&self, t: &Thread, iterable: &Value) -> PyResult<()> {
+        if let Some(list) = iterable.downcast_exact::<Self>().or_else(|| iterable.is(&self.as_value()).then_some(self)) {
+            return self.append_copies(t, list, 1);
+        }
+        if let Some(tuple) = iterable.downcast_exact::<Tuple>() {
+            // SAFETY: that fills the room.
+            return self.extend_with(t, tuple.len(), || unsafe { self.fill_from(tuple.as_slice()) });
+        }
+        if let Some(range) = iterable.downcast_exact::<Range>().and_then(Range::as_small) {
+            let count = range.len as usize;
+            // SAFETY: that fills the room.
+            return self.extend_with(t, count, || unsafe { self.fill(count, |index| range.at(index as i64).into()) });
+        }
+        let iterator = ops::iter(t, iterable)?;
+        let expected = ops::length_hint(t, iterable, 0)?;
+        // A hint that cannot be true is ignored.
+        if self.len() + expected <= isize::MAX as usize {
+            self.reserve(t, expected)?;
+        }
+        self.drain_iterator(t, &iterator)?;
+        self.shorten_to(self.len());
+        Ok(())
+    }
+
+    /// The iterators of dicts and sets get loops of their own, with no call for each item.
+    fn drain_iterator(&self, t: &Thread, iterator: &Value) -> PyResult<()> {
+        if let Some(keys) = iterator.downcast_exact::<DictKeyIterator>() {
+            self.drain(t, || keys.advance(t))
+        } else if let Some(values) = iterator.downcast_exact::<DictValueIterator>() {
+            self.drain(t, || values.advance(t))
+        } else if let Some(items) = iterator.downcast_exact::<DictItemIterator>() {
+            self.drain(t, || Ok(items.advance(t)?.map(Value::from)))
+        } else if let Some(items) = iterator.downcast_exact::<SetIterator>() {
+            self.drain(t, || items.advance(t))
+        } else {
+            self.drain(t, || {
+                if self.len() % ITEMS_PER_POLL == ITEMS_PER_POLL - 1 {
+                    t.check_signals()?;
+                }
+                ops::next(t, iterator)
+            })
+        }
+    }
+
+    #[inline(always)]
+    fn drain(&self, t: &Thread, mut next: impl FnMut() -> PyResult<Option<Value>>) -> PyResult<()> {
+        while let Some(item) = next()? {
+            self.try_push(t, item)?;
+        }
+        Ok(())
+    }
+
+    /// Makes room for `count` items, and then has `fill` append them.
+    #[inline(always)]
+    fn extend_with(&self, t: &Thread, count: usize, fill: impl FnOnce()) -> PyResult<()> {
+        self.reserve(t, count)?;
+        let start = self.len();
+        fill();
+        self.admit_stored(start..start + count);
+        Ok(())
+    }
+
+    /// `self *= times`.
+    pub fn repeat_in_place(&self, t: &Thread, times: usize) -> PyResult<()> {
+        let Some(copies) = times.checked_sub(1) else {
+            self.clear();
+            return Ok(());
+        };
+        self.append_copies(t, self, copies)
+    }
+
+    /// Appends the items of `source`, which may be this list, `copies` times.
+    pub fn append_copies(&self, t: &Thread, source: &Self, copies: usize) -> PyResult<()> {
+        let period = source.len();
+        let count = period.checked_mul(copies).ok_or_else(|| exception::memory_error(t))?;
+        // SAFETY: each arm fills the room. The source is looked at only once that is made, since it may have moved.
+        self.extend_with(t, count, || unsafe {
+            match &source.as_slice()[..period] {
+                [] => {}
+                [only] if only.header().is_none_or(Header::is_immortal) => {
+                    let word = only.word();
+                    self.fill(count, |_| Value::from_word(word));
+                }
+                items => (0..copies).for_each(|_| self.fill_from(items)),
+            }
+        })
+    }
+}
