@@ -51,8 +51,8 @@ fn option(t: &Thread, sys: &Module, name: &str, variable: &str) -> PyResult<Opti
 #[module_init(SYS)]
 fn configure(t: &Thread, sys: &Module) -> PyResult<()> {
     MODE.set(match option(t, sys, "jit", "TAIPAN_JIT")?.as_deref() {
-        Some("on") => Mode::On,
-        None | Some("off") => Mode::Off,
+        None | Some("on") => Mode::On,
+        Some("off") => Mode::Off,
         Some("eager") => Mode::Eager,
         Some(other) => raise!(t, ValueError, "the JIT's mode must be on, off or eager, not '{other}'"),
     });
