@@ -32,8 +32,13 @@ pub fn ascii(t: &Thread, value: &Value) -> PyResult<Ref<Str>> {
 }
 
 pub fn format(t: &Thread, value: &Value, spec: &Str) -> PyResult<Ref<Str>> {
-    if spec.is_empty() && (value.header().is_none() || value.is_exactly::<Str>()) {
-        return str(t, value);
+    if value.header().is_none() || value.is_exactly::<Str>() {
+        if spec.is_empty() {
+            return str(t, value);
+        }
+        if let Some(text) = crate::str::FORMAT_DIRECTLY.get()(t, value, spec)? {
+            return Ok(text);
+        }
     }
     let Some(method) = ops::find_special(t, value, intern!("__format__"))? else {
         raise!(t, TypeError, "Type {} doesn't define __format__", value.type_name());
