@@ -180,6 +180,7 @@ impl Total {
 /// start plus each item of the iterable in turn. Strings and bytes are refused: join those.
 #[function(BUILTINS, "sum(iterable, /, start=0)")]
 fn sum(t: &Thread, iterable: &Value, start: Value) -> PyResult {
+    let mut items = ops::Items::of(t, iterable)?;
     let mut total = match start.is_exactly::<Int>().then(|| number::as_i64(&start)).flatten() {
         Some(start) => Total::Int(start),
         None if start.is_instance::<Str>() => raise!(t, TypeError, "sum() can't sum strings [use ''.join(seq) instead]"),
@@ -189,6 +190,8 @@ fn sum(t: &Thread, iterable: &Value, start: Value) -> PyResult {
         }
         None => Total::inexact(start),
     };
-    ops::for_each(t, iterable, |item| total.add(t, item))?;
+    while let Some(item) = items.advance(t)? {
+        total.add(t, item)?;
+    }
     Ok(total.value())
 }

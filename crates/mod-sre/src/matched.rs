@@ -21,6 +21,12 @@ pub struct Match {
 
 taipan_mod_typing::class_getitem!(Match);
 
+#[class_init(Match)]
+fn present_members(_t: &Thread, dict: &Dict) -> PyResult<()> {
+    taipan_core::descriptor::present_as_members(dict, &["string", "re", "pos", "endpos"]);
+    Ok(())
+}
+
 impl Match {
     pub fn new(pattern: &Pattern, walk: &Walk, captures: Captures) -> Ref<Self> {
         let bound = |at: usize| captures.span(at / 2).map_or(-1, |(start, end)| [start, end][at % 2] as i64).into();

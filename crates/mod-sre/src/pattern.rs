@@ -30,6 +30,12 @@ pub struct Pattern {
 
 taipan_mod_typing::class_getitem!(Pattern);
 
+#[class_init(Pattern)]
+fn present_members(_t: &Thread, dict: &Dict) -> PyResult<()> {
+    taipan_core::descriptor::present_as_members(dict, &["pattern", "flags", "groups"]);
+    Ok(())
+}
+
 const LOCALE: i32 = 4;
 const UNICODE: i32 = 32;
 const ASCII: i32 = 256;

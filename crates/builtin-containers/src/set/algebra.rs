@@ -89,7 +89,7 @@ pub fn intersection(t: &Thread, table: &Table, iterable: &Value) -> PyResult<Tab
     }
     let (items, result) = (ops::iter(t, iterable)?, Table::new());
     while let Some(item) = ops::next(t, &items)? {
-        let hash = hash_item(t, &item)?;
+        let hash = ops::hash(t, &item)?;
         if table.contains_hashed(t, &item, hash)? {
             result.add_hashed(t, item, hash)?;
             if result.len() >= table.len() {

@@ -15,6 +15,12 @@ pub struct DefaultDict {
 
 taipan_mod_typing::class_getitem!(DefaultDict);
 
+#[class_init(DefaultDict)]
+fn present_members(_t: &Thread, dict: &Dict) -> PyResult<()> {
+    taipan_core::descriptor::present_as_members(dict, &["default_factory"]);
+    Ok(())
+}
+
 #[slot(DefaultDict, new, "defaultdict(default_factory=None, /, *args, **kwargs)")]
 fn new(class: &Type, _args: Args) -> Ref<DefaultDict> {
     DefaultDict { dict: Dict::payload(), factory: Field::default() }.allocate_as(class)

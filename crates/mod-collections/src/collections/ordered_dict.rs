@@ -7,7 +7,6 @@ use std::cell::Cell;
 use taipan_builtin_containers::dict::{self, DictItems, DictKeys, DictValues};
 use taipan_builtin_containers::iterators::{reduce_to_items, self_iterating};
 use taipan_builtin_containers::sequence;
-use taipan_core::dict::hash_key;
 use taipan_core::prelude::*;
 
 /// A dict whose order can be rearranged, and counts when it is compared with another of its kind.
@@ -20,6 +19,7 @@ pub struct OrderedDict {
 }
 
 crate::expose_dict!(OrderedDict);
+taipan_mod_typing::class_getitem!(OrderedDict);
 
 impl OrderedDict {
     fn note_change(&self) {
@@ -92,7 +92,7 @@ fn from_keys(t: &Thread, class: &Value, iterable: &Value, value: &Value) -> PyRe
 #[slot(OrderedDict, set_item)]
 fn set_item(t: &Thread, this: &OrderedDict, key: &Value, value: Option<&Value>) -> PyResult<()> {
     let Some(value) = value else { return this.remove(t, key)?.map(drop).ok_or_else(|| exception::key_error(t, key)) };
-    let hash = hash_key(t, key)?;
+    let hash = ops::hash(t, key)?;
     match this.dict.find(t, key, hash)? {
         Some(position) => this.dict.rebind(position, value.clone()),
         None => {
