@@ -57,12 +57,14 @@ fn line(this: &FrameObject) -> Option<i32> {
 }
 
 #[setter(FrameObject, "f_lineno")]
-fn set_line(t: &Thread, _this: &FrameObject, line: Option<&Value>) -> PyResult<()> {
+fn set_line(t: &Thread, this: &FrameObject, line: Option<&Value>) -> PyResult<()> {
     match line {
         None => raise!(t, AttributeError, "cannot delete attribute"),
         Some(line) if !line.is_exactly::<number::Int>() => raise!(t, ValueError, "lineno must be an integer"),
-        Some(_) if t.is_tracing.get() => raise!(t, NotImplementedError, "jumping by setting f_lineno is not supported"),
-        Some(_) => raise!(t, ValueError, "f_lineno can only be set in a trace function"),
+        Some(line) => {
+            let line = number::as_i64(line).and_then(|line| line.try_into().ok());
+            taipan_interp::tracing::jump_to_line(t, this, line.ok_or_else(|| error!(t, ValueError, "lineno out of range"))?)
+        }
     }
 }
 

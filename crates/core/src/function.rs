@@ -4,6 +4,7 @@ use crate::prelude::*;
 use crate::{Code, watch};
 use std::cell::Cell;
 use std::mem::offset_of;
+use std::ptr::NonNull;
 use taipan_bytecode::CodeFlags;
 use taipan_layout::{cell, function as layout, method};
 
@@ -44,10 +45,13 @@ const _: () = {
 
 /// The built-in namespace of code that runs in `globals`.
 pub fn builtins_for(t: &Thread, globals: &Dict) -> Value {
-    match globals.get_str(intern!("__builtins__")) {
-        Some(found) => found.downcast::<Module>().map_or_else(|| found.clone(), |module| module.dict().to_value()),
-        None => current_builtins(t),
-    }
+    globals.get_str(intern!("__builtins__")).map_or_else(|| current_builtins(t), |found| namespace_of(&found))
+}
+
+#[inline]
+fn namespace_of(builtins: &Value) -> Value {
+    let module = if builtins.is_exactly::<Dict>() { None } else { builtins.downcast::<Module>() };
+    module.map_or_else(|| builtins.clone(), |module| module.dict().to_value())
 }
 
 /// The built-in namespace of the running code.
@@ -57,12 +61,33 @@ pub fn current_builtins(t: &Thread) -> Value {
 
 impl Function {
     pub fn new(t: &Thread, code: &Code, globals: &Dict) -> Ref<Self> {
+        Self::with_context(code, globals, builtins_for(t, globals), globals.get_str(intern!("__name__")).into())
+    }
+
+    /// A function that the code of `creator` defines.
+    #[inline]
+    pub fn nested_in(t: &Thread, creator: &Self, code: &Code) -> Ref<Self> {
+        /// The version of some globals' keys, and where `__builtins__` and `__name__` are in them.
+        type Found = (u32, [NonNull<Value>; 2]);
+        static LAST: Global<Cell<Option<Found>>> = Global::new(Cell::new(None));
+        let globals = &creator.globals;
+        let addresses = || Some([globals.value_address(intern!("__builtins__"))?, globals.value_address(intern!("__name__"))?]);
+        let known = LAST.get().filter(|&(version, _)| version == globals.keys_version());
+        LAST.set(known.or_else(|| Some(globals.ensure_keys_version()).filter(|&version| version != 0).zip(addresses())));
+        // SAFETY: the values stay at those addresses while the version stands.
+        match LAST.get().map(|(_, [builtins, module])| unsafe { (builtins.as_ref(), module.as_ref()) }) {
+            Some((builtins, module)) => Self::with_context(code, globals, namespace_of(builtins), module.clone()),
+            None => Self::new(t, code, globals),
+        }
+    }
+
+    fn with_context(code: &Code, globals: &Dict, builtins: Value, module: Value) -> Ref<Self> {
         let first_constant = code.consts.as_slice().first();
         let doc = first_constant.filter(|it| code.flags.contains(CodeFlags::HAS_DOCSTRING) && it.is_instance::<Str>());
         Self {
             header: Header::new(),
             globals: globals.to_ref(),
-            builtins: builtins_for(t, globals),
+            builtins,
             name: Field::new(code.name.clone()),
             qualname: Field::new(code.qualname.clone()),
             code: Field::new(code.to_ref()),
@@ -72,7 +97,7 @@ impl Function {
             doc: Field::new(doc.into()),
             dict: Field::empty(),
             c_weak_references: 0,
-            module: Field::new(globals.get_str(intern!("__name__")).into()),
+            module: Field::new(module),
             annotations: Field::empty(),
             annotate: Field::empty(),
             type_params: Field::empty(),

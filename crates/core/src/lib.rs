@@ -82,5 +82,6 @@ pub fn initialize() -> &'static Thread {
     native::INSTALLERS.iter().for_each(|install| install());
     let t = thread::start_main();
     types::initialize();
+    gc::initialize();
     t
 }

@@ -3,7 +3,7 @@
 
 use crate::cursor::{Cursor, Onward, Step};
 use crate::instruction::Input;
-use crate::{Executable, binding, dispatch, tier, transfer};
+use crate::{Executable, binding, dispatch, tier, tracing, transfer};
 use std::ptr::NonNull;
 use taipan_bytecode::CodeFlags;
 use taipan_core::descriptor::{BuiltinFunction, MethodDescriptor};
@@ -88,6 +88,10 @@ impl Pending {
         let ready = t.poll().and_then(|()| if transfer::has_depth(t) { Ok(()) } else { Err(transfer::too_deep(t)) });
         // Compiled code knows neither a namespace nor a code that the function no longer has.
         let is_ordinary = (is_constructor || !frame.namespace.is_set()) && frame.function.code().as_ptr() == frame.code.as_ptr();
+        let is_ordinary = is_ordinary && !tracing::is_active();
+        if tracing::is_active() {
+            executable.countdown.set(executable.countdown.get().max(1));
+        }
         if executable.countdown.get() == 0 && is_ordinary {
             tier::HOT_CALL.installed().inspect(|hook| hook(t, &frame.function));
         }

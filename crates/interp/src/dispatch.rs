@@ -3,6 +3,7 @@
 use crate::cursor::{Cursor, Step};
 use crate::generic::{self, Failure};
 use crate::instruction::Kind;
+use crate::tracing::{self, Before};
 use crate::transfer::{self, Left};
 use crate::{arithmetic, cache, tier};
 use std::ptr::NonNull;
@@ -33,7 +34,7 @@ fn catch<'f>(t: &Thread) -> PyResult<Cursor<'f>> {
 #[cold]
 fn observe(t: &Thread, at: Cursor) -> Kind {
     tier::OBSERVE.get()(t, at.frame, at.executable().index_of(at.pc()));
-    Some(Kind::initial(at.executable().op_at(at.pc()))).filter(|&kind| kind != Kind::Adaptive).unwrap_or(Kind::Generic)
+    Kind::uncached(at.executable().op_at(at.pc()))
 }
 
 #[inline(always)]
@@ -65,7 +66,14 @@ pub(crate) fn run(t: &Thread, first: Step) -> PyResult {
         at.frame.pc.set(at.pc());
         let step = match kind {
             Kind::Generic => Step::Generic,
-            Kind::Traced => Step::Generic,
+            Kind::Traced => match tracing::before(t, at) {
+                Before::Run(untraced) => {
+                    kind = untraced;
+                    continue;
+                }
+                Before::GoTo(elsewhere) => Step::Continue(elsewhere),
+                Before::Raise => Step::Raise,
+            },
             Kind::Observed => {
                 kind = observe(t, at);
                 continue;

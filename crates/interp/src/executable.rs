@@ -2,13 +2,15 @@
 
 use crate::instruction::{Input, Instruction, Kind, Packer};
 use crate::tier::{Entry, FIRST_COUNTDOWN};
+use crate::tracing;
 use std::any::Any;
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::ptr::NonNull;
 use taipan_bytecode::CodeFlags;
 use taipan_core::frame::Frame;
 use taipan_core::prelude::*;
 use taipan_core::{Code, code};
-use taipan_regcode::{Op, Program, Source};
+use taipan_regcode::{Landmark, Op, Program, Source};
 
 pub struct Executable {
     /// The number of positional arguments that fills every parameter, or `usize::MAX` if none does.
@@ -24,6 +26,23 @@ pub struct Executable {
     pub program: Program,
     /// The JIT's own state for this code.
     pub tier: OnceCell<Box<dyn Any>>,
+    pub(crate) tracing: OnceCell<Box<tracing::CodeState>>,
+    /// Set while the instructions are marked for tracing, to what the countdown was.
+    countdown_before_tracing: Cell<Option<u32>>,
+    /// Its place in `ALL`.
+    index: Cell<usize>,
+}
+
+static ALL: Global<RefCell<Vec<NonNull<Executable>>>> = Global::new(RefCell::new(Vec::new()));
+
+fn source(code: &Code) -> Source<'_> {
+    Source {
+        bytecode: code.bytecode.as_slice(),
+        exception_table: code.exception_table.as_slice(),
+        variable_count: code.slot_count,
+        constant_count: code.consts.len() as u32,
+        name_count: code.names.len() as u32,
+    }
 }
 
 impl Executable {
@@ -46,14 +65,7 @@ impl Executable {
 
     #[cold]
     fn lower<'a>(t: &Thread, code: &'a Code) -> PyResult<&'a Self> {
-        let source = Source {
-            bytecode: code.bytecode.as_slice(),
-            exception_table: code.exception_table.as_slice(),
-            variable_count: code.slot_count,
-            constant_count: code.consts.len() as u32,
-            name_count: code.names.len() as u32,
-        };
-        let mut program = taipan_regcode::lower(&source).map_err(|invalid| {
+        let mut program = taipan_regcode::lower(&source(code)).map_err(|invalid| {
             error!(t, SystemError, "cannot run {} at offset {}: {}", code.qualname, invalid.offset, invalid.reason)
         })?;
         let yields = program.ops.iter().any(|op| matches!(op, Op::Yield { .. }));
@@ -75,11 +87,41 @@ impl Executable {
             _inputs: inputs,
             program,
             tier: OnceCell::new(),
+            tracing: OnceCell::new(),
+            countdown_before_tracing: Cell::new(None),
+            index: Cell::new(ALL.borrow().len()),
         };
         let attached: &dyn Any = &**code.executable.get_or_init(|| Box::new(executable));
         let attached: &Self = attached.downcast_ref().expect("only the interpreter attaches an executable");
         code.entry.set(std::ptr::from_ref(attached).cast());
+        ALL.borrow_mut().push(attached.into());
+        attached.set_traced(tracing::wants(attached));
         Ok(attached)
+    }
+
+    /// `visit` must not lower or free code.
+    pub(crate) fn for_each(mut visit: impl FnMut(&Self)) {
+        // SAFETY: an executable leaves the list when it is dropped.
+        ALL.borrow().iter().for_each(|executable| visit(unsafe { executable.as_ref() }));
+    }
+
+    pub(crate) fn landmarks(&self, code: &Code) -> Vec<Landmark> {
+        taipan_regcode::landmarks(&source(code))
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_traced(&self) -> bool {
+        self.countdown_before_tracing.get().is_some()
+    }
+
+    /// A traced countdown stays at one, which sends every back edge and resumption down the slow path.
+    pub(crate) fn set_traced(&self, traced: bool) {
+        if traced != self.is_traced() {
+            let countdown = self.countdown_before_tracing.replace(traced.then(|| self.countdown.get()));
+            self.countdown.set(countdown.unwrap_or(1));
+            let forms = self.program.ops.iter().map(|&op| if traced { Kind::Traced } else { Kind::initial(op) });
+            self.instructions.iter().zip(forms).for_each(|(instruction, kind)| instruction.kind.set(kind));
+        }
     }
 
     /// What a frame's `pc` is at the instruction with that index.
@@ -101,7 +143,9 @@ impl Executable {
     /// Starts or stops showing an instruction to `tier::OBSERVE`.
     pub fn observe(&self, index: u32, observed: bool) {
         let kind = if observed { Kind::Observed } else { Kind::initial(self.program.ops[index as usize]) };
-        self.instructions[index as usize].kind.set(kind);
+        if !self.is_traced() {
+            self.instructions[index as usize].kind.set(kind);
+        }
     }
 
     /// Counts one call, back edge or resumption, and says whether that ended the countdown.
@@ -114,6 +158,10 @@ impl Executable {
 
 impl Drop for Executable {
     fn drop(&mut self) {
+        let mut all = ALL.borrow_mut();
+        all.swap_remove(self.index.get());
+        // SAFETY: the list holds live executables.
+        all.get(self.index.get()).inspect(|moved| unsafe { moved.as_ref() }.index.set(self.index.get()));
         if self.has_shared_plans.get() {
             crate::cache::forget_plans(&self.instructions);
         }

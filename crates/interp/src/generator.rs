@@ -1,6 +1,7 @@
 //! Resuming, throwing into and closing generators of all three kinds from native code.
 
 use crate::cursor::Step;
+use crate::tracing::{self, monitoring::Event};
 use crate::{Executable, dispatch, transfer};
 use taipan_core::frame::{Caller, FrameLink};
 use taipan_core::generator::{Generator, State};
@@ -72,6 +73,7 @@ fn wake(t: &Thread, generator: &Generator, message: Message) -> PyResult<Resumed
             if generator.handled.exception.is_set() {
                 exception::raise_object(t, &t.take_exception());
             }
+            tracing::announce_exception(t, stop.frame, Event::PyThrow);
             Step::Raise
         }
     };

@@ -113,6 +113,11 @@ impl Kind {
         }
     }
 
+    /// How to run an instruction once without changing its form.
+    pub fn uncached(op: Op) -> Self {
+        Some(Self::initial(op)).filter(|&kind| kind != Self::Adaptive).unwrap_or(Self::Generic)
+    }
+
     fn binary(op: BinaryOp) -> Self {
         match op.plain() {
             BinaryOp::Add => Self::Add,

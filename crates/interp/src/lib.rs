@@ -19,6 +19,7 @@ mod instruction;
 mod kind;
 pub mod semantics;
 pub mod tier;
+pub mod tracing;
 mod transfer;
 
 pub use call::{call_function, check_init_result};

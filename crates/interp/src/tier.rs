@@ -14,6 +14,8 @@ pub const STACK_FOR_COMPILED_CODE: usize = 256 << 10;
 /// What `Executable::countdown` starts at. Calls, back edges and resumptions each take one from it.
 pub static FIRST_COUNTDOWN: Global<Cell<u32>> = Global::new(Cell::new(u32::MAX));
 
+/// Tracing has begun: running compiled code must leave. None is entered, and no other hook is called, until it ends.
+pub static TRACING_STARTED: Hook<fn()> = Hook::empty();
 /// Called before the instruction at that index runs, while `Executable::observe` has it marked.
 pub static OBSERVE: Hook<fn(&Thread, &Frame, u32)> = Hook::empty();
 /// A call brought the countdown to zero; it has wrapped unless the hook sets it. The arguments are bound, no frame is

@@ -5,6 +5,7 @@
 
 use crate::cursor::{Cursor, Onward, Step};
 use crate::instruction::WANTS_RESULT;
+use crate::tracing::{self, monitoring::Event};
 use crate::{Executable, generator, tier};
 use std::ptr::NonNull;
 use taipan_core::frame::{Caller, Frame, FrameLink};
@@ -82,6 +83,11 @@ pub fn go_round<'f>(t: &Thread, at: Cursor<'f>) -> Step<'f> {
 
 #[cold]
 fn offer_to_jit<'f>(t: &Thread, at: Cursor<'f>) -> Onward<'f> {
+    if tracing::is_active() {
+        at.executable().countdown.set(1);
+        tracing::note_position(t, at);
+        return Some(at);
+    }
     at.frame.pc.set(at.pc());
     tier::HOT_FRAME.installed().map_or(Ok(()), |hook| hook(t, at.frame)).ok()?;
     // SAFETY: the frame is the one that was running.
@@ -189,11 +195,22 @@ fn release_from(frame: &Frame, first: usize) {
 #[inline(never)]
 pub fn unwind<'f>(t: &Thread, mut at: Cursor<'f>, mut is_reraise: bool) -> Option<Cursor<'f>> {
     loop {
-        if !std::mem::take(&mut is_reraise) {
+        if tracing::is_active() {
+            tracing::failed(t, at.frame);
+        }
+        if !is_reraise {
             exception::add_traceback(t, at.frame);
         }
-        let (exception, executable): (_, &Executable) = (t.take_exception(), at.executable());
-        if let Some(handler) = executable.program.handler_for(executable.index_of(at.pc())) {
+        tracing::announce_exception(t, at.frame, if std::mem::take(&mut is_reraise) { Event::Reraise } else { Event::Raise });
+        let executable: &Executable = at.executable();
+        let handler = executable.program.handler_for(executable.index_of(at.pc()));
+        match handler {
+            Some(handler) if tracing::is_active() => tracing::caught(t, at, at.at_index(handler.target)),
+            Some(_) => {}
+            None => tracing::announce_exception(t, at.frame, Event::PyUnwind),
+        }
+        let exception = t.take_exception();
+        if let Some(handler) = handler {
             release_from(at.frame, handler.first_dead.index());
             let origin = handler.saves_origin.then(|| executable.index_of(at.frame.pc.get()).into());
             let registers = &at.frame.registers()[handler.first_dead.index()..];

@@ -58,6 +58,7 @@ pub mod page {
     pub const SIZE_CLASSES: usize = 2 * (LARGEST_CELL / GRANULE + 1);
 
     /// Objects that the collector looks at have pages of their own.
+    #[inline(always)]
     pub const fn size_class(bytes: usize, collected: bool) -> usize {
         bytes.div_ceil(GRANULE) * 2 + collected as usize
     }

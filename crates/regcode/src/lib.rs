@@ -15,7 +15,7 @@ mod lower;
 mod op;
 mod stack;
 
-pub use lower::lower;
+pub use lower::{landmarks, lower};
 pub use op::{Collection, Op, Operand, Operands, Register, Routine, Stop, Test};
 
 /// What lowering needs to know of a code object.
@@ -37,6 +37,17 @@ pub struct Handler {
     /// if `saves_origin`, and the exception in the next free one.
     pub first_dead: Register,
     pub saves_origin: bool,
+}
+
+/// A place where a debugger can move a frame from or to.
+#[derive(Clone, Copy, Debug)]
+pub struct Landmark {
+    /// In bytes.
+    pub offset: u32,
+    /// The instruction that runs next.
+    pub op: u32,
+    /// How many entries of the bytecode's stack are in the temporaries of the same numbers.
+    pub settled: u32,
 }
 
 #[derive(Debug, Default)]

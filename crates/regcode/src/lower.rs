@@ -2,7 +2,7 @@
 
 use crate::flow::{self, Flow, Step, YIELD_IS_UNGUARDED};
 use crate::stack::Stack;
-use crate::{Collection, Handler, Invalid, Op, Operand, Operands, Program, Register, Routine, Source, Stop, Test};
+use crate::{Collection, Handler, Invalid, Landmark, Op, Operand, Operands, Program, Register, Routine, Source, Stop, Test};
 use taipan_bytecode::{BinaryOp, Comparison, Opcode, SpecialMethod};
 
 /// The interpreter adds a register of its own, and the last number is `DISCARD`.
@@ -16,6 +16,16 @@ struct Lowering {
 }
 
 pub fn lower(source: &Source) -> Result<Program, Invalid> {
+    lower_noting(source, None)
+}
+
+/// The places in the bytecode, in order, that lie between two instructions of its lowering.
+pub fn landmarks(source: &Source) -> Vec<Landmark> {
+    let mut landmarks = Vec::new();
+    lower_noting(source, Some(&mut landmarks)).map_or_else(|_| Vec::new(), |_| landmarks)
+}
+
+fn lower_noting(source: &Source, mut landmarks: Option<&mut Vec<Landmark>>) -> Result<Program, Invalid> {
     let mut lowering = Lowering { flow: flow::analyse(source)?, next: 0, stack: Stack::default() };
     let step_count = lowering.flow.steps.len();
     lowering.stack.program = Program {
@@ -33,6 +43,9 @@ pub fn lower(source: &Source) -> Result<Program, Invalid> {
             lowering.stack.settle(if falls_in { depth as usize } else { 0 });
             lowering.stack.reset(depth as usize);
             first_op[lowering.next - 1] = lowering.op_count();
+        }
+        if let Some(landmarks) = &mut landmarks {
+            landmarks.push(Landmark { offset: step.offset, op: lowering.op_count(), settled: lowering.stack.settled_depth() });
         }
         lowering.step_under_handler(step)?;
         falls_in = step.opcode.falls_through();

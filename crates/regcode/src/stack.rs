@@ -33,6 +33,11 @@ impl Stack {
         self.entries.len()
     }
 
+    /// How many entries, from the bottom, are at home.
+    pub fn settled_depth(&self) -> u32 {
+        self.entries.iter().zip(0..).take_while(|&(&entry, home)| entry == Entry::Temporary(home)).count() as u32
+    }
+
     pub fn temporary_count(&self) -> usize {
         self.uses.len()
     }

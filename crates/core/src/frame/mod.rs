@@ -142,7 +142,9 @@ impl Frame {
 
     /// `f_lasti`.
     pub fn offset(&self) -> usize {
-        self.code.executable.get().expect("code that has a frame was lowered").bytecode_offset(self.pc.get())
+        let announced = self.object.get().and_then(|object| object.announced_offset.get());
+        let executable = self.code.executable.get().expect("code that has a frame was lowered");
+        announced.map_or_else(|| executable.bytecode_offset(self.pc.get()), |offset| offset as usize)
     }
 
     pub fn line(&self) -> Option<i32> {
@@ -203,6 +205,9 @@ impl Frame {
                 owns_frame: Cell::new(false),
                 extra_locals: Field::empty(),
                 overwritten: RefCell::default(),
+                trace_position: Cell::default(),
+                announced_offset: Cell::new(None),
+                traced_call: Field::empty(),
             };
             let object = object.allocate();
             self.object.set(Some(object.clone()));
@@ -285,6 +290,24 @@ pub struct FrameObject {
     pub extra_locals: Field<Option<Ref<Dict>>>,
     /// The values that `set_variable` replaced, which a running instruction may still have borrowed.
     overwritten: RefCell<Vec<Value>>,
+    pub trace_position: Cell<TracePosition>,
+    /// While an event is announced, the offset that it is at, which may lie between two register instructions.
+    pub announced_offset: Cell<Option<u32>>,
+    /// The callee and first argument of a native call whose end is yet to be announced.
+    pub traced_call: Field<Option<Ref<Tuple>>>,
+}
+
+/// How far tracing has followed a frame. Sites are indices of bytecode instructions.
+#[derive(Clone, Copy, Default)]
+pub struct TracePosition {
+    pub epoch: u32,
+    /// The last register instruction that was announced, and its site.
+    pub op: u32,
+    pub site: u32,
+    pub has_branched: bool,
+    /// Set when unwinding or a jump moves the frame.
+    pub next_site: Option<u32>,
+    pub is_fresh_from_jump: bool,
 }
 
 impl FrameObject {
@@ -337,6 +360,7 @@ impl Trace for FrameObject {
         self.trace.trace(visit);
         self.extra_locals.trace(visit);
         self.overwritten.trace(visit);
+        self.traced_call.trace(visit);
         if self.has_finished() {
             self.frame().trace(visit);
         }

@@ -53,7 +53,10 @@ fn set_function_attribute(t: &Thread, function: &Function, attribute: Option<Fun
         FunctionAttribute::KwDefaults => function.set_keyword_defaults(Some(expect::<Dict>(t, value)?.to_ref())),
         FunctionAttribute::Closure => function.closure.set(Some(expect::<Tuple>(t, value)?.to_ref())),
         FunctionAttribute::Annotations => function.annotations.set(Some(value.clone())),
-        FunctionAttribute::Annotate => function.annotate.set(Some(value.clone())),
+        FunctionAttribute::Annotate => {
+            expect::<Function>(t, value)?.qualname.set(function.qualname.get().add(t, intern!(".__annotate__"))?);
+            function.annotate.set(Some(value.clone()));
+        }
     }
     Ok(())
 }
@@ -99,14 +102,18 @@ pub fn run(t: &Thread, function: &Function, code: &Code, routine: Routine, arg: 
         (ImportName, [level, from_list]) => import::import_name(t, frame(t), name(), from_list, level)?,
         (ImportFrom, [module]) => import::import_from(t, module, name())?,
 
-        (MakeFunction, [inner]) => Function::new(t, expect(t, inner)?, &function.globals).into(),
+        (MakeFunction, [inner]) => Function::nested_in(t, function, expect(t, inner)?).into(),
         (SetFunctionAttribute, [value, made]) => {
             set_function_attribute(t, expect(t, made)?, FunctionAttribute::from_arg(arg), value)?;
             made.clone()
         }
 
         (ListExtend, [list, iterable]) => sequences::extend(t, expect(t, list)?, iterable)?.into(),
-        (SetAdd, [set, item]) => expect::<Set>(t, set)?.add(t, item.clone())?.into(),
+        (SetAdd, [set, item]) => {
+            // A program can rebind `__conditional_annotations__`.
+            let not_a_set = || error!(t, TypeError, "'{}' object is not a set", set.type_name());
+            set.downcast::<Set>().ok_or_else(not_a_set)?.add(t, item.clone())?.into()
+        }
         (SetUpdate, [set, iterable]) => expect::<Set>(t, set)?.update(t, iterable)?.into(),
         (MapAdd, [dict, key, value]) => expect::<Dict>(t, dict)?.set(t, key.clone(), value.clone())?.into(),
         (DictUpdate, [dict, mapping]) => sequences::update(t, expect(t, dict)?, mapping)?.into(),

@@ -1,0 +1,95 @@
+//! The trace and profile functions of a thread, in terms of monitoring's events.
+
+use super::monitoring::{self, Event};
+use super::{as_listener, listeners_changed};
+use std::cell::Cell;
+use taipan_core::descriptor::{self, BuiltinFunction, MethodDescriptor};
+use taipan_core::frame::{Frame, FrameObject};
+use taipan_core::prelude::*;
+
+/// The event that a trace function is hearing of, which decides whether it may jump.
+pub(super) static CURRENT_EVENT: Global<Cell<Option<Event>>> = Global::new(Cell::new(None));
+
+fn set_hook(t: &Thread, all_threads: bool, function: &Value, hook: fn(&Thread) -> &Field<Option<Value>>) {
+    // What is replaced is released only once the threads have been visited.
+    let mut replaced = Vec::new();
+    t.interpreter().for_each_thread(|thread| {
+        if all_threads || std::ptr::eq(thread, t) {
+            replaced.push(hook(thread).replace(function.unless_none().cloned()));
+        }
+    });
+    if !function.is_none() || replaced.iter().any(Option::is_some) {
+        listeners_changed(t);
+    }
+}
+
+pub fn set_trace_function(t: &Thread, function: &Value, all_threads: bool) {
+    set_hook(t, all_threads, function, |thread| &thread.trace_function);
+}
+
+pub fn set_profile_function(t: &Thread, function: &Value, all_threads: bool) {
+    set_hook(t, all_threads, function, |thread| &thread.profile_function);
+}
+
+/// The built-in function that a call is to, as a profile function is shown it.
+fn builtin_callee(t: &Thread, details: &[Value]) -> PyResult<Option<Value>> {
+    let [callee, first] = details else { return Ok(None) };
+    if let Some(method) = callee.downcast_exact::<taipan_core::BoundMethod>() {
+        return builtin_callee(t, &[method.function.clone(), method.receiver.clone()]);
+    }
+    match callee.downcast_exact::<MethodDescriptor>() {
+        Some(method) if !first.is(&monitoring::missing()) && first.class().is_subtype(method.owner()) => {
+            descriptor::bind(t, callee.clone(), first).map(Some)
+        }
+        _ => Ok(callee.downcast::<BuiltinFunction>().map(BuiltinFunction::to_value)),
+    }
+}
+
+fn profile(t: &Thread, frame: &Frame, function: &Value, event: Event, details: &[Value]) -> PyResult<()> {
+    let (name, argument) = match event {
+        Event::PyStart | Event::PyResume | Event::PyThrow => (intern!("call"), Some(Value::none())),
+        Event::PyReturn | Event::PyYield => (intern!("return"), details.first().cloned()),
+        Event::PyUnwind => (intern!("return"), Some(Value::none())),
+        Event::Call => (intern!("c_call"), builtin_callee(t, details)?),
+        Event::CReturn => (intern!("c_return"), builtin_callee(t, details)?),
+        Event::CRaise => (intern!("c_exception"), builtin_callee(t, details)?),
+        _ => return Ok(()),
+    };
+    let Some(argument) = argument else { return Ok(()) };
+    as_listener(t, || call!(t, function, frame.to_object(), name, argument)).map(drop).inspect_err(|_| set_profile_function(t, &Value::none(), false))
+}
+
+fn trace(t: &Thread, object: &FrameObject, global: Value, event: Event, details: &[Value]) -> PyResult<()> {
+    let is_call = matches!(event, Event::PyStart | Event::PyResume | Event::PyThrow);
+    let Some(function) = (if is_call { Some(global) } else { object.trace.get() }) else { return Ok(()) };
+    let (name, argument) = match (event, details) {
+        _ if is_call => (intern!("call"), Value::none()),
+        (Event::PyReturn | Event::PyYield, [value]) => (intern!("return"), value.clone()),
+        (Event::PyUnwind, _) => (intern!("return"), Value::none()),
+        (Event::Line | Event::SameLineAgain, _) if object.traces_lines.get() => (intern!("line"), Value::none()),
+        (Event::Instruction, _) if object.traces_opcodes.get() => (intern!("opcode"), Value::none()),
+        (Event::Raise | Event::StopIteration, [raised]) => {
+            let traceback = raised.downcast::<exception::BaseException>().and_then(|raised| raised.traceback.get());
+            (intern!("exception"), (raised.class(), raised, traceback).into())
+        }
+        _ => return Ok(()),
+    };
+    let outer = CURRENT_EVENT.replace(Some(event));
+    let outcome = as_listener(t, || call!(t, &function, object, name, argument));
+    CURRENT_EVENT.set(outer);
+    match outcome {
+        Ok(local) if local.is_none() => {}
+        Ok(local) => object.trace.set(Some(local)),
+        Err(Raised) => {
+            set_trace_function(t, &Value::none(), false);
+            object.trace.set(None);
+            return Err(Raised);
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn announce(t: &Thread, frame: &Frame, event: Event, details: &[Value]) -> PyResult<()> {
+    t.trace_function.get().map_or(Ok(()), |function| trace(t, &frame.to_object(), function, event, details))?;
+    t.profile_function.get().map_or(Ok(()), |function| profile(t, frame, &function, event, details))
+}

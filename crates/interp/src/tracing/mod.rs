@@ -1,0 +1,110 @@
+//! `sys.settrace`, `sys.setprofile` and `sys.monitoring`.
+//!
+//! While something listens to a code object, each of its instructions is `Kind::Traced` and compiled code is not used, so
+//! tracing costs nothing while off and reaches frames that are already running. There is no second lowering. Bytecode
+//! that lowering fused away has no effects of its own, so `walk` announces it just before the instruction that follows.
+
+mod jump;
+mod legacy;
+mod map;
+pub mod monitoring;
+mod walk;
+
+pub use jump::jump_to_line;
+pub use legacy::{set_profile_function, set_trace_function};
+pub(crate) use walk::{Before, before, note_position};
+
+use crate::cursor::Cursor;
+use crate::{Executable, tier};
+use monitoring::Event;
+use std::cell::{Cell, OnceCell};
+use taipan_core::frame::Frame;
+use taipan_core::prelude::*;
+
+/// What tracing keeps for one code object.
+#[derive(Default)]
+pub(crate) struct CodeState {
+    map: OnceCell<map::Map>,
+    local: monitoring::Local,
+}
+
+/// Whether any code is traced.
+static ACTIVE: Global<Cell<bool>> = Global::new(Cell::new(false));
+/// Whether all code is.
+static EVERYWHERE: Global<Cell<bool>> = Global::new(Cell::new(false));
+/// Changes with the listeners. A frame may have run unseen since a position from an earlier epoch was noted.
+static EPOCH: Global<Cell<u32>> = Global::new(Cell::new(0));
+
+#[inline(always)]
+pub fn is_active() -> bool {
+    ACTIVE.get()
+}
+
+pub(crate) fn wants(executable: &Executable) -> bool {
+    EVERYWHERE.get() || executable.tracing.get().is_some_and(|state| state.local.has_events())
+}
+
+/// Marks the code that is now listened to. Other code loses its marks when it next runs.
+fn listeners_changed(t: &Thread) {
+    let mut everywhere = monitoring::has_global_events();
+    t.interpreter().for_each_thread(|thread| everywhere |= thread.trace_function.is_set() || thread.profile_function.is_set());
+    EVERYWHERE.set(everywhere);
+    EPOCH.set(EPOCH.get().wrapping_add(1).max(1));
+    let mut active = everywhere;
+    Executable::for_each(|executable| {
+        if wants(executable) {
+            active = true;
+            executable.set_traced(true);
+        }
+    });
+    if !ACTIVE.replace(active) && active {
+        tier::TRACING_STARTED.installed().inspect(|hook| hook());
+    }
+}
+
+/// Whether events in this frame go to anyone just now.
+#[inline]
+fn is_heard(t: &Thread, frame: &Frame) -> bool {
+    is_active() && !t.is_tracing.get() && wants(Executable::running_in(frame))
+}
+
+/// Runs a listener, which is not itself traced, and does not see the pending exception.
+fn as_listener<R>(t: &Thread, listener: impl FnOnce() -> PyResult<R>) -> PyResult<R> {
+    let was_tracing = t.is_tracing.replace(true);
+    let outcome = listener();
+    t.is_tracing.set(was_tracing);
+    outcome
+}
+
+/// Tells every listener of an event at the frame's current offset. `details` follow the code and the offset.
+fn announce(t: &Thread, frame: &Frame, event: Event, details: &[Value]) -> PyResult<()> {
+    legacy::announce(t, frame, event, details)?;
+    monitoring::announce(t, frame, event, details)
+}
+
+/// Announces an event about the pending exception, which one that a listener raises replaces.
+#[inline]
+pub(crate) fn announce_exception(t: &Thread, frame: &Frame, event: Event) {
+    if is_heard(t, frame) {
+        let exception = t.take_exception();
+        if announce(t, frame, event, std::slice::from_ref(&exception)).is_ok() {
+            t.restore_exception(exception);
+        }
+    }
+}
+
+/// An instruction has failed, and unwinding is about to start.
+#[cold]
+pub(crate) fn failed(t: &Thread, frame: &Frame) {
+    if is_heard(t, frame) {
+        walk::call_failed(t, frame);
+    }
+}
+
+/// Unwinding has found a handler, which starts at `handler`.
+#[cold]
+pub(crate) fn caught(t: &Thread, from: Cursor, handler: Cursor) {
+    if is_heard(t, from.frame) {
+        walk::enter_handler(t, from, handler);
+    }
+}
