@@ -15,6 +15,25 @@ pub fn allocate(t: &Thread, class: &Type, args: &[Value]) -> PyResult {
         .ok_or_else(|| error!(t, TypeError, "BaseException.__new__({0}) is not safe, use {0}.__new__()", class.name()))
 }
 
+/// The classes that programs raise most need nothing from `__init__`.
+#[slot(exception::Exception, construct, "Exception(*args)")]
+#[slot(exception::AssertionError, construct, "AssertionError(*args)")]
+#[slot(exception::IndexError, construct, "IndexError(*args)")]
+#[slot(exception::KeyError, construct, "KeyError(*args)")]
+#[slot(exception::RuntimeError, construct, "RuntimeError(*args)")]
+#[slot(exception::TypeError, construct, "TypeError(*args)")]
+#[slot(exception::ValueError, construct, "ValueError(*args)")]
+fn construct(t: &Thread, class: &Type, args: Args) -> PyResult {
+    if args.has_keywords() {
+        return Err(refuse_keywords(t, class));
+    }
+    allocate(t, class, args.values())
+}
+
+fn refuse_keywords(t: &Thread, class: &Type) -> Raised {
+    error!(t, TypeError, "{}() takes no keyword arguments", class.name())
+}
+
 #[slot(BaseException, init, "BaseException(*args)")]
 fn init_slot(t: &Thread, this: &BaseException, args: Args) -> PyResult<()> {
     init(t, this, args).map(drop)
@@ -24,7 +43,7 @@ fn init_slot(t: &Thread, this: &BaseException, args: Args) -> PyResult<()> {
 #[inline]
 pub fn init<'a>(t: &Thread, this: &BaseException, args: Args<'a>) -> PyResult<&'a [Value]> {
     if args.has_keywords() {
-        raise!(t, TypeError, "{}() takes no keyword arguments", this.class().name());
+        return Err(refuse_keywords(t, this.class()));
     }
     store_args(this, args.values());
     Ok(args.values())

@@ -28,10 +28,6 @@ impl Parameter {
         Self { default: Deferred::known(default.or_else(|| Some(no_default()))), ..Self::named(name) }
     }
 
-    fn with_bound(self, t: &Thread, bound: Option<&Value>) -> PyResult<Self> {
-        Ok(Self { bound: Deferred::known(bound.map(|bound| checked_type(t, bound, "Bound must be a type.")).transpose()?), ..self })
-    }
-
     fn with_variance(self, t: &Thread, is_covariant: bool, is_contravariant: bool, infers_variance: bool) -> PyResult<Self> {
         if is_covariant && is_contravariant {
             raise!(t, ValueError, "Bivariant types are not supported.");
@@ -188,14 +184,15 @@ fn new_type_var(
     contravariant: bool,
     infer_variance: bool,
 ) -> PyResult<Ref<TypeVar>> {
-    let parameter = Parameter::with_default(name, default).with_variance(t, covariant, contravariant, infer_variance)?.with_bound(t, bound)?;
+    let parameter = Parameter::with_default(name, default).with_variance(t, covariant, contravariant, infer_variance)?;
+    let bound = bound.map(|bound| checked_type(t, bound, "Bound must be a type.")).transpose()?;
     let constraints = match constraints {
         [] => None,
         [_] => raise!(t, TypeError, "A single constraint is not allowed"),
         _ if bound.is_some() => raise!(t, TypeError, "Constraints cannot be combined with bound=..."),
         _ => Some(Tuple::from_slice(constraints).into()),
     };
-    Ok(TypeVar::declared(t, Parameter { constraints: Deferred::known(constraints), ..parameter }))
+    Ok(TypeVar::declared(t, Parameter { bound: Deferred::known(bound), constraints: Deferred::known(constraints), ..parameter }))
 }
 
 #[slot(ParamSpec, new, "paramspec(name, *, bound=?, default=?, covariant=False, contravariant=False, infer_variance=False)")]
@@ -211,7 +208,7 @@ fn new_param_spec(
     infer_variance: bool,
 ) -> PyResult<Ref<ParamSpec>> {
     let parameter = Parameter::with_default(name, default).with_variance(t, covariant, contravariant, infer_variance)?;
-    Ok(ParamSpec::declared(t, parameter.with_bound(t, bound)?))
+    Ok(ParamSpec::declared(t, Parameter { bound: Deferred::known(bound.cloned()), ..parameter }))
 }
 
 #[slot(TypeVarTuple, new, "typevartuple(name, *, default=?)")]

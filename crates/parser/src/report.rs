@@ -83,6 +83,8 @@ impl Parser<'_> {
             self.diagnosing = true;
             self.memo = Some(HashMap::new());
             _ = self.root();
+            // Diagnosis nests more deeply than the code does, which is no fault of the code.
+            self.error.take_if(|error| error.kind == ErrorKind::TooComplex);
         }
         let raised = self.error.take().map(|error| *error);
         let error = match raised {

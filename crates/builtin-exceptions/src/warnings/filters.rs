@@ -5,10 +5,11 @@ use std::cell::Cell;
 use taipan_core::exception::{DeprecationWarning, ImportError, ImportWarning, PendingDeprecationWarning, ResourceWarning};
 use taipan_core::import;
 use taipan_core::prelude::*;
+use taipan_core::str::Literal;
 
 /// A setting, as it was last seen in the `warnings` module.
 pub struct Setting<T: Object> {
-    name: &'static str,
+    name: Literal,
     last_seen: Field<Option<Ref<T>>>,
     initial: fn() -> Ref<T>,
 }
@@ -23,7 +24,7 @@ pub static CONTEXT: Global<Field<Option<Value>>> = Global::new(Field::empty());
 
 impl<T: Object> Setting<T> {
     const fn new(name: &'static str, initial: fn() -> Ref<T>) -> Global<Self> {
-        Global::new(Self { name, last_seen: Field::empty(), initial })
+        Global::new(Self { name: Literal::new(name), last_seen: Field::empty(), initial })
     }
 
     pub fn get(&self) -> Ref<T> {
@@ -34,7 +35,7 @@ impl<T: Object> Setting<T> {
 
     /// `complain` raises the error for a value of the wrong type.
     fn current(&self, t: &Thread, complain: impl FnOnce(&str) -> Raised) -> PyResult<Ref<T>> {
-        if let Some(value) = python_module_attribute(t, &Str::interned(self.name), false)? {
+        if let Some(value) = python_module_attribute(t, self.name.get(), false)? {
             self.last_seen.set(Some(value.into_ref().map_err(|wrong| complain(wrong.type_name()))?));
         }
         Ok(self.get())

@@ -85,8 +85,9 @@ impl<'a> Parser<'a> {
     fn python2_statement(&mut self) -> Parsed<()> {
         require(self.peek() == Kind::Name && self.peek_second() != Kind::LeftParen)?;
         let keyword = self.atom()?;
+        // What follows any other name is read only for its own mistakes.
+        let Some(name) = legacy_statement(keyword) else { return self.star_expression().map(drop) };
         let operands = self.star_expressions()?;
-        let Some(name) = legacy_statement(keyword) else { return Ok(()) };
         let message = format!("Missing parentheses in call to '{name}'. Did you mean {name}(...)?");
         Err(self.error(keyword.span.to(operands.span), message))
     }
