@@ -137,17 +137,19 @@ impl<'a> Generator<'a, '_> {
         self.expression(generator)?;
         self.place(next);
         self.jump(span, ForIter, exhausted);
+        match if_exhausted {
+            Some(result) => self.branch(span, result, next),
+            None => self.emit_all(span, &[(ListAppend, 2), (Jump, next.0)]),
+        }
+        self.emit(NOWHERE, PopIter);
         if let Some(result) = if_exhausted {
-            self.branch(span, result, next);
-            self.emit(NOWHERE, PopIter);
             self.load_const(span, Constant::Bool(!result));
-            self.jump(span, Jump, end);
-            self.end_for(exhausted);
-            self.load_const(span, Constant::Bool(result));
-        } else {
-            self.emit_all(span, &[(ListAppend, 2), (Jump, next.0)]);
-            self.end_for(exhausted);
-            self.emit_with(span, CallIntrinsic1, Intrinsic1::ListToTuple as u32);
+        }
+        self.jump(span, Jump, end);
+        self.end_for(exhausted);
+        match if_exhausted {
+            Some(result) => self.load_const(span, Constant::Bool(result)),
+            None => self.emit_with(span, CallIntrinsic1, Intrinsic1::ListToTuple as u32),
         }
         self.jump(span, Jump, end);
         self.place(rebound);
