@@ -1,6 +1,6 @@
 //! Asynchronous generators, and the awaitables that each drive one up to its next `yield`.
 
-use crate::generator::{next_item, throw_arguments, yielded};
+use crate::generator::{throw_arguments, yielded};
 use std::cell::Cell;
 use taipan_core::generator::{AsyncGenerator, Generator, State, Yielded};
 use taipan_core::prelude::*;
@@ -183,7 +183,7 @@ macro_rules! awaitable {
 
             #[slot($class, next)]
             fn next(t: &Thread, this: &$class) -> PyResult<Option<Value>> {
-                next_item(t, send_slot(t, this, &Value::none()))
+                engine::next_item(t, send_slot(t, this, &Value::none()))
             }
 
             #[slot($class, finalize)]

@@ -20,14 +20,6 @@ pub fn yielded(t: &Thread, step: PyResult<Resumed>) -> PyResult {
     }
 }
 
-/// A step as the `next` slot reports it.
-pub fn next_item(t: &Thread, step: PyResult<Resumed>) -> PyResult<Option<Value>> {
-    match step? {
-        Resumed::Returned(result) if result.is_none() => Ok(None),
-        step => yielded(t, Ok(step)).map(Some),
-    }
-}
-
 /// Checks the arguments of a method called `name` that throws.
 pub fn throw_arguments<'a>(t: &Thread, name: &str, args: Args<'a>) -> PyResult<&'a [Value]> {
     let arguments = args.between(t, name, 1, 3)?;
@@ -188,14 +180,9 @@ fn itself(this: &Value) -> Value {
     this.clone()
 }
 
-#[slot(Generator, next)]
-fn next(t: &Thread, this: &Generator) -> PyResult<Option<Value>> {
-    next_item(t, engine::send(t, this, Value::none()))
-}
-
 #[slot(CoroutineWrapper, next)]
 fn next_of_wrapper(t: &Thread, this: &CoroutineWrapper) -> PyResult<Option<Value>> {
-    next(t, &this.coroutine.generator)
+    engine::next(t, &this.coroutine.generator)
 }
 
 #[getter(Generator, "gi_running")]

@@ -1,10 +1,9 @@
 //! Generators, coroutines and asynchronous generators. All three are a frame and the state of its suspension.
 
-use crate::Code;
 use crate::frame::Frame;
-use crate::heap::{self, out_of_memory};
 use crate::prelude::*;
 use crate::thread::HandledException;
+use crate::{Code, Function, heap};
 use std::cell::{Cell, UnsafeCell};
 use std::mem::{MaybeUninit, offset_of};
 use std::ptr::NonNull;
@@ -69,43 +68,55 @@ impl Generator {
         Self::FRAME_OFFSET + Frame::size_with(self.register_count)
     }
 
-    /// Moves a frame into a new generator of the kind that its code asks for.
+    /// A generator of the kind that `code` asks for.
     ///
     /// # Safety
-    /// The frame must be unlinked, and its memory holds nothing afterwards.
-    #[inline]
-    pub unsafe fn adopt(frame: NonNull<Frame>) -> Ref<Self> {
-        // SAFETY: the frame is valid until it is copied, below.
-        let source = unsafe { frame.as_ref() };
+    /// `fill` must write an unlinked frame of `code` with that many registers, and run no Python.
+    #[inline(always)]
+    pub unsafe fn new(function: &Function, code: &Code, register_count: u32, fill: impl FnOnce(NonNull<Frame>)) -> Ref<Self> {
         let payload = Self {
             header: Header::new(),
             state: Cell::new(State::Created),
             hooks_called: Cell::new(false),
             closed: Cell::new(false),
             awaited: Cell::new(false),
-            register_count: source.register_count,
+            register_count,
             handled: HandledException::default(),
-            name: Field::new(source.function.name.get()),
-            qualname: Field::new(source.function.qualname.get()),
-            code: source.code.clone(),
+            name: Field::new(function.name.get()),
+            qualname: Field::new(function.qualname.get()),
+            code: code.to_ref(),
             origin_or_finalizer: Field::empty(),
             frame: UnsafeCell::new(MaybeUninit::uninit()),
         };
-        let this = heap::try_allocate(Self::static_type(), payload).unwrap_or_else(|| out_of_memory());
-        source.previous.take();
-        source.in_generator.set(true);
-        // SAFETY: the generator has room for the frame, and the three classes share its layout.
+        let class = match code.flags {
+            flags if flags.contains(CodeFlags::COROUTINE) => Coroutine::static_type(),
+            flags if flags.contains(CodeFlags::ASYNC_GENERATOR) => AsyncGenerator::static_type(),
+            _ => Self::static_type(),
+        };
+        let this = heap::allocate(payload);
+        fill(this.frame_pointer());
+        // SAFETY: the frame has been written, and the three classes share one layout.
         unsafe {
-            let moved = this.frame_pointer();
-            moved.cast::<u8>().copy_from_nonoverlapping(frame.cast(), Frame::size_with(this.register_count));
-            moved.as_ref().object.get().inspect(|object| object.follow(moved.as_ref()));
-            if this.code.flags.contains(CodeFlags::COROUTINE) {
-                this.header.set_class(Coroutine::static_type());
-            } else if this.code.flags.contains(CodeFlags::ASYNC_GENERATOR) {
-                this.header.set_class(AsyncGenerator::static_type());
-            }
+            this.frame_pointer().as_ref().in_generator.set(true);
+            this.header.set_class(class);
         }
         this
+    }
+
+    /// Moves a frame into a new generator.
+    ///
+    /// # Safety
+    /// The frame must be unlinked, and its memory holds nothing afterwards.
+    pub unsafe fn adopt(frame: NonNull<Frame>) -> Ref<Self> {
+        // SAFETY: the frame is valid until it has been copied.
+        unsafe {
+            let source = frame.as_ref();
+            source.previous.take();
+            Self::new(&source.function, &source.code, source.register_count, |moved| {
+                moved.cast::<u8>().copy_from_nonoverlapping(frame.cast(), Frame::size_with(source.register_count));
+                source.object.get().inspect(|object| object.follow(moved.as_ref()));
+            })
+        }
     }
 
     /// Any of the three kinds.
@@ -155,13 +166,22 @@ impl Generator {
     }
 
     /// Releases the frame, which must not be linked.
+    #[inline]
     pub fn finish(&self) {
-        if self.state.replace(State::Finished) != State::Finished {
-            heap::skip_finalizer(&self.header);
-            // SAFETY: the frame was there, and the new state keeps everything away from it.
-            unsafe { Frame::finish(self.frame_pointer()) };
-            self.handled.exception.set(None);
+        if self.state.get() != State::Finished {
+            // SAFETY: any register may be live.
+            unsafe { self.finish_with_live(self.register_count) };
         }
+    }
+
+    /// # Safety
+    /// The generator must not have finished, and only its first `live` registers may hold counted references.
+    pub unsafe fn finish_with_live(&self, live: u32) {
+        self.state.set(State::Finished);
+        heap::skip_finalizer(&self.header);
+        // SAFETY: the frame was there, and the new state keeps everything away from it.
+        unsafe { Frame::finish_with_live(self.frame_pointer(), live) };
+        self.handled.exception.set(None);
     }
 }
 

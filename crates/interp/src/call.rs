@@ -3,7 +3,7 @@
 
 use crate::cursor::{Cursor, Onward, Step};
 use crate::instruction::Input;
-use crate::{Executable, binding, dispatch, tier, tracing, transfer};
+use crate::{Executable, binding, dispatch, generator, tier, tracing, transfer};
 use std::ptr::NonNull;
 use taipan_bytecode::CodeFlags;
 use taipan_core::descriptor::{BuiltinFunction, MethodDescriptor};
@@ -20,17 +20,11 @@ pub enum Started {
 }
 
 impl Pending {
-    /// `argument` gives the first `count` registers.
     #[inline(always)]
-    fn new(t: &Thread, function: Ref<Function>, executable: &Executable, count: usize, mut argument: impl FnMut(usize) -> Value) -> Self {
-        let (frame, code) = (t.frame_stack.push(executable.register_count), function.code());
-        // SAFETY: the frame stack made room for the head and all the registers, and each is written before any is read.
-        unsafe {
-            frame.write(Frame::head(function, code, executable.pc_at(0), executable.register_count));
-            let registers = frame.add(1).cast::<Register>();
-            clear_words(registers.add(count).cast(), executable.register_count as usize - count);
-            (0..count).for_each(|index| registers.add(index).write(Register::new(Some(argument(index)))));
-        }
+    fn new(t: &Thread, function: Ref<Function>, executable: &Executable, count: usize, argument: impl FnMut(usize) -> Value) -> Self {
+        let frame = t.frame_stack.push(executable.register_count);
+        // SAFETY: the frame stack made room for it.
+        unsafe { write_frame(frame, function, executable, count, argument) };
         Self(frame)
     }
 
@@ -121,7 +115,7 @@ impl Pending {
         };
         // SAFETY: the frame is new and linked, and when the loop is done with it nothing has been pushed after it.
         unsafe {
-            let result = dispatch::run(t, Step::Continue(Cursor::at(frame)));
+            let result = dispatch::run(t, Some(Cursor::at(frame)));
             t.frame_stack.pop(frame);
             result
         }
@@ -136,6 +130,29 @@ impl Pending {
             Started::Frame(Self(frame)) => unsafe { Cursor::at(frame) },
         })
     }
+}
+
+/// Writes a frame at the start of its code. `argument` gives the first `count` registers.
+///
+/// # Safety
+/// `frame` must have room for the executable's registers, which must be the function's.
+#[inline(always)]
+pub unsafe fn write_frame(frame: NonNull<Frame>, function: Ref<Function>, executable: &Executable, count: usize, mut argument: impl FnMut(usize) -> Value) {
+    let code = function.code();
+    // SAFETY: the caller's promise; each register is written before any is read.
+    unsafe {
+        frame.write(Frame::head(function, code, executable.pc_at(0), executable.register_count));
+        let registers = frame.add(1).cast::<Register>();
+        clear_words(registers.add(count).cast(), executable.register_count as usize - count);
+        (0..count).for_each(|index| registers.add(index).write(Register::new(Some(argument(index)))));
+    }
+}
+
+/// A call to a generator function that needs no frame on the stack.
+#[inline(always)]
+fn start_generator(t: &Thread, function: &Function, args: Args) -> Option<Value> {
+    let values = Some(args.values()).filter(|_| !args.has_keywords())?;
+    generator::start_with(t, function, values.len(), |index| values[index].clone())
 }
 
 /// Two words at a time: frames are too small to pay for a call to `memset`, which a plain loop would become.
@@ -188,7 +205,7 @@ pub fn begin(t: &Thread, callee: &Value, args: Args) -> PyResult<Started> {
 #[inline(never)]
 fn begin_other(t: &Thread, callee: &Value, args: Args) -> PyResult<Started> {
     if let Some(function) = callee.downcast_exact::<Function>() {
-        Pending::bound(t, function, None, args).map(Started::Frame)
+        start_generator(t, function, args).map_or_else(|| Pending::bound(t, function, None, args).map(Started::Frame), |it| Ok(Started::Finished(it)))
     } else if let Some(method) = callee.downcast_exact::<BoundMethod>()
         && let Some(function) = method.function.downcast_exact::<Function>()
     {
@@ -266,8 +283,32 @@ impl<'f> Cursor<'f> {
         let (callee, arguments) = self.split_call();
         match exactly_fitting(&self.borrow(callee), arguments.len()) {
             Some(executable) => self.enter_with(t, executable, self.own(callee), arguments).into(),
+            None if self.borrow(callee).is_exactly::<Function>() => self.call_unusual_function(t).into(),
             None => self.call_any(t, None).into(),
         }
+    }
+
+    /// A generator function, or one whose last parameters take their defaults.
+    #[inline(never)]
+    fn call_unusual_function(self, t: &Thread) -> Onward<'f> {
+        let (callee, arguments) = self.split_call();
+        let function = self.borrow(callee);
+        let function = function.downcast_exact::<Function>()?;
+        if let Some(generator) = generator::start_with(t, function, arguments.len(), |index| self.own(arguments[index])) {
+            self.release(callee);
+            return Some(self.deliver(generator));
+        }
+        // SAFETY: no Python runs before the frame holds the code.
+        if let Some((executable, defaults)) = Executable::if_lowered(unsafe { function.peek_code() }).zip(function.defaults())
+            && let Some(missing) = executable.simple_arity.checked_sub(arguments.len())
+            && let Some(first) = defaults.len().checked_sub(missing)
+        {
+            let argument = |index: usize| arguments.get(index).map_or_else(|| defaults.as_slice()[first + index - arguments.len()].clone(), |&it| self.own(it));
+            let pending = Pending::new(t, function.to_ref(), executable, executable.simple_arity, argument);
+            self.release(callee);
+            return pending.enter(t, self, Caller::Frame);
+        }
+        self.call_any(t, None)
     }
 
     #[inline(never)]
@@ -292,6 +333,9 @@ fn exactly_fitting<'a>(callee: &Value, count: usize) -> Option<&'a Executable> {
 /// Calls a Python function from native code.
 #[slot(Function, call, "function(*args, **kwargs)")]
 pub fn call_function(t: &Thread, function: &Function, args: Args) -> PyResult {
+    if let Some(generator) = start_generator(t, function, args) {
+        return Ok(generator);
+    }
     t.check_stack(" while calling a Python object")?;
     Pending::bound(t, function, None, args)?.run(t)
 }

@@ -1,6 +1,6 @@
 //! The loop.
 
-use crate::cursor::{Cursor, Step};
+use crate::cursor::{Cursor, Onward, Step};
 use crate::generic::{self, Failure};
 use crate::instruction::Kind;
 use crate::tracing::{self, Before};
@@ -19,7 +19,7 @@ pub unsafe fn resume(t: &Thread, frame: NonNull<Frame>, raising: bool) -> PyResu
     // SAFETY: the caller's promise.
     let at = unsafe { Cursor::at(frame) };
     at.frame.caller.set(Caller::Native);
-    run(t, if raising { Step::Raise } else { Step::Continue(at) })
+    run(t, (!raising).then_some(at))
 }
 
 /// The frame that raised is the innermost, and its `pc` is up to date.
@@ -45,13 +45,9 @@ fn back_edge<'f>(t: &Thread, at: Cursor<'f>) -> Step<'f> {
     }
 }
 
-/// Starts with a `Continue` or a `Raise`.
 #[inline(never)]
-pub(crate) fn run(t: &Thread, first: Step) -> PyResult {
-    let mut at = match first {
-        Step::Continue(at) => at,
-        _ => catch(t)?,
-    };
+pub(crate) fn run(t: &Thread, first: Onward) -> PyResult {
+    let mut at = first.map_or_else(|| catch(t), Ok)?;
     macro_rules! leave {
         ($left:expr) => {
             match $left {

@@ -15,10 +15,15 @@ use taipan_regcode::{Landmark, Op, Program, Source};
 pub struct Executable {
     /// The number of positional arguments that fills every parameter, or `usize::MAX` if none does.
     pub(crate) simple_arity: usize,
+    /// For a generator whose frame needs only its cells before it is suspended: that number, which `simple_arity`
+    /// then is not, and the index of its `MakeGenerator`.
+    pub(crate) generator_start: (usize, u32),
     /// The program's registers, and one more that is always empty.
     pub register_count: u32,
     pub countdown: Cell<u32>,
     pub compiled: Cell<Option<Entry>>,
+    /// Compiled code that continues a frame, by the index of the instruction that it starts at.
+    frame_entries: OnceCell<Box<[Cell<Option<Entry>>]>>,
     pub(crate) has_shared_plans: Cell<bool>,
     instructions: Box<[Instruction]>,
     /// Parallel to the program's operands. Instructions point into it.
@@ -77,8 +82,13 @@ impl Executable {
         let inputs: Box<[_]> = program.operands.iter().map(|&it| Input::new(it, code, program.register_count as u16)).collect();
         let packer = Packer { code, program: &program, inputs: &inputs };
         let is_simple = code.kwonly_arg_count == 0 && !code.flags.intersects(CodeFlags::VARARGS | CodeFlags::VARKEYWORDS);
+        let arity = if is_simple { code.arg_count as usize } else { usize::MAX };
+        let prologue = program.ops.iter().take_while(|op| matches!(op, Op::CopyClosure { .. } | Op::MakeCell { .. })).count();
+        let starts_suspended = program.ops[prologue] == Op::MakeGenerator && code.flags.contains(CodeFlags::OPTIMIZED);
         let executable = Self {
-            simple_arity: if is_simple { code.arg_count as usize } else { usize::MAX },
+            simple_arity: if starts_suspended { usize::MAX } else { arity },
+            generator_start: (if starts_suspended { arity } else { usize::MAX }, prologue as u32),
+            frame_entries: OnceCell::new(),
             register_count: program.register_count + 1,
             countdown: Cell::new(FIRST_COUNTDOWN.get()),
             compiled: Cell::new(None),
@@ -146,6 +156,16 @@ impl Executable {
         if !self.is_traced() {
             self.instructions[index as usize].kind.set(kind);
         }
+    }
+
+    /// The entry gets the frame's registers. It returns the index of the instruction to go on at, or fails at the frame's `pc`.
+    pub fn set_frame_entry(&self, index: u32, entry: Option<Entry>) {
+        self.frame_entries.get_or_init(|| self.instructions.iter().map(|_| Cell::new(None)).collect())[index as usize].set(entry);
+    }
+
+    #[inline(always)]
+    pub(crate) fn frame_entry(&self, pc: *const ()) -> Option<Entry> {
+        self.frame_entries.get()?.get(self.index_of(pc) as usize)?.get()
     }
 
     /// Counts one call, back edge or resumption, and says whether that ended the countdown.

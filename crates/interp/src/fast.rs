@@ -239,8 +239,7 @@ impl<'f> Cursor<'f> {
 
     #[inline(always)]
     pub fn send(self, t: &Thread) -> Step<'f> {
-        let (receiver, is_none) = (self.borrow(self.a()), self.borrow(self.b()).is_none());
-        let generator = Generator::of(&receiver).filter(|it| !it.is_async_generator() && transfer::can_resume(t, it, is_none));
+        let generator = transfer::inline_receiver(t, self, self.borrow(self.b()).is_none());
         transfer::resume_inline(t, or_step!(generator, Generic), self.own(self.b()))
     }
 }

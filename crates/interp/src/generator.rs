@@ -1,12 +1,16 @@
 //! Resuming, throwing into and closing generators of all three kinds from native code.
 
-use crate::cursor::Step;
+use crate::call::write_frame;
+use crate::cursor::{Cursor, Step};
+use crate::instruction::Kind;
+use crate::transfer::Left;
 use crate::tracing::{self, monitoring::Event};
 use crate::{Executable, dispatch, transfer};
 use taipan_core::frame::{Caller, FrameLink};
 use taipan_core::generator::{Generator, State};
 use taipan_core::prelude::*;
 use taipan_core::types::Resumed;
+use taipan_core::{CellObject, Function};
 use taipan_regcode::{Op, Register};
 
 fn stopped_at(generator: &Generator) -> Option<Op> {
@@ -36,6 +40,30 @@ pub fn record_origin(t: &Thread, generator: &Generator) {
         let places = frames.map(|frame| (frame.code.filename.get(), frame.line(), &frame.code.name).into());
         generator.origin_or_finalizer.set(Some(Tuple::from_vec(places.collect()).into()));
     }
+}
+
+/// Calls a generator function with no frame on the stack, if `count` arguments are just what it takes.
+#[inline(always)]
+pub fn start_with(t: &Thread, function: &Function, count: usize, argument: impl FnMut(usize) -> Value) -> Option<Value> {
+    // SAFETY: no Python runs before the generator holds the code.
+    let code = unsafe { function.peek_code() };
+    let executable = Executable::if_lowered(code).filter(|executable| executable.generator_start.0 == count)?;
+    // SAFETY: the frame is written whole, and is then at an instruction of its code.
+    let (generator, mut at) = unsafe {
+        let generator = Generator::new(function, code, executable.register_count, |frame| write_frame(frame, function.to_ref(), executable, count, argument));
+        let at = Cursor::at(generator.frame_pointer());
+        (generator, at)
+    };
+    for op in &executable.program.ops[..executable.generator_start.1 as usize] {
+        match *op {
+            Op::MakeCell { variable } => at.give(CellObject::new(at.register(variable.0).take()).into()),
+            _ => at.copy_closure(),
+        };
+        at = at.next();
+    }
+    at.frame.pc.set(at.pc());
+    record_origin(t, &generator);
+    Some(generator.into())
 }
 
 /// What a generator is woken with.
@@ -77,12 +105,40 @@ fn wake(t: &Thread, generator: &Generator, message: Message) -> PyResult<Resumed
             Step::Raise
         }
     };
-    let result = dispatch::run(t, first)?;
+    // Compiled code may have brought the generator to its next stop already.
+    let left = match first {
+        Step::Continue(at) if at.instruction.kind.get() == Kind::Yield => {
+            at.frame.pc.set(at.pc());
+            transfer::yield_from(t, at)
+        }
+        Step::Continue(at) => Left::To(at),
+        _ => Left::Raising,
+    };
+    let result = match left {
+        Left::Loop(result) => result,
+        Left::To(at) => dispatch::run(t, Some(at))?,
+        Left::Raising => dispatch::run(t, None)?,
+    };
     Ok(if generator.state.get() == State::Suspended { Resumed::Yielded(result) } else { Resumed::Returned(result) })
 }
 
 pub fn send(t: &Thread, generator: &Generator, value: Value) -> PyResult<Resumed> {
     wake(t, generator, Message::Value(value))
+}
+
+/// A step as the `next` slot reports it.
+#[inline(always)]
+pub fn next_item(t: &Thread, step: PyResult<Resumed>) -> PyResult<Option<Value>> {
+    match step? {
+        Resumed::Yielded(item) => Ok(Some(item)),
+        Resumed::Returned(result) if result.is_none() => Ok(None),
+        Resumed::Returned(result) => Err(exception::stop_iteration(t, result)),
+    }
+}
+
+#[slot(Generator, next)]
+pub fn next(t: &Thread, generator: &Generator) -> PyResult<Option<Value>> {
+    next_item(t, wake(t, generator, Message::Value(Value::none())))
 }
 
 /// Runs `work` on the generator's delegate, with the generator marked as running.

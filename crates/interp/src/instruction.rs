@@ -21,6 +21,8 @@ pub const BY_NAME: u8 = 16;
 pub const WANTS_RESULT: u8 = 32;
 /// The instruction stores into `a`, which is a register, so its plan may use `constant_a`.
 pub const STORES: u8 = 64;
+/// One of the `Send` and the `Yield` of a `yield from` or an `await`, each of which only passes a value to the other.
+pub const RELAYS: u8 = 128;
 
 /// The outcomes of comparing two numbers, as the bits of `Instruction::guard` that accept them.
 pub const UNORDERED: u32 = 1;
@@ -235,7 +237,13 @@ impl Packer<'_> {
             Op::Jump { .. } | Op::Loop { .. } | Op::MakeGenerator => self.with(op, NOWHERE, Absent, Absent),
         };
         self.complete(&instruction, op, index);
-        instruction
+        let relays = self.is_relay(index) || index.checked_sub(1).is_some_and(|send| self.is_relay(send));
+        flagged(u8::from(relays) * RELAYS, instruction)
+    }
+
+    fn is_relay(&self, send: usize) -> bool {
+        matches!(self.program.ops[send..], [Op::Send { dst, value, .. }, Op::Yield { dst: sent, value: item, .. }, Op::Jump { target }, ..]
+            if target as usize == send && item == Operand::Take(dst) && value == Operand::Take(sent))
     }
 
     /// Fills in counts, outcomes and distances.

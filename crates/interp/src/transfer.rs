@@ -4,12 +4,12 @@
 //! before, at the instruction that called, or ends this run of the loop.
 
 use crate::cursor::{Cursor, Onward, Step};
-use crate::instruction::WANTS_RESULT;
+use crate::instruction::{Kind, RELAYS, WANTS_RESULT};
 use crate::tracing::{self, monitoring::Event};
 use crate::{Executable, generator, tier};
 use std::ptr::NonNull;
 use taipan_core::frame::{Caller, Frame, FrameLink};
-use taipan_core::generator::{Generator, State};
+use taipan_core::generator::{Coroutine, Generator, State};
 use taipan_core::prelude::*;
 
 /// Where control is after leaving a frame.
@@ -63,9 +63,25 @@ pub fn wake<'f>(t: &Thread, generator: &Generator, caller: Caller) -> Cursor<'f>
     at
 }
 
-/// Continues a generator that was woken at `stop`.
+/// The generator or coroutine that a `Send` can resume without leaving the loop.
 #[inline(always)]
-pub fn send_to<'f>(t: &Thread, stop: Cursor<'f>, value: Value) -> Step<'f> {
+pub fn inline_receiver<'f>(t: &Thread, send: Cursor<'f>, sending_none: bool) -> Option<&'f Generator> {
+    let receiver = send.borrow(send.a());
+    let generator = receiver.downcast_exact::<Generator>().or_else(|| Some(&receiver.downcast_exact::<Coroutine>()?.generator))?;
+    // SAFETY: the sender's register keeps it alive.
+    can_resume(t, generator, sending_none).then(|| unsafe { &*std::ptr::from_ref(generator) })
+}
+
+/// Continues a generator that was woken at `stop`, going straight to the innermost of those that it delegates to.
+#[inline(always)]
+pub fn send_to<'f>(t: &Thread, mut stop: Cursor<'f>, value: Value) -> Step<'f> {
+    while stop.has(RELAYS)
+        && stop.instruction.kind.get() != Kind::Traced
+        && let Some(delegate) = inline_receiver(t, stop.target(), false)
+    {
+        stop.frame.pc.set(stop.target().pc());
+        stop = wake(t, delegate, Caller::Frame);
+    }
     stop.deliver(value);
     go_round(t, stop.target())
 }
@@ -78,7 +94,28 @@ pub fn resume_inline<'f>(t: &Thread, generator: &Generator, value: Value) -> Ste
 /// Continues at a place where compiled code may take over.
 #[inline(always)]
 pub fn go_round<'f>(t: &Thread, at: Cursor<'f>) -> Step<'f> {
-    if at.executable().turns_hot() { offer_to_jit(t, at).into() } else { Step::Continue(at) }
+    match at.executable().frame_entry(at.pc()) {
+        Some(entry) if !tracing::is_active() => run_compiled(t, at, entry).into(),
+        _ if at.executable().turns_hot() => offer_to_jit(t, at).into(),
+        _ => Step::Continue(at),
+    }
+}
+
+#[inline]
+fn run_compiled<'f>(t: &Thread, at: Cursor<'f>, entry: tier::Entry) -> Onward<'f> {
+    let frame = at.frame;
+    // SAFETY: both borrows end before anything runs.
+    let (namespace, object) = unsafe { (frame.namespace.peek(), frame.object.peek()) };
+    let is_ordinary = namespace.as_ref().is_none_or(|namespace| namespace.is(&frame.globals().as_value()));
+    // Whoever holds the frame object could look at the frame without asking for it to be brought up to date.
+    let is_private = object.as_ref().is_none_or(|object| object.header().refcount() == 1);
+    if !is_ordinary || !is_private || t.stack_remaining() <= tier::STACK_FOR_COMPILED_CODE {
+        return Some(at);
+    }
+    frame.pc.set(at.pc());
+    // SAFETY: the entry was compiled for this instruction, and the frame is the innermost.
+    let index = unsafe { entry(t, &frame.function, frame.registers.as_ptr().cast()) }?;
+    Some(at.at_index((index.into_word() >> 1) as u32))
 }
 
 #[cold]
@@ -115,7 +152,8 @@ fn retire<'f>(t: &Thread, frame: &Frame, variable_count: u32) -> Option<Cursor<'
     let caller = unlink(t, frame);
     if let Some(generator) = Generator::around(frame) {
         put_to_sleep(t, generator);
-        generator.finish();
+        // SAFETY: the generator was running, and its temporaries are dead.
+        unsafe { generator.finish_with_live(variable_count) };
         return caller;
     }
     // SAFETY: the frame has ended, and one that the loop entered is the last on the frame stack.
@@ -160,15 +198,22 @@ fn return_specially<'f>(t: &Thread, at: Cursor<'f>, result: Value) -> Onward<'f>
 }
 
 #[inline(always)]
-pub fn yield_from<'f>(t: &Thread, at: Cursor<'f>) -> Left<'f> {
-    let Some(generator) = Generator::around(at.frame) else {
-        error!(t, SystemError, "yield outside a generator");
-        return Left::Raising;
-    };
-    let (value, caller) = (at.own(at.a()), unlink(t, at.frame));
-    at.frame.previous.take();
-    put_to_sleep(t, generator);
-    hand_over(caller, value)
+pub fn yield_from<'f>(t: &Thread, mut at: Cursor<'f>) -> Left<'f> {
+    let value = at.own(at.a());
+    loop {
+        let Some(generator) = Generator::around(at.frame) else {
+            error!(t, SystemError, "yield outside a generator");
+            return Left::Raising;
+        };
+        let caller = unlink(t, at.frame);
+        at.frame.previous.take();
+        put_to_sleep(t, generator);
+        match caller {
+            Some(send) if send.has(RELAYS) && send.instruction.kind.get() != Kind::Traced => at = send.next(),
+            _ => return hand_over(caller, value),
+        }
+        at.frame.pc.set(at.pc());
+    }
 }
 
 #[inline(always)]
