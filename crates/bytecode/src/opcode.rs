@@ -29,6 +29,17 @@ pub enum Jump {
     Backward,
 }
 
+/// A column of the table as an array, so that reading it is one load wherever it is inlined.
+macro_rules! by_number {
+    ($default:expr; $($number:literal: $value:expr),*) => {
+        &const {
+            let mut column = [$default; Opcode::ALL[Opcode::ALL.len() - 1] as usize + 1];
+            $(column[$number] = $value;)*
+            column
+        }
+    };
+}
+
 macro_rules! opcodes {
     ($n:ident; $($variant:ident = $number:literal, $name:literal, $operand:ident, $caches:literal,
         $pops:expr => $pushes:expr;)*) => {
@@ -57,17 +68,13 @@ macro_rules! opcodes {
 
             #[inline]
             pub const fn operand(self) -> Operand {
-                match self {
-                    $(Opcode::$variant => Operand::$operand,)*
-                }
+                by_number!(Operand::None; $($number: Operand::$operand),*)[self as usize]
             }
 
             /// How many zeroed code units follow the instruction.
             #[inline]
             pub const fn caches(self) -> u32 {
-                match self {
-                    $(Opcode::$variant => $caches,)*
-                }
+                by_number!(0u8; $($number: $caches),*)[self as usize] as u32
             }
 
             /// How many stack entries the instruction reaches, and how many it leaves in their place.

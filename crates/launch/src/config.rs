@@ -18,6 +18,7 @@ pub struct Setting(&'static str, &'static str);
 pub const DEV_MODE: Setting = Setting("dev", "PYTHONDEVMODE");
 pub const FAULT_HANDLER: Setting = Setting("faulthandler", "PYTHONFAULTHANDLER");
 pub const IMPORT_TIME: Setting = Setting("importtime", "PYTHONPROFILEIMPORTTIME");
+pub const NO_DEBUG_RANGES: Setting = Setting("no_debug_ranges", "PYTHONNODEBUGRANGES");
 pub const PYCACHE_PREFIX: Setting = Setting("pycache_prefix", "PYTHONPYCACHEPREFIX");
 pub const WARN_DEFAULT_ENCODING: Setting = Setting("warn_default_encoding", "PYTHONWARNDEFAULTENCODING");
 

@@ -25,6 +25,7 @@ pub fn start(t: &Thread, config: &Config, paths: &Paths) -> PyResult<()> {
     t.interpreter().optimize.set(optimize.min(2) as u8);
     number::MAX_STR_DIGITS.set(config.max_int_digits);
     import::REPORT_TIMES.set(config.get(config::IMPORT_TIME).is_some_and(|level| level != "0"));
+    taipan_core::code::KEEP_COLUMNS.set(!config.has(config::NO_DEBUG_RANGES));
     imp::USE_FROZEN.set(config.frozen_modules);
     sys::CPU_COUNT.set(config.cpu_count.unwrap_or(-1));
     sys::READS_ENVIRONMENT.set(config.reads_environment());

@@ -150,14 +150,17 @@ impl<'a> Generator<'a, '_> {
         self.iterator(&clauses[0])?;
         let shadowed = self.shadow(span, scope)?;
         let was_inlined = std::mem::replace(&mut self.unit.in_inlined_comprehension, true);
-        if !shadowed.slots.is_empty() {
+        let collect = |this: &mut Self| {
+            this.start_collection(output);
+            this.emit_with(span, Swap, 2);
+            this.iterate(clauses, 0, output)
+        };
+        if shadowed.slots.is_empty() {
+            collect(self)?;
+        } else {
             self.emit_count(span, Swap, shadowed.slots.len() + 1);
             self.jump(span, SetupFinally, failed);
-        }
-        self.start_collection(output);
-        self.emit_with(span, Swap, 2);
-        self.iterate(clauses, 0, output)?;
-        if !shadowed.slots.is_empty() {
+            self.in_region(span, Region::Plain, collect)?;
             self.emit_all(NOWHERE, &[(PopBlock, 0), (JumpNoInterrupt, end.0)]);
             self.place(failed);
             self.emit_all(NOWHERE, &[(Swap, 2), (PopTop, 0)]);

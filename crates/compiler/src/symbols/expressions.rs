@@ -147,7 +147,7 @@ impl<'a> Collector<'a, '_> {
         }
         if self.scope().comprehension.is_some() {
             let ExprKind::Name { id, .. } = target.kind else {
-                return Err(Error::Malformed("NamedExpr target isn't a Name"));
+                return Err(Error::Malformed("NamedExpr target must be a Name"));
             };
             self.bind_outside_comprehension(id, target.span)?;
         }

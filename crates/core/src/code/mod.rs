@@ -10,6 +10,9 @@ use std::cell::{Cell, OnceCell};
 use std::mem::offset_of;
 use taipan_bytecode::{CodeFlags, LocalKind, Position, position_table};
 
+/// Cleared by `-X no_debug_ranges`.
+pub static KEEP_COLUMNS: Global<Cell<bool>> = Global::new(Cell::new(true));
+
 const MAX_FRAME_SLOTS: u64 = i32::MAX as u64 / 8 - 16;
 
 /// The form of a code object that runs.
@@ -125,7 +128,7 @@ impl Code {
             kwonly_arg_count: parts.kwonly_arg_count,
             first_line: parts.first_line,
             local_kinds: parts.local_kinds,
-            position_table: parts.position_table,
+            position_table: if KEEP_COLUMNS.get() { parts.position_table } else { without_columns(&parts.position_table) },
             bytecode: parts.bytecode,
             executable: OnceCell::new(),
             entry: Cell::new(std::ptr::null()),
@@ -155,6 +158,16 @@ impl Code {
     pub fn local_kind(&self, slot: usize) -> LocalKind {
         LocalKind::from_bits_retain(self.local_kinds.as_slice()[slot])
     }
+}
+
+fn without_columns(table: &Bytes) -> Ref<Bytes> {
+    // Lines are stored as differences, so any base that keeps them positive will do.
+    const BASE: i32 = i32::MAX / 2;
+    let mut writer = position_table::Writer::new(BASE, table.len());
+    for (units, Position { line, .. }) in position_table::read(table.as_slice(), BASE) {
+        writer.push(Position { line, ..Position::NONE }, units.end - units.start);
+    }
+    Bytes::new(&writer.finish())
 }
 
 /// `names` itself if its strings are interned already, as those from the compiler and from `marshal` are.
