@@ -65,9 +65,9 @@ pub enum Kind {
     LoadGlobal,
     LoadBuiltin,
     StoreGlobal,
-    LoadSuperMethod,
-    /// An attribute that had no plan when it was last tried. The forms from here on all come from plans.
-    Unplanned,
+    LoadSuper,
+    /// Finds its plan for an attribute in the shared table. The forms from here on carry their own.
+    Shared,
     LoadInline,
     LoadSpilled,
     LoadMember,
@@ -83,11 +83,4 @@ pub enum Kind {
     StoreShaped,
     StoreNew,
     StoreMember,
-}
-
-impl Kind {
-    #[inline(always)]
-    pub fn follows_plan(self) -> bool {
-        self as u8 >= Self::Unplanned as u8
-    }
 }

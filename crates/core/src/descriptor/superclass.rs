@@ -3,6 +3,7 @@
 use crate::ops::Method;
 use crate::prelude::*;
 use crate::types::flags;
+use std::ptr::NonNull;
 
 /// Finds attributes in the classes that follow a given one in an object's MRO.
 #[class("super", subclassable)]
@@ -43,15 +44,21 @@ impl Super {
 
     /// The attribute as it lies in the dict of a class after `class` in the MRO of `owner`.
     pub fn find(class: &Type, owner: &Type, name: &Str) -> Option<Value> {
+        // SAFETY: nothing has changed since the search.
+        Self::locate(class, owner, name).map(|place| unsafe { place.as_ref() }.clone())
+    }
+
+    /// Where `find` finds its value, on the terms of `Type::locate` for `owner`.
+    pub fn locate(class: &Type, owner: &Type, name: &Str) -> Option<NonNull<Value>> {
         let mro = owner.mro();
         let rest = &mro.as_slice()[mro.as_slice().iter().position(|other| other.is(&class.as_value()))? + 1..];
         let next = rest.first()?.downcast::<Type>()?;
         // Unless a mixin comes between, the rest is the next class's own MRO, whose searches are cached.
         let own = next.mro();
         if own.len() == rest.len() && own.as_slice().iter().zip(rest).all(|(a, b)| a.is(b)) {
-            return next.lookup(name);
+            return next.locate(name);
         }
-        rest.iter().filter_map(Value::downcast::<Type>).find_map(|later| later.dict().get_str(name))
+        rest.iter().filter_map(Value::downcast::<Type>).find_map(|later| later.dict().value_address(name))
     }
 
     fn bind(t: &Thread, found: Value, receiver: &Value, owner: &Type) -> PyResult {

@@ -269,8 +269,26 @@ pub fn find(t: &Thread, object: &Value, name: &Str) -> PyResult<Option<Value>> {
 }
 
 fn find_in_dict(t: &Thread, object: &Value, name: &Str) -> PyResult<Option<Value>> {
-    let is_unmade = native_dict(object).is_some_and(|field| !field.is_set()) && !object.is_instance::<Type>();
-    if is_unmade { Ok(None) } else { dict(object).map_or(Ok(None), |dict| dict.get(t, &name.as_value())) }
+    let dict = match (attributes(object), object.downcast::<Type>()) {
+        (Some(attributes), _) => attributes.dictionary().map(Dict::to_ref),
+        (_, Some(class)) => Some(class.dict()),
+        _ => native_dict(object).and_then(Field::get),
+    };
+    match dict {
+        Some(dict) if dict.has_only_string_keys() && name.is_exact() => Ok(dict.get_str(name)),
+        Some(dict) => dict.get(t, &name.as_value()),
+        None => Ok(None),
+    }
+}
+
+/// Sets an entry of the object's `__dict__`, if it has one. The name must be interned.
+#[inline]
+pub fn store(object: &Value, name: &Str, value: Value) {
+    match attributes(object) {
+        Some(attributes) => attributes.set(name, value),
+        None if let Some(dict) = dict(object) => dict.set_str(name, value),
+        None => {}
+    }
 }
 
 /// The object's `__dict__`, made if need be, or `None` if its class gives it none.

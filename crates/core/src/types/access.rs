@@ -1,6 +1,8 @@
 //! The slots of `type`: calling a class, and reading and writing its attributes.
 
 use super::flags;
+use super::lookup::is_mere_data;
+use super::special::is_special;
 use crate::prelude::*;
 use crate::{descriptor, instance};
 
@@ -79,6 +81,12 @@ impl Type {
     pub fn store(&self, name: &Str, value: Option<Value>) -> Option<Value> {
         let dict = self.dict();
         let old = dict.get_str(name);
+        // A counter in a class must not cost the class its caches.
+        if old.as_ref().is_some_and(is_mere_data) && value.as_ref().is_some_and(is_mere_data) && !is_special(name) {
+            self.value_will_change(name);
+            dict.set_str(name, value.into());
+            return old;
+        }
         self.modified(Some(name));
         match value {
             Some(value) => dict.set_str(name, value),

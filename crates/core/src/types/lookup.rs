@@ -1,12 +1,13 @@
 //! Version numbers, and the cache of searches along the MRO that they validate.
 //!
-//! A class gets a version only if all its bases can. The cache owns its names but not its values: an entry's value is
-//! alive as long as the entry's version is some class's, because a class loses its version before its dict changes.
+//! A class gets a version only if all its bases can. The cache holds addresses inside the classes' dicts, which are good as
+//! long as the entry's version is some class's, because a class loses its version before its dict's keys change.
 
-use super::classes_in;
+use super::{SlotId, classes_in, flags};
 use crate::prelude::*;
 use crate::watch;
 use std::cell::Cell;
+use std::ptr::NonNull;
 
 const CACHE_SIZE: usize = 4096;
 const LONGEST_CACHED_NAME: usize = 100;
@@ -14,17 +15,23 @@ const LONGEST_CACHED_NAME: usize = 100;
 struct Entry {
     version: Cell<u32>,
     name: Field<Option<Ref<Str>>>,
-    /// A value's word, or zero if the search found nothing.
-    found: Cell<u64>,
+    place: Cell<Option<NonNull<Value>>>,
 }
 
 static CACHE: Global<[Entry; CACHE_SIZE]> =
-    Global::new([const { Entry { version: Cell::new(0), name: Field::empty(), found: Cell::new(0) } }; CACHE_SIZE]);
+    Global::new([const { Entry { version: Cell::new(0), name: Field::empty(), place: Cell::new(None) } }; CACHE_SIZE]);
 static LAST_VERSION: Global<Cell<u32>> = Global::new(Cell::new(0));
 
 #[inline(always)]
 fn entry_for(version: u32, name: &Str) -> &'static Entry {
     &CACHE[(version as usize ^ std::ptr::from_ref(name) as usize >> 4) % CACHE_SIZE]
+}
+
+/// Whether the value is no descriptor, and its class cannot become one.
+#[inline]
+pub fn is_mere_data(value: &Value) -> bool {
+    let class = value.class();
+    class.has_flag(flags::IMMUTABLE) && !class.slots().has(SlotId::descriptor_get) && !class.slots().has(SlotId::descriptor_set)
 }
 
 impl Type {
@@ -55,35 +62,48 @@ impl Type {
     }
 
     fn lose_version(&self, name: Option<&Str>) {
+        self.tell_watchers(name);
+        self.version.set(0);
+    }
+
+    fn tell_watchers(&self, name: Option<&Str>) {
         if self.info().watched.get() {
             watch::class_will_change(self, name);
         }
-        self.version.set(0);
+    }
+
+    /// Announces that an attribute is about to be rebound where it lies, with no consequence for how it is reached.
+    pub(super) fn value_will_change(&self, name: &Str) {
+        self.for_each_descendant(&mut |class| class.tell_watchers(Some(name)));
     }
 
     /// Searches the MRO, through a cache.
     #[inline(always)]
     pub fn lookup(&self, name: &Str) -> Option<Value> {
+        // SAFETY: nothing has changed since the search.
+        self.locate(name).map(|place| unsafe { place.as_ref() }.clone())
+    }
+
+    /// Where `lookup` finds its value, for as long as the version stands. Meanwhile, a value that `is_mere_data` may be
+    /// replaced there by another that is, and any other stays.
+    #[inline(always)]
+    pub fn locate(&self, name: &Str) -> Option<NonNull<Value>> {
         let entry = entry_for(self.version(), name);
         // SAFETY: the borrow ends at once.
         let has_name = unsafe { entry.name.peek() }.as_ref().is_some_and(|cached| std::ptr::eq(&**cached, name));
-        if !has_name || entry.version.get() != self.version() {
-            return self.lookup_and_remember(name);
-        }
-        // SAFETY: the version still stands, so a dict along the MRO holds the value.
-        (entry.found.get() != 0).then(|| unsafe { Borrowed::from_word(entry.found.get()) }.to_value())
+        if has_name && entry.version.get() == self.version() { entry.place.get() } else { self.locate_and_remember(name) }
     }
 
     #[inline(never)]
-    fn lookup_and_remember(&self, name: &Str) -> Option<Value> {
-        let found = self.search(name).map(|(_, value)| value);
+    fn locate_and_remember(&self, name: &Str) -> Option<NonNull<Value>> {
+        let place = classes_in(&self.mro()).find_map(|class| class.dict().value_address(name));
         if name.is_exact() && name.len() <= LONGEST_CACHED_NAME && self.ensure_version() != 0 {
             let entry = entry_for(self.version(), name);
             entry.version.set(self.version());
-            entry.found.set(found.as_ref().map_or(0, Value::word));
+            entry.place.set(place);
             entry.name.set(Some(name.to_ref()));
         }
-        found
+        place
     }
 
     /// The first class along the MRO whose dict has `name`, and the value there.

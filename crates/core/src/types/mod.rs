@@ -244,7 +244,7 @@ impl Type {
         self.has_flag(flags::HEAP_TYPE)
     }
 
-    /// Changes whenever this class or a base does, and is never used twice. Zero while none is assigned.
+    /// Changes whenever this class or a base does, except as `locate` allows, and is never used twice. Zero while none is assigned.
     #[inline(always)]
     pub fn version(&self) -> u32 {
         self.version.get()

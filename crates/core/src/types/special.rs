@@ -176,11 +176,16 @@ pub(super) static SPECIALS: [Special; 86] = specials! {
 
 const _: () = assert!(size_of::<Slots>() / size_of::<usize>() <= u64::BITS as usize, "sets of slots are words");
 
+/// Whether a name might be that of a special method.
+pub(super) fn is_special(name: &Str) -> bool {
+    name.as_ascii().is_some_and(|name| name.starts_with("__") && name.ends_with("__"))
+}
+
 static SLOTS_BY_NAME: Global<OnceCell<HashMap<&str, u64>>> = Global::new(OnceCell::new());
 
 /// The slots that an attribute bears on, one bit each.
 fn slots_named(name: &Str) -> u64 {
-    let Some(name) = name.as_ascii().filter(|name| name.starts_with("__")) else { return 0 };
+    let Some(name) = name.as_ascii().filter(|_| is_special(name)) else { return 0 };
     let by_name = SLOTS_BY_NAME.get_or_init(|| {
         let mut sets = HashMap::with_capacity(SPECIALS.len());
         SPECIALS.iter().for_each(|special| *sets.entry(special.text).or_default() |= 1 << special.slot as u32);
@@ -201,6 +206,10 @@ impl Type {
     fn provider(&self, special: &Special) -> Provider {
         let Some((holder, method)) = self.search(special.name()) else { return Provider::Nobody };
         let native = match method.downcast_exact::<WrapperDescriptor>() {
+            // Only `type`'s own may assign to a class, and the wrapper checks that.
+            Some(it) if special.slot == SlotId::set_attribute && self.has_flag(flags::TYPE_SUBCLASS) && it.owner().base().is_none() => {
+                return Provider::Python;
+            }
             Some(wrapper) if wrapper.special.text == special.text && self.is_subtype(wrapper.owner()) => wrapper.owner(),
             _ if special.slot == SlotId::hash && method.is_none() => return Provider::Nobody,
             _ if special.slot == SlotId::new => return self.provider_of_new(&method),

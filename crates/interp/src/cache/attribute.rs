@@ -1,57 +1,213 @@
-//! Cached attributes. `guard` is the version of the object's class, `cache` the state that the plan was made for, and
-//! `extra` a `Place`. What the plan found is in whichever constant the instruction has no operand for.
+//! Carries out the plans for attributes.
+//!
+//! In an instruction with a plan of its own, `guard` is the version of the object's class, `cache` the object's state and
+//! `extra` the `Place`. What the plan found is in whichever constant the instruction has no operand for.
 
-use super::plan::Place;
+use super::plan::{Access, Form, Place};
+use super::table::{self, Key};
 use crate::cursor::{Cursor, Onward, Step};
 use crate::fast::or_step;
-use crate::instruction::{Input, Kind};
+use crate::instruction::Input;
 use std::cell::Cell;
-use taipan_core::Function;
-use taipan_core::descriptor::{ClassMethod, GetSetDescriptor, Property, StaticMethod, Super};
+use taipan_core::descriptor::{self, ClassMethod, Property, StaticMethod};
 use taipan_core::frame::Register;
+use taipan_core::instance;
+use taipan_core::native::GetterFn;
+use taipan_core::ops::Method;
 use taipan_core::prelude::*;
 use taipan_core::types::flags;
 use taipan_layout::attributes::{SHAPE, SPILL};
 
-/// An object that passed the instruction's guards, so that its `Place` applies.
-#[derive(Clone, Copy)]
-struct Guarded<'f> {
-    object: Borrowed<'f>,
-    place: Place,
+/// What an instruction must check, besides the version of the object's class, before it follows its own plan.
+#[derive(Clone, Copy, PartialEq)]
+pub enum State {
+    Irrelevant,
+    Shape,
+    ClassVersion,
+    ModuleKeys,
 }
 
-impl<'f> Guarded<'f> {
-    #[inline(always)]
-    fn field<T>(base: u64, offset: usize) -> &'f T {
-        // SAFETY: the plan found this field in an object of the same class and shape.
-        unsafe { &*((base as usize + offset) as *const T) }
-    }
+#[inline(always)]
+pub(super) fn field<'f, T>(base: u64, offset: usize) -> &'f T {
+    // SAFETY: the plan found this field, and the guards say that the plan still holds.
+    unsafe { &*((base as usize + offset) as *const T) }
+}
 
+/// An object, and a plan that is known to hold for it.
+#[derive(Clone, Copy)]
+struct Planned<'f> {
+    object: Borrowed<'f>,
+    place: Place,
+    found: u64,
+    /// What the instruction had in `cache`, which for a shared one is its name.
+    cached: u64,
+}
+
+impl<'f> Planned<'f> {
     #[inline(always)]
     fn shape(self) -> &'f Cell<u64> {
-        Self::field(self.object.word(), usize::from(self.place.attributes) + SHAPE)
+        field(self.object.word(), self.place.attributes() + SHAPE)
     }
 
     #[inline(always)]
     fn slot<T>(self, spilled: bool) -> &'f T {
-        let spill = || *Self::field::<u64>(self.object.word(), usize::from(self.place.attributes) + SPILL);
-        Self::field(if spilled { spill() } else { self.object.word() }, self.place.offset.into())
-    }
-}
-
-impl<'f> Cursor<'f> {
-    #[inline(always)]
-    fn guard(self, object: Input, shaped: bool) -> Option<Guarded<'f>> {
-        let guarded = Guarded { object: self.borrow(object), place: Place::unpack(self.instruction.extra.get()) };
-        let same_class = guarded.object.class().version() == self.instruction.guard.get();
-        (same_class && (!shaped || guarded.shape().get() == self.instruction.cache.get())).then_some(guarded)
+        let spill = || *field::<u64>(self.object.word(), self.place.attributes() + SPILL) - 1;
+        field(if spilled { spill() } else { self.object.word() }, self.place.offset())
     }
 
     /// What the plan found in a class, which holds it while the guarded versions stand.
     #[inline(always)]
     fn found(self) -> Borrowed<'f> {
-        // SAFETY: callers have passed the guards.
-        unsafe { Borrowed::from_word(self.instruction.constant_b.get()) }
+        // SAFETY: see above.
+        unsafe { Borrowed::from_word(self.found) }
+    }
+
+    #[inline(always)]
+    fn name(self) -> &'f Str {
+        field(self.cached, 0)
+    }
+
+    #[inline(always)]
+    fn found_as<T>(self) -> &'f T {
+        field(self.found, 0)
+    }
+}
+
+impl<'f> Cursor<'f> {
+    /// Follows the instruction's own plan, which is of this form.
+    #[inline(always)]
+    pub fn follow_own(self, t: &Thread, form: Form, state: State) -> Step<'f> {
+        let (instruction, stores) = (self.instruction, form.stores());
+        let found = if stores { &instruction.constant_a } else { &instruction.constant_b }.get();
+        let (place, cached) = (Place(instruction.extra.get()), instruction.cache.get());
+        let planned = Planned { object: self.borrow(self.target_of(stores)), place, found, cached };
+        if planned.object.class().version() != instruction.guard.get() {
+            return Step::Miss;
+        }
+        let is_in_state = match state {
+            State::Irrelevant => true,
+            State::Shape => planned.shape().get() == cached,
+            State::ClassVersion => u64::from(field::<Type>(planned.object.word(), 0).version()) == cached,
+            State::ModuleKeys => u64::from(field::<Module>(planned.object.word(), 0).dict().keys_version()) == cached,
+        };
+        if is_in_state { self.follow(t, form, planned) } else { Step::Miss }
+    }
+
+    /// Follows whichever shared plan suits the object.
+    #[inline(always)]
+    pub fn follow_shared(self, t: &Thread) -> Step<'f> {
+        let (instruction, object) = (self.instruction, self.borrow(self.object()));
+        let key = Key::of(&object, field(instruction.cache.get(), 0), instruction.extra.get());
+        let plan = or_step!(key.recall(), Miss);
+        if instruction.guard.replace(instruction.guard.get().wrapping_sub(1)) == 0 {
+            table::settle(self, key.class_version, key.state, plan);
+            return Step::Continue(self);
+        }
+        let planned = Planned { object, place: plan.place, found: plan.found, cached: instruction.cache.get() };
+        match plan.form {
+            Form::Inline => self.follow(t, Form::Inline, planned),
+            Form::Method => self.follow(t, Form::Method, planned),
+            Form::StoreShaped => self.follow(t, Form::StoreShaped, planned),
+            Form::StoreNew => self.follow(t, Form::StoreNew, planned),
+            form => self.follow_rare(t, form, plan.place, plan.found).into(),
+        }
+    }
+
+    #[inline(always)]
+    fn target_of(self, stores: bool) -> Input {
+        if stores { Input { constant: 0, ..self.a() } } else { self.a() }
+    }
+
+    #[inline(never)]
+    fn follow_rare(self, t: &Thread, form: Form, place: Place, found: u64) -> Onward<'f> {
+        // Python code that runs meanwhile may rewrite the instruction.
+        let (planned, access) = (Planned { object: self.borrow(self.object()), place, found, cached: self.instruction.cache.get() }, self.instruction.extra.get());
+        match self.follow(t, form, planned) {
+            Step::Next => Some(self.next()),
+            Step::Continue(elsewhere) => Some(elsewhere),
+            Step::Raise => None,
+            _ => self.follow_nothing(t, planned.name(), access),
+        }
+    }
+
+    /// The generic operation, for a shared instruction.
+    #[inline(never)]
+    fn follow_nothing(self, t: &Thread, name: &Str, access: u32) -> Onward<'f> {
+        let object = self.borrow(self.object());
+        match access {
+            access if access == Access::Store as u32 => {
+                ops::set_attribute(t, &object, name, &self.borrow(self.b())).ok()?;
+                self.release(self.b());
+                self.release(self.object());
+            }
+            access if access == Access::Method as u32 => match ops::get_method(t, &object, name).ok()? {
+                Method::Unbound(method) => _ = self.give_method(method, self.own(self.a())),
+                Method::Bound(attribute) => _ = self.give_attribute(attribute),
+            },
+            _ => _ = self.give_attribute(ops::get_attribute(t, &object, name).ok()?),
+        }
+        Some(self.next())
+    }
+
+    #[inline(always)]
+    fn follow(self, t: &Thread, form: Form, it: Planned<'f>) -> Step<'f> {
+        let attribute = match form {
+            Form::Generic => return Step::Generic,
+            Form::Inline | Form::Spilled => it.slot::<Field>(form == Form::Spilled).get(),
+            Form::Member => or_step!(it.slot::<Register>(false).get(), Generic),
+            Form::Own => or_step!(or_step!(instance::find(t, &it.object, it.name()).ok(), Raise), Generic),
+            Form::OwnOrMethod => match (it.found().to_value(), or_step!(instance::find(t, &it.object, it.name()).ok(), Raise)) {
+                (_, Some(own)) => own,
+                (method, None) => return self.give_method(method, self.own(self.a())),
+            },
+            Form::ClassValue if it.found_as::<Value>().class().slots().descriptor_get.get().is_some() => return Step::Generic,
+            Form::ClassValue | Form::FromModule => it.found_as::<Field>().get(),
+            Form::Method => return self.give_method(it.found().to_value(), self.own(self.a())),
+            Form::ClassMethod => return self.give_method(it.found_as::<ClassMethod>().callable.get(), self.own(self.a())),
+            Form::MethodOfClass => {
+                let (method, class) = (it.found_as::<ClassMethod>().callable.get(), it.object.class().to_value());
+                self.release(self.a());
+                return self.give_method(method, class);
+            }
+            Form::Property => return self.call_getter(t, or_step!(it.found_as::<Property>().getter.get(), Generic)).into(),
+            Form::Getter => {
+                // SAFETY: that is what a plan of this form found.
+                let get = unsafe { std::mem::transmute::<usize, GetterFn>(it.found as usize) };
+                or_step!(get(t, &it.object).ok(), Raise)
+            }
+            // A descriptor's own class can change without the owner's version doing so.
+            Form::Descriptor if it.found().class().is_heap() && !descriptor::overrides_instance(&it.found()) => return Step::Generic,
+            Form::Descriptor => or_step!(descriptor::bind(t, it.found().to_value(), &it.object).ok(), Raise),
+            Form::FromClass => or_step!(unbound(t, it.found_as::<Field>().get(), &it.object).ok(), Raise),
+            Form::StoreShaped | Form::StoreNew | Form::StoreMember | Form::StoreOwn | Form::StoreProperty | Form::StoreByMethod => {
+                return self.store(t, form, it);
+            }
+        };
+        self.give_attribute(attribute)
+    }
+
+    #[inline(always)]
+    fn store(self, t: &Thread, form: Form, it: Planned<'f>) -> Step<'f> {
+        let object = self.target_of(true);
+        match form {
+            Form::StoreShaped => it.slot::<Field>(it.place.is_spilled()).set(self.own(self.b())),
+            Form::StoreMember => it.slot::<Register>(false).set(Some(self.own(self.b()))),
+            Form::StoreNew => {
+                it.slot::<Cell<u64>>(it.place.is_spilled()).set(self.own(self.b()).into_word());
+                it.shape().set(it.found);
+            }
+            Form::StoreProperty => {
+                let setter = or_step!(it.found_as::<Property>().setter.get(), Generic);
+                return self.call_implicitly(t, setter, [object, self.b()]).into();
+            }
+            Form::StoreByMethod => {
+                let name = Input { constant: it.cached, register: self.frame.register_count as u16 - 1, taken: false };
+                return self.call_implicitly(t, it.found().to_value(), [object, name, self.b()]).into();
+            }
+            _ => instance::store(&it.object, it.name(), self.own(self.b())),
+        }
+        self.release(object);
+        Step::Next
     }
 
     #[inline(always)]
@@ -62,129 +218,27 @@ impl<'f> Cursor<'f> {
     }
 
     #[inline(always)]
-    fn give_method(self, method: Value) -> Step<'f> {
-        let receiver = self.own(self.a());
+    fn give_method(self, method: Value, receiver: Value) -> Step<'f> {
         std::mem::forget(self.register(self.instruction.b).replace(Some(receiver)));
         self.give(method)
     }
 
-    #[inline(always)]
-    pub fn load_shaped(self, spilled: bool) -> Step<'f> {
-        self.give_attribute(or_step!(self.guard(self.a(), true), Miss).slot::<Field>(spilled).get())
-    }
-
-    #[inline(always)]
-    pub fn load_member(self) -> Step<'f> {
-        self.give_attribute(or_step!(or_step!(self.guard(self.a(), false), Miss).slot::<Register>(false).get(), Generic))
-    }
-
-    #[inline(always)]
-    pub fn load_class_value(self, shaped: bool) -> Step<'f> {
-        or_step!(self.guard(self.a(), shaped), Miss);
-        let is_plain = self.found().class().slots().descriptor_get.get().is_none();
-        if is_plain { self.give_attribute(self.found().to_value()) } else { Step::Generic }
-    }
-
-    #[inline(always)]
-    pub fn load_method(self, shaped: bool) -> Step<'f> {
-        or_step!(self.guard(self.a(), shaped), Miss);
-        self.give_method(self.found().to_value())
-    }
-
-    #[inline(always)]
-    pub fn load_property(self, t: &Thread) -> Step<'f> {
-        or_step!(self.guard(self.a(), false), Miss);
-        let getter = self.found().downcast_exact::<Property>().and_then(|property| property.getter.get());
-        self.call_getter(t, or_step!(getter.filter(|_| self.instruction.a != self.instruction.b), Generic)).into()
-    }
-
     #[inline(never)]
     fn call_getter(self, t: &Thread, getter: Value) -> Onward<'f> {
-        self.write(self.instruction.b, None);
+        // An object in the receiver's own register leaves it when the call takes it.
+        if self.instruction.a != self.instruction.b {
+            self.write(self.instruction.b, None);
+        }
         self.call_implicitly(t, getter, [self.a()])
-    }
-
-    #[inline(always)]
-    pub fn load_getter(self, t: &Thread) -> Step<'f> {
-        let object = or_step!(self.guard(self.a(), false), Miss).object;
-        let get = or_step!(self.found().downcast_exact::<GetSetDescriptor>(), Generic).get;
-        self.give_attribute(or_step!(get(t, &object).ok(), Raise))
-    }
-
-    #[inline(always)]
-    pub fn load_from_module(self) -> Step<'f> {
-        let object = or_step!(self.guard(self.a(), false), Miss).object;
-        or_step!(object.downcast_exact::<Module>().filter(|it| u64::from(it.dict().keys_version()) == self.instruction.cache.get()), Miss);
-        self.give_attribute(Guarded::field::<Field>(self.instruction.constant_b.get(), 0).get())
-    }
-
-    #[inline(always)]
-    pub fn load_from_class(self, is_class_method: bool) -> Step<'f> {
-        let object = or_step!(self.guard(self.a(), false), Miss).object;
-        or_step!(object.downcast::<Type>().filter(|class| u64::from(class.version()) == self.instruction.cache.get()), Miss);
-        let found = self.found();
-        if is_class_method {
-            return self.give_method(or_step!(found.downcast_exact::<ClassMethod>(), Generic).callable.get());
-        }
-        match found.downcast_exact::<StaticMethod>() {
-            Some(method) => self.give_attribute(method.callable.get()),
-            None if found.is_exactly::<Function>() || found.class().slots().descriptor_get.get().is_none() => self.give_attribute(found.to_value()),
-            None => Step::Generic,
-        }
-    }
-
-    /// Here `cache` and `extra` are the inputs, so the class that the search starts after is in `constant_a`.
-    #[inline(always)]
-    pub fn load_super_method(self) -> Step<'f> {
-        let &[global, class, object] = self.inputs() else { return Step::Generic };
-        let same_classes = self.word(class) == self.instruction.constant_a.get() && self.borrow(object).class().version() == self.instruction.guard.get();
-        if !same_classes || !self.borrow(global).is(&Super::static_type().as_value()) {
-            return Step::Miss;
-        }
-        let (method, receiver) = (self.found().to_value(), self.own(object));
-        self.release(global);
-        self.release(class);
-        self.register(self.instruction.b).set(Some(receiver));
-        self.give(method)
-    }
-
-    #[inline(always)]
-    fn store(self, shaped: bool, write: impl FnOnce(Guarded<'f>, Value)) -> Step<'f> {
-        let object = Input { constant: 0, ..self.a() };
-        write(or_step!(self.guard(object, shaped), Miss), self.own(self.b()));
-        self.release(object);
-        Step::Next
-    }
-
-    #[inline(always)]
-    pub fn store_shaped(self) -> Step<'f> {
-        self.store(true, |it, value| it.slot::<Field>(it.place.spilled).set(value))
-    }
-
-    #[inline(always)]
-    pub fn store_new(self) -> Step<'f> {
-        self.store(true, |it, value| {
-            it.slot::<Cell<u64>>(it.place.spilled).set(value.into_word());
-            it.shape().set(self.instruction.constant_a.get());
-        })
-    }
-
-    #[inline(always)]
-    pub fn store_member(self) -> Step<'f> {
-        self.store(false, |it, value| it.slot::<Register>(false).set(Some(value)))
     }
 }
 
-pub fn specialize_super(at: Cursor, name: &Str) -> Option<()> {
-    let [global, class, object] = <[Input; 3]>::try_from(at.inputs()).ok()?.map(|input| at.borrow(input));
-    let wants_method = at.instruction.b != taipan_regcode::Register::DISCARD.0;
-    let is_instance = |class: &&Type| object.downcast::<Type>().is_none() && object.class().is_subtype(class);
-    let start = class.downcast::<Type>().filter(is_instance).filter(|_| wants_method && global.is(&Super::static_type().as_value()))?;
-    let version = Some(object.class().ensure_version()).filter(|&version| version != 0)?;
-    let method = Super::find(start, object.class(), name).filter(|it| it.class().has_flag(flags::METHOD_DESCRIPTOR))?;
-    at.instruction.kind.set(Kind::LoadSuperMethod);
-    at.instruction.guard.set(version);
-    at.instruction.constant_a.set(class.word());
-    at.instruction.constant_b.set(method.word());
-    Some(())
+/// What an attribute gives when it is read from a class that has it.
+#[inline(always)]
+fn unbound(t: &Thread, attribute: Value, class: &Value) -> PyResult {
+    match attribute.class().slots().descriptor_get.get() {
+        Some(_) if let Some(method) = attribute.downcast_exact::<StaticMethod>() => Ok(method.callable.get()),
+        Some(get) if !attribute.class().has_flag(flags::METHOD_DESCRIPTOR) => get(t, &attribute, None, Some(class)),
+        _ => Ok(attribute),
+    }
 }

@@ -1,230 +1,290 @@
-//! Works out how an attribute of an object is reached. An instruction that meets objects of several kinds leaves its plans
-//! in a shared table, and takes each back from there in turn, so it needs no polymorphic form.
+//! Works out how an attribute of an object is reached.
+//!
+//! A plan holds for every object whose class has the same version and that is in the same *state*: its shape, or its own
+//! version if it is a class, or that of its keys if it is a module.
 
-use crate::cursor::Cursor;
-use crate::instruction::{Instruction, Kind, STORES};
-use std::cell::Cell;
+use crate::kind::Kind;
+use std::ptr::NonNull;
 use taipan_core::Function;
-use taipan_core::descriptor::{self, ClassMethod, GetSetDescriptor, MemberDescriptor, Property, StaticMethod};
+use taipan_core::descriptor::{self, ClassMethod, GetSetDescriptor, MemberDescriptor, Property};
 use taipan_core::instance::{self, Location, Shape};
 use taipan_core::prelude::*;
-use taipan_core::types::{AttributeAccess, flags};
+use taipan_core::types::{AttributeAccess, SlotId, flags};
 use taipan_layout::attributes::INLINE;
 
 #[derive(Clone, Copy, PartialEq)]
+#[repr(u32)]
 pub enum Access {
     Attribute,
     Method,
     Store,
+    Super,
 }
 
-/// Where a value lies, packed into `Instruction::extra`.
-#[derive(Clone, Copy, Default)]
-pub struct Place {
-    /// The offset in the object of its shape and spill pointer.
-    pub attributes: u16,
-    pub spilled: bool,
-    /// From the start of the object, or of its spill.
-    pub offset: u16,
+/// What to do. Each says what `Plan::found` is, if anything.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    /// Leave it all to the generic operation.
+    Generic,
+    Inline,
+    Spilled,
+    Member,
+    /// Search attributes that have no fixed place.
+    Own,
+    /// The address of a value in the class, which is no descriptor now.
+    ClassValue,
+    /// A function in the class.
+    Method,
+    /// A function in the class, which attributes with no fixed place may hide.
+    OwnOrMethod,
+    /// A `classmethod`, called through an instance.
+    MethodOfClass,
+    Property,
+    /// A `GetterFn`.
+    Getter,
+    /// Any other descriptor.
+    Descriptor,
+    /// The address of a value in the module.
+    FromModule,
+    /// The address of a value along the MRO of the object, which is a class.
+    FromClass,
+    /// A `classmethod`, called through a class.
+    ClassMethod,
+    /// The forms from here on store.
+    StoreShaped,
+    /// The shape that the object gets.
+    StoreNew,
+    StoreMember,
+    /// Store among attributes that have no fixed place, or that must grow.
+    StoreOwn,
+    StoreProperty,
+    /// A `__setattr__` written in Python.
+    StoreByMethod,
 }
+
+impl Form {
+    #[inline(always)]
+    pub fn stores(self) -> bool {
+        self as u8 >= Self::StoreShaped as u8
+    }
+}
+
+/// Where a value lies, packed into half a word.
+#[derive(Clone, Copy, Default)]
+pub struct Place(pub u32);
 
 impl Place {
-    /// Offsets are multiples of eight, which leaves a bit for `spilled`.
-    fn pack(self) -> u32 {
-        u32::from(self.attributes) | u32::from(self.offset | u16::from(self.spilled)) << 16
-    }
-
-    #[inline(always)]
-    pub fn unpack(extra: u32) -> Self {
-        Self { attributes: extra as u16, spilled: extra >> 16 & 1 != 0, offset: (extra >> 16) as u16 & !1 }
-    }
-
     fn new(class: &Type, location: Option<Location>) -> Option<Self> {
         let attributes = class.attributes_offset().unwrap_or(0);
-        let (spilled, offset) = match location {
-            Some(Location::Inline(index)) => (false, attributes + INLINE + index * size_of::<Value>()),
-            Some(Location::Spilled(index)) => (true, index * size_of::<Value>()),
-            None => (false, 0),
+        // Offsets are multiples of eight, which leaves a bit to say that one is into the spill.
+        let offset = match location {
+            Some(Location::Inline(index)) => attributes + INLINE + index * size_of::<Value>(),
+            Some(Location::Spilled(index)) => index * size_of::<Value>() + 1,
+            None => 0,
         };
-        Some(Self { attributes: attributes.try_into().ok()?, spilled, offset: offset.try_into().ok()? })
+        Some(Self(u32::from(u16::try_from(attributes).ok()?) | u32::from(u16::try_from(offset).ok()?) << 16))
     }
 
     fn of_member(member: &MemberDescriptor, class: &Type) -> Option<Self> {
-        Some(Self { offset: member.offset().filter(|_| class.is_subtype(member.owner()))?.try_into().ok()?, ..Self::default() })
+        let offset = u16::try_from(member.offset().filter(|_| class.is_subtype(member.owner()))?).ok()?;
+        Some(Self(u32::from(offset) << 16))
+    }
+
+    /// The offset in the object of its shape and spill pointer, or zero.
+    #[inline(always)]
+    pub fn attributes(self) -> usize {
+        usize::from(self.0 as u16)
+    }
+
+    #[inline(always)]
+    pub fn is_spilled(self) -> bool {
+        self.0 >> 16 & 1 != 0
+    }
+
+    /// From the start of the object, or one more than the offset in its spill.
+    #[inline(always)]
+    pub fn offset(self) -> usize {
+        (self.0 >> 16) as usize
     }
 }
 
 #[derive(Clone, Copy)]
-struct Plan {
-    kind: Kind,
-    place: u32,
-    /// What the class holds under the name, the address of a module's value, or the shape that a store leads to.
-    found: u64,
+pub struct Plan {
+    pub form: Form,
+    /// The instruction that carries this plan out by itself, or `Shared` if there is none.
+    pub kind: Kind,
+    pub place: Place,
+    pub found: u64,
 }
 
-/// All that a plan depends on.
-#[derive(Clone, Copy, PartialEq)]
-struct Key {
-    instruction: usize,
-    class_version: u32,
-    /// The object's shape, or its own version if it is a class, or that of its keys if it is a module.
-    state: u64,
-}
+impl Plan {
+    pub const GENERIC: Self = Self::shared(Form::Generic, 0);
+    /// All zero, so that a table of these takes no room in the executable.
+    pub const EMPTY: Self = Self { kind: Kind::Generic, ..Self::GENERIC };
 
-const ENTRIES: usize = 2048;
-
-static PLANS: Global<[Cell<(Key, Plan)>; ENTRIES]> = Global::new([const { Cell::new((Key { instruction: 0, class_version: 0, state: 0 }, NO_PLAN)) }; ENTRIES]);
-
-const NO_PLAN: Plan = Plan { kind: Kind::Generic, place: 0, found: 0 };
-
-impl Key {
-    #[inline(always)]
-    fn of(at: Cursor) -> Option<Self> {
-        let object = at.borrow(at.object());
-        Some(Self { instruction: at.pc().addr(), class_version: nonzero(object.class().version())?, state: state_of(&object)? })
+    pub const fn shared(form: Form, found: u64) -> Self {
+        Self { form, kind: Kind::Shared, place: Place(0), found }
     }
 
-    #[inline(always)]
-    fn entry(self) -> &'static Cell<(Key, Plan)> {
-        let mixed = self.instruction as u64 ^ self.state.rotate_left(17) ^ u64::from(self.class_version) << 3;
-        &PLANS[(mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - ENTRIES.ilog2())) as usize]
+    fn resident(form: Form, kind: Kind, found: u64) -> Self {
+        Self { kind, ..Self::shared(form, found) }
+    }
+
+    fn at(self, place: Place) -> Self {
+        Self { place, ..self }
+    }
+
+    pub fn make(object: &Value, name: &Str, access: Access) -> Self {
+        let planner = Planner { object, class: object.class(), name, in_class: object.class().lookup(name), access };
+        if access == Access::Store { planner.store() } else { planner.load() }.unwrap_or(Self::GENERIC)
     }
 }
 
-/// Drops the plans of instructions that are about to be freed, whose addresses may be used again.
-pub fn forget_plans(instructions: &[Instruction]) {
-    let theirs = |entry: &&Cell<(Key, Plan)>| instructions.as_ptr_range().contains(&(entry.get().0.instruction as *const Instruction));
-    PLANS.iter().filter(theirs).for_each(|entry| entry.set((Key { instruction: 0, ..entry.get().0 }, NO_PLAN)));
+/// How much the state says about an object's own attributes.
+#[derive(Clone, Copy)]
+enum Own<'a> {
+    None,
+    /// The shape lies at the same offset in every instance.
+    Fixed(&'a Shape),
+    /// The shape follows a payload whose size varies.
+    Floating(&'a Shape),
+    Unknown,
 }
 
-#[inline(always)]
-fn nonzero(version: u32) -> Option<u32> {
-    (version != 0).then_some(version)
-}
-
-#[inline(always)]
-fn state_of(object: &Value) -> Option<u64> {
-    if let Some(attributes) = instance::attributes(object) {
-        return Some(std::ptr::from_ref(attributes.shape()) as u64);
-    }
-    let version = match (object.downcast::<Type>(), object.downcast_exact::<Module>()) {
-        (Some(class), _) => class.ensure_version(),
-        (_, Some(module)) => module.dict().ensure_keys_version(),
-        _ => return Some(0),
-    };
-    nonzero(version).map(u64::from)
-}
-
-/// Says whether there was a plan to follow.
-#[inline(always)]
-fn follow(at: Cursor, key: Key, plan: Plan) -> bool {
-    let instruction = at.instruction;
-    if plan.kind != NO_PLAN.kind {
-        instruction.kind.set(plan.kind);
-        instruction.guard.set(key.class_version);
-        instruction.cache.set(key.state);
-        instruction.extra.set(plan.place);
-        // A store has no constant object, and a load no second operand.
-        if at.has(STORES) { &instruction.constant_a } else { &instruction.constant_b }.set(plan.found);
-    }
-    plan.kind != NO_PLAN.kind
-}
-
-/// Follows what the table has for this instruction and object, if it has anything.
-#[inline(always)]
-pub fn recall(at: Cursor) -> Option<bool> {
-    let key = Key::of(at)?;
-    let (known, plan) = key.entry().get();
-    (known == key).then(|| follow(at, key, plan))
-}
-
-pub fn install(at: Cursor, name: &Str, access: Access) -> Option<()> {
-    let object = at.borrow(at.object());
-    object.class().ensure_version();
-    let (key, plan) = (Key::of(at)?, make_plan(&object, name, access).unwrap_or(NO_PLAN));
-    // Most instructions make one plan, and never need the table.
-    if at.instruction.kind.get() == Kind::Adaptive {
-        at.instruction.kind.set(Kind::Unplanned);
-    } else {
-        at.executable().has_shared_plans.set(true);
-        key.entry().set((key, plan));
-    }
-    follow(at, key, plan).then_some(())
-}
-
-fn make_plan(object: &Value, name: &Str, access: Access) -> Option<Plan> {
-    let class = object.class();
-    let in_class = class.lookup(name);
-    match (access, class.attribute_access()) {
-        (Access::Store, _) => plan_store(object, name, in_class),
-        (_, AttributeAccess::Generic | AttributeAccess::GenericThenGetattr) => plan_load(object, name, in_class, access),
-        (_, AttributeAccess::Class) if in_class.is_none() => plan_class_load(object.downcast()?, name, access),
-        (_, AttributeAccess::Module) if in_class.is_none() => {
-            let address = object.downcast_exact::<Module>()?.dict().value_address(name)?;
-            Some(Plan { kind: Kind::LoadFromModule, place: 0, found: address.as_ptr() as u64 })
-        }
-        _ => None,
-    }
-}
-
-/// `Some(None)` for an object with no attributes of its own, and `None` for one whose attributes no shape describes.
-fn shape_of(object: &Value) -> Option<Option<&Shape>> {
-    match instance::attributes(object) {
-        Some(attributes) => Some(Some(attributes.shape())).filter(|_| !attributes.shape().is_dictionary() && object.class().attributes_offset().is_some()),
-        None => object.class().dict_offset().is_none().then_some(None),
-    }
-}
-
-/// Whether the value is no descriptor, and its class cannot become one.
+/// Whether the value takes no assignments, and its class cannot come to.
 fn is_inert(value: &Value) -> bool {
     value.class().has_flag(flags::IMMUTABLE) && !descriptor::is_data(value)
 }
 
-fn plan_load(object: &Value, name: &Str, in_class: Option<Value>, access: Access) -> Option<Plan> {
-    let class = object.class();
-    let plan = |kind, place: Place| Some(Plan { kind, place: place.pack(), found: in_class.as_ref().map_or(0, Value::word) });
-    if let Some(found) = in_class.as_ref().filter(|found| descriptor::is_data(found)) {
-        // A descriptor that raises `AttributeError` may have to fall back on `__getattr__`.
-        let is_final = matches!(class.attribute_access(), AttributeAccess::Generic);
-        return match found.downcast_exact::<GetSetDescriptor>() {
-            Some(getter) if is_final && class.is_subtype(getter.owner()) => plan(Kind::LoadGetter, Place::default()),
-            _ if is_final && found.is_exactly::<Property>() => plan(Kind::LoadProperty, Place::default()),
-            _ => plan(Kind::LoadMember, Place::of_member(found.downcast_exact()?, class)?),
+pub fn address(place: NonNull<Value>) -> u64 {
+    place.as_ptr() as u64
+}
+
+struct Planner<'a> {
+    object: &'a Value,
+    class: &'a Type,
+    name: &'a Str,
+    in_class: Option<Value>,
+    access: Access,
+}
+
+impl<'a> Planner<'a> {
+    fn own(&self) -> Own<'a> {
+        match instance::attributes(self.object).map(|attributes| attributes.shape()) {
+            None if self.class.dict_offset().is_none() => Own::None,
+            Some(shape) if !shape.is_dictionary() && self.class.attributes_offset().is_some() => Own::Fixed(shape),
+            Some(shape) if !shape.is_dictionary() => Own::Floating(shape),
+            _ => Own::Unknown,
+        }
+    }
+
+    fn can_be_hidden(&self) -> bool {
+        self.in_class.as_ref().is_none_or(is_inert)
+    }
+
+    fn load(&self) -> Option<Plan> {
+        let access = self.class.attribute_access();
+        match (access, &self.in_class) {
+            (AttributeAccess::Custom, _) => None,
+            (_, Some(found)) if descriptor::overrides_instance(found) => self.through_data_descriptor(found),
+            (AttributeAccess::Class, _) if self.can_be_hidden() => self.out_of_class(self.object.downcast()?),
+            (AttributeAccess::Module, _) if self.can_be_hidden() => {
+                let place = self.object.downcast_exact::<Module>()?.dict().value_address(self.name)?;
+                Some(Plan::resident(Form::FromModule, Kind::LoadFromModule, address(place)))
+            }
+            (AttributeAccess::Generic | AttributeAccess::GenericThenGetattr, _) => self.out_of_instance(),
+            _ => None,
+        }
+    }
+
+    /// Whether an `AttributeError` from a descriptor is the end of the matter.
+    fn has_no_fallback(&self) -> bool {
+        matches!(self.class.attribute_access(), AttributeAccess::Generic | AttributeAccess::Class)
+    }
+
+    fn through_data_descriptor(&self, found: &Value) -> Option<Plan> {
+        let member = found.downcast_exact::<MemberDescriptor>();
+        if let Some(place) = member.and_then(|member| Place::of_member(member, self.class)) {
+            return Some(Plan::resident(Form::Member, Kind::LoadMember, 0).at(place));
+        }
+        let computed = found.downcast_exact::<GetSetDescriptor>().map(|it| (it.owner(), it.get));
+        let getter = computed.or_else(|| Some((member?.owner(), member?.getter()?)));
+        self.has_no_fallback().then(|| match getter {
+            Some((owner, get)) if self.class.is_subtype(owner) => Plan::resident(Form::Getter, Kind::LoadGetter, get as usize as u64),
+            _ if found.is_exactly::<Property>() => Plan::resident(Form::Property, Kind::LoadProperty, found.word()),
+            _ => Plan::shared(Form::Descriptor, found.word()),
+        })
+    }
+
+    fn out_of_class(&self, class: &Type) -> Option<Plan> {
+        Some(match class.lookup(self.name)? {
+            found if found.is_exactly::<ClassMethod>() && self.access == Access::Method => {
+                Plan::resident(Form::ClassMethod, Kind::LoadClassMethod, found.word())
+            }
+            _ => Plan::resident(Form::FromClass, Kind::LoadFromClass, address(class.locate(self.name)?)),
+        })
+    }
+
+    fn out_of_instance(&self) -> Option<Plan> {
+        let own = self.own();
+        let location = match own {
+            Own::Fixed(shape) | Own::Floating(shape) => shape.find(self.name),
+            Own::None => None,
+            Own::Unknown if let Some(method) = self.method() => return Some(Plan::shared(Form::OwnOrMethod, method)),
+            Own::Unknown => return self.can_be_hidden().then_some(Plan::shared(Form::Own, 0)),
         };
+        let plan = match (own, location) {
+            (_, None) => self.unhidden(own)?,
+            _ if !self.can_be_hidden() => return None,
+            (Own::Fixed(_), Some(Location::Inline(_))) => Plan::resident(Form::Inline, Kind::LoadInline, 0),
+            (Own::Fixed(_), _) => Plan::resident(Form::Spilled, Kind::LoadSpilled, 0),
+            _ => Plan::shared(Form::Own, 0),
+        };
+        Some(plan.at(Place::new(self.class, location)?))
     }
-    let shape = shape_of(object)?;
-    if let Some(location) = shape.and_then(|shape| shape.find(name)) {
-        let place = Place::new(class, Some(location)).filter(|_| in_class.as_ref().is_none_or(is_inert))?;
-        return plan(if place.spilled { Kind::LoadSpilled } else { Kind::LoadInline }, place);
-    }
-    let found = in_class.as_ref()?.class();
-    let kinds = match found.slots().descriptor_get.get() {
-        Some(_) if access == Access::Method && found.has_flag(flags::METHOD_DESCRIPTOR) => [Kind::LoadMethod, Kind::LoadShapedMethod],
-        Some(_) => return None,
-        None => [Kind::LoadClassValue, Kind::LoadShapedClassValue],
-    };
-    plan(kinds[usize::from(shape.is_some())], Place::new(class, None)?)
-}
 
-fn plan_class_load(class: &Type, name: &Str, access: Access) -> Option<Plan> {
-    let found = class.lookup(name)?;
-    let kind = match () {
-        () if found.is_exactly::<ClassMethod>() && access == Access::Method => Kind::LoadClassMethod,
-        () if found.is_exactly::<Function>() || found.is_exactly::<StaticMethod>() || found.class().slots().descriptor_get.get().is_none() => Kind::LoadFromClass,
-        () => return None,
-    };
-    Some(Plan { kind, place: 0, found: found.word() })
-}
+    fn method(&self) -> Option<u64> {
+        let is_method = |found: &&Value| self.access == Access::Method && found.class().has_flag(flags::METHOD_DESCRIPTOR);
+        self.in_class.as_ref().filter(is_method).map(Value::word)
+    }
 
-fn plan_store(object: &Value, name: &Str, in_class: Option<Value>) -> Option<Plan> {
-    let class = Some(object.class()).filter(|class| class.has_generic_set_attribute())?;
-    if let Some(found) = in_class.filter(|found| !is_inert(found)) {
-        return Some(Plan { kind: Kind::StoreMember, place: Place::of_member(found.downcast_exact()?, class)?.pack(), found: 0 });
+    /// The plan for what the class has, when the instance is known to have nothing of that name.
+    fn unhidden(&self, own: Own) -> Option<Plan> {
+        let kind = |unshaped, shaped| match own {
+            Own::None => unshaped,
+            Own::Fixed(_) => shaped,
+            _ => Kind::Shared,
+        };
+        let found = self.in_class.as_ref()?;
+        Some(if let Some(method) = self.method() {
+            Plan::resident(Form::Method, kind(Kind::LoadMethod, Kind::LoadShapedMethod), method)
+        } else if !found.class().slots().has(SlotId::descriptor_get) {
+            Plan::resident(Form::ClassValue, kind(Kind::LoadClassValue, Kind::LoadShapedClassValue), address(self.class.locate(self.name)?))
+        } else if found.is_exactly::<ClassMethod>() && self.access == Access::Method {
+            Plan::shared(Form::MethodOfClass, found.word())
+        } else {
+            self.has_no_fallback().then_some(Plan::shared(Form::Descriptor, found.word()))?
+        })
     }
-    let shape = shape_of(object)??;
-    if let Some(location) = shape.find(name) {
-        return Some(Plan { kind: Kind::StoreShaped, place: Place::new(class, Some(location))?.pack(), found: 0 });
+
+    fn store(&self) -> Option<Plan> {
+        if !self.class.has_generic_set_attribute() {
+            let method = self.class.lookup(intern!("__setattr__")).filter(Value::is_exactly::<Function>)?;
+            return Some(Plan::shared(Form::StoreByMethod, method.word()));
+        }
+        if let Some(found) = self.in_class.as_ref().filter(|found| !is_inert(found)) {
+            return Some(match found.downcast_exact() {
+                Some(member) => Plan::resident(Form::StoreMember, Kind::StoreMember, 0).at(Place::of_member(member, self.class)?),
+                None => found.is_exactly::<Property>().then_some(Plan::shared(Form::StoreProperty, found.word()))?,
+            });
+        }
+        let anywhere = Plan::shared(Form::StoreOwn, 0);
+        let Own::Fixed(shape) = self.own() else { return self.class.gives_dict().then_some(anywhere) };
+        if let Some(location) = shape.find(self.name) {
+            return Some(Plan::resident(Form::StoreShaped, Kind::StoreShaped, 0).at(Place::new(self.class, Some(location))?));
+        }
+        let Some(transition) = shape.with(self.name).filter(|transition| !transition.grows_spill) else { return Some(anywhere) };
+        let place = Place::new(self.class, Some(transition.location))?;
+        Some(Plan::resident(Form::StoreNew, Kind::StoreNew, std::ptr::from_ref(transition.shape) as u64).at(place))
     }
-    let transition = shape.with(name).filter(|transition| !transition.grows_spill)?;
-    Some(Plan { kind: Kind::StoreNew, place: Place::new(class, Some(transition.location))?.pack(), found: std::ptr::from_ref(transition.shape) as u64 })
 }
