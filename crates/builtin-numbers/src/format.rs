@@ -36,8 +36,8 @@ fn format_with(t: &Thread, this: &Value, spec: &Str, default_kind: u8, write: Wr
 /// Write the number as a format spec asks.
 #[method(Int, "__format__(self, format_spec, /)")]
 fn format_int(t: &Thread, this: &Value, spec: &Str) -> PyResult {
-    let value = number::to_big(t, this)?;
-    format_with(t, this, spec, b'd', &|out, spec, locale| format::int(out, &value, spec, locale, number::MAX_STR_DIGITS.get()))
+    let limit = number::MAX_STR_DIGITS.get();
+    format_with(t, this, spec, b'd', &|out, spec, locale| format::int(out, crate::int::view(this).limbs(), spec, locale, limit))
 }
 
 /// Write the number as a format spec asks.

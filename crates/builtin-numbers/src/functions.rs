@@ -2,30 +2,34 @@
 
 use taipan_core::Float;
 use taipan_core::native::BUILTINS;
-use taipan_core::number::BigInt;
 use taipan_core::prelude::*;
-use taipan_numeric::big;
 
-fn literal(number: &BigInt, radix: u8, prefix: &str) -> String {
-    [if big::is_negative(number) { "-" } else { "" }, prefix, &big::magnitude_in_radix(number, radix)].concat()
+/// Writes an integer with `bits` bits to a digit.
+fn literal(t: &Thread, number: &Value, bits: u32, prefix: &str) -> PyResult<String> {
+    let number = number::index(t, number)?;
+    let mut text = String::with_capacity(32);
+    text.extend(number::is_negative(&number).then_some('-'));
+    text.push_str(prefix);
+    crate::int::view(&number).limbs().write_digits(&mut text, bits);
+    Ok(text)
 }
 
 /// Write an integer in base 2, with the prefix '0b'.
 #[function(BUILTINS, "bin(integer, /)")]
-fn bin(number: BigInt) -> String {
-    literal(&number, 2, "0b")
+fn bin(t: &Thread, number: &Value) -> PyResult<String> {
+    literal(t, number, 1, "0b")
 }
 
 /// Write an integer in base 8, with the prefix '0o'.
 #[function(BUILTINS, "oct(integer, /)")]
-fn oct(number: BigInt) -> String {
-    literal(&number, 8, "0o")
+fn oct(t: &Thread, number: &Value) -> PyResult<String> {
+    literal(t, number, 3, "0o")
 }
 
 /// Write an integer in base 16, with the prefix '0x'.
 #[function(BUILTINS, "hex(integer, /)")]
-fn hex(number: BigInt) -> String {
-    literal(&number, 16, "0x")
+fn hex(t: &Thread, number: &Value) -> PyResult<String> {
+    literal(t, number, 4, "0x")
 }
 
 /// Round to an int, or to `ndigits` decimal places in the number's own type. `ndigits` may be negative.

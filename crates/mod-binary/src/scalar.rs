@@ -24,9 +24,10 @@ impl From<Raised> for Fault {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn decode(kind: Kind, order: ByteOrder, bytes: &[u8]) -> Value {
     match kind {
+        Kind::Unsigned if bytes.len() <= size_of::<u32>() => (order.read(bytes) as u32).into(),
         Kind::Signed => order.read_signed(bytes).into(),
         Kind::Unsigned | Kind::Pointer => order.read(bytes).into(),
         Kind::Float => order.read_float(bytes).into(),
@@ -93,6 +94,17 @@ fn encode_other(t: &Thread, kind: Kind, order: ByteOrder, value: &Value, out: &m
         }
     }
     Ok(())
+}
+
+/// Fills an item of 1, 2, 4 or 8 bytes from the start of `source`. Constant lengths make each copy a single store.
+#[inline]
+pub fn copy_item(source: &[u8], item: &mut [u8]) {
+    match item.len() {
+        1 => item[0] = source[0],
+        2 => item.copy_from_slice(&source[..2]),
+        4 => item.copy_from_slice(&source[..4]),
+        _ => item.copy_from_slice(&source[..8]),
+    }
 }
 
 /// A position counted from the end if it is negative, clamped to `0..=len`.

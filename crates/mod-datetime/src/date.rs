@@ -12,6 +12,7 @@ use taipan_core::native::Signature;
 use taipan_core::prelude::*;
 use taipan_numeric::calendar::{MAX_ORDINAL, WeekDateError};
 use taipan_numeric::iso8601;
+use taipan_text::hash::hash_bytes;
 
 /// A day of the Gregorian calendar, from year 1 to 9999.
 #[class("datetime.date", subclassable)]
@@ -170,7 +171,7 @@ fn compare(this: &Value, other: &Value, op: Comparison) -> Value {
 
 #[slot(Date, hash)]
 fn hash(this: &Date) -> PyResult<i64> {
-    crate::cached_hash(&this.hash, || Ok(Bytes::new(&this.packed).hash()))
+    crate::cached_hash(&this.hash, || Ok(hash_bytes(&this.packed) as i64))
 }
 
 #[slot(Date, repr)]

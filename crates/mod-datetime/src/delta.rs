@@ -185,9 +185,7 @@ fn true_divide(t: &Thread, a: &Value, b: &Value) -> PyResult {
 }
 
 fn div_mod(t: &Thread, a: i128, b: i128) -> PyResult<(i128, i128)> {
-    let quotient = a.checked_div(b).ok_or(Error::DIVISION_BY_ZERO).or_raise(t)?;
-    let remainder = a - quotient * b;
-    Ok(if remainder != 0 && (remainder ^ b) < 0 { (quotient - 1, remainder + b) } else { (quotient, remainder) })
+    small::wide_div_mod(a, b).ok_or(Error::DIVISION_BY_ZERO).or_raise(t)
 }
 
 #[slot(Delta, floor_divide)]

@@ -11,7 +11,7 @@ pub use taipan_numeric::iso8601::Clock;
 pub const PICKLED_FOLD: u8 = 0x80;
 
 /// A reading of a calendar and a clock, in no particular zone.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub struct Moment {
     pub day: Day,
     pub clock: Clock,

@@ -4,9 +4,10 @@ use crate::delta::Delta;
 use crate::fields::{self, Moment};
 use crate::zone::FixedZone;
 use crate::{DAY, SECOND};
+use std::ops::Range;
 use std::time::{SystemTime, UNIX_EPOCH};
 use taipan_core::prelude::*;
-use taipan_numeric::calendar::EPOCH_ORDINAL;
+use taipan_numeric::calendar::{EPOCH_ORDINAL, MAX_ORDINAL};
 use taipan_os::clock::Calendar;
 
 /// The Unix epoch, as `Moment` counts.
@@ -49,6 +50,11 @@ impl Timestamp {
     }
 
     pub fn in_utc(self, t: &Thread) -> PyResult<Moment> {
+        const DAYS_IN_CALENDAR: Range<i64> = 1 - EPOCH_ORDINAL as i64..(MAX_ORDINAL - EPOCH_ORDINAL + 1) as i64;
+        if DAYS_IN_CALENDAR.contains(&self.0.div_euclid(DAY / SECOND)) {
+            return Moment::from_microseconds(t, (EPOCH + self.0 * SECOND + i64::from(self.1)).into());
+        }
+        // The system's answer only words the error.
         self.reading(t, &Calendar::utc(self.0).map_err(|errno| exception::os_error(t, errno.0, &[]))?)
     }
 
@@ -74,7 +80,7 @@ fn offset_at(t: &Thread, instant: i64) -> PyResult<i64> {
 pub fn instant_of(t: &Thread, moment: Moment, fold: bool) -> PyResult<i64> {
     let reading = moment.microseconds() - EPOCH;
     let first = offset_at(t, reading)?;
-    let confirmed = offset_at(t, reading - first)?;
+    let confirmed = if first == 0 { 0 } else { offset_at(t, reading - first)? };
     // No change of offset is more than a day from the readings that it repeats.
     let second = if confirmed == first { offset_at(t, reading - first + if fold { DAY } else { -DAY })? } else { confirmed };
     let offset = if second == first || offset_at(t, reading - second)? == second {

@@ -8,6 +8,7 @@ use std::cell::Cell;
 use taipan_core::native::Signature;
 use taipan_core::prelude::*;
 use taipan_numeric::iso8601;
+use taipan_text::hash::hash_bytes;
 
 /// A time of day, perhaps in a time zone.
 #[class("datetime.time", subclassable, acyclic)]
@@ -133,7 +134,7 @@ fn compare(t: &Thread, this: &Time, other: &Value, op: Comparison) -> PyResult {
 fn hash(t: &Thread, this: &Time) -> PyResult<i64> {
     crate::cached_hash(&this.hash, || match this.zoned().offset(t)? {
         Some(offset) => delta::hash(t, &Delta::of(this.clock().microseconds() - offset)),
-        None => Ok(Bytes::new(&this.packed).hash()),
+        None => Ok(hash_bytes(&this.packed) as i64),
     })
 }
 

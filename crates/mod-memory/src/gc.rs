@@ -3,7 +3,7 @@
 use taipan_core::gc::{self, COLLECTOR, GENERATIONS, debug};
 use taipan_core::prelude::*;
 use taipan_core::types::flags::HAVE_GC;
-use taipan_core::{heap, instance};
+use taipan_core::{heap, instance, set};
 
 native_module!(GC, "gc", "Control and inspection of the collector, which frees objects that only cycles keep alive.");
 
@@ -120,12 +120,26 @@ fn get_referrers(targets: &[Value]) -> Ref<List> {
     }))
 }
 
+fn unboxed_items(container: &Value) -> Option<Vec<Value>> {
+    let items = None
+        .or_else(|| container.downcast().map(List::to_vec))
+        .or_else(|| container.downcast::<Tuple>().map(|tuple| tuple.as_slice().to_vec()))
+        .or_else(|| container.downcast::<Dict>().map(|dict| dict.entries().flat_map(<[Value; 2]>::from).collect()))
+        .or_else(|| set::Table::of(container).map(|set| set.items().collect()))?;
+    Some(items.into_iter().filter(|item| item.header().is_none()).collect())
+}
+
 /// List the objects that the arguments refer to directly.
 #[function(GC, "get_referents(*objs)")]
 fn get_referents(sources: &[Value]) -> Ref<List> {
     let mut referents = Vec::new();
-    for source in sources.iter().filter_map(Value::header).filter(|source| source.class().has_flag(HAVE_GC)) {
-        instance::trace(source, &mut |referent| referents.push(referent.clone()));
+    for source in sources.iter().filter(|source| source.class().has_flag(HAVE_GC)) {
+        let Some(header) = source.header() else { continue };
+        // The containers skip their immediates when they are traced, so those are read from them directly.
+        let unboxed = unboxed_items(source);
+        let wants_immediates = unboxed.is_none();
+        referents.extend(unboxed.into_iter().flatten());
+        instance::trace(header, &mut |referent| referents.extend((wants_immediates || referent.header().is_some()).then(|| referent.clone())));
     }
     List::from_vec(referents)
 }

@@ -103,11 +103,22 @@ pub fn true_div(a: &BigInt, b: &BigInt) -> Result<f64> {
     }
     // Scale so that the quotient has 63 or 64 bits, which leaves room below the 53 that are kept.
     let exponent = magnitude - 63;
+    let (quotient, inexact) = scaled_quotient(a, b, exponent);
+    let result = float::compose(quotient | u64::from(inexact), exponent);
+    if result.is_finite() { Ok(sign * result) } else { Err(TOO_LARGE) }
+}
+
+/// `|a| / |b| / 2**exponent`, which must fit a word, and whether that left a remainder.
+fn scaled_quotient(a: &BigInt, b: &BigInt, exponent: i64) -> (u64, bool) {
+    if let (Some(a), &[divisor], ..=0) = (Limbs::from(a).to_i128(), b.as_sign_words().1, exponent) {
+        let dividend = a.unsigned_abs() << -exponent;
+        let quotient = dividend / u128::from(divisor);
+        return (quotient as u64, quotient * u128::from(divisor) != dividend);
+    }
     let dividend = a.unsigned_abs() << (-exponent).max(0) as usize;
     let divisor = b.unsigned_abs() << exponent.max(0) as usize;
     let (quotient, remainder) = dividend.div_rem(divisor);
-    let result = float::compose(quotient.as_words()[0] | u64::from(!remainder.is_zero()), exponent);
-    if result.is_finite() { Ok(sign * result) } else { Err(TOO_LARGE) }
+    (quotient.as_words()[0], !remainder.is_zero())
 }
 
 /// `base ** exponent`, for an exponent that is not negative. (Python takes a negative one to [`float::pow`].)
@@ -167,34 +178,9 @@ pub fn isqrt(value: &BigInt) -> BigInt {
     value.unsigned_abs().sqrt().into()
 }
 
-/// The magnitude's leading 64 bits, the last of them set if any bit below is, and the power of two that scales them.
-fn leading_bits(value: &BigInt) -> (u64, i64) {
-    match value.as_sign_words().1 {
-        [] => (0, 0),
-        [only] => (*only, 0),
-        [rest @ .., next, top] => {
-            let pair = (u128::from(*top) << 64 | u128::from(*next)) << top.leading_zeros();
-            let inexact = pair as u64 != 0 || rest.iter().any(|&word| word != 0);
-            ((pair >> 64) as u64 | u64::from(inexact), bit_length(value) as i64 - 64)
-        }
-    }
-}
-
 /// The nearest float, ties to even.
 pub fn to_f64(value: &BigInt) -> Result<f64> {
-    let (mantissa, exponent) = leading_bits(value);
-    let magnitude = float::compose(mantissa, exponent);
-    if magnitude.is_infinite() {
-        return Err(Error::Overflow("int too large to convert to float"));
-    }
-    Ok(if is_negative(value) { -magnitude } else { magnitude })
-}
-
-/// The magnitude as a fraction in `[0.5, 1)` and a power of two, which never overflows.
-pub fn frexp(value: &BigInt) -> (f64, i64) {
-    let (mantissa, exponent) = leading_bits(value);
-    let (fraction, scale) = float::frexp(mantissa as f64);
-    (fraction, exponent + i64::from(scale))
+    Limbs::from(value).to_f64()
 }
 
 /// `int(value)`: truncates towards zero.
@@ -227,21 +213,7 @@ pub fn from_bytes(bytes: &[u8], little_endian: bool, signed: bool) -> BigInt {
 
 /// `int.to_bytes`, filling `out`. A value that is too big still leaves its low bytes there.
 pub fn to_bytes(value: &BigInt, out: &mut [u8], little_endian: bool, signed: bool) -> Result<()> {
-    let negative = is_negative(value);
-    if negative && !signed {
-        return Err(Error::Overflow("can't convert negative int to unsigned"));
-    }
-    let complement = negative.then(|| !value);
-    let bits = complement.as_ref().unwrap_or(value);
-    let extension = if negative { 0xff } else { 0 };
-    out.fill(extension);
-    let source = bits.as_sign_words().1.iter().flat_map(|word| word.to_le_bytes());
-    out.iter_mut().zip(source).for_each(|(slot, byte)| *slot = byte ^ extension);
-    if !little_endian {
-        out.reverse();
-    }
-    let needed = bit_length(bits) + u64::from(signed && !value.is_zero());
-    if needed > out.len() as u64 * 8 { Err(Error::Overflow("int too big to convert")) } else { Ok(()) }
+    Limbs::from(value).to_bytes(out, little_endian, signed)
 }
 
 /// The decimal form, or `None` if it has more than `max_digits` digits. Zero means no limit.
@@ -257,5 +229,11 @@ pub fn to_decimal(value: &BigInt, max_digits: usize) -> Option<String> {
 
 /// The magnitude's digits in lower case, without a prefix.
 pub fn magnitude_in_radix(value: &BigInt, radix: u8) -> String {
-    value.unsigned_abs().in_radix(radix).to_string()
+    let mut digits = String::new();
+    if radix.is_power_of_two() {
+        Limbs::from(value).write_digits(&mut digits, radix.ilog2());
+    } else {
+        digits = value.unsigned_abs().in_radix(radix).to_string();
+    }
+    digits
 }

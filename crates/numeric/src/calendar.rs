@@ -6,9 +6,10 @@ pub const MAX_ORDINAL: i32 = 3_652_059;
 /// The ordinal of 1 January 1970.
 pub const EPOCH_ORDINAL: i32 = 719_163;
 
-/// The arithmetic counts years from March, which puts the leap day last. This many days lead up to ordinal 0.
-const DAYS_FROM_MARCH_OF_YEAR_ZERO: i32 = 305;
-const DAYS_IN_400_YEARS: i64 = 146_097;
+/// The arithmetic counts years from March, which puts the leap day last, and from year -400, which keeps it unsigned.
+const FIRST_YEAR: i32 = -400;
+const DAYS_IN_400_YEARS: u64 = 146_097;
+const DAYS_BEFORE_ORDINAL_ZERO: i64 = DAYS_IN_400_YEARS as i64 + 305;
 
 pub fn is_leap(year: i32) -> bool {
     year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)
@@ -38,20 +39,23 @@ pub enum WeekDateError {
 }
 
 impl Date {
+    #[inline]
     pub fn from_ordinal(ordinal: i32) -> Self {
-        let quarter_days = 4 * (i64::from(ordinal) + i64::from(DAYS_FROM_MARCH_OF_YEAR_ZERO)) + 3;
-        let century = quarter_days.div_euclid(DAYS_IN_400_YEARS) as i32;
-        let in_century = quarter_days.rem_euclid(DAYS_IN_400_YEARS) as i32 | 3;
-        let (year, day_of_year) = (100 * century + in_century / 1461, in_century % 1461 / 4);
-        let month = (5 * day_of_year + 2) / 153;
-        let day = (day_of_year - (153 * month + 2) / 5 + 1) as u8;
-        Self { year: year + i32::from(month >= 10), month: ((month + 2) % 12 + 1) as u8, day }
+        let quarter_days = 4 * (i64::from(ordinal) + DAYS_BEFORE_ORDINAL_ZERO) as u64 + 3;
+        let (century, in_century) = ((quarter_days / DAYS_IN_400_YEARS) as u32, (quarter_days % DAYS_IN_400_YEARS) as u32 | 3);
+        let (years, day_of_year) = (100 * century + in_century / 1461, in_century % 1461 / 4);
+        let months = (5 * day_of_year + 2) / 153;
+        let day = (day_of_year - (153 * months + 2) / 5 + 1) as u8;
+        let (years, month) = if months < 10 { (years, months + 3) } else { (years + 1, months - 9) };
+        Self { year: years as i32 + FIRST_YEAR, month: month as u8, day }
     }
 
+    #[inline]
     pub fn ordinal(self) -> i32 {
-        let (year, month) = (self.year - i32::from(self.month <= 2), (i32::from(self.month) + 9) % 12);
-        let leap_days = year.div_euclid(4) - year.div_euclid(100) + year.div_euclid(400);
-        365 * year + leap_days + (153 * month + 2) / 5 + i32::from(self.day) - 1 - DAYS_FROM_MARCH_OF_YEAR_ZERO
+        let (years, month) = ((self.year - FIRST_YEAR) as u32, u32::from(self.month));
+        let (years, months) = if month > 2 { (years, month - 3) } else { (years - 1, month + 9) };
+        let days = 365 * years + years / 4 - years / 100 + years / 400 + (153 * months + 2) / 5 + u32::from(self.day);
+        days as i32 - 1 - DAYS_BEFORE_ORDINAL_ZERO as i32
     }
 
     /// Monday is 0.

@@ -48,6 +48,7 @@ impl Complex {
         self.re.is_nan() || self.im.is_nan()
     }
 
+    #[inline]
     fn is_all_nan(self) -> bool {
         self.re.is_nan() && self.im.is_nan()
     }

@@ -4,7 +4,8 @@ use taipan_text::format::{Align, Sign, Spec, SpecError};
 use taipan_text::{TextBuf, TooLarge};
 
 use crate::float::{self, Notation, Style};
-use crate::{BigInt, Complex, Error, big};
+use crate::limbs::Limbs;
+use crate::{Complex, Error, big};
 
 #[derive(Debug, PartialEq)]
 pub enum FormatError {
@@ -56,23 +57,29 @@ impl Punctuation<'_> {
     }
 
     /// Separates `digits` into groups, with leading zeros up to `min_width` that are grouped too.
-    fn group(&self, mut digits: &str, mut min_width: usize) -> Result<String> {
-        let mut reversed = String::new();
+    fn group(&self, digits: &str, mut min_width: usize) -> Result<String> {
+        let mut reversed = Vec::new();
         reversed.try_reserve(min_width.max(digits.len()).saturating_mul(2 + self.separator.len())).map_err(Error::from)?;
-        let sizes = self.groups.iter().chain(self.groups.last().into_iter().cycle());
-        let sizes = sizes.map(|&size| if (1..127).contains(&size) { size.into() } else { usize::MAX });
-        for size in sizes.chain([usize::MAX]) {
-            let size = size.min(digits.len().max(min_width).max(1));
-            let (rest, group) = digits.split_at(digits.len().saturating_sub(size));
-            reversed.extend(group.chars().rev().chain(std::iter::repeat('0')).take(size));
-            if rest.is_empty() && min_width <= size {
+        let mut digits = digits.bytes().rev();
+        for index in 0.. {
+            let size = self.groups.get(index).or(self.groups.last()).filter(|size| (1..127).contains(*size));
+            let size = size.map_or(usize::MAX, |&size| size.into()).min(digits.len().max(min_width).max(1));
+            reversed.extend((0..size).map(|_| digits.next().unwrap_or(b'0')));
+            if digits.len() == 0 && min_width <= size {
                 break;
             }
-            reversed.extend(self.separator.chars().rev());
-            (digits, min_width) = (rest, min_width.saturating_sub(size + self.separator.chars().count()));
+            reversed.extend(self.separator.bytes().rev());
+            min_width = min_width.saturating_sub(size + width(self.separator));
         }
-        Ok(reversed.chars().rev().collect())
+        reversed.reverse();
+        Ok(String::from_utf8(reversed).expect("each separator was reversed twice"))
     }
+}
+
+/// Only a locale's punctuation can be beyond ASCII.
+#[inline]
+fn width(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { text.chars().count() }
 }
 
 fn kind(spec: &Spec) -> char {
@@ -100,7 +107,7 @@ impl Parts<'_> {
             Some(Sign::Space) => " ",
             _ => "",
         };
-        let other_width = sign.len() + self.prefix.len() + self.tail.chars().count();
+        let other_width = sign.len() + self.prefix.len() + width(self.tail);
         let grouped;
         let digits = if punctuation.groups.is_empty() || self.digits.is_empty() {
             self.digits
@@ -109,27 +116,27 @@ impl Parts<'_> {
             grouped = punctuation.group(self.digits, if zero_filled { spec.width.saturating_sub(other_width) } else { 0 })?;
             &grouped
         };
-        let (before, after) = spec.padding(other_width + digits.chars().count());
+        let (before, after) = spec.padding(other_width + width(digits));
         let (outer, inner) = if spec.align == Align::AfterSign { (0, before) } else { (before, 0) };
-        out.push_repeated(spec.fill, outer)?;
-        out.push_str(sign);
-        out.push_str(self.prefix);
-        out.push_repeated(spec.fill, inner)?;
-        out.push_str(digits);
-        out.push_str(self.tail);
-        Ok(out.push_repeated(spec.fill, after)?)
+        for (padding, pieces) in [(outer, [sign, self.prefix]), (inner, [digits, self.tail]), (after, [""; 2])] {
+            if padding > 0 {
+                out.push_repeated(spec.fill, padding)?;
+            }
+            pieces.into_iter().filter(|piece| !piece.is_empty()).for_each(|piece| out.push_str(piece));
+        }
+        Ok(())
     }
 }
 
 /// Appends an int. `max_digits` limits its decimal form, unless it is 0.
-pub fn int(out: &mut TextBuf, value: &BigInt, spec: &Spec, locale: Punctuation<'_>, max_digits: usize) -> Result {
-    let (radix, prefix) = match kind(spec) {
-        'd' | 'n' | 'c' => (10, ""),
-        'b' => (2, "0b"),
-        'o' => (8, "0o"),
-        'x' => (16, "0x"),
-        'X' => (16, "0X"),
-        'e' | 'E' | 'f' | 'F' | 'g' | 'G' | '%' => return float(out, big::to_f64(value)?, spec, locale),
+pub fn int(out: &mut TextBuf, value: Limbs<'_>, spec: &Spec, locale: Punctuation<'_>, max_digits: usize) -> Result {
+    let (bits, prefix) = match kind(spec) {
+        'd' | 'n' | 'c' => (None, ""),
+        'b' => (Some(1), "0b"),
+        'o' => (Some(3), "0o"),
+        'x' => (Some(4), "0x"),
+        'X' => (Some(4), "0X"),
+        'e' | 'E' | 'f' | 'F' | 'g' | 'G' | '%' => return float(out, value.to_f64()?, spec, locale),
         _ => return unknown_kind(spec),
     };
     if spec.precision.is_some() {
@@ -138,25 +145,36 @@ pub fn int(out: &mut TextBuf, value: &BigInt, spec: &Spec, locale: Punctuation<'
     if spec.no_negative_zero {
         return refuse("Negative zero coercion (z) not allowed in integer format specifier");
     }
-    let text = match kind(spec) {
-        'c' => return character(out, value, spec),
-        'd' | 'n' => big::to_decimal(value, max_digits).ok_or(FormatError::TooManyDigits)?,
-        'X' => big::magnitude_in_radix(value, radix).to_ascii_uppercase(),
-        _ => big::magnitude_in_radix(value, radix),
+    if kind(spec) == 'c' {
+        return character(out, value, spec);
+    }
+    let (mut word, mut text) = (itoa::Buffer::new(), String::new());
+    let digits = match (bits, value.magnitude) {
+        (Some(bits), _) => {
+            value.write_digits(&mut text, bits);
+            if kind(spec) == 'X' {
+                text.make_ascii_uppercase();
+            }
+            &text
+        }
+        (None, [] | [_]) => word.format(value.magnitude.first().copied().unwrap_or(0)),
+        (None, magnitude) => {
+            text = big::to_decimal(&Limbs::new(false, magnitude).to_big(), max_digits).ok_or(FormatError::TooManyDigits)?;
+            &text
+        }
     };
-    let prefix = if spec.alternate { prefix } else { "" };
-    let parts = Parts { negative: big::is_negative(value), prefix, digits: text.trim_start_matches('-'), tail: "" };
+    let parts = Parts { negative: value.negative, prefix: if spec.alternate { prefix } else { "" }, digits, tail: "" };
     parts.write(out, spec, locale.for_spec(spec))
 }
 
-fn character(out: &mut TextBuf, value: &BigInt, spec: &Spec) -> Result {
+fn character(out: &mut TextBuf, value: Limbs<'_>, spec: &Spec) -> Result {
     if spec.sign.is_some() {
         return refuse("Sign not allowed with integer format specifier 'c'");
     }
     if spec.alternate {
         return refuse("Alternate form (#) not allowed with integer format specifier 'c'");
     }
-    let code = i64::try_from(value).map_err(|_| Error::Overflow("Python int too large to convert to C long"))?;
+    let code = i64::try_from(value.to_big()).map_err(|_| Error::Overflow("Python int too large to convert to C long"))?;
     if !(0..=i64::from(u32::from(char::MAX))).contains(&code) {
         return Err(Error::Overflow("%c arg not in range(0x110000)").into());
     }

@@ -2,7 +2,7 @@
 
 use crate::calendar::Date;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd)]
 pub struct Clock {
     pub hour: u8,
     pub minute: u8,
@@ -11,10 +11,12 @@ pub struct Clock {
 }
 
 impl Clock {
+    #[inline]
     pub fn seconds(self) -> i64 {
         (i64::from(self.hour) * 60 + i64::from(self.minute)) * 60 + i64::from(self.second)
     }
 
+    #[inline]
     pub fn microseconds(self) -> i64 {
         self.seconds() * 1_000_000 + i64::from(self.microsecond)
     }

@@ -90,7 +90,7 @@ impl ByteOrder {
     pub const NATIVE: Self = if cfg!(target_endian = "little") { Self::Little } else { Self::Big };
 
     /// Reads an unsigned integer of 1, 2, 4 or 8 bytes.
-    #[inline]
+    #[inline(always)]
     pub fn read(self, bytes: &[u8]) -> u64 {
         let little = match *bytes {
             [a] => a.into(),
@@ -126,7 +126,7 @@ impl ByteOrder {
     }
 
     /// Reads a float of 2, 4 or 8 bytes.
-    #[inline]
+    #[inline(always)]
     pub fn read_float(self, bytes: &[u8]) -> f64 {
         match (bytes.len(), self.read(bytes)) {
             (2, bits) => crate::float::from_half(bits as u16),

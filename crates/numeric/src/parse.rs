@@ -40,13 +40,18 @@ fn without_underscores(text: &[u8], radix: u32) -> Option<Cow<'_, [u8]>> {
 /// A short run of decimal digits with an optional sign. `None` sends the caller to [`int`].
 #[inline]
 pub fn small_decimal(text: &[u8]) -> Option<i64> {
+    small_int(text, 10)
+}
+
+/// The same in a `base` as [`int`] takes it, though base 0 is always declined.
+#[inline]
+pub fn small_int(text: &[u8], base: u32) -> Option<i64> {
     let (negative, digits) = split_sign(text);
-    if !(1..=18).contains(&digits.len()) {
+    if base == 0 || !(1..64).contains(&digits.len()) {
         return None;
     }
-    let magnitude =
-        digits.iter().try_fold(0, |total, byte| byte.is_ascii_digit().then(|| total * 10 + i64::from(byte - b'0')))?;
-    Some(if negative { -magnitude } else { magnitude })
+    let append = |total: i64, &byte: &u8| total.checked_mul(base.into())?.checked_add(char::from(byte).to_digit(base)?.into());
+    digits.iter().try_fold(0, append).map(|magnitude| if negative { -magnitude } else { magnitude })
 }
 
 /// Takes off the prefix that `base` allows and returns the radix. Base 0 lets the prefix decide.

@@ -48,6 +48,25 @@ pub fn shr(value: i64, count: i64) -> Option<i64> {
     (count >= 0).then(|| value >> count.min(63))
 }
 
+/// `int.from_bytes`, for as many bytes as always fit two words.
+#[inline]
+pub fn from_bytes(bytes: &[u8], little_endian: bool, signed: bool) -> Option<i128> {
+    if bytes.len() >= size_of::<i128>() {
+        return None;
+    }
+    let leading = if little_endian { bytes.last() } else { bytes.first() };
+    let extension = -i128::from(signed && leading.is_some_and(|&byte| byte >= 0x80));
+    let append = |high: i128, &byte: &u8| high << 8 | i128::from(byte);
+    Some(if little_endian { bytes.iter().rfold(extension, append) } else { bytes.iter().fold(extension, append) })
+}
+
+/// `divmod` on two words.
+pub fn wide_div_mod(a: i128, b: i128) -> Option<(i128, i128)> {
+    let quotient = a.checked_div(b)?;
+    let remainder = a - quotient * b;
+    Some(if remainder != 0 && (remainder ^ b) < 0 { (quotient - 1, remainder + b) } else { (quotient, remainder) })
+}
+
 /// `pow(base, exponent, modulus)`, for a positive modulus and an exponent that is not negative.
 pub fn mod_pow(base: i64, exponent: i64, modulus: i64) -> Option<i64> {
     if exponent < 0 || modulus <= 0 {

@@ -35,6 +35,11 @@ fn double_words(a: Limbs, b: Limbs) -> Option<(i128, i128)> {
 }
 
 #[inline]
+fn wide_div_mod(a: Limbs, b: Limbs) -> Option<(i128, i128)> {
+    double_words(a, b).and_then(|(a, b)| small::wide_div_mod(a, b))
+}
+
+#[inline]
 fn build(t: &Thread, len: usize, fill: impl FnOnce(&mut [u64]) -> bool) -> PyResult {
     number::build_int(len, fill).ok_or_else(|| exception::memory_error(t))
 }
@@ -79,9 +84,9 @@ fn floor_divide(t: &Thread, a: &Value, b: &Value) -> PyResult {
     if let Some(quotient) = words(a, b).and_then(|(a, b)| small::floor_div(a, b)) {
         return Ok(quotient.into());
     }
-    with_limbs(a, b, |a, b| match limbs::short_floor_div(a, b) {
-        Some(quotient) => Ok(quotient.into()),
-        None => general(t, a, b, |a, b| big::floor_div(&a, &b)),
+    with_limbs(a, b, |a, b| {
+        let quotient = wide_div_mod(a, b).map(|pair| pair.0).or_else(|| limbs::short_floor_div(a, b).map(i128::from));
+        quotient.map_or_else(|| general(t, a, b, |a, b| big::floor_div(&a, &b)), |quotient| Ok(quotient.into()))
     })
 }
 
@@ -92,7 +97,7 @@ fn remainder(t: &Thread, a: &Value, b: &Value) -> PyResult {
     }
     with_limbs(a, b, |a, b| match b.magnitude {
         &[divisor] if !a.negative && !b.negative => Ok(limbs::rem_limb(a, divisor).into()),
-        _ => general(t, a, b, |a, b| big::modulo(&a, &b)),
+        _ => wide_div_mod(a, b).map_or_else(|| general(t, a, b, |a, b| big::modulo(&a, &b)), |pair| Ok(pair.1.into())),
     })
 }
 
@@ -100,7 +105,10 @@ fn remainder(t: &Thread, a: &Value, b: &Value) -> PyResult {
 fn divmod(t: &Thread, a: &Value, b: &Value) -> PyResult {
     match words(a, b).and_then(|(a, b)| small::div_mod(a, b)) {
         Some(pair) => Ok(pair.into()),
-        None => with_limbs(a, b, |a, b| big::div_mod(&a.to_big(), &b.to_big()).or_raise(t).map(Value::from)),
+        None => with_limbs(a, b, |a, b| match wide_div_mod(a, b) {
+            Some(pair) => Ok(pair.into()),
+            None => big::div_mod(&a.to_big(), &b.to_big()).or_raise(t).map(Value::from),
+        }),
     }
 }
 

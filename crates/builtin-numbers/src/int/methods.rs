@@ -4,7 +4,7 @@ use super::{exact, view};
 use taipan_core::Int;
 use taipan_core::number::{self, OrRaise};
 use taipan_core::prelude::*;
-use taipan_numeric::big;
+use taipan_numeric::{big, small};
 
 /// The imaginary part, which is 0.
 #[getter(Int, "imag")]
@@ -27,7 +27,7 @@ fn bit_length(this: &Value) -> u64 {
 /// Count the ones among the binary digits of the absolute value.
 #[method(Int, "bit_count(self, /)")]
 fn bit_count(this: &Value) -> u64 {
-    view(this).limbs().magnitude.iter().map(|limb| u64::from(limb.count_ones())).sum()
+    view(this).limbs().count_ones()
 }
 
 /// Give the number and 1, as a numerator and a denominator.
@@ -80,7 +80,7 @@ fn to_bytes(t: &Thread, this: &Value, length: isize, byte_order: &Str, signed: b
     let little_endian = is_little_endian(t, byte_order)?;
     let Ok(length) = usize::try_from(length) else { raise!(t, ValueError, "length argument must be non-negative") };
     let mut outcome = Ok(());
-    let bytes = Bytes::build(t, length, |out| outcome = big::to_bytes(&view(this).limbs().to_big(), out, little_endian, signed))?;
+    let bytes = Bytes::overwrite(t, length, |out| outcome = view(this).limbs().to_bytes(out, little_endian, signed))?;
     outcome.or_raise(t).map(|()| bytes)
 }
 
@@ -91,8 +91,13 @@ fn to_bytes(t: &Thread, this: &Value, length: isize, byte_order: &Str, signed: b
 fn from_bytes(t: &Thread, class: &Type, source: &Value, byte_order: &Str, signed: bool) -> PyResult {
     let little_endian = is_little_endian(t, byte_order)?;
     let bytes = if source.is_exactly::<Bytes>() || source.is_exactly::<ByteArray>() { source.clone() } else { convert(t, source)? };
-    let int = big::from_bytes(Buffer::readable(t, &bytes)?.as_slice(), little_endian, signed);
-    crate::as_instance_of::<Int>(t, class, int.into())
+    let int = Buffer::with_bytes(t, &bytes, |bytes| {
+        Ok(match small::from_bytes(bytes, little_endian, signed) {
+            Some(int) => int.into(),
+            None => big::from_bytes(bytes, little_endian, signed).into(),
+        })
+    })?;
+    crate::as_instance_of::<Int>(t, class, int)
 }
 
 /// `bytes(source)`, except that an integer is not taken for a length.

@@ -8,7 +8,8 @@ use taipan_core::prelude::*;
 use taipan_core::Int;
 
 /// The number in a method's receiver.
-fn view(this: &Value) -> IntView<'_> {
+#[inline]
+pub fn view(this: &Value) -> IntView<'_> {
     IntView::of(this).expect("the receiver is an int")
 }
 

@@ -29,7 +29,8 @@ pub struct MemoryView {
     managed: Field<Option<Ref<ManagedBuffer>>>,
     /// -1 until it is known.
     pub hash: Cell<i64>,
-    c_flags: usize,
+    /// Lent to a `__release_buffer__` method, which must not derive anything from it.
+    pub(super) restricted: Cell<bool>,
     exports: Cell<usize>,
     #[untraced]
     view: UnsafeCell<View>,
@@ -50,7 +51,7 @@ impl MemoryView {
             words: 2 * dimensions,
             managed: Field::new(Some(managed)),
             hash: Cell::new(-1),
-            c_flags: 0,
+            restricted: Cell::new(false),
             exports: Cell::new(0),
             view: UnsafeCell::new(View { format: template.format().as_ptr(), ..template }),
         };
@@ -115,12 +116,15 @@ impl MemoryView {
     }
 
     fn parts(&self, t: &Thread) -> PyResult<(&View, Ref<ManagedBuffer>)> {
+        if self.restricted.get() {
+            raise!(t, ValueError, "cannot create new view on restricted memoryview");
+        }
         Ok((self.view(t)?, self.managed.get().expect("the view is not released")))
     }
 
     /// The object that exports the memory.
     pub fn owner(&self, t: &Thread) -> PyResult {
-        Ok(self.parts(t)?.1.export.as_ref().map(Buffer::owner).into())
+        self.view(t).map(|_| self.managed.get().and_then(|managed| Some(managed.export.as_ref()?.owner.clone())).into())
     }
 
     pub fn duplicate(&self, t: &Thread, read_only: bool) -> PyResult<Ref<Self>> {
@@ -150,7 +154,7 @@ impl MemoryView {
 
     /// Exports the memory again, which keeps this view from being released.
     pub fn export(&self, t: &Thread, request: i32) -> PyResult<Buffer> {
-        let view = self.view(t)?;
+        let (view, _) = self.parts(t)?;
         let wants = |flag: i32| request & flag == flag;
         let (in_c_order, in_fortran_order) = (view.is_contiguous(Order::C), view.is_contiguous(Order::Fortran));
         let complaint = if wants(flags::WRITABLE) && !view.is_writable() {

@@ -103,7 +103,6 @@ impl Buffer {
     }
 
     /// `PyObject_GetBuffer`. The view is contiguous unless `request` includes strides.
-    #[inline]
     pub fn request(t: &Thread, value: &Value, request: i32) -> PyResult<Self> {
         match value.class().slots().get_buffer.get() {
             Some(export) => export(t, value, request)?.satisfying(t, request),
@@ -125,7 +124,24 @@ impl Buffer {
     /// Contiguous bytes, or "a bytes-like object is required".
     #[inline]
     pub fn readable(t: &Thread, value: &Value) -> PyResult<Self> {
-        Self::request(t, value, flags::SIMPLE)
+        match value.downcast_exact::<Bytes>().map(Bytes::as_slice) {
+            // SAFETY: bytes never move or change, and the view is not writable.
+            Some(bytes) => Ok(unsafe { Self::of_bytes(value.clone(), std::ptr::from_ref(bytes).cast_mut(), false, None) }),
+            None => Self::request(t, value, flags::SIMPLE),
+        }
+    }
+
+    /// Lends contiguous bytes to `read`, with no export at all for `bytes`.
+    #[inline]
+    pub fn with_bytes<R>(t: &Thread, value: &Value, read: impl FnOnce(&[u8]) -> PyResult<R>) -> PyResult<R> {
+        let export;
+        read(match value.downcast_exact::<Bytes>() {
+            Some(bytes) => bytes.as_slice(),
+            None => {
+                export = Self::request(t, value, flags::SIMPLE)?;
+                export.as_slice()
+            }
+        })
     }
 
     pub fn writable(t: &Thread, value: &Value) -> PyResult<Self> {

@@ -31,9 +31,12 @@ impl PythonExport {
 
     fn call_release_method(&self, t: &Thread, exporter: &Value) -> PyResult<()> {
         let is_own_memory = || self.returned.owner(t).is_ok_and(|owner| owner.is(exporter));
-        let method = exporter.class().lookup(intern!("__release_buffer__"));
+        let is_in_python = |name| exporter.class().lookup(name).is_some_and(|method| method.type_name() != "wrapper_descriptor");
         // A native base's method is only for views of the object's own memory, which are released below.
-        if method.is_some_and(|method| method.type_name() != "wrapper_descriptor") {
+        if is_in_python(intern!("__release_buffer__")) {
+            if !is_in_python(intern!("__buffer__")) {
+                self.returned.restricted.set(true);
+            }
             call_method!(t, exporter, "__release_buffer__", &self.returned)?;
         }
         if !self.returned.is_released() && is_own_memory() {

@@ -110,11 +110,12 @@ impl View {
     #[inline]
     pub fn stride(&self, dimension: usize) -> isize {
         assert!(dimension < self.dimensions());
-        if self.strides.is_null() {
-            return (dimension + 1..self.dimensions()).fold(self.item_size, |size, inner| size * self.extent(inner)) as isize;
-        }
         // SAFETY: the strides have an entry for each dimension.
-        unsafe { *self.strides.add(dimension) }
+        if self.strides.is_null() { self.packed_stride(dimension) } else { unsafe { *self.strides.add(dimension) } }
+    }
+
+    fn packed_stride(&self, dimension: usize) -> isize {
+        (dimension + 1..self.dimensions()).fold(self.item_size, |size, inner| size * self.extent(inner)) as isize
     }
 
     pub fn shape(&self) -> impl ExactSizeIterator<Item = usize> {
@@ -148,12 +149,16 @@ impl View {
     }
 
     /// The address of the item that is at `position` when they are all taken in `order`.
-    #[inline]
-    fn address(&self, mut position: usize, order: Order) -> *mut u8 {
+    #[inline(always)]
+    fn address(&self, position: usize, order: Order) -> *mut u8 {
         assert!(position.saturating_mul(self.item_size) < self.len && self.suboffsets.is_null());
         if self.dimensions == 1 {
             return self.start.wrapping_offset(self.stride(0) * position as isize);
         }
+        self.address_in_grid(position, order)
+    }
+
+    fn address_in_grid(&self, mut position: usize, order: Order) -> *mut u8 {
         self.fastest_first(order).fold(self.start, |address, dimension| {
             let index = position % self.extent(dimension);
             position /= self.extent(dimension);

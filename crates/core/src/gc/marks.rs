@@ -10,17 +10,44 @@ use taipan_layout::header::{COLLECTOR_COUNT, COLLECTOR_MARKS, YOUNG};
 
 /// In the set being examined, and not yet known to be reachable.
 const CANDIDATE: u32 = 1 << 28;
-/// Being taken apart, so it must not be shown to Python.
-pub const CONDEMNED: u32 = 1 << 29;
-/// The one mark that outlasts a collection.
-pub const FROZEN: u32 = 1 << 30;
+const STANDING_SHIFT: u32 = 29;
+const STANDING: u32 = 0b11 << STANDING_SHIFT;
 
-const _: () = assert!(CANDIDATE | CONDEMNED | FROZEN == COLLECTOR_MARKS);
+const _: () = assert!(CANDIDATE | STANDING == COLLECTOR_MARKS);
+
+/// Where an object stands with the collector. These marks outlast a collection, and C clears them to `Old`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Standing {
+    Old,
+    /// It has survived a young collection, but no full one.
+    Promoted,
+    Frozen,
+    /// It is being taken apart, so it must not be shown to Python.
+    Condemned,
+    Young,
+}
+
+impl Standing {
+    #[inline]
+    pub fn of(object: &Header) -> Self {
+        match object.bits().get() {
+            bits if bits & YOUNG != 0 => Self::Young,
+            bits => [Self::Old, Self::Promoted, Self::Frozen, Self::Condemned][((bits & STANDING) >> STANDING_SHIFT) as usize],
+        }
+    }
+
+    /// Nothing becomes young again.
+    #[inline]
+    pub fn assign(self, object: &Header) {
+        debug_assert!(self != Self::Young);
+        object.bits().update(|bits| bits & !(YOUNG | STANDING) | (self as u32) << STANDING_SHIFT);
+    }
+}
 
 /// Whether a collection may consider this object.
 #[inline]
 pub fn is_ordinary(object: &Header) -> bool {
-    object.bits().get() & (CONDEMNED | FROZEN) == 0 && !object.is_immortal()
+    !matches!(Standing::of(object), Standing::Frozen | Standing::Condemned) && !object.is_immortal()
 }
 
 #[inline]
@@ -47,10 +74,9 @@ fn object<'a>(pointer: NonNull<Header>) -> &'a Header {
 }
 
 impl Candidates {
-    /// Adds an object, which is old from now on.
     #[inline]
     pub fn add(&mut self, object: &Header) {
-        object.bits().update(|bits| bits & !YOUNG | CANDIDATE);
+        object.bits().update(|bits| bits | CANDIDATE);
         self.objects.push(object.into());
     }
 

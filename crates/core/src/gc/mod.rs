@@ -3,7 +3,7 @@
 //! There are two generations. A young collection looks at the objects born since the last one, which it finds in the
 //! heap's nursery pages, and its survivors are old. A full collection waits until the old generation has gained half
 //! as many objects again as the last one left, so the work for each allocation is bounded however large the heap is.
-//! Python numbers three generations: 0 is the young one, and collecting 1 or 2 collects everything.
+//! Python numbers three generations: 1 is what has seen no full collection, and collecting it collects everything.
 //!
 //! Young collections that find next to nothing are spaced further and further apart, up to a limit. A program that
 //! makes no cycles then frees most of its objects before the collector has looked at them.
@@ -14,9 +14,8 @@ mod reclaim;
 use crate::heap::HEAP;
 use crate::prelude::*;
 use crate::types::flags;
-use marks::FROZEN;
+use marks::Standing;
 use std::cell::{Cell, OnceCell};
-use taipan_layout::header::YOUNG;
 
 pub const GENERATIONS: usize = 3;
 pub const OLDEST: usize = GENERATIONS - 1;
@@ -90,7 +89,7 @@ pub fn is_tracked(value: &Value) -> bool {
     let Some(header) = value.header().filter(|header| header.class().has_flag(flags::HAVE_GC)) else { return false };
     let is_settled = |tuple: &Tuple| {
         let can_look = Thread::current().stack_remaining() > 0;
-        header.bits().get() & YOUNG == 0 && can_look && !tuple.as_slice().iter().any(is_tracked)
+        Standing::of(header) != Standing::Young && can_look && !tuple.as_slice().iter().any(is_tracked)
     };
     !header.is_immortal() && !value.downcast_exact().is_some_and(is_settled)
 }
@@ -107,22 +106,38 @@ pub fn find_objects(mut keep: impl FnMut(&Header) -> bool) -> Vec<Value> {
 }
 
 pub fn generation_of(object: &Header) -> usize {
-    if object.bits().get() & YOUNG == 0 { OLDEST } else { 0 }
+    match Standing::of(object) {
+        Standing::Young => 0,
+        Standing::Promoted => 1,
+        _ => OLDEST,
+    }
+}
+
+fn is_frozen(object: &Header) -> bool {
+    Standing::of(object) == Standing::Frozen
+}
+
+fn reassign(selects: fn(&Header) -> bool, standing: Standing) {
+    HEAP.for_each_collected(|object| {
+        if selects(object) {
+            standing.assign(object);
+        }
+    });
 }
 
 /// Makes all later collections ignore the objects that exist now.
 pub fn freeze() {
-    HEAP.for_each_collected(|object| object.bits().update(|bits| bits & !YOUNG | FROZEN));
+    reassign(marks::is_ordinary, Standing::Frozen);
     HEAP.empty_nursery();
 }
 
 pub fn unfreeze() {
-    HEAP.for_each_collected(|object| object.bits().update(|bits| bits & !FROZEN));
+    reassign(is_frozen, Standing::Old);
 }
 
 pub fn frozen_count() -> usize {
     let mut count = 0;
-    HEAP.for_each_collected(|object| count += usize::from(object.bits().get() & FROZEN != 0));
+    HEAP.for_each_collected(|object| count += usize::from(is_frozen(object)));
     count
 }
 

@@ -3,7 +3,7 @@
 //! The collector holds a reference to each piece of garbage throughout, so none is freed until all are severed, and no
 //! finaliser or callback ever meets a severed object.
 
-use super::marks::{self, CONDEMNED, Candidates};
+use super::marks::{self, Candidates, Standing};
 use super::{COLLECTOR, debug, generation_of};
 use crate::heap::{self, HEAP};
 use crate::prelude::*;
@@ -32,9 +32,18 @@ fn report(t: &Thread, line: std::fmt::Arguments) {
     }
 }
 
+fn report_start(t: &Thread, generation: usize) {
+    let mut sizes = [0; super::GENERATIONS];
+    HEAP.for_each_collected(|object| sizes[generation_of(object)] += usize::from(marks::is_ordinary(object)));
+    let [young, promoted, old] = sizes;
+    report(t, format_args!("collecting generation {generation}..."));
+    report(t, format_args!("objects in each generation: {young} {promoted} {old}"));
+    report(t, format_args!("objects in permanent generation: {}", super::frozen_count()));
+}
+
 pub fn run(t: &Thread, generation: usize) -> Outcome {
     let started = is_debugging(debug::STATS).then(|| {
-        report(t, format_args!("collecting generation {generation}..."));
+        report_start(t, generation);
         Instant::now()
     });
     let candidates = gather(generation);
@@ -63,6 +72,7 @@ fn gather(generation: usize) -> Candidates {
     let mut candidates = Candidates::default();
     let consider = |object: &Header| {
         if (generation != 0 || generation_of(object) == 0) && marks::is_ordinary(object) {
+            if generation == 0 { Standing::Promoted } else { Standing::Old }.assign(object);
             candidates.add(object);
         }
     };
@@ -91,7 +101,7 @@ fn dispose(garbage: Vec<Value>) {
         return garbage.into_iter().for_each(|object| COLLECTOR.garbage().push(object));
     }
     // The mark stays: a cycle that severing fails to break is never looked at again.
-    headers(&garbage).for_each(|object| object.bits().update(|bits| bits | CONDEMNED));
+    headers(&garbage).for_each(|object| Standing::Condemned.assign(object));
     // SAFETY: only the collector and other garbage refer to these objects.
     headers(&garbage).for_each(|object| unsafe { instance::sever(object) });
 }

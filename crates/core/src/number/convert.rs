@@ -55,6 +55,9 @@ pub fn to_int(t: &Thread, value: &Value) -> PyResult {
     if value.is_small() {
         return Ok(value.clone());
     }
+    if let Some(number) = value.as_immediate_float() {
+        return truncate(t, number);
+    }
     if let Some(slot) = value.class().slots().to_int.get() {
         return checked_int(t, &slot(t, value)?, "__int__");
     }
@@ -76,7 +79,7 @@ pub fn truncate(t: &Thread, number: f64) -> PyResult {
 
 /// Through `__index__`.
 pub fn to_big(t: &Thread, value: &Value) -> PyResult<BigInt> {
-    Ok(super::as_big(&index(t, value)?).expect("an index is an int"))
+    super::as_big(value).map_or_else(|| to_big(t, &index(t, value)?), Ok)
 }
 
 /// Through `__index__`, clamped to a range that is wider than any C type's.
@@ -148,8 +151,12 @@ pub fn int_to_f64(t: &Thread, value: &Value) -> PyResult<Option<f64>> {
     match value.as_small() {
         Some(small) => Ok(Some(small as f64)),
         None if !is_int(value) => Ok(None),
-        None => big::to_f64(&to_big(t, value)?).or_raise(t).map(Some),
+        None => boxed_int_to_f64(t, value),
     }
+}
+
+fn boxed_int_to_f64(t: &Thread, value: &Value) -> PyResult<Option<f64>> {
+    IntView::of(value).map(|int| int.limbs().to_f64()).transpose().or_raise(t)
 }
 
 /// Through `__float__` or `__index__`, unless it is an instance of `float`.

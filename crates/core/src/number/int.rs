@@ -19,7 +19,7 @@ const LEN_SHIFT: u32 = 3;
 const IN_LIMBS: usize = 1 << (usize::BITS - 1);
 /// More than any memory holds, yet few enough that their bits can be counted in a word.
 const MAX_LIMBS: usize = usize::MAX >> 8;
-const MAGNITUDE: usize = offset_of!(BoxedInt, first);
+const MAGNITUDE: usize = size_of::<BoxedInt>();
 
 const _: () = assert!(offset_of!(BoxedInt, tag) == 16 && MAGNITUDE == 24);
 
@@ -28,33 +28,35 @@ const _: () = assert!(offset_of!(BoxedInt, tag) == 16 && MAGNITUDE == 24);
 pub struct BoxedInt {
     header: Header,
     tag: Cell<usize>,
-    /// The start of the magnitude, which runs on past the struct.
-    first: Cell<[u32; 2]>,
 }
+
+/// A static int with its one digit.
+#[repr(C)]
+pub struct StaticInt(BoxedInt, u32);
 
 /// True or False.
 #[class("bool", base = Int)]
 pub struct Bool;
 
 #[unsafe(export_name = "_Py_TrueStruct")]
-pub static TRUE: Global<BoxedInt> = Global::new(BoxedInt::boolean(true));
+pub static TRUE: Global<StaticInt> = Global::new(BoxedInt::boolean(true));
 #[unsafe(export_name = "_Py_FalseStruct")]
-pub static FALSE: Global<BoxedInt> = Global::new(BoxedInt::boolean(false));
+pub static FALSE: Global<StaticInt> = Global::new(BoxedInt::boolean(false));
 
+#[inline]
 const fn tag(negative: bool, len: usize) -> usize {
     len << LEN_SHIFT | if len == 0 { ZERO } else { NEGATIVE * negative as usize }
 }
 
 impl BoxedInt {
-    const fn boolean(truth: bool) -> Self {
-        let (tag, first) = (Cell::new(tag(false, truth as usize)), Cell::new([truth as u32, 0]));
-        Self { header: Header::immortal(Bool::TYPE), tag, first }
+    const fn boolean(truth: bool) -> StaticInt {
+        StaticInt(Self { header: Header::immortal(Bool::TYPE), tag: Cell::new(tag(false, truth as usize)) }, truth as u32)
     }
 
     /// The magnitude is for the caller to write.
-    #[inline]
+    #[inline(always)]
     fn with_tag(class: &Type, tag: usize) -> Option<Ref<Self>> {
-        heap::try_allocate(class, Self { header: Header::new(), tag: Cell::new(tag), first: Cell::default() })
+        heap::try_allocate(class, Self { header: Header::new(), tag: Cell::new(tag) })
     }
 
     /// An instance of `class` that is in digits from the start, so its size never changes.
@@ -84,7 +86,7 @@ impl BoxedInt {
 
     #[inline]
     fn magnitude<T>(&self) -> *mut [T] {
-        std::ptr::slice_from_raw_parts_mut(self.first.as_ptr().cast(), self.len())
+        std::ptr::slice_from_raw_parts_mut(std::ptr::from_ref(self).wrapping_add(1).cast_mut().cast(), self.len())
     }
 
     /// # Safety
@@ -92,7 +94,8 @@ impl BoxedInt {
     unsafe fn write_digits(&self, value: Limbs) {
         let digits = value.digits();
         self.tag.set(tag(value.negative, digits.len()));
-        self.first.take();
+        // C reads the first digit even of zero.
+        let digits = digits.chain(value.magnitude.is_empty().then_some(0));
         // SAFETY: the caller's promise.
         digits.enumerate().for_each(|(at, digit)| unsafe { self.magnitude::<u32>().cast::<u32>().add(at).write(digit) });
     }
@@ -199,7 +202,15 @@ fn box_limbs(value: Limbs) -> Value {
 pub fn box_int(number: i128) -> Value {
     let magnitude = [number.unsigned_abs() as u64, (number.unsigned_abs() >> 64) as u64];
     let value = Limbs::new(number < 0, &magnitude);
-    if try_immediate(value).is_some() { BoxedInt::instance(Int::static_type(), value).into() } else { box_limbs(value) }
+    if i64::try_from(number).is_ok_and(|number| Value::try_small(number).is_some()) {
+        return BoxedInt::instance(Int::static_type(), value).into();
+    }
+    // A constant size finds its page without arithmetic.
+    let int = BoxedInt::with_tag(Int::static_type(), IN_LIMBS | tag(false, 2)).unwrap_or_else(|| heap::out_of_memory());
+    // SAFETY: the object is new, and has room for two limbs.
+    unsafe { int.magnitude::<u64>().cast::<[u64; 2]>().write(magnitude) };
+    int.tag.set(IN_LIMBS | tag(value.negative, value.magnitude.len()));
+    int.into()
 }
 
 pub fn from_limbs(value: Limbs) -> Value {

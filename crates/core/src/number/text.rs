@@ -36,7 +36,7 @@ pub fn numerals_to_ascii(text: &Str) -> Cow<'_, [u8]> {
 
 /// `None` if the text is no integer in that base.
 pub fn int_from_ascii(t: &Thread, text: &[u8], base: u32) -> PyResult<Option<Value>> {
-    if let Some(small) = parse::small_decimal(text).filter(|_| base == 10) {
+    if let Some(small) = parse::small_int(text, base) {
         return Ok(Some(small.into()));
     }
     match parse::int(text, base, MAX_STR_DIGITS.get()) {

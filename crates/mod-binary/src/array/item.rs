@@ -62,7 +62,7 @@ impl ItemType {
         Str::from_code_point(self.typecode.into())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn decode(&self, t: &Thread, bytes: &[u8]) -> PyResult {
         if !self.is_text() {
             return Ok(scalar::decode(self.scalar.kind, ByteOrder::NATIVE, bytes));

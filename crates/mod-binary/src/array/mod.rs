@@ -81,7 +81,7 @@ impl Array {
         Self::empty(Self::static_type(), self.item_type)
     }
 
-    #[inline]
+    #[inline(always)]
     fn get(&self, t: &Thread, index: usize) -> PyResult<Option<Value>> {
         let decode = || self.with_bytes(|bytes| self.item_type.decode(t, &bytes[self.span(index..index + 1)]));
         (index < self.len()).then(decode).transpose()
@@ -89,13 +89,7 @@ impl Array {
 
     #[inline]
     fn put(&self, index: usize, item: item::Encoded) {
-        self.with_bytes_mut(|bytes| match &mut bytes[self.span(index..index + 1)] {
-            // Constant lengths make each copy a single store.
-            [only] => *only = item[0],
-            place @ [_, _] => place.copy_from_slice(&item[..2]),
-            place @ [_, _, _, _] => place.copy_from_slice(&item[..4]),
-            place => place.copy_from_slice(&item),
-        });
+        self.with_bytes_mut(|bytes| crate::scalar::copy_item(&item, &mut bytes[self.span(index..index + 1)]));
     }
 
     fn push(&self, t: &Thread, value: &Value) -> PyResult<()> {
@@ -105,14 +99,13 @@ impl Array {
         Ok(())
     }
 
-    /// Replaces some items with all those of an array of the same type, which may be this one.
-    fn splice_from(&self, t: &Thread, items: std::ops::Range<usize>, other: &Self) -> PyResult<()> {
-        let source = if std::ptr::eq(self, other) { methods::copy(t, other)? } else { other.to_ref() };
-        source.with_bytes(|bytes| self.splice(t, items, bytes))
+    /// `other`, or a copy if it is this array.
+    fn unaliased(&self, t: &Thread, other: &Self) -> PyResult<Ref<Self>> {
+        if std::ptr::eq(self, other) { methods::copy(t, other) } else { Ok(other.to_ref()) }
     }
 
     fn extend_from(&self, t: &Thread, other: &Self) -> PyResult<()> {
-        self.splice_from(t, self.len()..self.len(), other)
+        self.unaliased(t, other)?.with_bytes(|bytes| self.extend(t, bytes))
     }
 
     /// The index of the first item among these that equals `value`.

@@ -1,7 +1,7 @@
 //! The operators of an array, and its iterator.
 
 use super::{Array, methods};
-use crate::scalar::resolve_index;
+use crate::scalar::{copy_item, resolve_index};
 use std::cell::Cell;
 use taipan_core::Slice;
 use taipan_core::import::import_attribute;
@@ -38,15 +38,13 @@ fn contiguous(span: Span) -> std::ops::Range<usize> {
 
 fn select(t: &Thread, this: &Array, span: Span) -> PyResult<Ref<Array>> {
     let selection = this.similar();
+    if span.step == 1 {
+        return this.with_bytes(|bytes| selection.extend(t, &bytes[this.span(contiguous(span))])).map(|()| selection);
+    }
     selection.resize(t, span.len)?;
     this.with_bytes(|bytes| {
-        selection.with_bytes_mut(|out| match span.step {
-            1 => out.copy_from_slice(&bytes[this.span(contiguous(span))]),
-            _ => {
-                let places = out.chunks_exact_mut(this.item_size()).zip(span.indices());
-                places.for_each(|(place, index)| place.copy_from_slice(&bytes[this.span(index..index + 1)]));
-            }
-        });
+        let sources = span.indices().map(|index| &bytes[this.span(index..index + 1)]);
+        selection.with_bytes_mut(|out| out.chunks_exact_mut(this.item_size()).zip(sources).for_each(|(to, from)| copy_item(from, to)));
     });
     Ok(selection)
 }
@@ -77,15 +75,16 @@ fn assign_slice(t: &Thread, this: &Array, span: Span, value: Option<&Value>) -> 
         Some(Ok(source)) if same_type(t, this, source)?.len() != 0 => source,
         _ => return delete(t, this, span),
     };
+    let source = this.unaliased(t, source)?;
     if span.step == 1 {
-        return this.splice_from(t, contiguous(span), source);
+        return source.with_bytes(|bytes| this.splice(t, contiguous(span), bytes));
     }
     if source.len() != span.len {
         raise!(t, ValueError, "attempt to assign array of size {} to extended slice of size {}", source.len(), span.len);
     }
-    methods::copy(t, source)?.with_bytes(|items| {
+    source.with_bytes(|items| {
         let items = items.chunks_exact(this.item_size()).zip(span.indices());
-        this.with_bytes_mut(|bytes| items.for_each(|(item, index)| bytes[this.span(index..index + 1)].copy_from_slice(item)));
+        this.with_bytes_mut(|bytes| items.for_each(|(item, index)| copy_item(item, &mut bytes[this.span(index..index + 1)])));
     });
     Ok(())
 }

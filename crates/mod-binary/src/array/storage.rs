@@ -90,16 +90,22 @@ impl Array {
     /// New items are zero.
     #[inline]
     pub fn resize(&self, t: &Thread, len: usize) -> PyResult<()> {
-        if len == self.len() {
-            return Ok(());
-        }
-        self.check_resizable(t)?;
-        if len > self.capacity() || len < self.capacity() / 4 {
-            self.reallocate(len).ok_or_else(|| exception::memory_error(t))?;
-        }
+        self.make_room(t, len)?;
         let added = self.span(self.len.replace(len).min(len)..len);
         // SAFETY: these bytes are within the capacity.
         unsafe { self.memory().cast::<u8>().add(added.start).write_bytes(0, added.len()) };
+        Ok(())
+    }
+
+    /// Fits the capacity to `len` items, after which the length must be set.
+    #[inline]
+    fn make_room(&self, t: &Thread, len: usize) -> PyResult<()> {
+        if len != self.len() {
+            self.check_resizable(t)?;
+            if len > self.capacity() || len < self.capacity() / 4 {
+                self.reallocate(len).ok_or_else(|| exception::memory_error(t))?;
+            }
+        }
         Ok(())
     }
 
@@ -130,9 +136,14 @@ impl Array {
         self.resize(t, new_len)
     }
 
-    /// Appends whole items from `bytes`, which must not be this array's own.
+    /// Appends whole items from `bytes`, which can be this array's own only by way of an export.
     pub fn extend(&self, t: &Thread, bytes: &[u8]) -> PyResult<()> {
-        self.splice(t, self.len()..self.len(), bytes)
+        let len = self.len() + (bytes.len() >> self.item_size().ilog2());
+        self.make_room(t, len)?;
+        let added = self.span(self.len.replace(len)..len);
+        // SAFETY: these bytes are within the capacity, and an export would have kept the array from growing.
+        unsafe { self.memory().cast::<u8>().add(added.start).copy_from_nonoverlapping(bytes.as_ptr(), added.len()) };
+        Ok(())
     }
 
     pub fn address(&self) -> usize {

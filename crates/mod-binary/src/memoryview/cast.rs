@@ -55,10 +55,13 @@ fn cast(t: &Thread, this: &MemoryView, format: &Str, shape: Option<&Value>) -> P
     if view.dimensions() != 1 && shape.as_ref().is_some_and(|shape| shape.len() != 1) {
         raise!(t, TypeError, "memoryview: cast must be 1D -> ND or ND -> 1D");
     }
-    let format = format.encode(t, "ascii", "strict")?;
-    let spellings = FORMATS.into_iter().flat_map(|format| [&format[1..], format]);
-    let known = { spellings }.find(|known| known.to_bytes() == format.as_slice());
-    let Some((format, scalar)) = known.zip(native_scalar(format.as_slice())) else {
+    if !format.is_ascii() {
+        format.encode(t, "ascii", "strict")?;
+    }
+    let format = format.to_str(t)?.as_bytes();
+    let spelled = |known: &&CStr| known.to_bytes().last() == format.last();
+    let known = FORMATS.iter().copied().find(spelled).map(|known| if format.len() == 1 { &known[1..] } else { known });
+    let Some((format, scalar)) = known.zip(native_scalar(format)) else {
         raise!(
             t,
             ValueError,

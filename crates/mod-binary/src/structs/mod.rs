@@ -37,8 +37,9 @@ struct Compiled {
     layout: Layout,
 }
 
-/// Maps the formats that the module's functions were given to their `Struct`s.
-static CACHE: Global<OnceCell<Ref<Dict>>> = Global::new(OnceCell::new());
+/// Map the formats that the module's functions were given to their `Struct`s. Strings have a cache of their own,
+/// since comparing one with bytes can warn.
+static CACHES: Global<[OnceCell<Ref<Dict>>; 2]> = Global::new([const { OnceCell::new() }; 2]);
 
 #[module_init(STRUCT)]
 fn init(_t: &Thread, module: &Module) -> PyResult<()> {
@@ -54,7 +55,7 @@ impl Struct {
 
     #[inline]
     fn cached(t: &Thread, format: &Value) -> PyResult<Ref<Self>> {
-        let cache = CACHE.get_or_init(Dict::new);
+        let cache = CACHES[usize::from(format.is_instance::<Str>())].get_or_init(Dict::new);
         if let Some(known) = cache.get(t, format)?.and_then(|known| known.into_ref().ok()) {
             return Ok(known);
         }
@@ -112,7 +113,7 @@ fn size_in_memory(t: &Thread, this: &Struct) -> PyResult<usize> {
 /// Forget the formats that have been compiled for the module's functions.
 #[function(STRUCT, "_clearcache()")]
 fn clear_cache() {
-    CACHE.get().inspect(|cache| cache.clear());
+    CACHES.iter().filter_map(OnceCell::get).for_each(|cache| cache.clear());
 }
 
 /// Give the number of bytes that a format describes.
@@ -141,12 +142,12 @@ fn pack_into(t: &Thread, args: &[Value]) -> PyResult<()> {
 /// Decode a buffer of exactly the format's size to a tuple.
 #[function(STRUCT, "unpack(format, buffer, /)")]
 fn unpack(t: &Thread, format: &Value, source: &Value) -> PyResult<Ref<Tuple>> {
-    operations::unpack(t, &*Struct::cached(t, format)?, Buffer::readable(t, source)?)
+    operations::unpack(t, &*Struct::cached(t, format)?, source)
 }
 
 /// Decode the bytes at an offset in a buffer to a tuple.
 #[function(STRUCT, "unpack_from(format, /, buffer, offset=0)")]
-fn unpack_from(t: &Thread, format: &Value, source: Buffer, offset: isize) -> PyResult<Ref<Tuple>> {
+fn unpack_from(t: &Thread, format: &Value, source: &Value, offset: isize) -> PyResult<Ref<Tuple>> {
     operations::unpack_from(t, &*Struct::cached(t, format)?, source, offset)
 }
 

@@ -106,26 +106,28 @@ pub fn pack_into(t: &Thread, this: &Struct, args: &[Value]) -> PyResult<()> {
     })?;
     let offset = number::to_index(t, offset, exception::IndexError::static_type())?;
     let place = locate(t, &PACKING, layout.size, offset, buffer.len())?;
-    let packed = encode_to_bytes(t, layout, values)?;
-    buffer.as_mut_slice()[place].copy_from_slice(packed.as_slice());
-    Ok(())
+    // Converting a value can run Python that reads the target, so the bytes are staged.
+    match [0; 64].get_mut(..layout.size) {
+        Some(staged) => encode(t, layout, values, staged).map(|()| buffer.as_mut_slice()[place].copy_from_slice(staged)),
+        None => encode_to_bytes(t, layout, values).map(|staged| buffer.as_mut_slice()[place].copy_from_slice(staged.as_slice())),
+    }
 }
 
 /// Decode a buffer of exactly the format's size to a tuple.
 #[method(Struct, "unpack(self, buffer, /)")]
-pub fn unpack(t: &Thread, this: &Struct, source: Buffer) -> PyResult<Ref<Tuple>> {
+pub fn unpack(t: &Thread, this: &Struct, source: &Value) -> PyResult<Ref<Tuple>> {
     let Compiled { layout, .. } = &*this.compiled(t)?;
-    if source.len() != layout.size {
-        return Err(struct_error!(t, "unpack requires a buffer of {} bytes", layout.size));
-    }
-    Ok(decode(layout, source.as_slice()))
+    Buffer::with_bytes(t, source, |bytes| match bytes.len() == layout.size {
+        true => Ok(decode(layout, bytes)),
+        false => Err(struct_error!(t, "unpack requires a buffer of {} bytes", layout.size)),
+    })
 }
 
 /// Decode the bytes at an offset in a buffer to a tuple.
 #[method(Struct, "unpack_from(self, /, buffer, offset=0)")]
-pub fn unpack_from(t: &Thread, this: &Struct, source: Buffer, offset: isize) -> PyResult<Ref<Tuple>> {
+pub fn unpack_from(t: &Thread, this: &Struct, source: &Value, offset: isize) -> PyResult<Ref<Tuple>> {
     let Compiled { layout, .. } = &*this.compiled(t)?;
-    Ok(decode(layout, &source.as_slice()[locate(t, &UNPACKING, layout.size, offset, source.len())?]))
+    Buffer::with_bytes(t, source, |bytes| Ok(decode(layout, &bytes[locate(t, &UNPACKING, layout.size, offset, bytes.len())?])))
 }
 
 #[class("_struct.unpack_iterator")]

@@ -10,6 +10,7 @@ use crate::time::Time;
 use crate::zone::{self, Zoned};
 use crate::{attributes, text};
 use taipan_core::prelude::*;
+use taipan_text::hash::hash_bytes;
 
 /// A date with a time of day, perhaps in a time zone.
 #[class("datetime.datetime", base = Date, subclassable, acyclic)]
@@ -37,8 +38,11 @@ impl DateTime {
         Zoned { zone: self.zone.as_ref(), subject: Some(self) }
     }
 
-    fn packed(&self) -> Vec<u8> {
-        [&fields::pack_day(self.date.day())[..], &self.date.tail, &self.microsecond].concat()
+    fn packed(&self) -> [u8; 10] {
+        let mut packed = [0; 10];
+        packed[..4].copy_from_slice(&fields::pack_day(self.date.day()));
+        packed[4..].copy_from_slice(&fields::pack_clock(self.moment().clock));
+        packed
     }
 
     /// The offset that this reading would have with the given fold.
@@ -125,10 +129,12 @@ fn subtract(t: &Thread, a: &Value, b: &Value) -> PyResult {
 #[slot(DateTime, compare)]
 fn compare(t: &Thread, this: &DateTime, other: &Value, op: Comparison) -> PyResult {
     let Some(other) = other.downcast::<DateTime>() else { return Ok(Value::not_implemented()) };
+    if this.zoned().has_zone_of(other.zoned()) {
+        return Ok(op.holds(&this.moment(), &other.moment()).into());
+    }
     let Some(difference) = this.since(t, other)? else { return zone::compare_unlike(t, op, "datetimes") };
     // Hashes ignore the fold, so a reading that depends on it cannot equal one in another zone.
-    let is_doubtful = difference == 0 && op.is_equality() && !this.zoned().has_zone_of(other.zoned());
-    let is_excepted = is_doubtful && (this.depends_on_fold(t)? || other.depends_on_fold(t)?);
+    let is_excepted = difference == 0 && op.is_equality() && (this.depends_on_fold(t)? || other.depends_on_fold(t)?);
     Ok(op.holds(&(difference + i64::from(is_excepted)), &0).into())
 }
 
@@ -136,7 +142,7 @@ fn compare(t: &Thread, this: &DateTime, other: &Value, op: Comparison) -> PyResu
 fn hash(t: &Thread, this: &DateTime) -> PyResult<i64> {
     crate::cached_hash(&this.date.hash, || match this.offset_with_fold(t, false)? {
         Some(offset) => delta::hash(t, &Delta::of(this.moment().microseconds() - offset)),
-        None => Ok(Bytes::new(&this.packed()).hash()),
+        None => Ok(hash_bytes(&this.packed()) as i64),
     })
 }
 

@@ -5,7 +5,6 @@ use taipan_core::number::OrRaise;
 use taipan_core::prelude::*;
 use taipan_core::{Bool, Float, Int};
 use taipan_numeric::math::{self, DotProduct, ExactSum};
-use taipan_numeric::big;
 
 /// The sum of an iterable's numbers, computed exactly and rounded once.
 #[function(MATH, "fsum(seq, /)")]
@@ -18,7 +17,13 @@ fn fsum(t: &Thread, terms: &Value) -> PyResult<f64> {
 /// `start` times each of an iterable's items.
 #[function(MATH, "prod(iterable, /, *, start=1)")]
 fn prod(t: &Thread, factors: &Value, mut product: Value) -> PyResult {
-    ops::for_each(t, factors, |factor| ops::multiply(t, &product, &factor).map(|next| product = next))?;
+    ops::for_each(t, factors, |factor| {
+        product = match (product.as_immediate_float(), factor.as_immediate_float()) {
+            (Some(a), Some(b)) => (a * b).into(),
+            _ => ops::multiply(t, &product, &factor)?,
+        };
+        Ok(())
+    })?;
     Ok(product)
 }
 
@@ -52,6 +57,7 @@ fn dist(t: &Thread, p: &Value, q: &Value) -> PyResult<f64> {
     length(p.len(), &|at| Ok(number::to_f64(t, &p.as_slice()[at])? - number::to_f64(t, &q.as_slice()[at])?))
 }
 
+#[inline]
 fn next_pair(t: &Thread, p: &Value, q: &Value) -> PyResult<Option<(Value, Value)>> {
     match (ops::next(t, p)?, ops::next(t, q)?) {
         (None, None) => Ok(None),
@@ -67,10 +73,13 @@ fn add_int_product(sum: i64, (a, b): &(Value, Value)) -> Option<i64> {
 
 /// At least one of the pair must be a float, and the other a float, an int or a bool.
 fn add_float_product(sum: DotProduct, (a, b): &(Value, Value)) -> Option<DotProduct> {
+    if let Some((a, b)) = a.as_immediate_float().zip(b.as_immediate_float()) {
+        return sum.plus(a, b);
+    }
     let float = |value: &Value| number::as_f64(value).filter(|_| value.is_exactly::<Float>());
     let whole = |value: &Value| {
         let is_plain = value.is_exactly::<Int>() || value.is_exactly::<Bool>();
-        big::to_f64(&number::as_big(value).filter(|_| is_plain)?).ok()
+        number::IntView::of(value).filter(|_| is_plain)?.limbs().to_f64().ok()
     };
     match (float(a), float(b)) {
         (None, None) => None,

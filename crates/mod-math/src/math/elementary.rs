@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use taipan_core::number::OrRaise;
 use taipan_core::prelude::*;
 use taipan_numeric::math::{self, libm};
-use taipan_numeric::{Error, big, float};
+use taipan_numeric::{Error, float};
 
 /// What an infinite result from a finite argument means.
 #[derive(Clone, Copy, PartialEq)]
@@ -61,7 +61,7 @@ functions! {
     /// The number whose hyperbolic tangent is x.
     atanh "atanh(x, /)" = libm::atanh, Pole, "a number between -1 and 1";
     /// The real cube root of x.
-    cbrt "cbrt(x, /)" = libm::cbrt, Pole, ANY;
+    cbrt "cbrt(x, /)" = f64::cbrt, Pole, ANY;
     /// The cosine of x radians.
     cos "cos(x, /)" = f64::cos, Pole, FINITE;
     /// The hyperbolic cosine of x.
@@ -130,12 +130,13 @@ fn logarithm(t: &Thread, x: &Value, function: fn(f64) -> f64) -> PyResult<f64> {
         let x = number::to_f64(t, x)?;
         return checked(t, x, function(x), Infinity::Pole, POSITIVE);
     }
-    let x = number::to_big(t, x)?;
-    if x.is_zero() || big::is_negative(&x) {
+    let int = number::IntView::of(x).expect("tested above");
+    let x = int.limbs();
+    if x.magnitude.is_empty() || x.negative {
         raise!(t, ValueError, "expected {POSITIVE}");
     }
-    Ok(big::to_f64(&x).map(function).unwrap_or_else(|_| {
-        let (fraction, exponent) = big::frexp(&x);
+    Ok(x.to_f64().map(function).unwrap_or_else(|_| {
+        let (fraction, exponent) = x.frexp();
         function(fraction) + function(2.0) * exponent as f64
     }))
 }

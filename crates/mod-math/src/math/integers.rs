@@ -66,6 +66,11 @@ fn can_choose(t: &Thread, n: &BigInt, k: &BigInt) -> PyResult<bool> {
     }
 }
 
+fn in_words(n: &Value, k: &Value, count: fn(u64, u64) -> Option<u64>) -> Option<Value> {
+    let (n, k) = n.as_small().zip(k.as_small()).filter(|&(n, k)| (0..=n).contains(&k))?;
+    count(n as u64, k as u64).map(Value::from)
+}
+
 fn factor_count(t: &Thread, count: BigInt, name: &str) -> PyResult<u64> {
     i64::try_from(count).map(i64::unsigned_abs).map_err(|_| error!(t, OverflowError, "{name} must not exceed {}", i64::MAX))
 }
@@ -74,6 +79,9 @@ fn factor_count(t: &Thread, count: BigInt, name: &str) -> PyResult<u64> {
 #[function(MATH, "perm(n, k=None, /)")]
 fn perm(t: &Thread, n: &Value, k: Option<&Value>) -> PyResult {
     let Some(k) = k else { return factorial(t, n) };
+    if let Some(ways) = in_words(n, k, combinatorics::small_permutations) {
+        return Ok(ways);
+    }
     let (n, k) = (number::to_big(t, n)?, number::to_big(t, k)?);
     if !can_choose(t, &n, &k)? {
         return Ok(Value::small(0));
@@ -83,9 +91,13 @@ fn perm(t: &Thread, n: &Value, k: Option<&Value>) -> PyResult {
 
 /// The number of unordered selections of k items out of n: the binomial coefficient.
 #[function(MATH, "comb(n, k, /)")]
-fn comb(t: &Thread, n: BigInt, k: BigInt) -> PyResult<BigInt> {
-    if !can_choose(t, &n, &k)? {
-        return Ok(BigInt::ZERO);
+fn comb(t: &Thread, n: &Value, k: &Value) -> PyResult {
+    if let Some(ways) = in_words(n, k, combinatorics::small_combinations) {
+        return Ok(ways);
     }
-    combinatorics::combinations(&n, factor_count(t, (&n - &k).min(k), "min(n - k, k)")?).or_raise(t)
+    let (n, k) = (number::to_big(t, n)?, number::to_big(t, k)?);
+    if !can_choose(t, &n, &k)? {
+        return Ok(Value::small(0));
+    }
+    combinatorics::combinations(&n, factor_count(t, (&n - &k).min(k), "min(n - k, k)")?).or_raise(t).map(Value::from)
 }

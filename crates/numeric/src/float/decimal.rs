@@ -1,7 +1,5 @@
 //! Floats in decimal: the shortest form, fixed precisions, and rounding to decimal places.
 
-use std::fmt::Write;
-
 use super::{decompose, shift_right_rounding};
 use crate::{Error, Result, big};
 
@@ -32,40 +30,60 @@ pub struct Style {
 }
 
 /// A magnitude as `0.digits * 10**point`, without leading or trailing zeros. Zero has no digits and a point of 1.
-struct Decimal {
-    digits: String,
+struct Decimal<'a> {
+    digits: &'a str,
     point: isize,
 }
 
-impl Decimal {
+/// Holds a [`Decimal`]'s digits. The common cases come from a machine word and allocate nothing.
+#[derive(Default)]
+struct Scratch {
+    word: itoa::Buffer,
+    text: String,
+}
+
+impl Scratch {
     /// Reads `123.45` or `1.2e-7`.
-    fn read(text: &str) -> Self {
+    fn read(&mut self, text: &str) -> Decimal<'_> {
         let (mantissa, exponent) = text.split_once('e').unwrap_or((text, "0"));
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
         let exponent: isize = exponent.parse().expect("a formatted float has a decimal exponent");
-        Self::new([whole, fraction].concat(), whole.len() as isize + exponent)
+        self.text = [whole, fraction].concat();
+        Decimal::new(&self.text, whole.len() as isize + exponent)
     }
 
-    fn new(mut digits: String, point: isize) -> Self {
-        digits.truncate(digits.trim_end_matches('0').len());
-        let leading_zeros = digits.len() - digits.trim_start_matches('0').len();
-        digits.drain(..leading_zeros);
-        Self { point: if digits.is_empty() { 1 } else { point - leading_zeros as isize }, digits }
+    fn scaled(&mut self, scaled: u64, places: usize) -> Decimal<'_> {
+        let digits = self.word.format(scaled);
+        Decimal::new(digits, digits.len() as isize - places as isize)
     }
 
-    fn with_places(magnitude: f64, places: usize) -> Self {
+    fn with_places(&mut self, magnitude: f64, places: usize) -> Decimal<'_> {
         match scale_to_whole(magnitude, places) {
-            Some(scaled) => {
-                let digits = scaled.to_string();
-                let point = digits.len() as isize - places as isize;
-                Self::new(digits, point)
-            }
-            None => Self::read(&format!("{magnitude:.*}", places.min(MAX_EXACT_DIGITS))),
+            Some(scaled) => self.scaled(scaled, places),
+            None => self.read(&format!("{magnitude:.*}", places.min(MAX_EXACT_DIGITS))),
         }
     }
 
-    fn with_significant(magnitude: f64, count: usize) -> Self {
-        Self::read(&format!("{magnitude:.*e}", count.min(MAX_EXACT_DIGITS) - 1))
+    fn with_significant(&mut self, magnitude: f64, count: usize) -> Decimal<'_> {
+        // The binary exponent gives the number of whole digits, or one too few.
+        let whole_digits = (((decompose(magnitude).1 + 52) * 78_913) >> 18) as isize + 1;
+        let scale = |places: usize| {
+            let scaled = scale_to_whole(magnitude, places)?;
+            Some((scaled, places, scaled.checked_ilog10()? as usize + 1))
+        };
+        let first = count.checked_add_signed(-whole_digits).and_then(scale);
+        match first.and_then(|(_, places, digits)| if digits > count { scale(places.checked_sub(1)?) } else { first }) {
+            Some((scaled, places, digits)) if digits == count => self.scaled(scaled, places),
+            _ => self.read(&format!("{magnitude:.*e}", count.min(MAX_EXACT_DIGITS) - 1)),
+        }
+    }
+}
+
+impl<'a> Decimal<'a> {
+    fn new(digits: &'a str, point: isize) -> Self {
+        let Some(last) = digits.bytes().rposition(|digit| digit != b'0') else { return Self { digits: "", point: 1 } };
+        let first = digits.bytes().take_while(|&digit| digit == b'0').count();
+        Self { digits: &digits[first..=last], point: point - first as isize }
     }
 
     /// Writes the digits with `point` of them before the point, and at least `min_places` after it.
@@ -85,7 +103,10 @@ impl Decimal {
     fn write_scientific(&self, out: &mut String, min_places: usize, style: Style) {
         self.write_positional(out, 1, min_places, style.alternate);
         out.push(if style.upper_case { 'E' } else { 'e' });
-        write!(out, "{:+03}", self.point - 1).expect("writing to a string succeeds");
+        let exponent = (self.point - 1).unsigned_abs();
+        out.push(if self.point < 1 { '-' } else { '+' });
+        push_zeros(out, usize::from(exponent < 10));
+        out.push_str(itoa::Buffer::new().format(exponent));
     }
 
     /// Chooses by size between the two layouts, showing at least `min_digits` significant digits.
@@ -118,11 +139,12 @@ pub fn write(out: &mut String, value: f64, notation: Notation, style: Style) {
         let names = if value.is_nan() { ["nan", "NAN"] } else { ["inf", "INF"] };
         return out.push_str(names[usize::from(style.upper_case)]);
     }
+    let mut scratch = Scratch::default();
     let decimal = match notation {
-        Notation::Shortest => Decimal::read(zmij::Buffer::new().format_finite(value.abs())),
-        Notation::Fixed(places) => Decimal::with_places(value.abs(), places),
-        Notation::Scientific(places) => Decimal::with_significant(value.abs(), places + 1),
-        Notation::General(count) => Decimal::with_significant(value.abs(), count.max(1)),
+        Notation::Shortest => scratch.read(zmij::Buffer::new().format_finite(value.abs())),
+        Notation::Fixed(places) => scratch.with_places(value.abs(), places),
+        Notation::Scientific(places) => scratch.with_significant(value.abs(), places + 1),
+        Notation::General(count) => scratch.with_significant(value.abs(), count.max(1)),
     };
     if value.is_sign_negative() && !(style.no_negative_zero && decimal.digits.is_empty()) {
         out.push('-');

@@ -118,10 +118,16 @@ pub fn compose(mantissa: u64, exponent: i64) -> f64 {
     f64::from_bits(((field << FRACTION_BITS) + rounded as u64).min(f64::INFINITY.to_bits()))
 }
 
+/// `2**exponent`, for an exponent that is not below the normal range. Infinite if it is above.
+#[inline]
+pub(crate) fn power_of_two(exponent: i64) -> f64 {
+    f64::from_bits(((exponent.min(1024) + 1023) as u64) << FRACTION_BITS)
+}
+
 /// `value * 2**exponent`, rounded once.
 pub fn ldexp(value: f64, exponent: i64) -> f64 {
-    if !value.is_finite() {
-        return value;
+    if (-1022..=1023).contains(&exponent) || !value.is_finite() {
+        return value * power_of_two(exponent.clamp(-1022, 1023));
     }
     let (mantissa, own_exponent) = decompose(value);
     compose(mantissa, own_exponent.saturating_add(exponent)).copysign(value)
@@ -134,7 +140,7 @@ pub fn frexp(value: f64) -> (f64, i32) {
     }
     let (mantissa, exponent) = decompose(value);
     let width = i64::from(mantissa.ilog2() + 1);
-    (compose(mantissa, -width).copysign(value), (exponent + width) as i32)
+    ((mantissa as i64 as f64 * power_of_two(-width)).copysign(value), (exponent + width) as i32)
 }
 
 /// The exact value as a fraction in lowest terms.

@@ -7,8 +7,23 @@ pub fn small_permutations(n: u64, count: u64) -> Option<u64> {
     (0..count).try_fold(1_u64, |product, step| product.checked_mul(n - step))
 }
 
+/// The left half of Pascal's triangle, for as long as its entries fit a word.
+static PASCAL: [[u64; 34]; 68] = {
+    let mut rows = [[0; 34]; 68];
+    let mut entry = 0;
+    while entry < 68 * 34 {
+        let (n, k) = (entry / 34, entry % 34);
+        rows[n][k] = if n == 0 || k == 0 { (k == 0) as u64 } else { rows[n - 1][k - 1] + rows[n - 1][k] };
+        entry += 1;
+    }
+    rows
+};
+
 /// The binomial coefficient, for `k <= n`, where that fits a word.
 pub fn small_combinations(n: u64, k: u64) -> Option<u64> {
+    if let Some(row) = PASCAL.get(n as usize) {
+        return Some(row[k.min(n - k) as usize]);
+    }
     (0..k.min(n - k)).try_fold(1_u64, |ways, step| match ways.checked_mul(n - step) {
         Some(product) => Some(product / (step + 1)),
         None => (u128::from(ways) * u128::from(n - step) / u128::from(step + 1)).try_into().ok(),

@@ -17,9 +17,10 @@ fn ordered_two_sum(larger: f64, smaller: f64) -> (f64, f64) {
     (sum, (larger - sum) + smaller)
 }
 
+/// As `two_sum`, but it cannot overflow unless the sum does. The sum does not wait for the comparison.
 #[inline]
 fn sorting_two_sum(a: f64, b: f64) -> (f64, f64) {
-    if a.abs() >= b.abs() { ordered_two_sum(a, b) } else { ordered_two_sum(b, a) }
+    (a + b, if a.abs() >= b.abs() { ordered_two_sum(a, b).1 } else { ordered_two_sum(b, a).1 })
 }
 
 /// The rounded product and its exact error.
@@ -63,6 +64,7 @@ pub struct ExactSum {
 }
 
 impl ExactSum {
+    #[inline]
     pub fn add(&mut self, term: f64) -> Result<()> {
         if !term.is_finite() {
             self.non_finite += term;
@@ -70,10 +72,14 @@ impl ExactSum {
             self.partials.clear();
             return Ok(());
         }
-        let (mut sum, mut kept) = (term, 0);
-        for at in 0..self.partials.len() {
-            (sum, self.partials[kept]) = sorting_two_sum(sum, self.partials[at]);
-            kept += usize::from(self.partials[kept] != 0.0);
+        let (mut sum, mut kept, partials) = (term, 0, self.partials.as_mut_slice());
+        for at in 0..partials.len() {
+            let error;
+            (sum, error) = sorting_two_sum(sum, partials[at]);
+            if error != 0.0 {
+                partials[kept] = error;
+                kept += 1;
+            }
         }
         self.partials.truncate(kept);
         if sum != 0.0 {

@@ -4,6 +4,8 @@
 //! these operations do, so they read and write in place. Dearer operations go through [`crate::big`], where the copies
 //! are lost in the work.
 
+mod conversion;
+
 use std::cmp::Ordering;
 
 use crate::{BigInt, Sign};
@@ -39,6 +41,7 @@ impl<'a> Limbs<'a> {
         Self { negative: negative && !magnitude.is_empty(), magnitude }
     }
 
+    #[inline]
     pub fn to_big(self) -> BigInt {
         BigInt::from_sign_words(Sign::from(self.negative), self.magnitude)
     }
