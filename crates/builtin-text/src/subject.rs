@@ -22,7 +22,7 @@ pub trait Subject {
     /// A result written in place, from the subject's characters and some that need `extra` as their width.
     fn build(&self, t: &Thread, len: usize, extra: Width, fill: impl FnOnce(TextWriter)) -> PyResult;
 
-    #[inline]
+    #[inline(always)]
     fn whole(&self) -> Value {
         self.part(self.text())
     }
@@ -33,14 +33,14 @@ pub trait Subject {
 pub struct Window(isize, isize);
 
 impl Window {
-    #[inline]
+    #[inline(always)]
     pub fn new(t: &Thread, start: Option<&Value>, end: Option<&Value>) -> PyResult<Self> {
-        let read = |bound: Option<&Value>, default| bound.map_or(Ok(default), |bound| Self::read_bound(t, bound));
-        Ok(Self(read(start, 0)?, read(end, isize::MAX)?))
+        Ok(Self(Self::read_bound(t, start, 0)?, Self::read_bound(t, end, isize::MAX)?))
     }
 
-    #[inline]
-    fn read_bound(t: &Thread, bound: &Value) -> PyResult<isize> {
+    #[inline(always)]
+    fn read_bound(t: &Thread, bound: Option<&Value>, default: isize) -> PyResult<isize> {
+        let Some(bound) = bound else { return Ok(default) };
         match bound.as_small() {
             Some(small) => Ok(small as isize),
             None if number::has_index(bound) => number::to_isize_clamped(t, bound),
@@ -49,14 +49,14 @@ impl Window {
     }
 
     /// The text in the window and its offset. `None` if the start is past the end, where even nothing is not found.
-    #[inline]
+    #[inline(always)]
     fn over(self, text: Text<'_>) -> Option<(usize, Text<'_>)> {
         let resolve = |bound: isize| usize::try_from(bound).unwrap_or_else(|_| text.len().saturating_add_signed(bound));
         let (start, end) = (resolve(self.0), resolve(self.1).min(text.len()));
         (start <= end).then(|| (start, text.slice(start..end)))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(self, text: Text, needle: Text, from: End) -> Option<usize> {
         let (offset, text) = self.over(text)?;
         Some(offset + if from == End::Left { search::find(text, needle) } else { search::rfind(text, needle) }?)
@@ -66,13 +66,13 @@ impl Window {
         self.over(text).map_or(0, |(_, text)| search::count(text, needle))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn has_affix(self, text: Text, affix: Text, at: End) -> bool {
         self.over(text).is_some_and(|(_, text)| has_affix(text, affix, at))
     }
 }
 
-#[inline]
+#[inline(always)]
 fn has_affix(text: Text, affix: Text, at: End) -> bool {
     if at == End::Left { search::starts_with(text, affix) } else { search::ends_with(text, affix) }
 }
@@ -94,7 +94,7 @@ pub fn resolve_index(index: isize, len: usize) -> usize {
 }
 
 /// Reads a subscript that is not a slice. `None` if it is not an integer either.
-#[inline]
+#[inline(always)]
 pub fn read_index(t: &Thread, key: &Value) -> PyResult<Option<isize>> {
     match key.as_small() {
         Some(index) => Ok(Some(index as isize)),
@@ -102,6 +102,7 @@ pub fn read_index(t: &Thread, key: &Value) -> PyResult<Option<isize>> {
     }
 }
 
+#[inline(never)]
 pub fn slice(t: &Thread, this: &impl Subject, bounds: taipan_core::slice::Bounds) -> PyResult {
     let span = bounds.within(this.text().len());
     match (span.len, span.step) {
@@ -181,10 +182,18 @@ pub fn partition(t: &Thread, this: &impl Subject, separator: Text, middle: Value
     }))
 }
 
+#[inline(always)]
 pub fn replace(t: &Thread, this: &impl Subject, old: Text, new: Text, most: isize) -> PyResult {
+    match search::find(this.text(), old) {
+        Some(first) if most != 0 => replace_from(t, this, first, old, new, most),
+        _ => Ok(this.whole()),
+    }
+}
+
+#[inline(never)]
+fn replace_from(t: &Thread, this: &impl Subject, first: usize, old: Text, new: Text, most: isize) -> PyResult {
     let text = this.text();
-    // The usual call replaces one occurrence or none, and the result of that can be written in place.
-    let Some(first) = search::find(text, old).filter(|_| most != 0) else { return Ok(this.whole()) };
+    // There is often just one occurrence, and then the result can be written in place.
     let rest = text.slice(first + old.len()..);
     if this.has_least_width() && (most == 1 || search::find(rest, old).is_none()) {
         return this.build(t, first + new.len() + rest.len(), new.width(), |mut out| {

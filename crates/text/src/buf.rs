@@ -190,7 +190,9 @@ pub(crate) fn extend<U: Unit>(target: &mut Vec<U>, units: &[U]) {
 }
 
 fn widened<S: Unit, T: Unit>(old: &[S], capacity: usize) -> Vec<T> {
-    let mut units = Vec::with_capacity(capacity);
+    let mut units = Vec::new();
+    // If the spare room cannot be had, whoever comes to fill it finds that out.
+    _ = units.try_reserve(capacity);
     append(&mut units, S::text(old));
     units
 }

@@ -43,7 +43,8 @@ fn replace_units<U: Unit>(text: &[U], first: usize, old: Text<'_>, new: &[U], li
 
 /// Replaces each tab with spaces up to the next multiple of `tab_size`, or with nothing if that is zero.
 pub fn expand_tabs(text: Text<'_>, tab_size: usize) -> Result<TextBuf, TooLarge> {
-    let mut out = TextBuf::with_capacity(text.len());
+    let mut out = TextBuf::new();
+    out.try_reserve(search::count(text, Text::ascii("\t")).saturating_mul(tab_size).saturating_add(text.len()))?;
     let (mut copied, mut column) = (0, 0);
     for tab in search::matches(text, Text::ascii("\t")) {
         let run = text.slice(copied..tab);

@@ -88,14 +88,19 @@ pub fn count(haystack: Text<'_>, needle: Text<'_>) -> usize {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn starts_with(text: Text<'_>, prefix: Text<'_>) -> bool {
-    // Most calls fail at the first character, which is cheaper to look at than to call `memcmp`.
-    prefix.is_empty()
-        || (prefix.len() <= text.len() && text.at(0) == prefix.at(0) && text.slice(..prefix.len()) == prefix)
+    // Most prefixes are short or differ at once, and a loop settles those sooner than a call to `memcmp`.
+    match (text, prefix) {
+        _ if prefix.len() > text.len() => false,
+        (Text::Latin1(text), Text::Latin1(prefix @ [first, ..])) if prefix.len() <= 8 || text[0] != *first => {
+            text[0] == *first && matched_len(text, prefix) == prefix.len()
+        }
+        _ => text.slice(..prefix.len()) == prefix,
+    }
 }
 
-#[inline]
+#[inline(always)]
 pub fn ends_with(text: Text<'_>, suffix: Text<'_>) -> bool {
     text.len().checked_sub(suffix.len()).is_some_and(|start| starts_with(text.slice(start..), suffix))
 }
@@ -161,23 +166,32 @@ fn find_unit<U: Unit>(units: &[U], wanted: U) -> Option<usize> {
     }
 }
 
-/// Looks at the first two words itself, since most searches end there.
-#[inline]
+/// Short text is covered by two words, which may overlap. Longer text goes to `memchr` only after its first two.
+#[inline(always)]
 fn find_byte(bytes: &[u8], wanted: u8) -> Option<usize> {
-    const ONES: u64 = u64::from_ne_bytes([1; 8]);
-    let mut skipped = 0;
-    while let Some(word) = bytes[skipped..].first_chunk::<8>() {
-        if skipped == SHORT {
-            return Some(skipped + memchr::memchr(wanted, &bytes[skipped..])?);
-        }
-        let differences = u64::from_le_bytes(*word) ^ (ONES * u64::from(wanted));
+    let in_word = |word: u64| {
+        const ONES: u64 = u64::from_ne_bytes([1; 8]);
+        let differences = word ^ (ONES * u64::from(wanted));
         let zero_bytes = differences.wrapping_sub(ONES) & !differences & (ONES << 7);
-        if zero_bytes != 0 {
-            return Some(skipped + zero_bytes.trailing_zeros() as usize / 8);
+        (zero_bytes != 0).then_some(zero_bytes.trailing_zeros() as usize / 8)
+    };
+    let (near, far) = bytes.split_at(bytes.len().min(SHORT));
+    if let (Some(first), Some(last)) = (near.first_chunk(), near.last_chunk()) {
+        if let Some(at) = in_word(u64::from_le_bytes(*first)) {
+            Some(at)
+        } else if let Some(at) = in_word(u64::from_le_bytes(*last)) {
+            Some(near.len() - 8 + at)
+        } else if far.is_empty() {
+            None
+        } else {
+            Some(SHORT + memchr::memchr(wanted, far)?)
         }
-        skipped += 8;
+    } else if let (Some(first), Some(last)) = (near.first_chunk(), near.last_chunk()) {
+        let at = in_word(u64::from(u32::from_le_bytes(*first)) | u64::from(u32::from_le_bytes(*last)) << 32)?;
+        Some(if at < 4 { at } else { near.len() + at - 8 })
+    } else {
+        near.iter().position(|&byte| byte == wanted)
     }
-    Some(skipped + bytes[skipped..].iter().position(|&byte| byte == wanted)?)
 }
 
 /// After a first block, `memchr` skips to the next occurrence of the low byte. If that was a false lead, it may be

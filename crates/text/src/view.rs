@@ -156,6 +156,9 @@ impl<'a> Text<'a> {
 
 /// The widths' limits are powers of two, so the union of all bits decides as well as the maximum, and vectorises.
 fn scan_width<U: Unit>(units: &[U]) -> Width {
+    if units.len() < 16 {
+        return Width::of(units.iter().fold(0, |bits, unit| bits | unit.code()));
+    }
     let mut bits = 0;
     for block in units.chunks(64) {
         bits |= block.iter().fold(U::default(), |bits, &unit| bits | unit).code();

@@ -32,6 +32,18 @@ impl TextWriter<'_> {
         }
     }
 
+    /// Writes the first `len` bytes of `padded`. Copying all of it is faster, and later writes cover the excess.
+    #[inline(always)]
+    pub fn write_padded<const N: usize>(&mut self, padded: &[u8; N], len: usize) {
+        match self {
+            Self::Latin1(rest) if rest.len() >= N => {
+                rest[..N].copy_from_slice(padded);
+                with_next!(@take rest, len, _units, ());
+            }
+            _ => self.write(Text::Latin1(&padded[..len])),
+        }
+    }
+
     /// Takes and returns the writer, so that the caller's can stay in registers.
     fn write_wide(mut self, text: Text<'_>) -> Self {
         with_next!(&mut self, text.len(), |units| text.copy_to(units));

@@ -8,6 +8,8 @@ for action in (
     lambda: "é" * (HUGE // 2),
     lambda: "a".center(HUGE),
     lambda: "a".ljust(HUGE // 2, "😀"),
+    lambda: ("\t" * 1_000_000).expandtabs(2**31 - 1),
+    lambda: ("a" * 20_000_000).replace("a", "b" * 20_000_000),
     lambda: format("a", f">{HUGE}"),
     lambda: "%*d" % (HUGE, 1),
     lambda: b"a".zfill(HUGE),

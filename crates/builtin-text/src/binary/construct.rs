@@ -72,7 +72,11 @@ pub fn bytes_from_object(t: &Thread, source: &Value) -> PyResult<Ref<Bytes>> {
     let mut contents = Vec::with_capacity(source.downcast_exact().map_or(0, List::len));
     let push = |item: Value| {
         let byte = try_byte(t, &item)?.ok_or_else(|| error!(t, ValueError, "bytes must be in range(0, 256)"))?;
-        contents.try_reserve(1).fits(t).map(|()| contents.push(byte))
+        if contents.len() == contents.capacity() {
+            contents.try_reserve(1).fits(t)?;
+        }
+        contents.push(byte);
+        Ok(())
     };
     if source.downcast::<Str>().is_some() || !for_each_item(t, source, push)? {
         raise!(t, TypeError, "cannot convert '{}' object to bytes", source.type_name());

@@ -33,7 +33,7 @@ impl<'a> Binary<'a> {
     }
 
     /// A result that `fill` writes in full.
-    #[inline]
+    #[inline(always)]
     fn overwrite(&self, t: &Thread, len: usize, fill: impl FnOnce(&mut [u8])) -> PyResult {
         match self {
             Self::Bytes(_) => Bytes::overwrite(t, len, fill).map(Value::from),
@@ -91,7 +91,7 @@ impl Subject for Binary<'_> {
         self.build(t, text.len(), Width::Latin1, |mut out| out.write(text))
     }
 
-    #[inline]
+    #[inline(always)]
     fn build(&self, t: &Thread, len: usize, _: Width, fill: impl FnOnce(TextWriter)) -> PyResult {
         self.overwrite(t, len, |out| fill(TextWriter::Latin1(out)))
     }
@@ -225,6 +225,21 @@ fn cannot_concatenate(t: &Thread, left: &Value, right: &Value) -> Raised {
 }
 
 #[slot(Bytes, concat)]
+fn concat_bytes(t: &Thread, left: &Bytes, right: &Value) -> PyResult {
+    match right.downcast_exact::<Bytes>() {
+        Some(right) if !left.is_empty() && !right.is_empty() => join_two(t, &Binary::Bytes(left), right.as_slice()),
+        _ => concat(t, &left.as_value(), right),
+    }
+}
+
+#[inline(always)]
+fn join_two(t: &Thread, this: &Binary, tail: &[u8]) -> PyResult {
+    this.build(t, this.len() + tail.len(), Width::Latin1, |mut out| {
+        out.write(this.text());
+        out.write(Text::Latin1(tail));
+    })
+}
+
 #[slot(ByteArray, concat)]
 fn concat(t: &Thread, left: &Value, right: &Value) -> PyResult {
     let this = Binary::of(left).expect("a slot is called only with an instance of its class");
@@ -235,10 +250,7 @@ fn concat(t: &Thread, left: &Value, right: &Value) -> PyResult {
     if this.is_empty() && this.is_bytes() && right.is_exactly::<Bytes>() {
         return Ok(right.clone());
     }
-    this.build(t, this.len() + tail.len(), Width::Latin1, |mut out| {
-        out.write(this.text());
-        out.write(tail.text());
-    })
+    join_two(t, &this, &tail)
 }
 
 #[slot(Bytes, repeat)]

@@ -12,7 +12,7 @@ type Bound<'a> = Option<&'a Value>;
 #[inline]
 fn with_needle<R>(t: &Thread, needle: &Value, search: impl FnOnce(Text) -> R) -> PyResult<R> {
     let (bytes, byte);
-    let needle = if Buffer::is_supported_by(needle) {
+    let needle = if needle.is_exactly::<Bytes>() || Buffer::is_supported_by(needle) {
         bytes = BytesLike::read(t, needle)?;
         &*bytes
     } else if number::has_index(needle) {

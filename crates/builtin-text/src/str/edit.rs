@@ -68,7 +68,9 @@ fn join_items(t: &Thread, separator: &Str, items: &[Value]) -> PyResult<Ref<Str>
     if let Some(at) = items.iter().position(|item| item.downcast::<Str>().is_none()) {
         raise!(t, TypeError, "sequence item {at}: expected str instance, {} found", items[at].type_name());
     }
-    separator.join(t, items.iter().filter_map(Value::downcast))
+    #[expect(unsafe_code, reason = "checking again in each pass would slow a hot loop")]
+    // SAFETY: every item is a string.
+    separator.join(t, items.iter().map(|item| unsafe { item.downcast_unchecked() }))
 }
 
 #[inline]

@@ -94,6 +94,7 @@ fn new(t: &Thread, class: &Type, object: Option<&Value>, encoding: Option<&str>,
 #[slot(Str, construct, "str(*args, **kwargs)")]
 fn construct(t: &Thread, class: &Type, args: Args) -> PyResult {
     match args.values() {
+        [object] if !args.has_keywords() && object.is_exactly::<Str>() => Ok(object.clone()),
         [object] if !args.has_keywords() => Ok(ops::str(t, object)?.into()),
         [_, _, _, _, ..] if !args.has_keywords() => raise!(t, TypeError, "str expected at most 3 arguments, got {}", args.values().len()),
         _ => class.slots().new.get().expect("declared above")(t, &class.as_value(), args),

@@ -242,17 +242,30 @@ impl Str {
         if len == last_with_text.len() {
             return Ok(last_with_text.to_exact());
         }
-        let separator = self.as_text();
         Self::build(t, len, width, |mut out| {
-            let mut before = Text::EMPTY;
+            let mut needs_separator = false;
             for part in parts {
-                if !before.is_empty() {
-                    out.write(before);
+                if needs_separator {
+                    self.write_to(&mut out);
                 }
-                out.write(part.as_text());
-                before = separator;
+                part.write_to(&mut out);
+                needs_separator = !self.is_empty();
             }
         })
+    }
+
+    /// Short strings are copied with the rest of their cell, which makes for fewer branches to mispredict.
+    #[inline(always)]
+    fn write_to(&self, out: &mut TextWriter) {
+        let characters = self.address(Self::ASCII_OFFSET);
+        // SAFETY: cells are multiples of 16 bytes, so that many bytes after the struct are inside the cell.
+        unsafe {
+            match self.len() {
+                len @ ..8 if self.is_compact_ascii() => out.write_padded::<8>(&*characters.cast(), len),
+                len @ ..24 if self.is_compact_ascii() => out.write_padded::<24>(&*characters.cast(), len),
+                _ => out.write(self.as_text()),
+            }
+        }
     }
 
     /// `self + tail`.
