@@ -31,6 +31,27 @@ impl IOBase {
     }
 }
 
+/// An attribute that would be in `__dict__`, kept apart so that an ordinary stream stays pristine.
+#[derive(Default, Trace)]
+pub struct Attribute(Field<Option<Value>>);
+
+impl Attribute {
+    pub fn set(&self, value: Value) {
+        self.0.set(Some(value));
+    }
+
+    pub fn get(&self, t: &Thread, owner: &Value, name: &Str) -> PyResult {
+        self.0.get().ok_or_else(|| ops::no_attribute(t, owner, name))
+    }
+
+    /// `None` deletes it.
+    pub fn assign(&self, t: &Thread, owner: &Value, name: &Str, value: Option<&Value>) -> PyResult<()> {
+        value.map_or_else(|| self.get(t, owner, name).map(drop), |_| Ok(()))?;
+        self.0.set(value.cloned());
+        Ok(())
+    }
+}
+
 /// The stream that another one wraps.
 #[derive(Default)]
 pub struct Lower {
@@ -167,7 +188,7 @@ fn new(class: &Type, _: Args) -> Ref<IOBase> {
 }
 
 #[slot(IOBase, finalize)]
-pub fn finalize(t: &Thread, this: &IOBase) {
+fn finalize(t: &Thread, this: &IOBase) {
     // The wrapper must be garbage as well. It will close this stream itself, after it has flushed into it.
     if this.wrappers.get() > 0 {
         return;
@@ -187,6 +208,19 @@ pub fn finalize(t: &Thread, this: &IOBase) {
 #[getter(IOBase, "__dict__")]
 fn get_dict(t: &Thread, this: &Value) -> PyResult {
     instance::get_dict(t, this)
+}
+
+#[getter(IOBase, "_finalizing")]
+fn is_finalizing(this: &IOBase) -> bool {
+    this.finalizing.get()
+}
+
+#[setter(IOBase, "_finalizing")]
+fn set_finalizing(t: &Thread, this: &IOBase, value: Option<&Value>) -> PyResult<()> {
+    let Some(value) = value else { raise!(t, TypeError, "can't delete numeric/char attribute") };
+    let Some(flag) = value.as_bool() else { raise!(t, TypeError, "attribute value type must be bool") };
+    this.finalizing.set(flag);
+    Ok(())
 }
 
 #[getter(IOBase, "closed")]
@@ -341,5 +375,12 @@ fn readlines(t: &Thread, this: &Value, Size(hint): Size) -> PyResult<Ref<List>> 
 #[method(IOBase, "writelines(self, lines, /)")]
 fn writelines(t: &Thread, this: &Value, lines: &Value) -> PyResult<()> {
     check_open(t, this)?;
-    ops::for_each(t, lines, |line| despite_signals(t, || call_method!(t, this, "write", &line)).map(drop))
+    let mut write = None;
+    ops::for_each(t, lines, |line| {
+        let write = match &mut write {
+            Some(write) => write,
+            unset => unset.insert(ops::get_attribute(t, this, intern!("write"))?),
+        };
+        despite_signals(t, || ops::call(t, write, Args::new(std::slice::from_ref(&line)))).map(drop)
+    })
 }

@@ -109,12 +109,10 @@ fn init(t: &Thread, this: &BytesIO, initial: Option<&Value>) -> PyResult<()> {
     Ok(())
 }
 
-/// There is nothing to flush or give back, so only a subclass can have a reason to be closed.
-#[slot(BytesIO, finalize)]
-fn finalize(t: &Thread, this: &BytesIO) {
-    if !this.is_exact() {
-        crate::base::finalize(t, &this.base);
-    }
+#[slot(BytesIO, construct, "BytesIO(initial_bytes=b'')")]
+fn construct(t: &Thread, _: &Type, initial: Option<&Value>) -> PyResult<Ref<BytesIO>> {
+    let stream = BytesIO::default().allocate();
+    initial.map_or(Ok(()), |_| init(t, &stream, initial)).map(|()| stream)
 }
 
 #[method(BytesIO, "flush(self, /)")]
@@ -225,10 +223,14 @@ fn readinto(t: &Thread, this: &BytesIO, WritableBuffer(mut buffer): WritableBuff
 
 /// Writes at the position, and returns the number of bytes. A gap before the position is filled with zeros.
 #[method(BytesIO, "write(self, b, /)")]
-fn write(t: &Thread, this: &BytesIO, data: Buffer) -> PyResult<usize> {
+fn write(t: &Thread, this: &BytesIO, data: &Value) -> PyResult<usize> {
+    Buffer::with_bytes(t, data, |data| put(t, this, data))
+}
+
+fn put(t: &Thread, this: &BytesIO, data: &[u8]) -> PyResult<usize> {
     check_open(t, this)?;
     this.check_resizable(t)?;
-    let (data, start) = (data.as_slice(), this.position.get());
+    let start = this.position.get();
     if data.is_empty() {
         return Ok(0);
     }
@@ -255,7 +257,7 @@ fn write(t: &Thread, this: &BytesIO, data: Buffer) -> PyResult<usize> {
 #[method(BytesIO, "writelines(self, lines, /)")]
 fn writelines(t: &Thread, this: &BytesIO, lines: &Value) -> PyResult<()> {
     check_open(t, this)?;
-    ops::for_each(t, lines, |line| write(t, this, Buffer::readable(t, &line)?).map(drop))
+    ops::for_each(t, lines, |line| write(t, this, &line).map(drop))
 }
 
 /// The position in the stream.

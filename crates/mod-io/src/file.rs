@@ -11,7 +11,7 @@ use taipan_mod_os::path::OsText;
 use taipan_os::{self as os, Errno, Fd, c, fd, fs, terminal};
 
 use crate::abstract_classes::RawIOBase;
-use crate::base::{self, IOBase, describe, finally, refuse_pickling};
+use crate::base::{self, Attribute, IOBase, describe, finally, refuse_pickling};
 use crate::{DEFAULT_BUFFER_SIZE, Size, concatenate, read_bytes, unsupported};
 
 /// A file without a buffer, opened by name or from a descriptor.
@@ -19,7 +19,7 @@ use crate::{DEFAULT_BUFFER_SIZE, Size, concatenate, read_bytes, unsupported};
 #[derive(Default)]
 pub struct FileIO {
     pub base: IOBase,
-    name: Field<Option<Value>>,
+    name: Attribute,
     /// `None` once closed.
     fd: Cell<Option<Fd>>,
     owns_fd: Cell<bool>,
@@ -97,6 +97,11 @@ impl FileIO {
         self.at_open.get().kind == c::S_IFREG
     }
 
+    pub fn writes_in_place(&self) -> bool {
+        let appends = |fd| fd::fcntl(fd, c::F_GETFL, 0).map_or(true, |flags| flags & c::O_APPEND != 0);
+        self.is_regular() && self.can_read() && self.can_write() && self.fd.get().is_some_and(|fd| !appends(fd))
+    }
+
     fn can_read(&self) -> bool {
         self.flags.get() & c::O_ACCMODE != c::O_WRONLY
     }
@@ -131,6 +136,11 @@ impl FileIO {
         unless_blocked(t, || fd::write(fd, data))
     }
 
+    pub fn write_at(&self, t: &Thread, data: &[u8], offset: i64) -> PyResult<usize> {
+        let fd = self.fd_to_write(t)?;
+        blocking(t, || fd::pwrite(fd, data, offset))
+    }
+
     fn try_seek(&self, t: &Thread, offset: i64, whence: i32) -> PyResult<os::Result<i64>> {
         let fd = fileno(t, self)?;
         let outcome = retry(t, || fd::lseek(fd, offset, whence))?;
@@ -152,7 +162,7 @@ impl FileIO {
         self.at_open.set(status);
         self.seekable.set(None);
         match self.is_exact() {
-            true => self.name.set(Some(name.clone())),
+            true => self.name.set(name.clone()),
             false => ops::set_attribute(t, &self.as_value(), intern!("name"), name)?,
         }
         match (self.flags.get() & c::O_APPEND != 0).then(|| self.try_seek(t, 0, c::SEEK_END)).transpose()? {
@@ -277,8 +287,9 @@ fn readinto(t: &Thread, this: &FileIO, WritableBuffer(mut buffer): WritableBuffe
 
 /// Writes with one system call, and returns how many bytes were taken. None means that it would block.
 #[method(FileIO, "write(self, b, /)")]
-fn write(t: &Thread, this: &FileIO, data: Buffer) -> PyResult<Option<usize>> {
-    this.write(t, data.as_slice())
+fn write(t: &Thread, this: &FileIO, data: &Value) -> PyResult<Option<usize>> {
+    let count = Buffer::with_bytes(t, data, |data| this.write(t, data))?;
+    t.check_signals().map(|()| count)
 }
 
 /// Moves to an offset from the start (0), the position (1) or the end (2), and returns the new position.
@@ -325,7 +336,7 @@ fn writable(t: &Thread, this: &FileIO) -> PyResult<bool> {
 #[method(FileIO, "seekable(self, /)")]
 fn seekable(t: &Thread, this: &FileIO) -> PyResult<bool> {
     fileno(t, this)?;
-    this.seekable.get().map_or_else(|| Ok(this.try_seek(t, 0, c::SEEK_CUR)?.is_ok()), Ok)
+    this.is_regular().then_some(true).or(this.seekable.get()).map_or_else(|| Ok(this.try_seek(t, 0, c::SEEK_CUR)?.is_ok()), Ok)
 }
 
 /// Whether the file is a terminal.
@@ -368,17 +379,12 @@ pub fn block_size(this: &FileIO) -> usize {
     Some(this.at_open.get().block_size).filter(|&size| size > 1).unwrap_or(DEFAULT_BUFFER_SIZE)
 }
 
-/// The name is kept out of `__dict__`, so that an ordinary file needs none.
 #[getter(FileIO, "name")]
 fn name(t: &Thread, this: &FileIO) -> PyResult {
-    this.name.get().ok_or_else(|| error!(t, AttributeError, "'{}' object has no attribute 'name'", this.class().name()))
+    this.name.get(t, &this.as_value(), intern!("name"))
 }
 
 #[setter(FileIO, "name")]
 fn set_name(t: &Thread, this: &FileIO, new: Option<&Value>) -> PyResult<()> {
-    if new.is_none() {
-        name(t, this)?;
-    }
-    this.name.set(new.cloned());
-    Ok(())
+    this.name.assign(t, &this.as_value(), intern!("name"), new)
 }

@@ -44,6 +44,10 @@ fn initialize(t: &Thread, module: &Module) -> PyResult<()> {
     module.add_class::<text::Decoder>();
     module.add_class::<bytes_io::BytesIO>();
     module.add_class::<string_io::StringIO>();
+    // These have nothing to flush or give back, and are quicker to free without. Subclasses find `__del__` anew.
+    for class in [bytes_io::BytesIO::static_type(), string_io::StringIO::static_type()] {
+        class.slots().finalize.set(None);
+    }
     // The two are one object, and it belongs to this module.
     if let Some(open) = module.dict().get_str(intern!("open")) {
         t.interpreter().builtins().set_str(intern!("open"), open);
@@ -84,14 +88,10 @@ impl FromArg<'_> for Size {
         match value.as_small() {
             Some(size) => Ok(Self(size as isize)),
             None if value.is_none() => Ok(Self(-1)),
-            None if number::has_index(value) => to_size(t, value).map(Self),
+            None if number::has_index(value) => number::to_index(t, value, exception::OverflowError::static_type()).map(Self),
             None => raise!(t, TypeError, "argument should be integer or None, not '{}'", value.type_name()),
         }
     }
-}
-
-fn to_size(t: &Thread, value: &Value) -> PyResult<isize> {
-    number::to_index(t, value, exception::OverflowError::static_type())
 }
 
 /// The bytes that `fill` puts at the start of room for `size`. It answers `None` if reading would block.

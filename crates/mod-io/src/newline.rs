@@ -54,7 +54,7 @@ impl Newline {
     #[inline]
     pub fn expand(self, text: Text) -> Option<TextBuf> {
         let ending = self.argument().filter(|_| matches!(self, Self::Cr | Self::CrLf) && find_char(text, LF).is_some())?;
-        let (mut expanded, mut rest) = (TextBuf::new(), text);
+        let (mut expanded, mut rest) = (TextBuf::with_capacity(text.len() + 16), text);
         while let Some(at) = find_char(rest, LF) {
             expanded.push_text(rest.slice(..at));
             expanded.push_str(ending);
@@ -104,11 +104,14 @@ impl Endings {
             self.seen |= u8::from(self.seen & 2 == 0 && find_char(text, LF).is_some()) << 1;
             return None;
         }
-        let mut whole = TextBuf::from(if self.holds_cr { "\r" } else { "" });
-        whole.push_text(text);
-        self.holds_cr = !is_last && whole.as_text().chars().next_back() == Some(CR);
-        whole.truncate(whole.len() - usize::from(self.holds_cr));
-        let (mut translated, mut rest) = (TextBuf::new(), whole.as_text());
+        if std::mem::take(&mut self.holds_cr) {
+            let mut whole = TextBuf::from("\r");
+            whole.push_text(text);
+            return self.feed(whole.as_text(), is_last).or(Some(whole));
+        }
+        self.holds_cr = !is_last && text.chars().next_back() == Some(CR);
+        let whole = text.slice(..text.len() - usize::from(self.holds_cr));
+        let (mut translated, mut rest) = (TextBuf::with_capacity(if self.translate { text.len() } else { 0 }), whole);
         while let Some(at) = find_ending(rest) {
             let kind = if is_crlf(rest, at) { 2 } else { usize::from(rest.at(at) == LF) };
             self.seen |= 1 << kind;
@@ -119,7 +122,7 @@ impl Endings {
             rest = rest.slice(at + Self::KINDS[kind].len()..);
         }
         if !self.translate {
-            return Some(whole);
+            return self.holds_cr.then(|| whole.into());
         }
         translated.push_text(rest);
         Some(translated)

@@ -52,8 +52,9 @@ fn add_layers(t: &Thread, raw: &FileIO, top: &mut Value, mode: &str, buffering: 
     let by_line = buffering == 1 || buffering < 0 && file::was_terminal(t, raw)?;
     let stream = TextFile::default().allocate();
     text::init(t, &stream, top, options.encoding, options.errors, options.newline, by_line, false)?;
+    stream.mode.set(mode.into());
     *top = stream.into();
-    ops::set_attribute(t, top, intern!("mode"), &mode.into())
+    Ok(())
 }
 
 /// Opens a file, given by path or descriptor, and returns a stream.

@@ -7,7 +7,7 @@ use taipan_core::str::Fits;
 
 use crate::Size;
 use crate::abstract_classes::TextIOBase;
-use crate::base::{self, IOBase, restore_attributes, uninitialized};
+use crate::base::{IOBase, restore_attributes, uninitialized};
 use crate::newline::{Endings, Newline};
 use crate::text::line_from_override;
 
@@ -136,12 +136,10 @@ fn init(t: &Thread, this: &StringIO, initial: &Value, newline: &Value) -> PyResu
     Ok(())
 }
 
-/// There is nothing to flush or give back, so only a subclass can have a reason to be closed.
-#[slot(StringIO, finalize)]
-fn finalize(t: &Thread, this: &StringIO) {
-    if !this.is_exact() {
-        base::finalize(t, &this.base);
-    }
+#[slot(StringIO, construct, "StringIO(initial_value='', newline='\\n')")]
+fn construct(t: &Thread, _: &Type, initial: &Value, newline: &Value) -> PyResult<Ref<StringIO>> {
+    let stream = StringIO::default().allocate();
+    init(t, &stream, initial, newline).map(|()| stream)
 }
 
 #[getter(StringIO, "closed")]

@@ -60,9 +60,10 @@ argument_type! {
 
 /// -1 is no limit.
 fn limit(t: &Thread, value: &Value) -> PyResult<u64> {
-    match number::as_i64(&number::index(t, value)?) {
-        Some(limit) => Ok(limit as u64),
-        None => number::to_u64(t, value),
+    match number::to_isize_clamped(t, value)? {
+        -1 => Ok(c::RLIM_INFINITY),
+        ..-1 => raise!(t, ValueError, "Cannot convert negative int"),
+        _ => number::to_u64(t, value),
     }
 }
 

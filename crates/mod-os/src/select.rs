@@ -37,11 +37,10 @@ fn poll_deadline(t: &Thread, count: Option<&Value>, unit: i64) -> PyResult<Deadl
 }
 
 fn watch(t: &Thread, files: &Value, set: &mut FdSet) -> PyResult<Vec<(Value, Fd)>> {
-    let files = files.downcast::<List>().map_or_else(|| items(t, files, "arguments 1-3 must be sequences"), |files| Ok(files.to_vec()))?;
-    if files.len() > c::FD_SETSIZE {
-        raise!(t, ValueError, "too many file descriptors in select()");
-    }
-    let watched = files.into_iter().map(|file| match FileLike::new(t, &file)? {
+    let files = files.clone().into_ref().or_else(|other| items(t, &other, "arguments 1-3 must be sequences").map(List::from_vec))?;
+    // `fileno` may change the list.
+    let watched = files.items().enumerate().map(|(index, file)| match FileLike::new(t, &file)? {
+        _ if index >= c::FD_SETSIZE => raise!(t, ValueError, "too many file descriptors in select()"),
         FileLike(fd) if set.insert(fd) => Ok((file, fd)),
         _ => raise!(t, ValueError, "filedescriptor out of range in select()"),
     });

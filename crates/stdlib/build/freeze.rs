@@ -1,4 +1,4 @@
-//! Compiles the modules that live inside the executable.
+//! Compiles modules ahead of time: those that live inside the executable, and the caches of all the rest.
 
 use std::fmt::Write;
 use std::fs;
@@ -6,7 +6,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 
-use crate::Library;
+use crate::{Library, MODIFIED};
+
+const MAGIC: u32 = taipan_bytecode::MAGIC_NUMBER as u32 | u32::from_le_bytes(*b"\0\0\r\n");
 
 /// Modules that go by another name than their file's: the name, then the module that supplies the code.
 const ALIASES: &[(&str, &str)] = &[
@@ -63,6 +65,18 @@ pub fn write_table(library: &Library, out: &Path) -> Result<()> {
         )?;
     }
     Ok(fs::write(out.join("frozen.rs"), table + "]")?)
+}
+
+/// Adds a `.pyc` for each module, so that none is compiled at run time even where caches cannot be written.
+pub fn add_caches(library: &mut Library) {
+    let caches = library.iter().filter_map(|(path, source)| {
+        let (folder, module) = path.strip_suffix(".py")?.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
+        // One that fails is left for its import to report.
+        let code = compile(source, path).ok()?;
+        let header = [MAGIC, 0, MODIFIED, source.len() as u32].map(u32::to_le_bytes);
+        Some((format!("{folder}__pycache__/{module}.taipan-314.pyc"), [header.as_flattened(), &code].concat()))
+    });
+    library.extend(caches.collect::<Vec<_>>());
 }
 
 fn compile(source: &[u8], filename: &str) -> Result<Vec<u8>> {

@@ -14,10 +14,17 @@ use walkdir::WalkDir;
 /// The contents of each file, by its path below `Lib`.
 type Library = BTreeMap<String, Vec<u8>>;
 
+/// The time of every file: fixed, so that builds are reproducible, and after 1980, so that the files can go in a zip.
+const MODIFIED: u32 = 1_700_000_000;
+
 fn main() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let mut library = upstream_library()?;
     library.extend(read_tree(Path::new("python"), |name| name == "__pycache__")?);
+    // In other profiles this script is not optimised, and would take too long.
+    if env::var("PROFILE")? == "release" {
+        freeze::add_caches(&mut library);
+    }
     let archive = pack(&library)?;
     println!("cargo::rustc-env=LIBRARY_HASH={:016x}", fingerprint(&archive)?);
     fs::write(out.join("lib.tar.lz4"), archive)?;
@@ -63,14 +70,12 @@ fn read_tree(root: &Path, skip: fn(&str) -> bool) -> Result<Library> {
 }
 
 fn pack(library: &Library) -> Result<Vec<u8>> {
-    // Fixed, so that builds are reproducible; after 1980, so that the files can go into a zip.
-    const MODIFIED: u64 = 1_700_000_000;
     let mut archive = tar::Builder::new(Vec::new());
     for (name, contents) in library {
         let mut header = tar::Header::new_gnu();
         header.set_size(contents.len() as u64);
         header.set_mode(0o644);
-        header.set_mtime(MODIFIED);
+        header.set_mtime(MODIFIED.into());
         archive.append_data(&mut header, name, contents.as_slice())?;
     }
     Ok(lz4_flex::compress_prepend_size(&archive.into_inner()?))

@@ -1,8 +1,11 @@
 //! The buffered layer. The three classes share one [`Core`], and differ in which of its methods they show.
 //!
 //! A stream holds data that was read ahead or data that waits to be written, never both: it rewinds the raw stream
-//! before it writes, and flushes before it reads. Its state is borrowed for as long as its lock is held, across calls
-//! to the raw stream. Work that needs no such call only tries for the borrow, and skips the lock.
+//! before it writes, and flushes before it reads. In a regular file, though, a write that falls within what was read
+//! ahead edits it in place.
+//!
+//! The state is borrowed for as long as the stream's lock is held, across calls to the raw stream. Work that needs no
+//! such call only tries for the borrow, and skips the lock.
 
 mod pair;
 mod raw;
@@ -10,7 +13,7 @@ mod reading;
 mod writing;
 
 use std::cell::{Cell, RefCell, RefMut};
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 
 use taipan_core::prelude::*;
 use taipan_mod_os::call::room_for;
@@ -67,6 +70,10 @@ struct State {
     ahead: Vec<u8>,
     /// How much of `ahead` has been handed out.
     consumed: usize,
+    /// The part of `ahead` that has been written over, and must go back to the file before it is discarded.
+    edited: Range<usize>,
+    /// Whether the raw stream is a file in which `ahead` can be edited.
+    editable: bool,
     pending: Vec<u8>,
     /// The raw stream's position, if that is known.
     raw_position: Option<i64>,
@@ -87,6 +94,7 @@ impl State {
     }
 
     fn discard_ahead(&mut self) {
+        debug_assert!(self.edited.is_empty());
         self.ahead.clear();
         self.consumed = 0;
     }
@@ -234,7 +242,8 @@ impl<'a> Buffered<'a> {
         self.core.reads.set(reads);
         self.core.writes.set(writes);
         self.core.raw.set(Some(raw.clone()));
-        self.lock(t).map(|mut locked| locked.capacity = capacity)
+        let editable = FileIO::pristine(raw).is_some_and(FileIO::writes_in_place);
+        self.lock(t).map(|mut locked| *locked = State { capacity, editable, ..State::default() })
     }
 }
 
@@ -337,7 +346,9 @@ shared! {
             raise!(t, ValueError, "whence value {whence} unsupported");
         }
         stream.check_open(t, "seek of")?;
-        base::check_seekable(t, &raw)?;
+        if !FileIO::pristine(&raw).is_some_and(FileIO::is_regular) {
+            base::check_seekable(t, &raw)?;
+        }
         let target = raw::to_offset(t, target)?;
         stream.lock(t)?.seek(target, whence)
     }
@@ -409,7 +420,7 @@ shared! {
 
 impl Locked<'_> {
     fn seek(&mut self, target: i64, whence: i32) -> PyResult<i64> {
-        if whence <= c::SEEK_CUR && !self.unread().is_empty() {
+        if whence <= c::SEEK_CUR && (!self.unread().is_empty() || !self.edited.is_empty()) {
             let end = self.raw_position.map_or_else(|| self.tell_raw(), Ok)?;
             let start = end - self.ahead.len() as i64;
             let wanted = if whence == c::SEEK_SET { target } else { target.saturating_add(end + self.lead()) };

@@ -19,8 +19,8 @@ impl Locked<'_> {
     /// Fills `room`, unless the stream ends or would block first, or `once` stops it after one raw read.
     fn fill(&mut self, room: &mut [u8], once: bool) -> PyResult<Option<usize>> {
         let mut filled = self.copy_ahead(room);
-        self.write_pending()?;
         while let missing @ 1.. = room.len() - filled {
+            self.write_pending()?;
             let rest = &mut room[filled..];
             let count = if missing >= self.capacity {
                 // Whole buffers' worth bypass the buffer.

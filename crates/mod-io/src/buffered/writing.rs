@@ -4,6 +4,7 @@ use taipan_core::prelude::*;
 use taipan_os::Errno;
 
 use super::{Buffered, Locked, Random, State, Writer, ask_raw};
+use crate::file::FileIO;
 
 fn would_block(t: &Thread, accepted: usize) -> Raised {
     let arguments = [Errno::AGAIN.0.into(), "write could not complete without blocking".into(), accepted.into()];
@@ -14,11 +15,23 @@ impl State {
     /// Keeps `data` for later, if that needs no call to the raw stream.
     #[inline]
     fn try_hold(&mut self, data: &[u8]) -> bool {
-        let fits = self.ahead.is_empty() && data.len() < self.capacity && data.len() <= self.capacity - self.pending.len();
+        if !self.ahead.is_empty() {
+            return self.try_edit(data);
+        }
+        let fits = data.len() < self.capacity && data.len() <= self.capacity - self.pending.len();
         if fits {
             self.pending.extend_from_slice(data);
         }
         fits
+    }
+
+    fn try_edit(&mut self, data: &[u8]) -> bool {
+        let (start, end) = (self.consumed, self.consumed + data.len());
+        let Some(room) = self.ahead.get_mut(start..end).filter(|_| self.editable) else { return false };
+        room.copy_from_slice(data);
+        self.edited = if self.edited.is_empty() { start..end } else { self.edited.start.min(start)..self.edited.end.max(end) };
+        self.consumed = end;
+        true
     }
 }
 
@@ -43,7 +56,19 @@ impl Locked<'_> {
         outcome
     }
 
+    fn write_edits(&mut self) -> PyResult<()> {
+        let Some(file) = self.raw.downcast::<FileIO>().map(FileIO::to_ref) else { return Ok(()) };
+        let origin = self.tell_raw()? - self.ahead.len() as i64;
+        while !self.edited.is_empty() {
+            self.edited.start += file.write_at(self.t, &self.ahead[self.edited.clone()], origin + self.edited.start as i64)?;
+        }
+        Ok(())
+    }
+
     pub(super) fn write_pending(&mut self) -> PyResult<()> {
+        if !self.edited.is_empty() {
+            self.write_edits()?;
+        }
         if self.pending.is_empty() || self.try_write_pending()? { Ok(()) } else { Err(would_block(self.t, 0)) }
     }
 
@@ -82,8 +107,8 @@ impl Buffered<'_> {
 /// Takes all of some bytes, and returns their number.
 #[method(Writer, "write(self, buffer, /)")]
 #[method(Random, "write(self, buffer, /)")]
-fn write(t: &Thread, this: &Value, data: Buffer) -> PyResult<usize> {
-    Buffered::of(this).write(t, data.as_slice()).map(|()| data.len())
+fn write(t: &Thread, this: &Value, data: &Value) -> PyResult<usize> {
+    Buffer::with_bytes(t, data, |data| Buffered::of(this).write(t, data).map(|()| data.len()))
 }
 
 /// Passes on to the raw stream whatever is still held.

@@ -86,6 +86,10 @@ fn expect_text(t: &Thread, output: Value) -> PyResult<Ref<Str>> {
 }
 
 impl Decoder {
+    pub fn is_native(&self) -> bool {
+        self.native.get().is_some()
+    }
+
     fn errors(&self, t: &Thread) -> PyResult<Ref<Str>> {
         self.errors.get().ok_or_else(|| error!(t, ValueError, "IncrementalNewlineDecoder.__init__() not called"))
     }

@@ -18,12 +18,12 @@ pub use codec::Decoder;
 pub use reading::line_from_override;
 
 use crate::abstract_classes::TextIOBase;
-use crate::base::{self, IOBase, Lower, closed_file, describe, finally, pass_on_warning, refuse_pickling, says_closed};
+use crate::base::{self, Attribute, IOBase, Lower, closed_file, describe, finally, pass_on_warning, refuse_pickling, says_closed};
 use crate::buffered::Buffered;
 use crate::file::FileIO;
 use crate::newline::Newline;
 use crate::open::warn_of_default_encoding;
-use crate::{to_size, unsupported};
+use crate::unsupported;
 use codec::{Codec, Native};
 
 const DEFAULT_CHUNK_SIZE: usize = 8 << 10;
@@ -40,6 +40,7 @@ pub struct TextFile {
     buffer: Lower,
     /// The file at the bottom, if only its descriptor decides whether the stream is closed.
     file: Field<Option<Ref<FileIO>>>,
+    pub mode: Attribute,
     encoding: Field<Option<Ref<Str>>>,
     errors: Field<Option<Ref<Str>>>,
     newline: Cell<Newline>,
@@ -216,7 +217,8 @@ fn repr(t: &Thread, this: &TextFile) -> PyResult {
 /// Flushes, and closes the buffer.
 #[method(TextFile, "close(self, /)")]
 fn close(t: &Thread, this: &TextFile) -> PyResult {
-    if says_closed(t, &this.buffer(t)?)? {
+    // Asking may run code that detaches the buffer.
+    if says_closed(t, &this.buffer(t)?)? || this.buffer.was_detached() {
         return Ok(Value::none());
     }
     if this.base.finalizing.get() {
@@ -277,6 +279,17 @@ fn buffer(this: &TextFile) -> Option<Value> {
     this.buffer.peek()
 }
 
+/// The mode that `open` was given.
+#[getter(TextFile, "mode")]
+fn mode(t: &Thread, this: &TextFile) -> PyResult {
+    this.mode.get(t, &this.as_value(), intern!("mode"))
+}
+
+#[setter(TextFile, "mode")]
+fn set_mode(t: &Thread, this: &TextFile, new: Option<&Value>) -> PyResult<()> {
+    this.mode.assign(t, &this.as_value(), intern!("mode"), new)
+}
+
 #[getter(TextFile, "encoding")]
 fn encoding(this: &TextFile) -> Option<Ref<Str>> {
     this.encoding.get()
@@ -311,7 +324,7 @@ fn chunk_size(t: &Thread, this: &TextFile) -> PyResult<usize> {
 #[setter(TextFile, "_CHUNK_SIZE")]
 fn set_chunk_size(t: &Thread, this: &TextFile, size: Option<&Value>) -> PyResult<()> {
     this.buffer(t)?;
-    match size.map(|size| to_size(t, size)).transpose()? {
+    match size.map(|size| number::to_index(t, size, exception::ValueError::static_type())).transpose()? {
         None => raise!(t, AttributeError, "cannot delete attribute"),
         Some(..=0) => raise!(t, ValueError, "a strictly positive integer is required"),
         Some(size) => this.chunk_size.set(size as usize),

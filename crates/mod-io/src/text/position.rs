@@ -171,7 +171,10 @@ fn tell(t: &Thread, this: &TextFile) -> PyResult {
     let (mut input, consumed) = (input.as_slice(), this.consumed.get());
     let start = number::to_i64(t, &position)?.saturating_sub(input.len() as i64);
     let mut cookie = Cookie { start, flags: flags as u32, characters_to_skip: consumed as u32, ..Cookie::default() };
-    if consumed > 0 {
+    if flags == 0 && decoder.is_native() && this.decoded.get().is_some_and(|text| text.len() == input.len()) && input.is_ascii() {
+        // Each byte became one character.
+        cookie.advance(consumed, consumed, &DecoderState::default());
+    } else if consumed > 0 {
         let saved = decoder.state(t)?;
         let guess = ((consumed as f64 * this.bytes_per_character.get()) as usize).min(input.len());
         let found = cookie.leap(t, &decoder, &mut input, guess).and_then(|()| cookie.creep(t, &decoder, input));

@@ -2,8 +2,10 @@
 
 use taipan_core::prelude::*;
 use taipan_mod_os::call::reserve;
+use taipan_text::codec::utf8;
 
-use super::{TextFile, codec};
+use super::TextFile;
+use super::codec::{self, Native};
 use crate::base::despite_signals;
 use crate::buffered::Buffered;
 use crate::newline::find_ending;
@@ -44,9 +46,16 @@ impl TextFile {
         let mut pending = self.pending.borrow_mut();
         reserve(t, &mut pending, data.len())?;
         pending.extend_from_slice(data);
-        let is_full = pending.len() >= self.chunk_size.get();
-        drop(pending);
-        if is_full || self.write_through.get() { self.pass_on_pending(t) } else { Ok(()) }
+        Ok(())
+    }
+
+    /// Declines what is long, and what an error handler must see.
+    fn try_queue_utf8(&self, text: Text) -> bool {
+        let mut pending = self.pending.borrow_mut();
+        let before = pending.len();
+        self.native_encoder.get() == Some(Native::Utf8)
+            && text.len() < self.chunk_size.get()
+            && utf8::encode(text, 0, &mut pending).inspect_err(|_| pending.truncate(before)).is_ok()
     }
 
     fn encode(&self, t: &Thread, text: &Str) -> PyResult<Ref<Bytes>> {
@@ -77,14 +86,21 @@ fn write(t: &Thread, this: &TextFile, given: &Str) -> PyResult<usize> {
     let text = expanded.as_deref().unwrap_or(given);
     match text.as_ascii().filter(|_| this.native_encoder.get().is_some()) {
         Some(ascii) => this.queue(t, ascii.as_bytes())?,
+        None if this.try_queue_utf8(text.as_text()) => {}
         None => this.queue(t, this.encode(t, text)?.as_slice())?,
+    }
+    if this.pending.borrow().len() >= this.chunk_size.get() || this.write_through.get() {
+        this.pass_on_pending(t)?;
     }
     if this.line_buffering.get() && find_ending(text.as_text()).is_some() {
         this.pass_on_pending(t)?;
         this.ask_buffer(t, intern!("flush"))?;
     }
     if let Some(decoder) = this.decoder.get() {
-        this.forget_decoded();
+        // What was read from a stream without positions, such as a socket, is still to come.
+        if this.snapshot.is_set() {
+            this.forget_decoded();
+        }
         codec::reset(t, &decoder)?;
     }
     Ok(given.len())

@@ -85,11 +85,6 @@ impl Local {
         }
         Ok(namespace)
     }
-
-    fn missing(&self, t: &Thread, name: &Str) -> Raised {
-        let class = self.class().name();
-        exception::attribute_error(t, &self.as_value(), name, format_args!("'{class}' object has no attribute '{name}'"))
-    }
 }
 
 #[slot(Local, new, "_local(*args, **kwargs)")]
@@ -115,7 +110,7 @@ fn get_attribute(t: &Thread, this: &Local, name: &Str) -> PyResult {
     match (namespace.get_str(name).filter(|_| !overrides), inherited, getter) {
         (Some(own), ..) => Ok(own),
         (_, Some(descriptor), Some(get)) => get(t, &descriptor, Some(&this.as_value()), Some(&this.class().to_value())),
-        (_, inherited, _) => inherited.ok_or_else(|| this.missing(t, name)),
+        (_, inherited, _) => inherited.ok_or_else(|| ops::no_attribute(t, &this.as_value(), name)),
     }
 }
 
@@ -132,7 +127,7 @@ fn set_attribute(t: &Thread, this: &Local, name: &Str, value: Option<&Value>) ->
     }
     match value {
         Some(value) => namespace.set_str(name, value.clone()),
-        None => drop(namespace.remove_str(name).ok_or_else(|| this.missing(t, name))?),
+        None => drop(namespace.remove_str(name).ok_or_else(|| ops::no_attribute(t, &this.as_value(), name))?),
     }
     Ok(())
 }

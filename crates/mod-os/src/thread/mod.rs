@@ -82,8 +82,9 @@ fn exit(t: &Thread) -> PyResult<()> {
 
 /// Has the main thread run its handler for a signal, if it has one.
 #[function(THREAD, "interrupt_main(signum=signal.SIGINT, /)")]
-fn interrupt_main(number: Option<Number>) {
+fn interrupt_main(t: &Thread, number: Option<Number>) -> PyResult<()> {
     signal::simulate(number.unwrap_or(Number(c::SIGINT)));
+    t.check_signals()
 }
 
 /// Sets the stack size of new threads, or the default for 0. Returns the previous size.

@@ -113,5 +113,6 @@ fn pthread_getcpuclockid(t: &Thread, Bits(thread): Bits) -> PyResult<i32> {
 fn sleep(t: &Thread, seconds: &Value) -> PyResult<()> {
     audit!(t, "time.sleep", seconds)?;
     let deadline = Deadline::after(Some(timeout::non_negative(t, seconds, "sleep length must be non-negative")?));
-    blocking(t, || clock::sleep(deadline.remaining().unwrap_or_default()))
+    blocking(t, || clock::sleep(deadline.remaining().unwrap_or_default()))?;
+    t.check_signals()
 }
