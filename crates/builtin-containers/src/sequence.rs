@@ -70,10 +70,11 @@ pub fn count_matches(mut find: impl FnMut(usize) -> PyResult<Option<usize>>) -> 
 }
 
 pub fn push_repr(t: &Thread, out: &mut TextBuf, value: &Value) -> PyResult<()> {
-    let repr = ops::repr(t, value)?;
-    out.try_reserve(repr.len()).map_err(|_| exception::memory_error(t))?;
-    out.push_text(repr.as_text());
-    Ok(())
+    let mut push = |text: Text| out.try_reserve(text.len()).map(|()| out.push_text(text)).map_err(|_| exception::memory_error(t));
+    match value.as_small() {
+        Some(number) => push(Text::Latin1(itoa::Buffer::new().format(number).as_bytes())),
+        None => push(ops::repr(t, value)?.as_text()),
+    }
 }
 
 /// The reprs of `items`, separated by commas, between `open` and `close`.

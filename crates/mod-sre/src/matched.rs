@@ -29,7 +29,16 @@ fn present_members(_t: &Thread, dict: &Dict) -> PyResult<()> {
 
 impl Match {
     pub fn new(pattern: &Pattern, walk: &Walk, captures: Captures) -> Ref<Self> {
-        let bound = |at: usize| captures.span(at / 2).map_or(-1, |(start, end)| [start, end][at % 2] as i64).into();
+        let mut end = -1;
+        // An even index looks up the group's span, and leaves its end for the odd one.
+        let bound = |at: usize| {
+            if at % 2 == 1 {
+                return end.into();
+            }
+            let span = captures.span(at / 2).map_or((-1, -1), |(start, end)| (start as i64, end as i64));
+            end = span.1;
+            span.0.into()
+        };
         Self {
             header: Header::new(),
             pattern: pattern.to_ref(),

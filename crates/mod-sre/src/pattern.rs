@@ -2,6 +2,7 @@
 
 use crate::matched::Match;
 use crate::subject::{Subject, Walk};
+use crate::substitute::Template;
 use crate::{SRE, push_short_repr};
 use std::fmt::Write;
 use taipan_core::dict::MappingProxy;
@@ -26,6 +27,8 @@ pub struct Pattern {
     pub numbers: Ref<Dict>,
     /// From number to name or `None`.
     pub names: Ref<Tuple>,
+    /// The template that was used last, with its source.
+    pub template: Field<Option<(Value, Ref<Template>)>>,
 }
 
 taipan_mod_typing::class_getitem!(Pattern);
@@ -65,7 +68,7 @@ fn compile(
     let is_bytes = source.unless_none().map(|source| Subject::of(t, source)).transpose()?.map(|it| it.is_bytes());
     let groups = groups as usize;
     let regex = Regex::new(&code, groups).map_err(|_| error!(t, RuntimeError, "invalid SRE code"))?;
-    Ok(Pattern { header: Header::new(), regex, code, source, is_bytes, flags, groups, numbers, names }.allocate())
+    Ok(Pattern { header: Header::new(), regex, code, source, is_bytes, flags, groups, numbers, names, template: Field::empty() }.allocate())
 }
 
 fn code_word(t: &Thread, word: &Value) -> PyResult<u32> {

@@ -10,7 +10,7 @@ use taipan_regex::{Captures, Placement};
 
 /// Literal text with references to groups in it.
 #[class("_sre.SRE_Template")]
-struct Template {
+pub struct Template {
     header: Header,
     head: Value,
     /// Each group, and the literal text that follows it.
@@ -35,17 +35,21 @@ fn template(t: &Thread, _pattern: &Value, items: &List) -> PyResult<Ref<Template
 impl Template {
     /// Parses `source` through `re`'s cache, which needs a key that can be hashed.
     fn parse(t: &Thread, pattern: &Pattern, source: &Value) -> PyResult<Ref<Self>> {
+        if let Some((_, template)) = pattern.template.get().filter(|(last, _)| last.is(source)) {
+            return Ok(template);
+        }
         let source = match t.catch::<exception::TypeError, _>(Subject::of(t, source))? {
             Some(text) => text.slice((0, text.text().len())),
             None => source.clone(),
         };
-        let parsed = call!(t, &import::import_attribute(t, "re", "_compile_template")?, pattern, source)?;
+        let parsed = call!(t, &import::import_attribute(t, "re", "_compile_template")?, pattern, &source)?;
         let template = parsed.into_ref::<Self>().map_err(|other| {
             error!(t, RuntimeError, "the result of compiling a replacement string is {}", other.type_name())
         })?;
         if template.rest.iter().any(|&(group, _)| group > pattern.groups) {
             raise!(t, IndexError, "no such group");
         }
+        pattern.template.set(Some((source, template.clone())));
         Ok(template)
     }
 

@@ -26,3 +26,8 @@ for _ in range(3000):
         order.remove(key)
     assert list(table) == order
     assert next(reversed(table.values()), None) == (-order[-1] if order else None)
+
+table = OrderedDict.fromkeys(range(500))
+for key in range(1, 499):
+    del table[key]
+assert list(table) == [0, 499] == list(reversed(table))[::-1]

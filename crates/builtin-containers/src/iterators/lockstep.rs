@@ -29,7 +29,7 @@ impl Lockstep {
     }
 
     /// Passes the next item of each source to `finish`. `name` is the class's, for errors.
-    #[inline(always)]
+    #[inline(never)]
     fn next_row(&self, t: &Thread, name: &str, finish: impl FnOnce(&mut [Value]) -> PyResult) -> PyResult<Option<Value>> {
         let (mut short, mut long) = ([const { Value::small(0) }; SHORT_ROW], Vec::new());
         let row = short.get_mut(..self.sources.len()).unwrap_or_else(|| {

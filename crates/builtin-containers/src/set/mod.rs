@@ -98,10 +98,18 @@ pub(crate) fn compare_by_inclusion(op: Comparison, a: usize, b: usize, is_includ
 
 #[slot(Set, compare)]
 #[slot(FrozenSet, compare)]
-fn compare(t: &Thread, this: AnySet, other: &Value, op: Comparison) -> PyResult {
-    let (this, Some(other)) = (this.table, Table::of(other)) else { return Ok(Value::not_implemented()) };
+fn compare(t: &Thread, this: &Value, other: &Value, op: Comparison) -> PyResult {
     let (part, whole) = if matches!(op, Comparison::Gt | Comparison::Ge) { (other, this) } else { (this, other) };
-    compare_by_inclusion(op, this.len(), other.len(), || algebra::includes(t, whole, part))
+    match part.downcast_exact::<FrozenSet>().zip(whole.downcast_exact::<FrozenSet>()) {
+        Some((part, whole)) if whole.plainly_lacks_some_of(part) => Ok((op == Comparison::Ne).into()),
+        _ => compare_tables(t, Table::of(part), Table::of(whole), if part.is(this) { op } else { op.reflected() }),
+    }
+}
+
+#[inline(never)]
+fn compare_tables(t: &Thread, part: Option<&Table>, whole: Option<&Table>, op: Comparison) -> PyResult {
+    let Some((part, whole)) = part.zip(whole) else { return Ok(Value::not_implemented()) };
+    compare_by_inclusion(op, part.len(), whole.len(), || algebra::includes(t, whole, part))
 }
 
 /// An operator takes only sets, where the method of the same meaning takes any iterable.

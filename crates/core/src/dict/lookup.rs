@@ -27,14 +27,7 @@ impl Dict {
     /// The position of `key`. It stands until Python code runs.
     #[inline(always)]
     pub fn find(&self, t: &Thread, key: &Value, hash: i64) -> PyResult<Option<usize>> {
-        // Nearly always, the first candidate is the very same word or there is none.
-        match self.find_by(hash, |_| true) {
-            // SAFETY: the borrow ends at once.
-            Some(position) if !unsafe { self.table.entries() }[position].key.as_ref().is_some_and(|it| it.is(key)) => {
-                self.find_equal(t, key, hash)
-            }
-            found => Ok(found),
-        }
+        self.table.glance(key, hash).map_or_else(|| self.find_equal(t, key, hash), Ok)
     }
 
     #[inline(never)]
@@ -45,7 +38,7 @@ impl Dict {
             while let Some(position) = unsafe { self.table.next_candidate(&mut probe) } {
                 // SAFETY: the borrow is not used once Python may have run.
                 let entry = &unsafe { self.table.entries() }[position];
-                let Some(stored) = entry.key.as_ref().filter(|_| entry.hash == hash) else { continue };
+                let Some(stored) = entry.key.as_ref().filter(|stored| entry.hash == hash || stored.is(key)) else { continue };
                 let equal = match tuple::plainly_equal(stored, key) {
                     Some(equal) => equal,
                     None => {
@@ -69,16 +62,13 @@ impl Dict {
     /// The position of the string key that has the text of `key`.
     #[inline(always)]
     pub(super) fn find_str(&self, key: &Str) -> Option<usize> {
-        let (hash, word) = (key.hash(), key.as_value().word());
-        self.find_by(hash, |entry| {
-            let has_text = |stored: &Value| entry.hash == hash && stored.downcast::<Str>().is_some_and(|it| it == key);
-            entry.key.as_ref().is_some_and(|stored| stored.word() == word || has_text(stored))
-        })
+        let hash = key.hash();
+        self.table.glance(&key.as_value(), hash).unwrap_or_else(|| self.find_text(key, hash))
     }
 
-    /// The first candidate for `hash` that `is_match`, which must not run Python.
-    #[inline(always)]
-    fn find_by(&self, hash: i64, is_match: impl Fn(&Entry) -> bool) -> Option<usize> {
+    #[inline(never)]
+    fn find_text(&self, key: &Str, hash: i64) -> Option<usize> {
+        let is_match = |entry: &Entry| entry.hash == hash && entry.key.as_ref().and_then(Value::downcast::<Str>) == Some(key);
         let mut probe = self.table.probe(hash);
         loop {
             // SAFETY: no Python runs, so the table stays as it is, and a candidate is before the end.

@@ -54,6 +54,9 @@ impl MappingProxy {
     }
 }
 
+/// How many positions there may be for each entry of a tidy dict.
+const SPARSE_FACTOR: usize = 8;
+
 static LAST_KEYS_VERSION: Global<Cell<u32>> = Global::new(Cell::new(0));
 
 /// The entries cannot grow.
@@ -295,16 +298,21 @@ impl Dict {
         self.remove_at(self.next_position(0)?)
     }
 
-    /// Whether nothing follows `position`, not even a hole.
+    /// Drops the holes at the end, and all of them once they far outnumber the entries. Calling this after each removal
+    /// keeps every walk proportional to the length, at the price of moving entries under any iterator.
     #[inline]
-    pub fn is_last(&self, position: usize) -> bool {
-        position + 1 == self.table.positions().end
+    pub fn tidy(&self) {
+        self.table.trim(self.previous_position(usize::MAX).map_or(0, |last| last + 1));
+        if self.table.positions().len() > SPARSE_FACTOR * (self.len() + 1) {
+            // If there is no memory to move to, the old block serves.
+            let _ = self.rebuild(self.len(), 0);
+        }
     }
 
     /// Makes the entry at `position` the last or the first, in amortised constant time, and says whether it moved.
     pub fn move_to_end(&self, t: &Thread, mut position: usize, last: bool) -> PyResult<bool> {
         let positions = self.table.positions();
-        let is_in_place = if last { self.is_last(position) } else { position == positions.start };
+        let is_in_place = if last { position + 1 == positions.end } else { position == positions.start };
         if is_in_place {
             return Ok(false);
         }

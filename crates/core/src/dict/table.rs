@@ -165,6 +165,20 @@ impl Table {
         Probe { slot: hash as usize & mask as usize, unused_bits: hash, mask, tag: (hash ^ hash >> 32) as u32 & !mask }
     }
 
+    /// What the first slot for `hash` says about `key`, if that settles it: it is the very same word, or the slot is empty.
+    #[inline(always)]
+    pub fn glance(&self, key: &Value, hash: i64) -> Option<Option<usize>> {
+        let probe = self.probe(hash);
+        // SAFETY: the probe's mask is the table's.
+        let slot = unsafe { self.index.get().add(probe.slot).read() };
+        let position = (slot ^ probe.tag).wrapping_sub(POSITION_BIAS) as usize;
+        // SAFETY: the borrow ends at once.
+        match unsafe { self.entries() }.get(position) {
+            Some(entry) => entry.key.as_ref().is_some_and(|stored| stored.is(key)).then_some(Some(position)),
+            None => (slot == EMPTY).then_some(None),
+        }
+    }
+
     /// The next position whose entry may have the probe's hash.
     ///
     /// # Safety
@@ -319,8 +333,9 @@ impl Drop for Table {
         // SAFETY: nothing else can reach the entries or their block any more.
         unsafe {
             for entry in self.entries() {
-                if let Entry { key: Some(key), value, .. } = std::ptr::read(entry) {
-                    drop((key, ManuallyDrop::into_inner(value)));
+                if let Some(key) = std::ptr::read(&entry.key) {
+                    drop(key);
+                    drop(std::ptr::read(&*entry.value));
                 }
             }
             block::free(self.index.get().cast(), bytes_for(self.slots()));

@@ -311,7 +311,18 @@ impl List {
     }
 
     /// The first index in `start..end` whose item is `needle` or equals it.
-    pub fn find(&self, t: &Thread, needle: &Value, mut start: usize, end: usize) -> PyResult<Option<usize>> {
+    #[inline]
+    pub fn find(&self, t: &Thread, needle: &Value, start: usize, end: usize) -> PyResult<Option<usize>> {
+        // SAFETY: the borrow ends before anything is compared.
+        let rest = unsafe { self.as_slice() }.get(start..end.min(self.len())).unwrap_or_default();
+        match tuple::next_candidate(rest, needle) {
+            Some(skipped) if !rest[skipped].is(needle) => self.find_equal(t, needle, start + skipped, end),
+            skipped => Ok(skipped.map(|skipped| start + skipped)),
+        }
+    }
+
+    #[inline(never)]
+    fn find_equal(&self, t: &Thread, needle: &Value, mut start: usize, end: usize) -> PyResult<Option<usize>> {
         loop {
             // SAFETY: the borrow ends before anything is compared.
             let rest = unsafe { self.as_slice() }.get(start..end.min(self.len())).unwrap_or_default();
@@ -332,11 +343,11 @@ impl List {
         self.grow(extra).ok_or_else(|| exception::memory_error(t))
     }
 
-    /// Small lists double. Large ones grow by a quarter, and one large step gets no more than it asked for.
+    /// Small lists double. Large ones grow by half, and one large step gets no more than it asked for.
     #[inline(never)]
     fn grow(&self, extra: usize) -> Option<()> {
         let capacity = self.capacity.get();
-        let spare = capacity.clamp(4, SMALL_CAPACITY).max(capacity / 4);
+        let spare = capacity.clamp(4, SMALL_CAPACITY).max(capacity / 2);
         self.set_capacity(self.len().checked_add(extra)?.max(capacity + spare))
     }
 

@@ -7,7 +7,7 @@ use crate::tuple::slots;
 
 /// Items that a change displaced and whose release could run Python. They go, last first, when this is dropped.
 #[derive(Default)]
-struct Displaced(Vec<Value>);
+struct Displaced(Option<Ref<List>>);
 
 impl Displaced {
     #[inline(always)]
@@ -19,14 +19,7 @@ impl Displaced {
 
     #[inline(never)]
     fn defer(&mut self, item: Value) {
-        self.0.push(item);
-    }
-}
-
-impl Drop for Displaced {
-    #[inline]
-    fn drop(&mut self) {
-        while self.0.pop().is_some() {}
+        self.0.get_or_insert_with(List::new).push(item);
     }
 }
 
@@ -89,8 +82,12 @@ impl List {
     fn overwrite(&self, span: Span, source: &[Value], displaced: &mut Displaced) {
         let items = self.items.get();
         for (at, item) in source.iter().enumerate() {
-            // SAFETY: the span lies within the list, and is as long as the source.
-            displaced.add(unsafe { items.add(span.index(at)).replace(item.clone()) });
+            // SAFETY: the span lies within the list, and is as long as the source. No Python runs during the borrow.
+            let slot = unsafe { items.add(span.index(at)).as_mut() };
+            // An object that stays where it is needs no counting. Immediates are cheaper to store than to tell apart.
+            if item.header().is_none() || !slot.is(item) {
+                displaced.add(std::mem::replace(slot, item.clone()));
+            }
         }
         self.admit_stored(span.indices());
     }

@@ -23,6 +23,8 @@ pub struct FrozenSet {
     header: Header,
     table: Table,
     hash: Cell<i64>,
+    /// Zero until it is asked for.
+    fingerprint: Cell<u64>,
 }
 
 /// Where `PySet_GET_SIZE` reads.
@@ -47,7 +49,7 @@ impl FrozenSet {
     /// An instance of `frozenset` or of a subclass.
     #[inline]
     pub fn with_table(class: &Type, table: Table) -> Ref<Self> {
-        Self { header: Header::new(), table, hash: Cell::new(NO_HASH) }.allocate_as(class)
+        Self { header: Header::new(), table, hash: Cell::new(NO_HASH), fingerprint: Cell::new(0) }.allocate_as(class)
     }
 
     pub fn from_items(t: &Thread, items: &[Value]) -> PyResult<Ref<Self>> {
@@ -62,6 +64,21 @@ impl FrozenSet {
             self.hash.set(self.table.combined_hash());
         }
         self.hash.get()
+    }
+
+    /// Whether the hashes alone show that `other` has an item that this set lacks. That settles most failing tests of
+    /// inclusion between small sets without a probe.
+    #[inline]
+    pub fn plainly_lacks_some_of(&self, other: &Self) -> bool {
+        self.len().max(other.len()) <= u64::BITS as usize && other.fingerprint() & !self.fingerprint() != 0
+    }
+
+    #[inline(always)]
+    fn fingerprint(&self) -> u64 {
+        if self.fingerprint.get() == 0 {
+            self.fingerprint.set(self.table.fingerprint());
+        }
+        self.fingerprint.get()
     }
 }
 
@@ -86,7 +103,7 @@ impl Table {
             self.reserve(t, dict.len())?;
             return dict.hashed_entries().try_for_each(|(hash, key, _)| self.add_hashed(t, key, hash));
         }
-        ops::for_each(t, iterable, |item| self.add(t, item))
+        ops::for_each(t, iterable, |item| hash_item(t, &item).and_then(|hash| self.add_hashed(t, item, hash)))
     }
 
     /// `item in self`, where a set stands for the frozenset that equals it.

@@ -234,13 +234,12 @@ impl Table {
         Ok(matches!(self.locate(t, item, hash)?, Place::Found(_)))
     }
 
-    #[inline]
     pub fn add(&self, t: &Thread, item: Value) -> PyResult<()> {
         let hash = hash_item(t, &item)?;
         self.add_hashed(t, item, hash)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add_hashed(&self, t: &Thread, item: Value, hash: i64) -> PyResult<()> {
         let Place::Absent(at) = self.locate(t, &item, hash)? else { return Ok(()) };
         self.prepare_to_fill(t)?;
@@ -415,6 +414,13 @@ impl Table {
         other.mask.set(self.mask.replace(other.mask.get()));
         other.slots.set(self.slots.replace(other.slots.get()));
         other.short_bitmap.set(self.short_bitmap.replace(other.short_bitmap.get()));
+    }
+
+    /// One bit for each remainder that the items' hashes leave modulo 64.
+    pub(super) fn fingerprint(&self) -> u64 {
+        let mut bits = 0;
+        self.each_full(|_, slot| bits |= 1 << (slot.hash & 63));
+        bits
     }
 
     /// The hash of a frozenset of these items, which does not depend on their order.

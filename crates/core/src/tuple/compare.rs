@@ -71,7 +71,8 @@ fn objects_equal_within(a: &Value, b: &Value, depth: u32) -> Option<bool> {
     if let Some(a) = a.downcast_exact::<Str>() {
         return Some(a == b.downcast_exact()?);
     }
-    let (a, b, depth) = (plain(a)?, plain(b)?, depth.checked_sub(1)?);
+    let (a, depth) = (plain(a)?, depth.checked_sub(1)?);
+    let b = b.downcast().filter(|b: &&Tuple| b.class().is(a.class())).or_else(|| plain(b))?;
     for (a, b) in a.as_slice().iter().zip(b.as_slice()) {
         if !equal_within(a, b, depth)? {
             return Some(false);
@@ -101,8 +102,12 @@ pub fn compare_items(t: &Thread, a: &[Value], b: &[Value], op: Comparison) -> Py
 }
 
 /// The truth of `a < b`, with a short cut for the tuples that sorts and heaps so often hold.
-#[inline]
+#[inline(always)]
 pub fn less(t: &Thread, a: &Value, b: &Value) -> PyResult<bool> {
+    a.as_small().zip(b.as_small()).map_or_else(|| other_less(t, a, b), |(a, b)| Ok(a < b))
+}
+
+fn other_less(t: &Thread, a: &Value, b: &Value) -> PyResult<bool> {
     let (Some(a), Some(b)) = (a.downcast_exact::<Tuple>(), b.downcast_exact::<Tuple>()) else {
         return ops::compare_truth(t, a, b, Comparison::Lt);
     };

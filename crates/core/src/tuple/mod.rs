@@ -58,7 +58,7 @@ impl Tuple {
         &EMPTY
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn from_array<const N: usize>(items: [Value; N]) -> Ref<Self> {
         let items = ManuallyDrop::new(items);
         // SAFETY: each item is moved out once, and the array is not dropped.
@@ -242,8 +242,8 @@ impl Drop for Tuple {
     fn drop(&mut self) {
         // SAFETY: the tuple owns its items and its attachment, and is dead.
         unsafe {
-            drop(self.attachment().map(|attachment| Ref::from_raw(NonNull::from(attachment))));
             slots::release(self.slots());
+            drop(self.attachment().map(|attachment| Ref::from_raw(NonNull::from(attachment))));
         }
     }
 }

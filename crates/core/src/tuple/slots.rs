@@ -1,7 +1,8 @@
 //! Copying, tracing and dropping the runs of values that tuples and lists hold. C may leave some of them null for a while.
 
-use crate::{Value, Visitor};
+use crate::{Header, Value, Visitor};
 use std::ptr::NonNull;
+use taipan_layout::tag;
 
 /// A run of at least this many is worth treating in bulk.
 const LONG_RUN: usize = 24;
@@ -47,7 +48,11 @@ pub(crate) unsafe fn release(slots: NonNull<[Option<Value>]>) {
     // SAFETY: the caller's promise.
     unsafe {
         if !is_long_and_uncounted(slots.as_ref()) {
-            (0..slots.len()).rev().for_each(|index| drop(slots.cast::<Option<Value>>().add(index).read()));
+            // Testing the tag before the null keeps an immediate to one branch.
+            let words = std::slice::from_raw_parts(slots.cast::<u64>().as_ptr(), slots.len());
+            for &word in words.iter().rev().filter(|&&word| word & tag::MASK == 0) {
+                NonNull::new(word as *mut Header).inspect(|&object| Header::release(object));
+            }
         }
     }
 }

@@ -26,15 +26,19 @@ impl OrderedDict {
         self.changes.set(self.changes.get() + 1);
     }
 
+    fn note_removal(&self) {
+        self.note_change();
+        self.dict.tidy();
+    }
+
     fn find(&self, t: &Thread, key: &Value) -> PyResult<Option<usize>> {
         self.dict.find(t, key, ops::hash(t, key)?)
     }
 
     fn remove(&self, t: &Thread, key: &Value) -> PyResult<Option<Value>> {
         let Some(position) = self.find(t, key)? else { return Ok(None) };
-        self.note_change();
-        // Taking the last entry as such leaves no holes for a reverse iterator to cross.
-        let entry = if self.dict.is_last(position) { self.dict.pop_last() } else { self.dict.remove_at(position) };
+        let entry = self.dict.remove_at(position);
+        self.note_removal();
         Ok(entry.map(|(_, value)| value))
     }
 }
@@ -118,8 +122,9 @@ fn pop(t: &Thread, this: &OrderedDict, key: &Value, default: Option<Value>) -> P
 /// Take out the last item, or the first if last is false, and return it as a pair.
 #[method(OrderedDict, "popitem(self, /, last=True)")]
 fn pop_item(t: &Thread, this: &OrderedDict, last: bool) -> PyResult<(Value, Value)> {
-    this.note_change();
-    if last { this.dict.pop_last() } else { this.dict.pop_first() }.ok_or_else(|| error!(t, KeyError, "dictionary is empty"))
+    let entry = if last { this.dict.pop_last() } else { this.dict.pop_first() };
+    this.note_removal();
+    entry.ok_or_else(|| error!(t, KeyError, "dictionary is empty"))
 }
 
 /// Make key the last, or the first if last is false. It is a KeyError if it is not there.
@@ -127,7 +132,7 @@ fn pop_item(t: &Thread, this: &OrderedDict, last: bool) -> PyResult<(Value, Valu
 fn move_to_end(t: &Thread, this: &OrderedDict, key: &Value, last: bool) -> PyResult<()> {
     let position = this.find(t, key)?.ok_or_else(|| exception::key_error(t, key))?;
     if this.dict.move_to_end(t, position, last)? {
-        this.note_change();
+        this.note_removal();
     }
     Ok(())
 }
