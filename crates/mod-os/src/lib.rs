@@ -9,6 +9,8 @@ pub mod convert;
 mod errno;
 mod fcntl;
 pub mod locale;
+mod mmap;
+mod multiprocessing;
 pub mod path;
 mod posix;
 mod resource;

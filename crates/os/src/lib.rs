@@ -36,6 +36,7 @@ pub mod net;
 pub mod poll;
 pub mod process;
 pub mod resolve;
+pub mod shared;
 pub mod signal;
 pub mod spawn;
 pub mod system;
