@@ -45,7 +45,7 @@ ATTRIBUTES = [
     "text",
     Reader(),
     lambda self=None: "method",
-    classmethod(lambda cls: cls),
+    classmethod(id),
     staticmethod(lambda: "static"),
     property(lambda self: self.hidden, lambda self, value: setattr(self, "hidden", value)),
 ]
