@@ -79,8 +79,8 @@ impl Step {
         let generator = self.generator();
         if generator.awaited.get() {
             self.set_progress(Progress::Spent);
-            let prefix = if self.is_send() { String::new() } else { format!("{}(): ", self.method_name()) };
-            raise!(t, RuntimeError, "{prefix}asynchronous generator is already running");
+            let method = if self.is_send() { "anext" } else { self.method_name() };
+            raise!(t, RuntimeError, "{method}(): asynchronous generator is already running");
         }
         if let (false, Resumption::Send(value)) = (self.is_send(), resumption) {
             if generator.closed.get() {
@@ -183,7 +183,7 @@ macro_rules! awaitable {
 
             #[slot($class, next)]
             fn next(t: &Thread, this: &$class) -> PyResult<Option<Value>> {
-                engine::next_item(t, send_slot(t, this, &Value::none()))
+                send_slot(t, this, &Value::none()).map(engine::next_item)
             }
 
             #[slot($class, finalize)]

@@ -109,6 +109,9 @@ fn traces_opcodes(this: &FrameObject) -> bool {
 
 #[setter(FrameObject, "f_trace_opcodes")]
 fn set_traces_opcodes(t: &Thread, this: &FrameObject, value: Option<&Value>) -> PyResult<()> {
+    if value.is_none() {
+        raise!(t, AttributeError, "attribute 'f_trace_opcodes' of 'frame' objects cannot be deleted");
+    }
     switch(t, value).map(|on| this.traces_opcodes.set(on))
 }
 

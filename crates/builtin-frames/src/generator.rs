@@ -38,7 +38,7 @@ fn assign_name(t: &Thread, field: &Field<Ref<Str>>, attribute: &str, value: Opti
 
 fn close_when_abandoned(t: &Thread, this: &Value) {
     if engine::close(t, generator(this)).is_err() {
-        exception::write_unraisable(t, Some("Exception ignored while closing generator"), Some(this));
+        engine::report_ignored(t, "closing generator", this);
     }
 }
 
@@ -51,16 +51,16 @@ pub fn finalize(t: &Thread, this: &Value) {
     let hook = it.origin_or_finalizer.get().filter(|_| it.is_async_generator() && !it.closed.get());
     if let Some(hook) = hook {
         if call!(t, &hook, this).is_err() {
-            exception::write_unraisable(t, Some("Exception ignored while finalizing generator"), Some(this));
+            engine::report_ignored(t, "finalizing generator", this);
         }
     } else if !it.is_coroutine() || it.state.get() != State::Created {
         close_when_abandoned(t, this);
     } else if warn_never_awaited(t, this).is_err() {
         let is_the_warning = t.exception_is::<exception::RuntimeWarning>();
-        exception::write_unraisable(t, Some("Exception ignored while finalizing coroutine"), Some(this));
+        engine::report_ignored(t, "finalizing coroutine", this);
         let message = format!("coroutine '{}' was never awaited", it.qualname.get());
         if !is_the_warning && exception::warn(t, exception::RuntimeWarning::static_type(), &message, 1).is_err() {
-            exception::write_unraisable(t, Some("Exception ignored while finalizing coroutine"), Some(this));
+            engine::report_ignored(t, "finalizing coroutine", this);
         }
     }
 }

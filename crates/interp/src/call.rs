@@ -317,6 +317,10 @@ impl<'f> Cursor<'f> {
         let started = self.lend(arguments, |values| begin(t, &self.borrow(callee), Args::with_names(values, names))).ok()?;
         arguments.iter().rev().for_each(|&argument| self.release(argument));
         self.release(callee);
+        // A signal that arrived during a native call is handled before the next statement.
+        if matches!(started, Started::Finished(_)) {
+            t.poll().ok()?;
+        }
         self.proceed(t, started)
     }
 }

@@ -24,7 +24,6 @@ pub struct Executable {
     pub compiled: Cell<Option<Entry>>,
     /// Compiled code that continues a frame, by the index of the instruction that it starts at.
     frame_entries: OnceCell<Box<[Cell<Option<Entry>>]>>,
-    pub(crate) has_shared_plans: Cell<bool>,
     instructions: Box<[Instruction]>,
     /// Parallel to the program's operands. Instructions point into it.
     _inputs: Box<[Input]>,
@@ -92,7 +91,6 @@ impl Executable {
             register_count: program.register_count + 1,
             countdown: Cell::new(FIRST_COUNTDOWN.get()),
             compiled: Cell::new(None),
-            has_shared_plans: Cell::new(false),
             instructions: (0..program.ops.len()).map(|index| packer.pack(index)).collect(),
             _inputs: inputs,
             program,
@@ -182,9 +180,6 @@ impl Drop for Executable {
         all.swap_remove(self.index.get());
         // SAFETY: the list holds live executables.
         all.get(self.index.get()).inspect(|moved| unsafe { moved.as_ref() }.index.set(self.index.get()));
-        if self.has_shared_plans.get() {
-            crate::cache::forget_plans(&self.instructions);
-        }
     }
 }
 

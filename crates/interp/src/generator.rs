@@ -27,9 +27,9 @@ pub fn delegate(generator: &Generator) -> Option<Value> {
     }
 }
 
-/// Whether closing the generator would run none of its code.
-pub fn closes_silently(generator: &Generator) -> bool {
-    matches!(generator.state.get(), State::Created | State::Finished) || matches!(stopped_at(generator), Some(Op::Yield { unguarded: true, .. }))
+/// Whether closing the generator would run none of its code, and no tracer would hear of it.
+fn closes_silently(generator: &Generator) -> bool {
+    matches!(generator.state.get(), State::Created | State::Finished) || matches!(stopped_at(generator), Some(Op::Yield { unguarded: true, .. })) && !tracing::is_active()
 }
 
 /// Notes where a new coroutine was made, if `sys.set_coroutine_origin_tracking_depth` asks for that.
@@ -126,19 +126,18 @@ pub fn send(t: &Thread, generator: &Generator, value: Value) -> PyResult<Resumed
     wake(t, generator, Message::Value(value))
 }
 
-/// A step as the `next` slot reports it.
+/// A step as the `next` slot reports it. Whoever wants the result uses the `send` slot.
 #[inline(always)]
-pub fn next_item(t: &Thread, step: PyResult<Resumed>) -> PyResult<Option<Value>> {
-    match step? {
-        Resumed::Yielded(item) => Ok(Some(item)),
-        Resumed::Returned(result) if result.is_none() => Ok(None),
-        Resumed::Returned(result) => Err(exception::stop_iteration(t, result)),
+pub fn next_item(step: Resumed) -> Option<Value> {
+    match step {
+        Resumed::Yielded(item) => Some(item),
+        Resumed::Returned(_) => None,
     }
 }
 
 #[slot(Generator, next)]
 pub fn next(t: &Thread, generator: &Generator) -> PyResult<Option<Value>> {
-    next_item(t, wake(t, generator, Message::Value(Value::none())))
+    wake(t, generator, Message::Value(Value::none())).map(next_item)
 }
 
 /// Runs `work` on the generator's delegate, with the generator marked as running.
@@ -150,6 +149,12 @@ fn while_delegating<R>(t: &Thread, generator: &Generator, work: impl FnOnce() ->
     outcome
 }
 
+/// Reports the pending exception, which arose while `doing` something to `object`.
+pub fn report_ignored(t: &Thread, doing: &str, object: &Value) {
+    let shown = t.preserving_exception(|| ops::repr(t, object).map_or_else(|_| String::new(), |shown| format!(" {shown}")));
+    exception::write_unraisable(t, Some(&format!("Exception ignored while {doing}{shown}")), None);
+}
+
 fn close_delegate(t: &Thread, delegate: &Value) -> PyResult<()> {
     if let Some(inner) = Generator::of(delegate).filter(|it| !it.is_async_generator()) {
         return close(t, inner).map(drop);
@@ -157,7 +162,7 @@ fn close_delegate(t: &Thread, delegate: &Value) -> PyResult<()> {
     match ops::find_attribute(t, delegate, intern!("close")) {
         Ok(close) => close.map_or(Ok(()), |close| call!(t, &close).map(drop)),
         Err(Raised) => {
-            exception::write_unraisable(t, Some("Exception ignored while closing generator"), Some(delegate));
+            report_ignored(t, "closing generator", delegate);
             Ok(())
         }
     }

@@ -151,6 +151,7 @@ fn hand_over(caller: Option<Cursor<'_>>, result: Value) -> Left<'_> {
 fn retire<'f>(t: &Thread, frame: &Frame, variable_count: u32) -> Option<Cursor<'f>> {
     let caller = unlink(t, frame);
     if let Some(generator) = Generator::around(frame) {
+        frame.previous.take();
         put_to_sleep(t, generator);
         // SAFETY: the generator was running, and its temporaries are dead.
         unsafe { generator.finish_with_live(variable_count) };

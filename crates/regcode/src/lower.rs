@@ -44,6 +44,7 @@ fn lower_noting(source: &Source, mut landmarks: Option<&mut Vec<Landmark>>) -> R
             lowering.stack.reset(depth as usize);
             first_op[lowering.next - 1] = lowering.op_count();
         }
+        lowering.prepare_for_handler(step)?;
         if let Some(landmarks) = &mut landmarks {
             landmarks.push(Landmark { offset: step.offset, op: lowering.op_count(), settled: lowering.stack.settled_depth() });
         }
@@ -65,14 +66,20 @@ impl Lowering {
         self.stack.program.ops.len() as u32
     }
 
+    /// Puts what the step's handler keeps where the handler expects it.
+    fn prepare_for_handler(&mut self, step: Step) -> Result<(), Invalid> {
+        let kept = step.handler.map_or(0, |index| self.flow.handlers[index as usize].depth as usize);
+        if kept > self.stack.depth() {
+            return Err(step.invalid("a handler expects a deeper stack"));
+        }
+        self.stack.settle(kept);
+        Ok(())
+    }
+
     fn step_under_handler(&mut self, step: Step) -> Result<(), Invalid> {
         self.stack.offset = step.offset;
         let Some(entry) = step.handler.map(|index| self.flow.handlers[index as usize]) else { return self.step(step) };
-        if entry.depth as usize > self.stack.depth() {
-            return Err(step.invalid("a handler expects a deeper stack"));
-        }
         let start = self.op_count();
-        self.stack.settle(entry.depth as usize);
         self.step(step)?;
         let (end, first_dead) = (self.op_count(), self.stack.register(entry.depth as u16));
         let handler = Handler { start, end, target: entry.target, first_dead, saves_origin: entry.lasti };
@@ -418,9 +425,8 @@ impl Lowering {
                 self.stack.discard();
             }
             PushExcInfo => {
-                let (exception, dst) = (self.stack.peek(1), self.stack.push_temporary());
-                self.stack.emit(Op::BeginHandling { dst, exception });
-                self.stack.swap(2);
+                let dst = self.stack.insert_temporary();
+                self.stack.emit(Op::BeginHandling { dst, exception: self.stack.peek(1) });
             }
             PopExcept => self.consume(|[previous]| Op::EndHandling { previous }),
             WithExceptStart => self.call_exit(),

@@ -137,6 +137,17 @@ impl Stack {
         self.move_to(position, temporary);
     }
 
+    /// Adds an entry beneath the top one, leaving both at home if the rest are.
+    pub fn insert_temporary(&mut self) -> Register {
+        let position = self.depth() - 1;
+        self.push_alias(Operand::None);
+        self.swap(2);
+        self.give_own_temporary(position + 1);
+        let temporary = self.claim(position);
+        self.entries[position] = Entry::Temporary(temporary);
+        self.register(temporary)
+    }
+
     /// Makes sure that no two of the top `count` entries share a temporary.
     pub fn separate(&mut self, count: usize) {
         let first = self.depth() - count;

@@ -1,10 +1,9 @@
 //! Assignment to `f_lineno`. A jump may drop entries from the top of the stack, but must find there all that its target
 //! needs, so each entry is given a kind.
 
-use super::EPOCH;
-use super::legacy::CURRENT_EVENT;
 use super::map::Map;
 use super::monitoring::Event;
+use super::{CURRENT_EVENT, EPOCH};
 use crate::Executable;
 use taipan_bytecode::Opcode;
 use taipan_core::frame::{Frame, FrameObject, TracePosition};
@@ -93,6 +92,7 @@ fn check_event(t: &Thread) -> PyResult<Event> {
         None => raise!(t, ValueError, "f_lineno can only be set in a trace function"),
         Some(Event::PyStart) => raise!(t, ValueError, "can't jump from the 'call' trace event of a new frame"),
         Some(event @ (Event::Line | Event::SameLineAgain | Event::PyResume | Event::PyYield)) => Ok(event),
+        Some(event @ (Event::Jump | Event::BranchLeft | Event::BranchRight)) => Ok(event),
         Some(_) => raise!(t, ValueError, "can only jump from a 'line' trace event"),
     }
 }

@@ -2,13 +2,9 @@
 
 use super::monitoring::{self, Event};
 use super::{as_listener, listeners_changed};
-use std::cell::Cell;
 use taipan_core::descriptor::{self, BuiltinFunction, MethodDescriptor};
 use taipan_core::frame::{Frame, FrameObject};
 use taipan_core::prelude::*;
-
-/// The event that a trace function is hearing of, which decides whether it may jump.
-pub(super) static CURRENT_EVENT: Global<Cell<Option<Event>>> = Global::new(Cell::new(None));
 
 fn set_hook(t: &Thread, all_threads: bool, function: &Value, hook: fn(&Thread) -> &Field<Option<Value>>) {
     // What is replaced is released only once the threads have been visited.
@@ -56,7 +52,7 @@ fn profile(t: &Thread, frame: &Frame, function: &Value, event: Event, details: &
         _ => return Ok(()),
     };
     let Some(argument) = argument else { return Ok(()) };
-    as_listener(t, || call!(t, function, frame.to_object(), name, argument)).map(drop).inspect_err(|_| set_profile_function(t, &Value::none(), false))
+    as_listener(t, event, || call!(t, function, frame.to_object(), name, argument)).map(drop).inspect_err(|_| set_profile_function(t, &Value::none(), false))
 }
 
 fn trace(t: &Thread, object: &FrameObject, global: Value, event: Event, details: &[Value]) -> PyResult<()> {
@@ -74,10 +70,7 @@ fn trace(t: &Thread, object: &FrameObject, global: Value, event: Event, details:
         }
         _ => return Ok(()),
     };
-    let outer = CURRENT_EVENT.replace(Some(event));
-    let outcome = as_listener(t, || call!(t, &function, object, name, argument));
-    CURRENT_EVENT.set(outer);
-    match outcome {
+    match as_listener(t, event, || call!(t, &function, object, name, argument)) {
         Ok(local) if local.is_none() => {}
         Ok(local) => object.trace.set(Some(local)),
         Err(Raised) => {

@@ -34,6 +34,8 @@ static ACTIVE: Global<Cell<bool>> = Global::new(Cell::new(false));
 static EVERYWHERE: Global<Cell<bool>> = Global::new(Cell::new(false));
 /// Changes with the listeners. A frame may have run unseen since a position from an earlier epoch was noted.
 static EPOCH: Global<Cell<u32>> = Global::new(Cell::new(0));
+/// The event that a listener is hearing of, which decides whether it may jump.
+static CURRENT_EVENT: Global<Cell<Option<Event>>> = Global::new(Cell::new(None));
 
 #[inline(always)]
 pub fn is_active() -> bool {
@@ -69,10 +71,11 @@ fn is_heard(t: &Thread, frame: &Frame) -> bool {
 }
 
 /// Runs a listener, which is not itself traced, and does not see the pending exception.
-fn as_listener<R>(t: &Thread, listener: impl FnOnce() -> PyResult<R>) -> PyResult<R> {
-    let was_tracing = t.is_tracing.replace(true);
+fn as_listener<R>(t: &Thread, event: Event, listener: impl FnOnce() -> PyResult<R>) -> PyResult<R> {
+    let outer = (t.is_tracing.replace(true), CURRENT_EVENT.replace(Some(event)));
     let outcome = listener();
-    t.is_tracing.set(was_tracing);
+    t.is_tracing.set(outer.0);
+    CURRENT_EVENT.set(outer.1);
     outcome
 }
 

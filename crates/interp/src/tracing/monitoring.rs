@@ -163,7 +163,7 @@ pub(super) fn announce(t: &Thread, frame: &Frame, event: Event, details: &[Value
         let Some(callback) = callbacks[event as usize].get().filter(|_| !local.disabled.borrow().contains(&(id, switch, offset))) else { continue };
         let place = if event == Event::Line { frame.line().into() } else { offset.into() };
         let arguments: Vec<_> = [frame.code.to_value(), place].into_iter().chain(details.iter().cloned()).collect();
-        if !as_listener(t, || ops::call(t, &callback, Args::new(&arguments)))?.is(&disable()) {
+        if !as_listener(t, event, || ops::call(t, &callback, Args::new(&arguments)))?.is(&disable()) {
             continue;
         }
         if event.bit() & Event::LOCAL == 0 {

@@ -67,7 +67,7 @@ impl<'a, 'f> Walk<'a, 'f> {
             return self.announce_at(site, if is_start { Event::PyStart } else { Event::PyResume }, &[]);
         }
         let came_from = previous.map(|previous| self.map.sites[previous]);
-        if here.starts_line && came_from.is_none_or(|it| it.line != here.line || it.instruction.opcode == Opcode::Resume && it.instruction.arg & ResumePoint::MASK == 0) {
+        if here.starts_line && came_from.is_none_or(|it| it.line != here.line || it.instruction.opcode == Opcode::Resume) {
             self.announce_at(site, Event::Line, &[])?;
         }
         if self.has_jumped() { Ok(()) } else { self.announce_at(site, Event::Instruction, &[]) }
@@ -76,8 +76,17 @@ impl<'a, 'f> Walk<'a, 'f> {
     /// Announces the way out of `site`, and returns where that leads. `jumped` is how the last branch went.
     fn depart(&self, site: usize, jumped: bool) -> PyResult<usize> {
         let opcode = self.map.sites[site].instruction.opcode;
-        let Some(target) = self.map.target_of(site) else { return Ok(site + 1) };
         let offset_of = |site: usize| self.map.sites.get(site).map(|site| site.instruction.start * 2).into();
+        let Some(target) = self.map.target_of(site) else {
+            // The two ways out of an `async for` both count as branches at the `END_SEND` of its wait.
+            let (wait, way) = match opcode {
+                Opcode::NotTaken => (site.checked_sub(1), Event::BranchLeft),
+                Opcode::EndAsyncFor => (self.map.sites[site].instruction.target().map(|unit| self.map.site_at(unit * 2)), Event::BranchRight),
+                _ => (None, Event::Jump),
+            };
+            let wait = wait.filter(|&wait| self.map.sites.get(wait).is_some_and(|it| it.instruction.opcode == Opcode::EndSend));
+            return wait.map_or(Ok(()), |wait| self.announce_at(wait, way, &[offset_of(site + 1)])).map(|()| site + 1);
+        };
         let next = if jumped || opcode.is_unconditional_jump() { target } else { site + 1 };
         let is_marker = |site: usize| self.map.sites.get(site).is_some_and(|it| matches!(it.instruction.opcode, Opcode::NotTaken | Opcode::PopIter));
         match opcode {
@@ -111,18 +120,24 @@ impl<'a, 'f> Walk<'a, 'f> {
             Op::Send { receiver, dst, .. } if jumped => (receiver, self.at.register(dst.0).get()),
             _ => return Ok(()),
         };
-        if self.at.register(source.0).get().is_none_or(|it| Generator::of(&it).is_none()) {
-            return Ok(());
-        }
+        let event = match self.at.register(source.0).get() {
+            Some(source) if Generator::of(&source).is_some() => Event::StopIteration,
+            // These ended by raising, which their slots hide.
+            Some(source) if result.is_some() && source.class().slots().send.get().is_some() || source.class().is_heap() => Event::Raise,
+            _ => return Ok(()),
+        };
         exception::stop_iteration(self.t, result.into());
-        self.announce_at(from.site as usize, Event::StopIteration, &[self.t.take_exception()])
+        self.announce_at(from.site as usize, event, &[self.t.take_exception()])
     }
 
     /// Announces all that lies between the frame's last position and its next instruction.
     fn catch_up(&self) -> PyResult<()> {
         let (index, goal) = (self.index(), self.site_of(self.index()));
         // A frame that was running unseen can only be coming back from the call in which tracing began.
-        let from = self.known_position().or_else(|| Some(self.position_after(index.checked_sub(1)?)));
+        let from = self.known_position().or_else(|| {
+            self.object.traced_call.set(None);
+            Some(self.position_after(index.checked_sub(1)?))
+        });
         self.object.trace_position.set(self.position_after(index));
         let (mut site, mut jumped) = (0, false);
         match from {
@@ -245,5 +260,7 @@ pub fn enter_handler(t: &Thread, from: Cursor, handler: Cursor) {
     walk.object.announced_offset.set(None);
     // A reraise has put the frame back where the exception came from, and lines are compared with that.
     let origin = walk.position_after(from.executable().index_of(from.frame.pc.get()));
-    walk.object.trace_position.set(TracePosition { next_site: Some(target as u32), ..origin });
+    // A suspended frame is at the `RESUME` after its yield.
+    let site = origin.site + u32::from(walk.map.sites[origin.site as usize].instruction.opcode == Opcode::YieldValue);
+    walk.object.trace_position.set(TracePosition { site, next_site: Some(target as u32), ..origin });
 }
