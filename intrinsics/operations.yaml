@@ -316,3 +316,36 @@ intrinsics:
     description: Completes the frees that had to wait because they run Python.
     signature: {ret: void, args: []}
     impl: run_finalizers
+
+  - name: AsciiIterator
+    description: From an ASCII string and the next index.
+    signature: {ret: object, args: [str, i64]}
+    impl: ascii_iterator
+    consumes: [0]
+    safe_intrinsic: true
+    set_flags: [alloc, no_hoist, no_cse]
+    reads: []
+
+  - name: BytesIterator
+    description: From the bytes and the next index.
+    signature: {ret: object, args: [bytes, i64]}
+    impl: bytes_iterator
+    consumes: [0]
+    safe_intrinsic: true
+    set_flags: [alloc, no_hoist, no_cse]
+    reads: []
+
+  - name: NextOfGenerator
+    description: What a generator yields next, or none once it has returned.
+    signature: {ret: "object?", args: [generator]}
+    impl: next_of_generator
+
+  - name: NextDictKey
+    description: The key of a dict's next item, or none at the end. The value is left where compiled code takes it.
+    signature: {ret: "object?", args: [object]}
+    impl: next_dict_key
+
+  - name: MakeFunction
+    description: A function with the globals of the one that makes it.
+    signature: {ret: function, args: [function, code]}
+    impl: make_function

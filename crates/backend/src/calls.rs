@@ -66,7 +66,7 @@ impl Lowering<'_> {
         let point = self.plan.point_of[&self.current];
         let number = self.cursor.ins().iconst(I32, i64::from(point));
         self.store_in_activation(number, offset_of!(Activation, exit));
-        let state = self.plan.exits.points[point as usize].exit.state;
+        let state = self.plan.exits.points[point as usize].state;
         i64::from(self.function[state].depth - self.plan.exits.linked_depth.expect("code that calls Python enters first"))
     }
 

@@ -4,7 +4,7 @@
 //! as soon as it is computed, which keeps exits small and frees its register. The others are stored by the exit.
 
 use foldhash::HashMap;
-use taipan_ir::{Block, Exit, Function, Op, Operands, Repr, Value};
+use taipan_ir::{Block, Exit, Function, Op, Repr, StateId, Value};
 
 /// A value that more exits than this need is stored at once.
 const MOST_LAZY_STORES: u32 = 3;
@@ -20,6 +20,9 @@ pub struct Activation {
     pub arguments: *const u64,
 }
 
+/// An index into `Exits::homes`.
+pub type HomeId = u32;
+
 #[derive(Clone, Debug)]
 pub enum Home {
     Constant(u64, Repr),
@@ -27,21 +30,24 @@ pub enum Home {
     /// A word of the activation, counted from its start.
     Slot(u32, Repr),
     /// Never computed: the exit performs the operation. A call's first operand is its address.
-    Rebuilt(Op, Operands),
+    Rebuilt(Op, Box<[HomeId]>),
 }
 
 #[derive(Clone, Debug)]
 pub struct ExitPoint {
-    pub exit: Exit,
+    pub state: StateId,
+    pub reason: u8,
     /// An exception is pending.
     pub raises: bool,
+    /// The references that compiled code holds.
+    pub owned: Box<[HomeId]>,
 }
 
 pub struct Exits {
     pub points: Vec<ExitPoint>,
     /// The values of each state that some exit uses.
-    pub states: Vec<Box<[Value]>>,
-    pub homes: HashMap<Value, Home>,
+    pub states: Vec<Option<Box<[HomeId]>>>,
+    pub homes: Vec<Home>,
     /// The code links its activation, having taken this much of the recursion allowance.
     pub linked_depth: Option<u32>,
 }
@@ -53,15 +59,16 @@ pub(crate) struct Plan {
     /// For each point, the values that it stores itself.
     pub lazy: Vec<Vec<Value>>,
     pub is_eager: Vec<bool>,
+    home_of: Vec<Option<HomeId>>,
     pub words: u32,
 }
 
 impl Plan {
     pub fn new(function: &Function, order: &[Block]) -> Self {
-        let states = vec![Box::default(); function.states.len()];
-        let exits = Exits { points: Vec::new(), states, homes: HashMap::default(), linked_depth: None };
+        let states = vec![None; function.states.len()];
+        let exits = Exits { points: Vec::new(), states, homes: Vec::new(), linked_depth: None };
         let (is_eager, words) = (vec![false; function.insts.len()], (size_of::<Activation>() / 8) as u32);
-        let mut plan = Self { exits, point_of: HashMap::default(), lazy: Vec::new(), is_eager, words };
+        let mut plan = Self { exits, point_of: HashMap::default(), lazy: Vec::new(), is_eager, home_of: vec![None; function.insts.len()], words };
         let placed = function.placed(order);
         let mut shared = HashMap::default();
         let mut exits_needing = vec![0; function.insts.len()];
@@ -73,7 +80,7 @@ impl Plan {
             }
             let raises = effects.can_throw();
             let point = *shared.entry((exit, raises)).or_insert_with(|| {
-                let needed = plan.add_point(function, ExitPoint { exit: exit.clone(), raises }, &placed);
+                let needed = plan.add_point(function, exit, raises, &placed);
                 needed.iter().for_each(|value| exits_needing[value.index()] += 1);
                 plan.lazy.push(needed);
                 plan.lazy.len() as u32 - 1
@@ -92,35 +99,44 @@ impl Plan {
         plan
     }
 
-    /// Gives the values whose slots the exit reads.
-    fn add_point(&mut self, function: &Function, point: ExitPoint, placed: &[bool]) -> Vec<Value> {
-        let values = &function[point.exit.state].values;
-        let mut needed = Vec::new();
-        for &value in values.iter().chain(&point.exit.owned) {
-            self.give_home(function, value, placed, &mut needed);
+    /// The offset in the activation of a value's slot.
+    pub fn offset_of(&self, value: Value) -> usize {
+        match self.home_of[value.index()].map(|home| &self.exits.homes[home as usize]) {
+            Some(&Home::Slot(slot, _)) => slot as usize * 8,
+            _ => unreachable!("only slots are stored"),
         }
-        self.exits.states[point.exit.state.index()] = values[..].into();
-        self.exits.points.push(point);
+    }
+
+    /// Gives the values whose slots the exit reads.
+    fn add_point(&mut self, function: &Function, exit: &Exit, raises: bool, placed: &[bool]) -> Vec<Value> {
+        let mut needed = Vec::new();
+        let [values, owned] = [&function[exit.state].values, &exit.owned].map(|values| self.homes_for(function, values, placed, &mut needed));
+        self.exits.states[exit.state.index()] = Some(values);
+        self.exits.points.push(ExitPoint { state: exit.state, reason: exit.reason, raises, owned });
         needed.sort_unstable();
         needed.dedup();
         needed
     }
 
-    fn give_home(&mut self, function: &Function, value: Value, placed: &[bool], needed: &mut Vec<Value>) {
+    fn homes_for(&mut self, function: &Function, values: &[Value], placed: &[bool], needed: &mut Vec<Value>) -> Box<[HomeId]> {
+        values.iter().map(|&value| self.home_for(function, value, placed, needed)).collect()
+    }
+
+    fn home_for(&mut self, function: &Function, value: Value, placed: &[bool], needed: &mut Vec<Value>) -> HomeId {
         let inst = &function[value];
-        let home = self.exits.homes.entry(value).or_insert_with(|| match inst.op {
+        let home = match inst.op {
             Op::Const(bits) | Op::Known(bits) => Home::Constant(bits, inst.repr),
             Op::Argument(index) => Home::Argument(index),
-            op if !placed[value.index()] => Home::Rebuilt(op, inst.args.clone()),
+            op if !placed[value.index()] => Home::Rebuilt(op, self.homes_for(function, &inst.args, placed, needed)),
             _ => {
-                self.words += 1;
-                Home::Slot(self.words - 1, inst.repr)
+                needed.push(value);
+                Home::Slot(self.words, inst.repr)
             }
-        });
-        match home {
-            Home::Slot(..) => needed.push(value),
-            Home::Rebuilt(..) => inst.args.iter().for_each(|&part| self.give_home(function, part, placed, needed)),
-            Home::Constant(..) | Home::Argument(_) => {}
-        }
+        };
+        *self.home_of[value.index()].get_or_insert_with(|| {
+            self.words += u32::from(matches!(home, Home::Slot(..)));
+            self.exits.homes.push(home);
+            self.exits.homes.len() as HomeId - 1
+        })
     }
 }

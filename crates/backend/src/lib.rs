@@ -16,7 +16,7 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CodegenError, Context};
 use taipan_ir::Function;
 
-pub use exits::{Activation, ExitPoint, Exits, Home};
+pub use exits::{Activation, ExitPoint, Exits, Home, HomeId};
 pub use memory::ExecutableMemory;
 
 /// The addresses that compiled code needs.

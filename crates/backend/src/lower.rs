@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use taipan_ir::{Block, Cfg, Function, Op, Repr, Value};
 
 use crate::exits::Plan;
-use crate::{Activation, Exits, Home, Runtime};
+use crate::{Activation, Exits, Runtime};
 
 pub(crate) const MEMORY: MemFlagsData = MemFlagsData::trusted();
 
@@ -257,9 +257,8 @@ impl<'a> Lowering<'a> {
     }
 
     fn store_at_home(&mut self, value: Value) {
-        let Home::Slot(slot, _) = self.plan.exits.homes[&value] else { unreachable!("only slots are stored") };
         let lowered = self.widened(value);
-        self.store_in_activation(lowered, slot as usize * 8);
+        self.store_in_activation(lowered, self.plan.offset_of(value));
     }
 
     fn exit_stubs(&mut self) {

@@ -15,8 +15,6 @@ mod tier;
 mod unit;
 mod worker;
 
-pub use unit::invalidate_all;
-
 /// One static for each record of the manifests that compiled code calls.
 #[allow(clippy::type_complexity)]
 mod table {

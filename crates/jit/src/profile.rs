@@ -245,8 +245,8 @@ pub fn interest(op: Op) -> (usize, Option<usize>) {
         Op::SetItem { .. } => (3, Some(0)),
         Op::LoadSuper { .. } => (3, Some(1)),
         Op::Binary { .. } | Op::Compare { .. } | Op::Test { .. } | Op::Branch { .. } => (2, None),
-        Op::Negate { .. } | Op::Invert { .. } | Op::Unpack { .. } | Op::GetIterator { .. } | Op::Next { .. } => (1, None),
-        Op::Routine { routine: Routine::CallIntrinsic1, .. } => (1, None),
+        Op::Negate { .. } | Op::Invert { .. } | Op::Unpack { .. } | Op::GetIterator { .. } | Op::Next { .. } | Op::LoadSpecial { .. } => (1, None),
+        Op::Routine { routine: Routine::CallIntrinsic1 | Routine::FormatSimple, .. } => (1, None),
         _ => (0, None),
     }
 }

@@ -33,7 +33,7 @@ pub struct Thresholds {
 pub fn thresholds() -> Thresholds {
     match mode() {
         Mode::Eager => Thresholds { warm: 1, hot: 1, exits: 1 },
-        Mode::On | Mode::Off => Thresholds { warm: 400, hot: 600, exits: 16 },
+        Mode::On | Mode::Off => Thresholds { warm: 600, hot: 1500, exits: 16 },
     }
 }
 

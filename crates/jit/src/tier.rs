@@ -13,7 +13,7 @@ use taipan_core::prelude::*;
 use taipan_core::watch::Dependent;
 use taipan_core::{Code, Function};
 use taipan_interp::Executable;
-use taipan_interp::tier::{HOT_CALL, HOT_FRAME, OBSERVE, STACK_FOR_COMPILED_CODE};
+use taipan_interp::tier::{self, HOT_CALL, HOT_FRAME, OBSERVE};
 use taipan_regcode::{Operand, Program};
 
 use crate::build::Entry;
@@ -142,7 +142,8 @@ impl Tier {
         match reason {
             Reason::Unsupported | Reason::Raise => self.exits_by_design.update(|count| count.saturating_add(1)),
             Reason::Tag if is_first => self.tag_failures.update(|count| count.saturating_add(1)),
-            Reason::Type => self.observe_again(pc),
+            // Tracing wipes out the marks on instructions that have yet to be reached.
+            Reason::Type | Reason::Unreached => self.observe_again(pc),
             _ => {}
         }
         if is_first {
@@ -155,11 +156,9 @@ impl Tier {
         self.executable().countdown.set(period);
     }
 
-    /// A frame can enter compiled code only when the countdown runs out, so with such a unit it always does.
     fn restart_countdown(&self) {
         let period = |door: &Door| match &door.unit {
             Some(unit) if !unit.is_ready() => WHILE_COMPILING.min(thresholds().hot),
-            Some(_) if door.pc.is_some() => 1,
             None if !door.is_refused => thresholds().hot,
             _ => WHEN_SETTLED,
         };
@@ -191,8 +190,13 @@ impl Tier {
 
     /// Makes a unit that has been compiled the way in.
     pub fn open(&self, unit: &Unit) {
-        if unit.pc.is_none() {
-            self.executable().compiled.set(unit.entry());
+        self.set_entry(unit.pc, unit.entry());
+    }
+
+    fn set_entry(&self, pc: Option<u32>, entry: Option<tier::Entry>) {
+        match pc {
+            Some(pc) => self.executable().set_frame_entry(pc, entry),
+            None => self.executable().compiled.set(entry),
         }
         self.restart_countdown();
     }
@@ -202,11 +206,8 @@ impl Tier {
         let is_current = |other: &mut Rc<Unit>| std::ptr::eq(&**other, unit);
         let closed = self.with_door(unit.pc, |door| door.unit.take_if(is_current).inspect(|_| (door.heat, door.is_refused) = (0, for_good)));
         if let Some(closed) = closed {
-            if unit.pc.is_none() {
-                self.executable().compiled.set(None);
-            }
             closed.retire();
-            self.restart_countdown();
+            self.set_entry(unit.pc, None);
         }
     }
 
@@ -264,8 +265,10 @@ fn observe(t: &Thread, frame: &Frame, pc: u32) {
 fn hot_call(t: &Thread, function: &Function) {
     let code = function.code();
     let Some(tier) = Tier::existing(&code) else { return drop(Tier::of_function(function)) };
-    if tier.can_be_called() && tier.site(0).samples > 0 {
-        tier.heat(t, None, Entry::Call(function));
+    match () {
+        _ if tier.site(0).samples == 0 => tier.observe_again(0),
+        _ if tier.can_be_called() => tier.heat(t, None, Entry::Call(function)),
+        _ => {}
     }
     tier.restart_countdown();
 }
@@ -278,14 +281,7 @@ fn hot_frame(t: &Thread, frame: &Frame) -> PyResult<()> {
         return Ok(());
     };
     let pc = executable.index_of(frame.pc.get());
-    let unit = tier.doors.borrow().iter().find(|door| door.pc == Some(pc)).and_then(|door| door.unit.clone());
     let is_ordinary = frame.namespace.get().is_none_or(|namespace| namespace.is(&frame.globals().as_value()));
-    if let Some(unit) = unit.filter(|unit| unit.is_ready()) {
-        executable.countdown.set(1);
-        // Whoever holds the frame object could look at the frame without asking for it to be brought up to date.
-        let is_private = frame.object.get().is_none_or(|object| object.as_value().header().is_some_and(|it| it.refcount() <= 2));
-        return if is_ordinary && is_private && t.stack_remaining() > STACK_FOR_COMPILED_CODE { unit.run_frame(t, frame) } else { Ok(()) };
-    }
     // A function that is called often needs no way into the middle of its loops.
     let is_called = tier.can_be_called() && tier.site(0).samples > 0 && frame.function.code().as_ptr() == frame.code.as_ptr();
     let awaits_call_unit = is_called && tier.with_door(None, |door| !door.is_refused && door.unit.as_ref().is_none_or(|unit| !unit.is_ready()));

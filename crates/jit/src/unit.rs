@@ -7,12 +7,12 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
 
-use taipan_backend::{Compiled, Exits};
+use taipan_backend::{Compiled, Exits, HomeId};
 use taipan_core::Code;
-use taipan_core::frame::Frame;
 use taipan_core::prelude::*;
 use taipan_core::watch::Dependent;
-use taipan_interp::{Executable, tier};
+use taipan_interp::tier;
+use taipan_ir::StateId;
 
 use crate::build::{self, Entry, Layout};
 use crate::reason::{Reason, Refusal};
@@ -36,14 +36,15 @@ pub struct Unit {
     pub attention: Cell<u32>,
     /// The instruction at which it continues a frame, or `None` if it is called.
     pub pc: Option<u32>,
-    pub layouts: Vec<Layout>,
     pub name: String,
     /// Units are numbered in the order of their building.
     pub number: u64,
     this: Weak<Self>,
     tier: Weak<Tier>,
     inlined: Vec<Weak<Tier>>,
-    compiled: OnceCell<Compiled>,
+    /// Those of all the builder's states, until it is known which are used.
+    all_layouts: Cell<Vec<Layout>>,
+    compiled: OnceCell<(Compiled, Vec<Option<Box<Layout>>>)>,
     was_taken: RefCell<Vec<bool>>,
     exits_left: Cell<u32>,
     _held: Vec<Ref<Code>>,
@@ -55,8 +56,9 @@ static UNITS: Global<RefCell<Vec<Weak<Unit>>>> = Global::new(RefCell::new(Vec::n
 /// Units that nothing will enter again, and that may still be running.
 static RETIRED: Global<RefCell<Vec<Rc<Unit>>>> = Global::new(RefCell::new(Vec::new()));
 
-/// For a change that no compiled code is prepared for, such as the start of tracing.
-pub fn invalidate_all() {
+/// No compiled code reports its events.
+#[hook(tier::TRACING_STARTED)]
+fn invalidate_all() {
     UNITS.take().iter().filter_map(Weak::upgrade).for_each(|unit| unit.invalidate());
 }
 
@@ -85,7 +87,7 @@ impl Unit {
         let unit = Rc::new_cyclic(|this| Self {
             attention: Cell::new(0),
             pc,
-            layouts: snapshot.layouts,
+            all_layouts: Cell::new(snapshot.layouts),
             name,
             number: NEXT_NUMBER.replace(Self::next_number() + 1),
             inlined: snapshot.assumptions.inlined.iter().map(Rc::downgrade).collect(),
@@ -115,7 +117,9 @@ impl Unit {
                 let (address, size) = (compiled.code.address(), compiled.code.size());
                 statistics::record(Event::Compiled, format_args!("{}: {size} bytes at {address:#x} in {took:.1?}", self.name));
                 self.was_taken.replace(vec![false; compiled.exits.points.len()]);
-                self.compiled.get_or_init(|| compiled);
+                let layouts = self.all_layouts.take().into_iter().zip(&compiled.exits.states);
+                let layouts = layouts.map(|(layout, homes)| homes.as_ref().map(|_| Box::new(layout))).collect();
+                self.compiled.get_or_init(|| (compiled, layouts));
                 tier.open(self);
             }
             Err(error) => {
@@ -148,21 +152,18 @@ impl Unit {
     }
 
     pub fn exits(&self) -> &Exits {
-        &self.compiled.get().expect("a unit that runs is compiled").exits
+        &self.compiled.get().expect("a unit that runs is compiled").0.exits
+    }
+
+    /// Where the values of a state that some exit uses belong, and where they are.
+    pub fn state(&self, state: StateId) -> (&Layout, &[HomeId]) {
+        let used = self.compiled.get().and_then(|(compiled, layouts)| layouts[state.index()].as_deref().zip(compiled.exits.states[state.index()].as_deref()));
+        used.expect("an exit has its state")
     }
 
     pub fn entry(&self) -> Option<tier::Entry> {
         // SAFETY: the back end gives every function this signature.
-        self.compiled.get().map(|compiled| unsafe { std::mem::transmute::<usize, tier::Entry>(compiled.code.address()) })
-    }
-
-    /// Runs a frame that is at this unit's instruction, until the interpreter must go on at the frame's new `pc`.
-    pub fn run_frame(&self, t: &Thread, frame: &Frame) -> PyResult<()> {
-        let entry = self.entry().expect("the unit is ready");
-        // SAFETY: the unit was built for this code at this instruction, and the frame is the innermost.
-        let index = unsafe { entry(t, &frame.function, frame.registers.as_ptr().cast()) }.ok_or(Raised)?;
-        frame.pc.set(Executable::running_in(frame).pc_at(index.as_small().expect("the result is an index") as u32));
-        Ok(())
+        self.compiled.get().map(|(compiled, _)| unsafe { std::mem::transmute::<usize, tier::Entry>(compiled.code.address()) })
     }
 
     /// Whether this is the first time that an exit is taken.

@@ -14,6 +14,7 @@ const CLASSES: &[(&str, &str)] = &[
     ("code", "Code"),
     ("dict", "Dict"),
     ("function", "Function"),
+    ("generator", "generator::Generator"),
     ("list", "List"),
     ("range", "Range"),
     ("set", "Set"),

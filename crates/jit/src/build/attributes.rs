@@ -3,7 +3,9 @@
 use std::ptr::NonNull;
 use std::rc::Rc;
 
+use taipan_bytecode::SpecialMethod;
 use taipan_core::Function;
+use taipan_mod_collections::TupleGetter;
 use taipan_core::descriptor::{self, ClassMethod, GetSetDescriptor, MemberDescriptor, Property, StaticMethod, Super};
 use taipan_core::instance::{Location, Shape};
 use taipan_core::prelude::*;
@@ -16,6 +18,7 @@ use taipan_regcode::Register;
 
 use super::env::KnownShapes;
 use super::objects::position_of;
+use super::subscripts::Sequence;
 use super::values::address_of;
 use super::view::Case;
 use super::{Builder, V};
@@ -36,12 +39,16 @@ enum Plan {
     /// A property's getter or setter.
     Accessor(Ref<Function>),
     NativeGetter(Value),
+    /// A field of a named tuple.
+    Item(i64),
 }
 
 struct Arm {
     case: Case,
     /// The shape that the plan relies on.
     shape: Option<NonNull<Shape>>,
+    /// Where a native object keeps a `__dict__`, which the plan relies on its not having.
+    empty_dict: Option<usize>,
     plan: Plan,
 }
 
@@ -70,10 +77,11 @@ impl Arm {
     /// Whether the same code serves both.
     fn is_like(&self, other: &Self) -> bool {
         let word = |value: &Option<Value>| value.as_ref().map(Value::word);
-        self.discriminant() == other.discriminant()
+        (self.discriminant(), self.empty_dict) == (other.discriminant(), other.empty_dict)
             && match (&self.plan, &other.plan) {
                 (Plan::Slot(a, next), Plan::Slot(b, other_next)) => (a, next) == (b, other_next),
                 (Plan::Member(a), Plan::Member(b)) => a == b,
+                (Plan::Item(a), Plan::Item(b)) => a == b,
                 (Plan::Constant(a), Plan::Constant(b)) | (Plan::NativeGetter(a), Plan::NativeGetter(b)) => a.is(b),
                 (Plan::Method(a, bound), Plan::Method(b, other_bound)) => a.is(b) && word(bound) == word(other_bound),
                 (Plan::Accessor(a), Plan::Accessor(b)) => a.as_ptr() == b.as_ptr(),
@@ -130,6 +138,10 @@ impl Builder<'_> {
         if let Some(member) = found.downcast_exact::<MemberDescriptor>() {
             return member.offset().filter(|_| class.is_subtype(member.owner()) && self.may_guess(Reason::Range)).map(Plan::Member);
         }
+        if let Some(field) = found.downcast_exact::<TupleGetter>() {
+            let is_readable = !is_store && class.is_subtype(Tuple::static_type()) && self.may_guess(Reason::Range);
+            return is_readable.then_some(Plan::Item(field.index as i64));
+        }
         // A getter that raises `AttributeError` may have to fall back on `__getattr__`.
         if !is_store && !matches!(class.attribute_access(), AttributeAccess::Generic) {
             return None;
@@ -158,7 +170,7 @@ impl Builder<'_> {
     }
 
     fn plan_load(&mut self, case: &Case, name: &Str, as_method: bool) -> Option<Arm> {
-        let (class, mut shape) = (&*case.class, None);
+        let (class, mut shape, mut empty_dict) = (&*case.class, None, None);
         let found = self.descriptor(class, name)?;
         let plan = match (class.attribute_access(), &case.detail) {
             (AttributeAccess::Class, Detail::Class(object)) if found.is_none() => {
@@ -168,6 +180,10 @@ impl Builder<'_> {
             }
             (AttributeAccess::Generic | AttributeAccess::GenericThenGetattr, _) => match found {
                 Some(found) if descriptor::is_data(&found) => self.plan_data_descriptor(class, &found, false)?,
+                Some(found) if class.dict_offset().is_some() && self.may_guess(Reason::Range) => {
+                    empty_dict = class.dict_offset();
+                    self.plan_class_value(class, found, true)?
+                }
                 _ => {
                     let own = shape_of(case)?;
                     shape = own.map(NonNull::from);
@@ -180,20 +196,20 @@ impl Builder<'_> {
             _ => return None,
         };
         let needs_native_binding = matches!(&plan, Plan::Method(method, _) if !as_method && !method.is_exactly::<Function>());
-        (!needs_native_binding).then(|| Arm { case: case.clone(), shape, plan })
+        (!needs_native_binding).then(|| Arm { case: case.clone(), shape, empty_dict, plan })
     }
 
     fn plan_store(&mut self, case: &Case, name: &Str) -> Option<Arm> {
         let class = Some(&*case.class).filter(|class| class.has_generic_set_attribute())?;
         if let Some(found) = self.descriptor(class, name)?.filter(descriptor::is_data) {
-            return Some(Arm { case: case.clone(), shape: None, plan: self.plan_data_descriptor(class, &found, true)? });
+            return Some(Arm { case: case.clone(), shape: None, empty_dict: None, plan: self.plan_data_descriptor(class, &found, true)? });
         }
         let shape = shape_of(case)??;
         let plan = match shape.find(name) {
             Some(location) => Plan::Slot(location, None),
             None => shape.with(name).filter(|next| !next.grows_spill).map(|next| Plan::Slot(next.location, Some(next.shape.into())))?,
         };
-        Some(Arm { case: case.clone(), shape: Some(shape.into()), plan })
+        Some(Arm { case: case.clone(), shape: Some(shape.into()), empty_dict: None, plan })
     }
 
     /// The arms for an object, if each kind that it may be has a plan, and whether it is known to be of those kinds.
@@ -224,6 +240,10 @@ impl Builder<'_> {
                         let matches = this.matches_arms(object, arms, alike.len() == 1);
                         this.case(matches, position + 1 == alike.len(), |this| {
                             this.note_arms(object, arms);
+                            if let Some(offset) = arms[0].empty_dict {
+                                let dict = this.load(Access::new(Field::I64, offset as i32, Regions::OTHER), &[object]);
+                                this.guard_that(Cond::Eq, dict, 0, Reason::Range);
+                            }
                             work(this, arms[0]);
                         });
                     }
@@ -317,6 +337,12 @@ impl Builder<'_> {
                 (self.read_field(base, access), None)
             }
             &Plan::Member(offset) => (self.read_field(object, attribute_at(Field::Optional, offset)), None),
+            &Plan::Item(index) => {
+                let (index, length, storage) = (self.ir.int(index), self.sequence_length(object, Sequence::Tuple), self.storage(object, Sequence::Tuple));
+                let is_within = self.compare(Cond::Below, index, length);
+                self.guard(is_within, Reason::Range);
+                (self.item(Sequence::Tuple, storage, index), None)
+            }
             Plan::Constant(value) => (self.constant(value), None),
             Plan::Method(method, bound_to) => (self.constant(method), Some(bound_to.as_ref().map_or(object, |it| self.constant(it)))),
             Plan::Accessor(getter) => return self.call_known(getter, &[object]),
@@ -346,6 +372,17 @@ impl Builder<'_> {
         let is_unbound = self.compare_with(Cond::Ne, flag, 0);
         self.when(is_unbound, |this| this.finish_method(found, Some(object), Some(receiver)));
         self.finish_method(found, None, Some(receiver));
+    }
+
+    pub(super) fn load_special(&mut self, object: V, method: SpecialMethod, receiver: Register) {
+        let name = Str::interned(method.text());
+        let is_method = |found: &Value| found.class().has_flag(flags::METHOD_DESCRIPTOR);
+        if let Some((found, class)) = self.view(0, object).only_class().and_then(|class| Some((self.descriptor(&class, &name)?.filter(is_method)?, class))) {
+            self.guard_class(object, &class);
+            return self.load_by_plan(object, &class, &Plan::Method(found, None), Some(receiver));
+        }
+        let method = self.ir.int(method as i64);
+        self.load_any_method(&table::LOAD_SPECIAL, &[object, method], object, receiver);
     }
 
     pub(super) fn load_super(&mut self, [global, class, object]: [V; 3], name: &Str, receiver: Register, explicit: bool) {

@@ -173,11 +173,7 @@ impl Builder<'_> {
         if views.iter().all(View::is_exactly::<Str>) {
             self.guard_class(a, Str::static_type());
             self.guard_class(b, Str::static_type());
-            let (same, yes) = (self.compare(Cond::Eq, a, b), self.ir.bool(true));
-            if self.when(same, |this| conclude(this, yes)) {
-                let equal = self.call(&table::STR_EQUAL, &[a, b]);
-                conclude(self, equal);
-            }
+            self.compare_strings(a, b, conclude);
             return true;
         }
         let classes = [&views[0], &views[1]].map(View::few_classes);
@@ -192,6 +188,32 @@ impl Builder<'_> {
         let same = self.identical(a, b);
         conclude(self, same);
         true
+    }
+
+    /// Most strings that are compared are the same object, or differ in length.
+    fn compare_strings(&mut self, a: V, b: V, conclude: impl Fn(&mut Self, V)) {
+        let (same, [yes, no]) = (self.compare(Cond::Eq, a, b), [true, false].map(|truth| self.ir.bool(truth)));
+        if self.is_shared_character(a) && self.is_shared_character(b) {
+            return conclude(self, same);
+        }
+        let [first, second] = [a, b].map(|text| {
+            self.guard_class(text, Str::static_type());
+            self.length(text, Str::static_type()).expect("a string has a length")
+        });
+        if !self.when(same, |this| conclude(this, yes)) {
+            return;
+        }
+        let differ = self.compare(Cond::Ne, first, second);
+        if self.when(differ, |this| conclude(this, no)) {
+            let equal = self.call(&table::STR_EQUAL, &[a, b]);
+            conclude(self, equal);
+        }
+    }
+
+    /// Whether a string is known to be the one shared object for its one character.
+    fn is_shared_character(&self, text: V) -> bool {
+        let is_shared = |text: &Str| text.len() == 1 && u8::try_from(text.as_text().at(0)).is_ok_and(|code| std::ptr::eq(Str::latin1(code), text));
+        self.ir[text].op == Op::Immediate || self.known(text).is_some_and(|text| text.downcast().is_some_and(is_shared))
     }
 
     fn contains(&mut self, item: V, container: V) {

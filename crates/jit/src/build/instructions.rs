@@ -1,12 +1,15 @@
 //! Sends each instruction to the part of the builder that knows it.
 
-use taipan_bytecode::{CommonConstant, Intrinsic1};
+use taipan_bytecode::{CommonConstant, FunctionAttribute, Intrinsic1};
+use taipan_core::Code;
 use taipan_core::prelude::*;
 use taipan_interp::semantics::routines;
 use taipan_intrinsics::{BINARY_RECORDS, UNARY_RECORDS};
-use taipan_ir::Operands;
+use taipan_ir::{self as ir, Operands, Repr};
 use taipan_regcode::{Collection, Op, Routine};
 
+use super::variables::CLOSURE;
+use super::view::is;
 use super::{Builder, V};
 use crate::reason::Reason;
 use crate::table;
@@ -55,10 +58,7 @@ impl Builder<'_> {
 
             (Op::LoadAttribute { name, .. }, &[object]) => self.load_attribute(object, &self.name(name), None),
             (Op::LoadMethod { name, receiver, .. }, &[object]) => self.load_attribute(object, &self.name(name), Some(receiver)),
-            (Op::LoadSpecial { receiver, method, .. }, &[object]) => {
-                let method = self.ir.int(method as i64);
-                self.load_any_method(&table::LOAD_SPECIAL, &[object, method], object, receiver);
-            }
+            (Op::LoadSpecial { receiver, method, .. }, &[object]) => self.load_special(object, method, receiver),
             (Op::LoadSuper { receiver, name, explicit, .. }, &[global, class, object]) => {
                 self.load_super([global, class, object], &self.name(name), receiver, explicit);
             }
@@ -104,7 +104,7 @@ impl Builder<'_> {
     }
 
     fn routine(&mut self, routine: Routine, arg: u32, inputs: &[V]) {
-        if let Some(result) = self.trivial_routine(routine, arg, inputs) {
+        if let Some(result) = self.simple_routine(routine, arg, inputs) {
             return self.finish(Some(result));
         }
         let intrinsic = match routine {
@@ -125,10 +125,22 @@ impl Builder<'_> {
         self.finish_with(&table::RUN_ROUTINE, &args);
     }
 
-    fn trivial_routine(&mut self, routine: Routine, arg: u32, inputs: &[V]) -> Option<V> {
+    fn simple_routine(&mut self, routine: Routine, arg: u32, inputs: &[V]) -> Option<V> {
         match (routine, inputs) {
             (Routine::LoadCommonConstant, []) => Some(self.constant(&routines::common_constant(CommonConstant::from_arg(arg)?))),
             (Routine::CallIntrinsic1, &[value]) if arg == Intrinsic1::UnaryPositive as u32 => self.positive(value),
+            (Routine::MakeFunction, &[code]) if self.known(code)?.is_exactly::<Code>() => Some(self.call(&table::MAKE_FUNCTION, &[self.held()[0]?, code])),
+            (Routine::SetFunctionAttribute, &[cells, function]) if arg == FunctionAttribute::Closure as u32 => {
+                let is_new = matches!(self.ir[function].op, ir::Op::Call(callee) if std::ptr::eq(callee, &table::MAKE_FUNCTION.callee));
+                (is_new && is::<Tuple>(&*self.class_of(cells)?)).then(|| {
+                    self.emit(ir::Op::Swap(CLOSURE), Repr::Object, &[function, cells]);
+                    function
+                })
+            }
+            (Routine::FormatSimple, &[value]) if self.view(0, value).is_exactly::<Str>() => {
+                self.guard_class(value, Str::static_type());
+                Some(value)
+            }
             _ => None,
         }
     }

@@ -1,11 +1,14 @@
 //! `for` loops.
 //!
-//! An iterator that this code makes over a range, list, tuple, `enumerate` or `zip` exists only *in parts*: it is a
+//! An iterator that this code makes over a range, sequence, `enumerate` or `zip` exists only *in parts*: it is a
 //! call that an exit can make, and advancing it replaces that call by another with new operands. An iterator that
 //! came from elsewhere is advanced in memory.
 
 use std::mem::offset_of;
 
+use taipan_core::dict::DictItemIterator;
+use taipan_core::generator::Generator;
+use taipan_core::str::iterator::{AsciiIterator, BytesIterator};
 use taipan_core::list::ListIterator;
 use taipan_core::prelude::*;
 use taipan_core::range::{Range, RangeIterator};
@@ -13,10 +16,11 @@ use taipan_core::tuple::TupleIterator;
 use taipan_intrinsics::abi::Intrinsic;
 use taipan_ir::{self as ir, Access, Block, Cond, Field, Inst, IntOp, Op, Operands, Regions, Repr};
 
-use super::comparisons::inherits;
 use super::subscripts::Sequence;
+use super::values::address_of;
 use super::view::{View, is};
 use super::{Builder, V};
+use crate::helpers::operations::NEXT_DICT_VALUE;
 use crate::reason::Reason;
 use crate::table;
 
@@ -32,10 +36,12 @@ enum Iterator {
     Zip,
 }
 
-const ITERATORS: [(Iterator, &Intrinsic); 5] = [
+const ITERATORS: [(Iterator, &Intrinsic); 7] = [
     (Iterator::Range, &table::RANGE_ITERATOR),
     (Iterator::Over(Sequence::List), &table::LIST_ITERATOR),
     (Iterator::Over(Sequence::Tuple), &table::TUPLE_ITERATOR),
+    (Iterator::Over(Sequence::Ascii), &table::ASCII_ITERATOR),
+    (Iterator::Over(Sequence::Bytes), &table::BYTES_ITERATOR),
     (Iterator::Enumerate, &table::ENUMERATE_ITERATOR),
     (Iterator::Zip, &table::ZIP_ITERATOR),
 ];
@@ -163,22 +169,32 @@ impl Builder<'_> {
         [start, step, length]
     }
 
+    fn kind_of_iterator(&self, view: &View) -> Option<(Ref<Type>, Iterator)> {
+        if view.is_exactly::<Range>() {
+            return self.may_guess(Reason::Range).then(|| (Range::static_type().to_ref(), Iterator::Range));
+        }
+        let [(class, sequence)] = <[_; 1]>::try_from(self.sequences(view, intern!("__iter__"))?).ok()?;
+        let may_guess = sequence != Sequence::Ascii || self.may_guess(Reason::Range);
+        (may_guess && ITERATORS.iter().any(|known| known.0 == Iterator::Over(sequence))).then_some((class, Iterator::Over(sequence)))
+    }
+
     pub(super) fn can_iterate_in_parts(&self, view: &View) -> bool {
-        let method = intern!("__iter__");
-        let is_simple = |class: &Type| is::<Range>(class) && self.may_guess(Reason::Range) || inherits::<List>(class, method) || inherits::<Tuple>(class, method);
-        view.only_class().is_some_and(|class| is_simple(&class))
+        self.kind_of_iterator(view).is_some()
     }
 
     /// An iterator in parts, given `can_iterate_in_parts`.
     pub(super) fn iterate_in_parts(&mut self, iterable: V, view: &View) -> V {
-        let class = view.only_class().expect("the caller has checked");
+        let (class, kind) = self.kind_of_iterator(view).expect("the caller has checked");
         self.guard_class(iterable, &class);
-        if is::<Range>(&class) {
+        if kind == Iterator::Range {
             let parts = self.progression(iterable);
-            return self.iterator(Iterator::Range, &parts);
+            return self.iterator(kind, &parts);
         }
-        let (sequence, zero) = (if class.is_subtype(List::static_type()) { Sequence::List } else { Sequence::Tuple }, self.ir.int(0));
-        self.iterator(Iterator::Over(sequence), &[iterable, zero])
+        if kind == Iterator::Over(Sequence::Ascii) {
+            self.ascii_storage(iterable, Reason::Range);
+        }
+        let zero = self.ir.int(0);
+        self.iterator(kind, &[iterable, zero])
     }
 
     pub(super) fn reversed_range(&mut self, range: V) -> V {
@@ -224,13 +240,32 @@ impl Builder<'_> {
             Some(class) if is::<RangeIterator>(&class) => self.advance_range_in_memory(iterator, end),
             Some(class) if is::<ListIterator>(&class) => self.advance_in_memory::<ListIterator>(iterator, Sequence::List, end),
             Some(class) if is::<TupleIterator>(&class) => self.advance_in_memory::<TupleIterator>(iterator, Sequence::Tuple, end),
-            _ => {
-                let item = self.call(&table::NEXT, &[iterator]);
-                let has_ended = self.compare_with(Cond::Eq, item, 0);
-                self.when(has_ended, |this| this.go_to(end));
+            Some(class) if is::<AsciiIterator>(&class) => self.advance_in_memory::<AsciiIterator>(iterator, Sequence::Ascii, end),
+            Some(class) if is::<BytesIterator>(&class) => self.advance_in_memory::<BytesIterator>(iterator, Sequence::Bytes, end),
+            Some(class) if is::<DictItemIterator>(&class) => self.advance_dict_items(iterator, end),
+            class => {
+                let generator = class.filter(|class| is::<Generator>(class)).inspect(|class| self.guard_class(iterator, class));
+                let item = self.call_for_item(if generator.is_some() { &table::NEXT_OF_GENERATOR } else { &table::NEXT }, iterator, end);
                 self.finish(Some(item));
             }
         }
+    }
+
+    fn call_for_item(&mut self, next: &'static Intrinsic, iterator: V, end: u32) -> V {
+        let item = self.call(next, &[iterator]);
+        let has_ended = self.compare_with(Cond::Eq, item, 0);
+        self.when(has_ended, |this| this.go_to(end));
+        item
+    }
+
+    /// The key and the value come separately, so that their tuple need not exist.
+    fn advance_dict_items(&mut self, iterator: V, end: u32) {
+        self.guard_class(iterator, DictItemIterator::static_type());
+        let key = self.call_for_item(&table::NEXT_DICT_KEY, iterator, end);
+        let (place, nothing) = (self.ir.int(address_of(&*NEXT_DICT_VALUE)), self.object_or_empty(None));
+        let value = self.emit(Op::Swap(field(Field::Object, 0)), Repr::Object, &[place, nothing]);
+        let item = self.new_tuple(&[key, value]);
+        self.finish(Some(item));
     }
 
     /// Gives the next item and the iterator after it, unless there certainly is none.
@@ -284,6 +319,8 @@ impl Builder<'_> {
     fn advance_in_memory<I: NativeClass>(&mut self, iterator: V, sequence: Sequence, end: u32) {
         const _: () = assert!(offset_of!(ListIterator, index) == offset_of!(TupleIterator, index));
         const _: () = assert!(offset_of!(ListIterator, list) == offset_of!(TupleIterator, tuple));
+        const _: () = assert!(offset_of!(ListIterator, list) == offset_of!(AsciiIterator, sequence));
+        const _: () = assert!(offset_of!(ListIterator, list) == offset_of!(BytesIterator, sequence));
         let position = field(Field::Size, offset_of!(ListIterator, index));
         let source = Access::new(Field::Optional, offset_of!(ListIterator, list) as i32, Regions::ITERATED);
         self.guard_class(iterator, I::static_type());

@@ -35,7 +35,7 @@ use taipan_core::Code;
 use taipan_ir::{self as ir, Block, Repr, StateId};
 
 pub use arithmetic::method_names;
-pub use entry::Entry;
+pub use entry::{Entry, Parameters};
 pub use env::{EMPTY_FLOAT, HELD_SLOTS, Layout};
 
 use crate::reason::Refusal;

@@ -95,6 +95,9 @@ impl Builder<'_> {
         if let Some(items) = self.tuple_items(value) {
             return Some(self.ir.int(items.len() as i64));
         }
+        if let Some(length) = self.known(value).and_then(|known| known.downcast_exact::<Str>().map(Str::len)) {
+            return Some(self.ir.int(length as i64));
+        }
         self.length_field(class).map(|field| self.load(field, &[value]))
     }
 

@@ -17,6 +17,8 @@ use super::{Builder, V};
 use crate::reason::Reason;
 use crate::table;
 
+/// It is written only while the function is being made.
+pub const CLOSURE: Access = Access::fixed(Field::Optional, function::CLOSURE as i32);
 const CONTENTS: Access = Access::new(Field::Optional, cell::CONTENTS as i32, Regions::CELL);
 /// Only calls that may run Python add or remove keys.
 const KEYS_VERSION: Access = Access::new(Field::U32, Dict::KEYS_VERSION_OFFSET as i32, Regions::OTHER);
@@ -45,7 +47,7 @@ impl Builder<'_> {
         let cells: Vec<V> = match known.filter(|closure| closure.len() == usize::from(count)) {
             Some(closure) => closure.as_slice().iter().map(|cell| self.constant(cell)).collect(),
             None => {
-                let closure = self.load(Access::fixed(Field::Optional, function::CLOSURE as i32), &[function]);
+                let closure = self.load(CLOSURE, &[function]);
                 self.guard_filled(closure);
                 (0..count).map(|index| self.load(Access::fixed(Field::Object, tuple::ITEMS as i32 + 8 * i32::from(index)), &[closure])).collect()
             }

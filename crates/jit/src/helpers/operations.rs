@@ -9,13 +9,18 @@ use taipan_core::list::ListIterator;
 use taipan_core::ops::Method;
 use taipan_core::range::{Progression, Range, RangeIterator};
 use taipan_core::tuple::TupleIterator;
-use taipan_core::{Code, Function, set, slice};
+use taipan_core::dict::DictItemIterator;
+use taipan_core::generator::Generator;
+use taipan_core::str::iterator::{AsciiIterator, BytesIterator};
+use taipan_core::{BoundMethod, Code, Function, set, slice};
 use taipan_core::prelude::*;
 use taipan_interp::Executable;
 use taipan_interp::semantics::{self, routines, sequences};
 use taipan_intrinsics::abi::Moved;
 use taipan_numeric::float;
 use taipan_regcode::{Collection, Op};
+
+use crate::runtime::call_compiled;
 
 pub use crate::runtime::run_finalizers_in_call as run_finalizers;
 pub use exception::is_caught_by as catches;
@@ -26,6 +31,9 @@ pub use taipan_interp::check_init_result;
 
 /// The second result of a method lookup. Compiled code reads it as soon as the lookup returns.
 pub static METHOD_IS_UNBOUND: Global<Cell<bool>> = Global::new(Cell::new(false));
+
+/// The value that goes with the key just found, until compiled code takes it.
+pub static NEXT_DICT_VALUE: Global<Field<Option<Value>>> = Global::new(Field::empty());
 
 fn method_found(method: Method) -> Value {
     METHOD_IS_UNBOUND.set(matches!(method, Method::Unbound(_)));
@@ -93,7 +101,9 @@ fn call_with(t: &Thread, callee: &Value, args: Args) -> PyResult {
 }
 
 pub fn call(t: &Thread, callee: &Value, values: &[Value]) -> PyResult {
-    call_with(t, callee, Args::new(values))
+    let (function, receiver) = callee.downcast_exact::<BoundMethod>().map_or((callee, None), |method| (&method.function, Some(&method.receiver)));
+    let compiled = function.downcast_exact().and_then(|function| call_compiled(t, function, receiver, values));
+    compiled.unwrap_or_else(|| call_with(t, callee, Args::new(values)))
 }
 
 pub fn call_with_names(t: &Thread, callee: &Value, names: &Tuple, values: &[Value]) -> PyResult {
@@ -192,4 +202,30 @@ pub fn enumerate_iterator(inner: Value, count: i64) -> Value {
 
 pub fn zip_iterator(inners: Moved) -> Value {
     Zip::from_iterators(build_tuple(inners)).into()
+}
+
+pub fn ascii_iterator(text: Ref<Str>, index: i64) -> Value {
+    let iterator = AsciiIterator::new(text);
+    iterator.index.set(index as usize);
+    iterator.into()
+}
+
+pub fn bytes_iterator(bytes: Ref<Bytes>, index: i64) -> Value {
+    let iterator = BytesIterator::new(bytes);
+    iterator.index.set(index as usize);
+    iterator.into()
+}
+
+pub fn next_of_generator(t: &Thread, generator: &Generator) -> PyResult<Option<Value>> {
+    t.catch::<exception::StopIteration, _>(taipan_interp::generator::next(t, generator)).map(Option::flatten)
+}
+
+pub fn next_dict_key(t: &Thread, items: &Value) -> PyResult<Option<Value>> {
+    let (key, value) = items.downcast_exact::<DictItemIterator>().expect("its class was guarded").advance(t)?.unzip();
+    NEXT_DICT_VALUE.set(value);
+    Ok(key)
+}
+
+pub fn make_function(t: &Thread, creator: &Function, code: &Code) -> PyResult<Ref<Function>> {
+    Ok(Function::nested_in(t, creator, code))
 }

@@ -17,7 +17,8 @@ use crate::unit::{Unit, attention};
 pub extern "C" fn leave(activation: &Activation, unit: &Unit, number: usize) -> Option<Value> {
     let (t, unit) = (Thread::current(), unit.hold());
     let point = &unit.exits().points[number];
-    let reason = match Reason::ALL[usize::from(point.exit.reason)] {
+    let (layout, _) = unit.state(point.state);
+    let reason = match Reason::ALL[usize::from(point.reason)] {
         Reason::Attention if unit.attention.get() & attention::FINALIZERS != 0 => Reason::Finalizer,
         reason => reason,
     };
@@ -27,20 +28,20 @@ pub extern "C" fn leave(activation: &Activation, unit: &Unit, number: usize) -> 
     }
     let mut frames = frames::take(activation, &unit).unwrap_or_default();
     let has_finalizers = quietly(t, || {
-        frames.update(activation, &unit, point.exit.state, t.frame_link.get(), true);
+        frames.update(activation, &unit, point.state, t.frame_link.get(), true);
         for built in frames.built.iter().filter(|built| built.is_ours()) {
             t.frame_link.set(FrameLink::to(built.get()));
             t.recursion_remaining.update(|remaining| remaining - 1);
         }
-        frames::release_owned(activation, &unit, &mut frames, &point.exit.owned);
+        frames::release_owned(activation, &unit, &mut frames, &point.owned);
     });
-    learn(&unit, number, reason, &unit.layouts[point.exit.state.index()]);
+    learn(&unit, number, reason, layout);
     if has_finalizers || reason == Reason::Finalizer {
         run_finalizers(t, &unit);
     }
     let progress = match reason {
         _ if point.raises => Err(Raised),
-        Reason::Interrupt if t.recursion_remaining.get() < 0 && unit.layouts[point.exit.state.index()].frames[0].pc == 0 => {
+        Reason::Interrupt if t.recursion_remaining.get() < 0 && layout.frames[0].pc == 0 => {
             Err(error!(t, RecursionError, "maximum recursion depth exceeded"))
         }
         Reason::Interrupt => t.poll(),

@@ -8,7 +8,7 @@ use std::ptr::NonNull;
 
 use foldhash::HashMap;
 use smallvec::SmallVec;
-use taipan_backend::{Activation, Home};
+use taipan_backend::{Activation, Home, HomeId};
 use taipan_core::frame::{Frame, FrameLink};
 use taipan_core::prelude::*;
 use taipan_core::tier::EXPAND_ACTIVATION;
@@ -35,7 +35,7 @@ pub struct Frames {
     pub built: SmallVec<[BuiltFrame; 2]>,
     made: Made,
     /// The words that the slots were given, to tell which of them something else has written since.
-    given: Vec<u64>,
+    given: Vec<(u32, u64)>,
 }
 
 static EXPANDED: Global<RefCell<Option<HashMap<*const Activation, Frames>>>> = Global::new(RefCell::new(None));
@@ -75,21 +75,21 @@ impl BuiltFrame {
 impl Frames {
     /// Makes the frames match a state, keeping what has been written to them. `previous` is their caller.
     pub fn update(&mut self, activation: &Activation, unit: &Unit, state: StateId, previous: FrameLink, is_final: bool) {
-        let Layout { frames, slots } = &unit.layouts[state.index()];
+        let (Layout { frames, slots }, homes) = unit.state(state);
         let mut reader = Reader { activation, exits: unit.exits(), made: &mut self.made, keeps_all: !is_final };
-        let objects = unit.exits().states[state.index()].iter().map(|&value| reader.object(value)).collect::<SmallVec<[_; 24]>>();
-        let mut filled = slots.iter().zip(objects).peekable();
-        let (earlier, mut slot) = (std::mem::take(&mut self.given), 0);
-        let mut next_slot = || {
-            slot += 1;
-            (slot - 1, filled.next_if(|&(&filled, _)| filled as usize == slot - 1).and_then(|(_, object)| object))
-        };
+        // All are read before any is written, since some have their homes in the registers of a continued frame.
+        let mut objects = Vec::with_capacity(homes.len());
+        objects.extend(homes.iter().map(|&home| reader.object(home)));
+        let (earlier, mut base, mut next) = (std::mem::take(&mut self.given), 0, 0);
         for (depth, layout) in frames.iter().enumerate() {
             // SAFETY: the unit is invalidated, and its activations expanded, before the code can die.
             let code = unsafe { layout.code.as_ref() };
             let executable = Executable::if_lowered(code).expect("it has run");
-            let registers: SmallVec<[_; 24]> = (0..executable.program.register_count).map(|_| next_slot()).collect();
-            let [function, first, second] = [(); HELD_SLOTS].map(|()| next_slot().1);
+            let held_from = base + executable.program.register_count;
+            let [registers_end, end] = [held_from, held_from + HELD_SLOTS as u32].map(|limit| slots.partition_point(|&slot| slot < limit));
+            let mut held = [const { None }; HELD_SLOTS];
+            (registers_end..end).for_each(|at| held[(slots[at] - held_from) as usize] = objects[at].take());
+            let [function, first, second] = held;
             if depth == self.built.len() {
                 let previous = self.built.last().map_or(previous, |caller| FrameLink::to(caller.get()));
                 let is_continued = depth == 0 && unit.pc.is_some();
@@ -98,17 +98,18 @@ impl Frames {
             self.built[depth].held = [first, second];
             let frame = self.built[depth].get();
             frame.pc.set(executable.pc_at(layout.pc));
-            for (register, (slot, object)) in frame.registers().iter().zip(registers) {
-                let word = object.as_ref().map_or(0, Value::word);
-                if !is_final {
-                    self.given.resize(slot, 0);
-                    self.given.push(word);
-                }
+            let register = |slot: u32| &frame.registers()[(slot - base) as usize];
+            let is_emptied = |slot: &u32| (base..held_from).contains(slot) && !slots.contains(slot);
+            earlier.iter().map(|given| given.0).filter(is_emptied).for_each(|slot| register(slot).set(None));
+            for at in next..registers_end {
+                let given = (slots[at], objects[at].as_ref().map_or(0, Value::word));
+                self.given.extend((!is_final).then_some(given));
                 // What compiled code has not changed since may have been changed in the frame.
-                if earlier.get(slot) != Some(&word) {
-                    register.set(object);
+                if !earlier.contains(&given) {
+                    register(slots[at]).set(objects[at].take());
                 }
             }
+            (base, next) = (held_from + HELD_SLOTS as u32, end);
         }
     }
 }
@@ -118,7 +119,7 @@ pub fn expand(activation: &Activation) -> *const Frame {
     let mut expanded = EXPANDED.borrow_mut();
     let frames = expanded.get_or_insert_default().entry(activation).or_insert_with(|| {
         let (unit, mut frames) = (super::unit_of(activation), Frames::default());
-        let state = unit.exits().points[activation.exit as usize].exit.state;
+        let state = unit.exits().points[activation.exit as usize].state;
         frames.update(activation, unit, state, FrameLink(activation.previous as usize), false);
         unit.attention.update(|bits| bits + attention::EXPANDED);
         frames
@@ -155,15 +156,15 @@ pub fn discard(activation: &Activation, unit: &Unit) -> bool {
 }
 
 fn empty_taken_registers(frame: &Frame, activation: &Activation, unit: &Unit) {
-    let state = unit.exits().points[activation.exit as usize].exit.state.index();
-    for (&slot, value) in unit.layouts[state].slots.iter().zip(&unit.exits().states[state]) {
-        let is_borrowed_in_place = matches!(unit.exits().homes[value], Home::Argument(index) if index == slot);
+    let (layout, homes) = unit.state(unit.exits().points[activation.exit as usize].state);
+    for (&slot, &home) in layout.slots.iter().zip(homes) {
+        let is_borrowed_in_place = matches!(unit.exits().homes[home as usize], Home::Argument(index) if index == slot);
         frame.registers().get(slot as usize).filter(|_| !is_borrowed_in_place).inspect(|register| register.set(None));
     }
 }
 
 /// Gives up the references that compiled code holds at an exit.
-pub fn release_owned(activation: &Activation, unit: &Unit, frames: &mut Frames, owned: &[taipan_ir::Value]) {
+pub fn release_owned(activation: &Activation, unit: &Unit, frames: &mut Frames, owned: &[HomeId]) {
     let reader = Reader { activation, exits: unit.exits(), made: &mut frames.made, keeps_all: false };
     for word in owned.iter().map(|&value| reader.bits(value).0).filter(|&word| word != 0) {
         // SAFETY: the exit lists each reference once, and compiled code will not use it again.

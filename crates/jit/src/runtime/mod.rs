@@ -16,12 +16,16 @@ use taipan_core::frame::{Frame, FrameLink};
 use taipan_core::heap::{self, HEAP};
 use taipan_core::prelude::*;
 use taipan_core::thread::poll;
-use taipan_core::Float;
+use taipan_core::{Float, Function};
+use taipan_interp::Executable;
 use taipan_core::generator::Generator;
 use taipan_interp::generator::{closes_silently, delegate};
 use taipan_interp::tier::STACK_FOR_COMPILED_CODE;
 
+use crate::build::Parameters;
 use crate::unit::{Unit, attention};
+
+const MOST_PARAMETERS_GATHERED: usize = 8;
 
 /// The unit that is freeing an object, and so is between states.
 static FREEING: Global<Cell<u64>> = Global::new(Cell::new(0));
@@ -148,9 +152,29 @@ extern "C" fn finish(result: Value, unit: &Unit) -> Value {
         let (t, unit) = (Thread::current(), unit.hold());
         // Code that continues a frame has put its registers back, and a finaliser may look at where it is.
         if unit.pc.is_some() {
-            t.frame().inspect(|frame| frame.pc.set(taipan_interp::Executable::running_in(frame).pc_at(result.as_small().unwrap_or(0) as u32)));
+            t.frame().inspect(|frame| frame.pc.set(Executable::running_in(frame).pc_at(result.as_small().unwrap_or(0) as u32)));
         }
         run_finalizers(t, &unit);
     }
     result
+}
+
+/// Calls a function's machine code, if it has some and the arguments are plainly its parameters.
+#[inline]
+pub fn call_compiled(t: &Thread, function: &Function, receiver: Option<&Value>, arguments: &[Value]) -> Option<PyResult> {
+    // SAFETY: the borrow ends before the call.
+    let code = unsafe { function.peek_code() };
+    let entry = Executable::if_lowered(code)?.compiled.get().filter(|_| code.parameter_count() == code.arg_count as usize)?;
+    let missing = (code.arg_count as usize).checked_sub(arguments.len() + usize::from(receiver.is_some()))?;
+    // SAFETY: there is a value for each parameter, and each outlives the call.
+    let enter = |parameters: &[Value]| Some(unsafe { entry(t, function, parameters.as_ptr()) }.ok_or(Raised));
+    if missing == 0 && receiver.is_none() {
+        return enter(arguments);
+    }
+    let defaults = if missing == 0 { None } else { Some(function.defaults()?) };
+    let defaults = defaults.as_ref().map_or(Some(&[][..]), |all| all.as_slice().get(all.len().checked_sub(missing)?..))?;
+    let mut parameters = [function.as_value(); MOST_PARAMETERS_GATHERED];
+    let parameters = parameters.get_mut(..code.arg_count as usize)?;
+    parameters.iter_mut().zip(receiver.into_iter().chain(arguments).chain(defaults)).for_each(|(parameter, value)| *parameter = value.borrowed());
+    enter(Borrowed::as_values(parameters))
 }

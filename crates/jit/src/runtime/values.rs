@@ -1,17 +1,17 @@
 //! Turns the words that an activation holds into objects, making those that compiled code never did.
 
 use smallvec::SmallVec;
-use taipan_backend::{Activation, Exits, Home};
+use taipan_backend::{Activation, Exits, Home, HomeId};
 use taipan_core::heap::{self, HEAP};
 use taipan_core::prelude::*;
-use taipan_ir::{self as ir, Allocation, Callee, Op, Repr};
+use taipan_ir::{Allocation, Callee, Op, Repr};
 
 use crate::build::EMPTY_FLOAT;
 
 /// The objects made so far, so that a value that is in two places is one object.
 #[derive(Default)]
 pub struct Made {
-    objects: SmallVec<[(ir::Value, Value); 8]>,
+    objects: SmallVec<[(HomeId, Value); 8]>,
     /// One of them is an object that compiled code believes that nothing else can see.
     pub has_fresh_object: bool,
 }
@@ -26,8 +26,9 @@ pub struct Reader<'a> {
 
 impl Reader<'_> {
     /// The bits of a value that was computed.
-    pub fn bits(&self, value: ir::Value) -> (u64, Repr) {
-        match self.exits.homes[&value] {
+    #[inline]
+    pub fn bits(&self, value: HomeId) -> (u64, Repr) {
+        match self.exits.homes[value as usize] {
             Home::Constant(bits, repr) => (bits, repr),
             // SAFETY: the caller's arguments outlive the activation.
             Home::Argument(index) => (unsafe { self.activation.arguments.add(index as usize).read() }, Repr::Object),
@@ -38,11 +39,11 @@ impl Reader<'_> {
     }
 
     /// A new reference, or `None` for an empty register.
-    pub fn object(&mut self, value: ir::Value) -> Option<Value> {
+    pub fn object(&mut self, value: HomeId) -> Option<Value> {
         if let Some((_, made)) = self.made.objects.iter().find(|(other, _)| *other == value) {
             return Some(made.clone());
         }
-        let (object, is_new) = match &self.exits.homes[&value] {
+        let (object, is_new) = match &self.exits.homes[value as usize] {
             Home::Rebuilt(Op::New(allocation), words) => (self.allocate(*allocation, words), true),
             Home::Rebuilt(Op::Call(callee), operands) => (self.call(callee, operands), true),
             Home::Rebuilt(_, number) => return self.object(number[0]),
@@ -62,14 +63,14 @@ impl Reader<'_> {
     }
 
     /// An operand as compiled code would have passed it, with its reference if it is an object.
-    fn operand(&mut self, value: ir::Value) -> u64 {
-        match self.exits.homes[&value] {
+    fn operand(&mut self, value: HomeId) -> u64 {
+        match self.exits.homes[value as usize] {
             Home::Constant(_, Repr::Int) | Home::Slot(_, Repr::Int) => self.bits(value).0,
             _ => self.object(value).map_or(0, Value::into_word),
         }
     }
 
-    fn allocate(&mut self, allocation: Allocation, words: &[ir::Value]) -> Value {
+    fn allocate(&mut self, allocation: Allocation, words: &[HomeId]) -> Value {
         self.made.has_fresh_object = true;
         let cell = HEAP.allocate(allocation.bytes as usize, true).unwrap_or_else(|| heap::out_of_memory()).cast::<u64>();
         // SAFETY: these are the words that compiled code would have written, and nothing collects meanwhile.
@@ -80,7 +81,7 @@ impl Reader<'_> {
         }
     }
 
-    fn call(&mut self, callee: &Callee, operands: &[ir::Value]) -> Value {
+    fn call(&mut self, callee: &Callee, operands: &[HomeId]) -> Value {
         let words: SmallVec<[u64; 4]> = operands[1..].iter().map(|&operand| self.operand(operand)).collect();
         let word = |position: usize| words.get(position).copied().unwrap_or(0);
         let args = if callee.array_from == Some(0) { [words.as_ptr() as u64, words.len() as u64, 0] } else { [word(0), word(1), word(2)] };
