@@ -199,8 +199,9 @@ fn write_real(out: &mut TextBuf, value: f64, spec: &Spec, locale: Punctuation<'_
     let upper_case = kind(spec).is_ascii_uppercase();
     let style = Style { alternate: spec.alternate, mark_whole, no_negative_zero: spec.no_negative_zero, upper_case };
     let percent = kind(spec) == '%';
-    let mut text = String::with_capacity(32);
-    float::write(&mut text, if percent { value * 100.0 } else { value }, notation(spec)?, style);
+    let (notation, mut text) = (notation(spec)?, String::new());
+    text.try_reserve(spec.precision.unwrap_or(0) + 32).map_err(Error::from)?;
+    float::write(&mut text, if percent { value * 100.0 } else { value }, notation, style);
     text.extend(percent.then_some('%'));
 
     let punctuation = locale.for_spec(spec);

@@ -69,12 +69,18 @@ fn split_radix(text: &[u8], base: u32) -> (u32, &[u8]) {
     }
 }
 
+/// Has no branches, so that it vectorises: text that is over the limit is refused for next to nothing.
+fn are_digits(text: &[u8], radix: u32) -> bool {
+    let (numerals, letters) = (radix.min(10) as u8, radix.saturating_sub(10) as u8);
+    text.iter().fold(true, |all, byte| all & ((byte.wrapping_sub(b'0') < numerals) | ((byte | 0x20).wrapping_sub(b'a') < letters)))
+}
+
 /// `int(text, base)`, for a base of 0 or 2 to 36. `max_digits` limits bases that are not powers of two, unless it is 0.
 pub fn int(text: &[u8], base: u32, max_digits: usize) -> Result<BigInt, IntError> {
     let (negative, text) = split_sign(trim(text));
     let (radix, text) = split_radix(text, base);
     let digits = without_underscores(text, radix).ok_or(IntError::Invalid)?;
-    if digits.is_empty() || !digits.iter().all(|&byte| char::from(byte).is_digit(radix)) {
+    if digits.is_empty() || !are_digits(&digits, radix) {
         return Err(IntError::Invalid);
     }
     if !radix.is_power_of_two() && max_digits != 0 && digits.len() > max_digits {

@@ -8,6 +8,7 @@ assert math.hypot(3 * 5e-324, 4 * 5e-324) == 5 * 5e-324
 assert math.log2(2**5000) == 5000.0
 assert math.gamma(6) == 120.0 and math.isclose(math.gamma(0.5) ** 2, math.pi)
 assert math.nextafter(-5e-324, 1, steps=2) == 5e-324
+assert str(math.nextafter(-5e-324, 0.0)) == "-0.0"
 assert math.isqrt(10**80 - 1) == 10**40 - 1
 assert math.comb(100, 50) == math.factorial(100) // math.factorial(50) ** 2
 

@@ -119,7 +119,8 @@ fn is_close(t: &Thread, a: f64, b: f64, relative: f64, absolute: f64) -> PyResul
 /// The float that is one place, or `steps` places, from x in the direction of y.
 #[function(MATH, "nextafter(x, y, /, *, steps=None)")]
 fn next_after(t: &Thread, x: f64, y: f64, steps: Option<&Value>) -> PyResult<f64> {
-    match steps.map_or(Ok(1), |steps| number::to_i128_clamped(t, steps))? {
+    let Some(steps) = steps else { return Ok(libm::nextafter(x, y)) };
+    match number::to_i128_clamped(t, steps)? {
         ..0 => raise!(t, ValueError, "steps must be a non-negative integer"),
         steps => Ok(math::step_towards(x, y, steps.try_into().unwrap_or(u64::MAX))),
     }

@@ -150,8 +150,12 @@ fn ripple(long: &[u64], short: &[u64], out: &mut [u64], step: impl Fn(u8, u64, u
             carry = step(carry, a[at], b[at], &mut out[at]);
         }
     }
-    for at in blocks.len() * UNROLL..long.len() {
-        carry = step(carry, long[at], short.get(at).copied().unwrap_or(0), &mut out[at]);
+    let done = blocks.len() * UNROLL;
+    for ((&a, &b), out) in long[done..].iter().zip(&short[done..]).zip(&mut out[done..]) {
+        carry = step(carry, a, b, out);
+    }
+    for (&a, out) in long[short.len()..].iter().zip(&mut out[short.len()..]) {
+        carry = step(carry, a, 0, out);
     }
     out[long.len()] = carry.into();
 }

@@ -8,5 +8,6 @@ unsafe extern "C" {
     pub safe fn atanh(x: f64) -> f64;
     pub safe fn erf(x: f64) -> f64;
     pub safe fn erfc(x: f64) -> f64;
+    pub safe fn nextafter(x: f64, y: f64) -> f64;
     pub safe fn remainder(x: f64, y: f64) -> f64;
 }
