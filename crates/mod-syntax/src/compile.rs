@@ -84,7 +84,7 @@ impl<'a> Job<'a> {
         let mut warnings = Vec::new();
         let tree = taipan_parser::parse(arena, text, &options, &mut warnings);
         for warning in &warnings {
-            self.report.warn(&warning.message, warning.as_error.line, || self.report.parser_error(&warning.as_error, text))?;
+            self.report.warn(&warning.message, warning.span.line, || self.report.parser_error(&warning.to_error(text), text))?;
         }
         tree.map_err(|error| self.report.parser_error(&error, text))
     }

@@ -108,7 +108,8 @@ fn next(t: &Thread, this: &TokenizerIter) -> PyResult<Option<Value>> {
     }
     let report = Reporter { t, filename: intern!("<string>") };
     for warning in std::mem::take(&mut stream.lexer.warnings) {
-        report.warn(&warning.message, warning.as_error.line, || report.parser_error(&warning.as_error, ""))?;
+        let text = &stream.lexer.input().text;
+        report.warn(&warning.message, warning.span.line, || report.parser_error(&warning.to_error(text), text))?;
     }
     let token = token.map_err(|failure| stream.raise(&report, &failure))?;
     stream.is_finished = token.kind == Kind::EndMarker;

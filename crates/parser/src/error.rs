@@ -35,8 +35,17 @@ pub struct Error {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Warning {
     pub message: String,
-    /// What to raise instead if the warning filters turn this into an error.
-    pub as_error: Error,
+    pub span: Span,
+    pub(crate) message_as_error: String,
+}
+
+impl Warning {
+    /// What to raise instead if the warning filters make an error of it.
+    pub fn to_error(&self, source: &str) -> Error {
+        let source = crate::normalize_newlines(source, false);
+        let text = source_line(&source, self.span.line).trim_end_matches('\n');
+        Error::new(ErrorKind::Syntax, self.message_as_error.clone(), self.span, text)
+    }
 }
 
 impl Error {

@@ -81,7 +81,7 @@ pub fn parse<'a>(
     };
     let mut parser = parser::Parser::new(arena, source, *options);
     let outcome = parser.root().map_err(|stop| parser.explain_failure(stop));
-    parser.warnings.sort_by_key(|warning| (warning.as_error.line, warning.as_error.offset));
+    parser.warnings.sort_by_key(|warning| (warning.span.line, warning.span.col));
     warnings.append(&mut parser.warnings);
     outcome
 }

@@ -6,8 +6,8 @@
 //! rule has looked at.
 
 use std::cell::Cell;
-use std::collections::HashMap;
 
+use foldhash::HashMap;
 use taipan_ast::{Arena, Expr, ExprKind, Name, Span};
 use taipan_text::{TextBuf, unicode};
 
@@ -265,6 +265,15 @@ impl<'a> Parser<'a> {
         let outcome = rule(self);
         self.memo.get_or_insert_default().insert(key, (outcome, self.position));
         outcome
+    }
+
+    /// Nothing is read again once the next statement has begun.
+    #[inline]
+    pub fn forget_outcomes(&mut self) {
+        if let Some(memo) = &mut self.memo {
+            memo.clear();
+            memo.shrink_to(256);
+        }
     }
 
     /// Runs a rule that can lead back to itself.

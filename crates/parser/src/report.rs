@@ -1,7 +1,5 @@
 //! Raising errors, and choosing which one a failed parse reports.
 
-use std::collections::HashMap;
-
 use taipan_ast::Span;
 
 use crate::error::{Error, ErrorKind, source_line};
@@ -81,7 +79,7 @@ impl Parser<'_> {
         if stop == Stop::Mismatch && last.kind != Kind::Error {
             self.position = 0;
             self.diagnosing = true;
-            self.memo = Some(HashMap::new());
+            self.memo = Some(Default::default());
             _ = self.root();
             // Diagnosis nests more deeply than the code does, which is no fault of the code.
             self.error.take_if(|error| error.kind == ErrorKind::TooComplex);

@@ -148,6 +148,13 @@ fn nesting_stops_at_the_floor_of_the_stack() {
 }
 
 #[test]
+fn warnings_keep_their_place_without_copying_the_line() {
+    let (source, mut warnings) = (r"'é\d',".repeat(50_000), Vec::new());
+    parse(&Arena::new(), &source, &Options::default(), &mut warnings).unwrap();
+    assert_eq!((warnings.len(), warnings[1].to_error(&source).offset), (50_000, 9));
+}
+
+#[test]
 fn coding_lines_choose_the_decoder() {
     let decoded = |bytes| decode_source(bytes, |_, name| Ok::<_, ()>(name.to_owned()));
     assert_eq!(decoded(b"#!python\r\n# -*- coding: Latin_1-unix -*-\r\n").unwrap(), "iso-8859-1");

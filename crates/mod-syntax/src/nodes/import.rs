@@ -147,7 +147,7 @@ impl<'a> Fields<'_, 'a> {
             Some(value) if value.is_none() && !may_be_none => raise!(t, ValueError, "field '{name}' is required for {class}"),
             // Said now, or the target's own check would complain of its context first.
             Some(value) if class == "NamedExpr" && name.equals("target") && !self.from.is_name(&value) => {
-                raise!(t, TypeError, "NamedExpr target isn't a Name")
+                raise!(t, TypeError, "NamedExpr target must be a Name")
             }
             Some(value) if holds.name == "string" && !value.is_none() && !value.is_exactly::<Str>() => {
                 raise!(t, TypeError, "AST string must be of type str")

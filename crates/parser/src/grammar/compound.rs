@@ -13,6 +13,7 @@ impl<'a> Parser<'a> {
     pub fn statements_until(&mut self, end: Kind) -> Parsed<Block<'a>> {
         let mut body = Vec::new();
         while self.peek() != end {
+            self.forget_outcomes();
             match self.compound_statement()? {
                 Some(statement) => {
                     if self.diagnosing && statement.span.line >= self.last_statement.0 {

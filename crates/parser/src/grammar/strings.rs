@@ -5,7 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 use taipan_ast::{Constant, Expr, ExprKind, Span};
 
-use crate::error::{ErrorKind, Warning};
+use crate::error::Warning;
 use crate::escape::{Literal, invalid_escape_messages, unescape};
 use crate::parser::{Node, Parsed, Parser, Stop};
 use crate::token::{Kind, Token};
@@ -145,17 +145,14 @@ impl<'a> Parser<'a> {
 
     #[cold]
     fn warn_of_escape(&mut self, token: &Token, escaped: Range<usize>) {
-        let (message, as_error) = invalid_escape_messages(&self.source[escaped.clone()]);
+        let (message, message_as_error) = invalid_escape_messages(&self.source[escaped.clone()]);
         let before = &self.source[token.start as usize..escaped.start - 1];
         let line = token.span.line + before.matches('\n').count() as i32;
         let col = match before.rsplit_once('\n') {
             Some((_, on_its_line)) => on_its_line.len() as i32,
             None => token.span.col + before.len() as i32,
         };
-        let line_start = escaped.start - 1 - col as usize;
-        let text = self.source[line_start..].split_inclusive('\n').next().unwrap_or_default();
-        let span = Span { line, col, end_line: line, end_col: col + 2 };
-        self.warnings.push(Warning { message, as_error: crate::Error::new(ErrorKind::Syntax, as_error, span, text) });
+        self.warnings.push(Warning { message, message_as_error, span: Span { line, col, end_line: line, end_col: col + 2 } });
     }
 
     fn text_and_fields(&mut self, style: Style, interpolates: bool, pieces: &mut Pieces<'a>) -> Parsed<()> {

@@ -143,9 +143,8 @@ impl<I: Input> Lexer<I> {
             return escaped == b'N' && !raw && self.eat(b'{');
         }
         if !raw {
-            let (message, as_error) = invalid_escape_messages(&char::from(escaped).to_string());
-            let as_error = self.error_before(Cursor { offset: self.at.offset + 1, ..self.at }, as_error);
-            self.warnings.push(Warning { message, as_error });
+            let (message, message_as_error) = invalid_escape_messages(&char::from(escaped).to_string());
+            self.warnings.push(Warning { message, message_as_error, span: self.at.point(0) });
         }
         false
     }

@@ -108,8 +108,7 @@ impl<I: Input> Lexer<I> {
         let word = &rest[..rest.iter().take_while(|&&byte| is_word_byte(byte)).count()];
         let message = format!("invalid {name} literal");
         if matches!(word, b"and" | b"else" | b"for" | b"or" | b"not" | [b'i', b'f' | b'n' | b's', ..]) {
-            let as_error = self.error_before(self.at, message.clone());
-            self.warnings.push(Warning { message, as_error });
+            self.warnings.push(Warning { message_as_error: message.clone(), message, span: self.at.point(-1) });
         } else if word[0].is_ascii() {
             return Err(self.fail(message));
         }

@@ -87,6 +87,12 @@ impl Cursor {
     pub fn column(self) -> i32 {
         (self.offset - self.line_start) as i32
     }
+
+    /// The empty span that lies `distance` bytes further along the line.
+    fn point(self, distance: i32) -> Span {
+        let col = self.column() + distance;
+        Span { line: self.line, col, end_line: self.line, end_col: col }
+    }
 }
 
 pub struct Lexer<I> {
