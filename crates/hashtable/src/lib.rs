@@ -1,0 +1,1 @@
+//! The hash table for the runtime's own bookkeeping.

@@ -1,0 +1,1 @@
+//! `_lsprof` and `faulthandler`.
