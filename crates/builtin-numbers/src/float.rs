@@ -52,7 +52,10 @@ fn from_number(t: &Thread, class: &Type, number: &Value) -> PyResult {
     crate::as_instance_of::<Float>(t, class, float)
 }
 
-/// Read the hexadecimal form that `hex` writes, such as '0x1.8p+1' for 3.0.
+/// Read the hexadecimal form that `hex` writes.
+///
+/// >>> float.fromhex('0x1.8p+1')
+/// 3.0
 #[class_method(Float, "fromhex(cls, string, /)")]
 fn from_hex(t: &Thread, class: &Type, text: &Value) -> PyResult {
     let Some(text) = text.downcast::<Str>() else { raise!(t, TypeError, "bad argument type for built-in operation") };
@@ -185,12 +188,18 @@ pub fn round(t: &Thread, this: &Value, places: Option<&Value>) -> PyResult {
 }
 
 /// Give the exact value as a numerator and a positive denominator, in lowest terms.
+///
+/// >>> (2.375).as_integer_ratio()
+/// (19, 8)
 #[method(Float, "as_integer_ratio(self, /)")]
 fn as_integer_ratio(t: &Thread, this: &Value) -> PyResult {
     float::as_integer_ratio(get(this)).or_raise(t).map(Value::from)
 }
 
 /// Write the exact value in hexadecimal, with a binary exponent.
+///
+/// >>> (12.0).hex()
+/// '0x1.8000000000000p+3'
 #[method(Float, "hex(self, /)")]
 fn hex(this: &Value) -> String {
     float::to_hex(get(this))

@@ -15,18 +15,27 @@ fn literal(t: &Thread, number: &Value, bits: u32, prefix: &str) -> PyResult<Stri
 }
 
 /// Write an integer in base 2, with the prefix '0b'.
+///
+/// >>> bin(-6)
+/// '-0b110'
 #[function(BUILTINS, "bin(integer, /)")]
 fn bin(t: &Thread, number: &Value) -> PyResult<String> {
     literal(t, number, 1, "0b")
 }
 
 /// Write an integer in base 8, with the prefix '0o'.
+///
+/// >>> oct(493)
+/// '0o755'
 #[function(BUILTINS, "oct(integer, /)")]
 fn oct(t: &Thread, number: &Value) -> PyResult<String> {
     literal(t, number, 3, "0o")
 }
 
 /// Write an integer in base 16, with the prefix '0x'.
+///
+/// >>> hex(4095)
+/// '0xfff'
 #[function(BUILTINS, "hex(integer, /)")]
 fn hex(t: &Thread, number: &Value) -> PyResult<String> {
     literal(t, number, 4, "0x")

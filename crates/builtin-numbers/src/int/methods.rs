@@ -19,18 +19,27 @@ fn denominator() -> i32 {
 }
 
 /// Count the binary digits of the absolute value, without leading zeros.
+///
+/// >>> (1000).bit_length()
+/// 10
 #[method(Int, "bit_length(self, /)")]
 fn bit_length(this: &Value) -> u64 {
     view(this).limbs().bit_length()
 }
 
 /// Count the ones among the binary digits of the absolute value.
+///
+/// >>> (0b1101_0001).bit_count()
+/// 4
 #[method(Int, "bit_count(self, /)")]
 fn bit_count(this: &Value) -> u64 {
     view(this).limbs().count_ones()
 }
 
 /// Give the number and 1, as a numerator and a denominator.
+///
+/// >>> (-7).as_integer_ratio()
+/// (-7, 1)
 #[method(Int, "as_integer_ratio(self, /)")]
 fn as_integer_ratio(this: &Value) -> (Value, i32) {
     (exact(this), 1)

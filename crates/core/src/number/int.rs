@@ -24,6 +24,11 @@ const MAGNITUDE: usize = size_of::<BoxedInt>();
 const _: () = assert!(offset_of!(BoxedInt, tag) == 16 && MAGNITUDE == 24);
 
 /// An integer of any size.
+///
+/// `int(x)` truncates a number, or reads text in a `base` from 2 to 36. With base 0 the text's prefix decides.
+///
+/// >>> int('-ff', 16)
+/// -255
 #[class("int", subclassable, marked_by = INT_SUBCLASS, flag = MATCH_SELF, item_size = 4, size = BoxedInt::size)]
 pub struct BoxedInt {
     header: Header,

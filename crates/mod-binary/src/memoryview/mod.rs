@@ -84,6 +84,9 @@ fn to_bytes(t: &Thread, this: &MemoryView, order: Option<&Value>) -> PyResult<Re
 }
 
 /// Write the bytes in hexadecimal, as `bytes.hex` does.
+///
+/// >>> memoryview(b'snake')[1:4].hex(' ')
+/// '6e 61 6b'
 #[method(MemoryView, "hex(self, /, sep=?, bytes_per_sep=1)")]
 fn hex(t: &Thread, this: &MemoryView, args: Args) -> PyResult {
     let _hold = Buffer::strided(t, &this.as_value())?;
