@@ -336,7 +336,7 @@ fn writable(t: &Thread, this: &FileIO) -> PyResult<bool> {
 #[method(FileIO, "seekable(self, /)")]
 fn seekable(t: &Thread, this: &FileIO) -> PyResult<bool> {
     fileno(t, this)?;
-    this.is_regular().then_some(true).or(this.seekable.get()).map_or_else(|| Ok(this.try_seek(t, 0, c::SEEK_CUR)?.is_ok()), Ok)
+    this.seekable.get().map_or_else(|| Ok(this.try_seek(t, 0, c::SEEK_CUR)?.is_ok()), Ok)
 }
 
 /// Whether the file is a terminal.
