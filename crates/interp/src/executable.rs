@@ -39,11 +39,15 @@ pub struct Executable {
 
 static ALL: Global<RefCell<Vec<NonNull<Executable>>>> = Global::new(RefCell::new(Vec::new()));
 
+const VARIADIC: CodeFlags = CodeFlags::VARARGS.union(CodeFlags::VARKEYWORDS);
+
 fn source(code: &Code) -> Source<'_> {
     Source {
         bytecode: code.bytecode.as_slice(),
         exception_table: code.exception_table.as_slice(),
         variable_count: code.slot_count,
+        parameter_count: code.arg_count + code.kwonly_arg_count + (code.flags & VARIADIC).bits().count_ones(),
+        free_count: code.free_count,
         constant_count: code.consts.len() as u32,
         name_count: code.names.len() as u32,
     }
@@ -80,7 +84,7 @@ impl Executable {
         program.operands.shrink_to_fit();
         let inputs: Box<[_]> = program.operands.iter().map(|&it| Input::new(it, code, program.register_count as u16)).collect();
         let packer = Packer { code, program: &program, inputs: &inputs };
-        let is_simple = code.kwonly_arg_count == 0 && !code.flags.intersects(CodeFlags::VARARGS | CodeFlags::VARKEYWORDS);
+        let is_simple = code.kwonly_arg_count == 0 && !code.flags.intersects(VARIADIC);
         let arity = if is_simple { code.arg_count as usize } else { usize::MAX };
         let prologue = program.ops.iter().take_while(|op| matches!(op, Op::CopyClosure { .. } | Op::MakeCell { .. })).count();
         let starts_suspended = program.ops[prologue] == Op::MakeGenerator && code.flags.contains(CodeFlags::OPTIMIZED);

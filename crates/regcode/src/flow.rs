@@ -88,7 +88,7 @@ fn check_index(step: &Step, source: &Source) -> Result<(), Invalid> {
         Operand::Const => source.constant_count,
         Operand::Name => source.name_count,
         Operand::Local | Operand::Cell => source.variable_count,
-        _ if step.opcode == Opcode::CopyFreeVars => source.variable_count + 1,
+        _ if step.opcode == Opcode::CopyFreeVars => source.free_count + 1,
         _ => return Ok(()),
     };
     (step.arg >> step.opcode.name_shift() < limit).then_some(()).ok_or(step.invalid("index out of range"))

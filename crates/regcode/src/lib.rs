@@ -14,6 +14,10 @@ mod flow;
 mod lower;
 mod op;
 mod stack;
+#[cfg(test)]
+mod tests;
+mod uses;
+mod verify;
 
 pub use lower::{landmarks, lower};
 pub use op::{Collection, Op, Operand, Operands, Register, Routine, Stop, Test};
@@ -23,6 +27,10 @@ pub struct Source<'a> {
     pub bytecode: &'a [u8],
     pub exception_table: &'a [u8],
     pub variable_count: u32,
+    /// The first variables, which a call binds.
+    pub parameter_count: u32,
+    /// The last variables, which the closure fills.
+    pub free_count: u32,
     pub constant_count: u32,
     pub name_count: u32,
 }

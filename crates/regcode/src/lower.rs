@@ -2,6 +2,7 @@
 
 use crate::flow::{self, Flow, Step, YIELD_IS_UNGUARDED};
 use crate::stack::Stack;
+use crate::verify::first_unsound;
 use crate::{Collection, Handler, Invalid, Landmark, Op, Operand, Operands, Program, Register, Routine, Source, Stop, Test};
 use taipan_bytecode::{BinaryOp, Comparison, Opcode, SpecialMethod};
 
@@ -13,20 +14,34 @@ struct Lowering {
     /// The index of the step after the one being lowered.
     next: usize,
     stack: Stack,
+    /// Bytecode that was made by hand may read a variable unchecked where it is unbound.
+    checks_every_read: bool,
 }
 
 pub fn lower(source: &Source) -> Result<Program, Invalid> {
-    lower_noting(source, None)
+    lower_soundly(source, None)
 }
 
 /// The places in the bytecode, in order, that lie between two instructions of its lowering.
 pub fn landmarks(source: &Source) -> Vec<Landmark> {
     let mut landmarks = Vec::new();
-    lower_noting(source, Some(&mut landmarks)).map_or_else(|_| Vec::new(), |_| landmarks)
+    lower_soundly(source, Some(&mut landmarks)).map_or_else(|_| Vec::new(), |_| landmarks)
 }
 
-fn lower_noting(source: &Source, mut landmarks: Option<&mut Vec<Landmark>>) -> Result<Program, Invalid> {
-    let mut lowering = Lowering { flow: flow::analyse(source)?, next: 0, stack: Stack::default() };
+fn lower_soundly(source: &Source, mut landmarks: Option<&mut Vec<Landmark>>) -> Result<Program, Invalid> {
+    let mut attempt = |checks_every_read| {
+        let program = lower_once(source, checks_every_read, landmarks.as_deref_mut())?;
+        match first_unsound(&program, source.parameter_count) {
+            Some(index) => Err(Invalid { reason: "an operand may be missing", offset: program.offsets[index as usize] }),
+            None => Ok(program),
+        }
+    };
+    attempt(false).or_else(|_| attempt(true))
+}
+
+fn lower_once(source: &Source, checks_every_read: bool, mut landmarks: Option<&mut Vec<Landmark>>) -> Result<Program, Invalid> {
+    landmarks.iter_mut().for_each(|landmarks| landmarks.clear());
+    let mut lowering = Lowering { flow: flow::analyse(source)?, next: 0, stack: Stack::default(), checks_every_read };
     let step_count = lowering.flow.steps.len();
     lowering.stack.program = Program {
         ops: Vec::with_capacity(step_count / 2 + 2),
@@ -276,7 +291,7 @@ impl Lowering {
             },
 
             LoadFast | LoadFastCheck | DeleteFast => {
-                if opcode != LoadFast {
+                if opcode != LoadFast || self.checks_every_read {
                     self.stack.emit(Op::CheckBound { variable });
                 }
                 match opcode {

@@ -47,11 +47,27 @@ fn namespace(t: &Thread) -> PyResult {
     names::namespace(t, frame(t))
 }
 
+/// Empty cells, by their number, for functions whose own closure is set by a later instruction.
+static STAND_IN_CLOSURES: Global<[OnceCell<Ref<Tuple>>; 16]> = Global::new([const { OnceCell::new() }; 16]);
+
+/// Every function has one cell for each of its free variables, even if the bytecode that makes it never says which.
+pub fn make_function(t: &Thread, creator: &Function, code: &Code) -> Ref<Function> {
+    let (function, count) = (Function::nested_in(t, creator, code), code.free_count as usize);
+    if count > 0 {
+        let cells = || Tuple::from_fn(count, |_| CellObject::new(None).into());
+        function.closure.set(Some(STAND_IN_CLOSURES.get(count).map_or_else(cells, |shared| shared.get_or_init(cells).clone())));
+    }
+    function
+}
+
 fn set_function_attribute(t: &Thread, function: &Function, attribute: Option<FunctionAttribute>, value: &Value) -> PyResult<()> {
     match attribute.ok_or_else(|| malformed(t))? {
         FunctionAttribute::Defaults => function.set_defaults(Some(expect::<Tuple>(t, value)?.to_ref())),
         FunctionAttribute::KwDefaults => function.set_keyword_defaults(Some(expect::<Dict>(t, value)?.to_ref())),
-        FunctionAttribute::Closure => function.closure.set(Some(expect::<Tuple>(t, value)?.to_ref())),
+        FunctionAttribute::Closure => {
+            let fits = |cells: &&Tuple| cells.len() == function.code().free_count as usize && cells.as_slice().iter().all(Value::is_exactly::<CellObject>);
+            function.closure.set(Some(value.downcast().filter(fits).ok_or_else(|| malformed(t))?.to_ref()));
+        }
         FunctionAttribute::Annotations => function.annotations.set(Some(value.clone())),
         FunctionAttribute::Annotate => {
             expect::<Function>(t, value)?.qualname.set(function.qualname.get().add(t, intern!(".__annotate__"))?);
@@ -102,7 +118,7 @@ pub fn run(t: &Thread, function: &Function, code: &Code, routine: Routine, arg: 
         (ImportName, [level, from_list]) => import::import_name(t, frame(t), name(), from_list, level)?,
         (ImportFrom, [module]) => import::import_from(t, module, name())?,
 
-        (MakeFunction, [inner]) => Function::nested_in(t, function, expect(t, inner)?).into(),
+        (MakeFunction, [inner]) => make_function(t, function, expect(t, inner)?).into(),
         (SetFunctionAttribute, [value, made]) => {
             set_function_attribute(t, expect(t, made)?, FunctionAttribute::from_arg(arg), value)?;
             made.clone()

@@ -1,0 +1,84 @@
+//! Which registers an instruction reads and writes.
+
+use crate::{Op, Operand, Program, Register, Test};
+
+impl Operand {
+    pub fn register(self) -> Option<Register> {
+        match self {
+            Self::Take(register) | Self::Borrow(register) => Some(register),
+            _ => None,
+        }
+    }
+
+    pub fn taken(self) -> Option<Register> {
+        self.register().filter(|_| matches!(self, Self::Take(_)))
+    }
+}
+
+impl Op {
+    /// The register that gets the instruction's one result, which may be `DISCARD`.
+    pub fn destination(self) -> Option<Register> {
+        match self {
+            Op::Move { dst, .. } | Op::LoadCell { dst, .. } | Op::LoadGlobal { dst, .. } | Op::LoadName { dst, .. } => Some(dst),
+            Op::LoadAttribute { dst, .. } | Op::LoadMethod { dst, .. } | Op::LoadSpecial { dst, .. } | Op::LoadSuper { dst, .. } => Some(dst),
+            Op::GetItem { dst, .. } | Op::GetSlice { dst, .. } | Op::Binary { dst, .. } | Op::Negate { dst, .. } => Some(dst),
+            Op::Invert { dst, .. } | Op::Compare { dst, .. } | Op::Test { dst, .. } | Op::Build { dst, .. } => Some(dst),
+            Op::Routine { dst, .. } | Op::GetIterator { dst, .. } | Op::Next { dst, .. } | Op::Call { dst, .. } => Some(dst),
+            Op::CallSpread { dst, .. } | Op::Yield { dst, .. } | Op::Send { dst, .. } | Op::BeginHandling { dst, .. } => Some(dst),
+            Op::MakeCell { variable } => Some(variable),
+            _ => None,
+        }
+    }
+
+    /// Whether the input at that position, in the order of `Program::for_each_input`, may have no value.
+    pub fn is_optional(self, position: usize) -> bool {
+        match self {
+            Op::Move { .. } | Op::CheckBound { .. } | Op::MakeCell { .. } | Op::LoadCell { .. } | Op::Raise { .. } => true,
+            Op::StoreCell { .. } => position == 0,
+            Op::Test { test: Test::Truth, .. } | Op::Branch { test: Test::Truth, .. } | Op::Reraise { .. } | Op::Call { .. } => position == 1,
+            Op::CallSpread { .. } => position == 2,
+            _ => false,
+        }
+    }
+}
+
+impl Program {
+    /// Visits what an instruction reads, in the order of its fields. A call's keyword names come last.
+    #[inline]
+    pub fn for_each_input(&self, op: Op, visit: impl FnMut(Operand)) {
+        use Operand::Borrow;
+        let (listed, own): (&[Operand], &[Operand]) = match op {
+            Op::Move { source: a, .. } | Op::Unpack { source: a, .. } | Op::GetIterator { iterable: a, .. } => (&[], &[a]),
+            Op::StoreGlobal { value, .. } | Op::StoreName { value, .. } | Op::Return { value } | Op::Yield { value, .. } => (&[], &[value]),
+            Op::Negate { value, .. } | Op::Invert { value, .. } | Op::EndHandling { previous: value } => (&[], &[value]),
+            Op::LoadAttribute { object, .. } | Op::LoadMethod { object, .. } | Op::LoadSpecial { object, .. } => (&[], &[object]),
+            Op::ReraiseUnless { exception, .. } | Op::BeginHandling { exception, .. } => (&[], &[exception]),
+            Op::CheckBound { variable: a } | Op::MakeCell { variable: a } | Op::LoadCell { cell: a, .. } | Op::Next { iterator: a, .. } => (&[], &[Borrow(a)]),
+            Op::StoreCell { cell: a, value } | Op::Send { receiver: a, value, .. } => (&[], &[Borrow(a), value]),
+            Op::Binary { a, b, .. } | Op::Compare { a, b, .. } | Op::Test { a, b, .. } | Op::Branch { a, b, .. } => (&[], &[a, b]),
+            Op::StoreAttribute { object: a, value: b, .. } | Op::GetItem { container: a, key: b, .. } => (&[], &[a, b]),
+            Op::Append { list: a, item: b } | Op::Raise { exception: a, cause: b } | Op::Reraise { exception: a, origin: b } => (&[], &[a, b]),
+            Op::SetItem { container: a, key: b, value: c } | Op::GetSlice { container: a, start: b, stop: c, .. } => (&[], &[a, b, c]),
+            Op::CallSpread { callee, positional, keywords, .. } => (&[], &[callee, positional, keywords]),
+            Op::LoadSuper { inputs: list, .. } | Op::SetSlice { inputs: list } | Op::Routine { inputs: list, .. } => (self.operands(list), &[]),
+            Op::Call { inputs: list, names: Operand::Absent, .. } | Op::Build { items: list, .. } => (self.operands(list), &[]),
+            Op::Call { inputs, names, .. } => (self.operands(inputs), &[names]),
+            Op::CopyClosure { .. } | Op::LoadGlobal { .. } | Op::LoadName { .. } | Op::Jump { .. } | Op::Loop { .. } | Op::MakeGenerator => (&[], &[]),
+        };
+        listed.iter().chain(own).copied().for_each(visit);
+    }
+
+    /// Visits every register that an instruction gives new contents.
+    #[inline]
+    pub fn for_each_output(&self, op: Op, visit: impl FnMut(Register)) {
+        let (receiver, targets, closure) = match op {
+            Op::LoadMethod { receiver, .. } | Op::LoadSpecial { receiver, .. } | Op::LoadSuper { receiver, .. } => (Some(receiver), &[][..], 0),
+            Op::Unpack { targets, .. } => (None, self.operands(targets), 0),
+            Op::CopyClosure { count } => (None, &[][..], count),
+            _ => (None, &[][..], 0),
+        };
+        let free_variables = (1..=closure).map(|back| Register(self.variable_count as u16 - back));
+        let all = op.destination().into_iter().chain(receiver).chain(targets.iter().filter_map(|it| it.taken())).chain(free_variables);
+        all.filter(|&register| register != Register::DISCARD).for_each(visit);
+    }
+}
