@@ -14,23 +14,23 @@ native_module!(ABC, "_abc", "The bookkeeping behind the abc module. Use that ins
 /// Counts registrations, each of which may make an earlier "no" wrong.
 static REGISTRATIONS: Global<Cell<u64>> = Global::new(Cell::new(0));
 
-/// Classes by address. An entry whose referent has died means nothing, and goes when the table next fills.
+/// Classes by their serial numbers. An entry whose class has died goes when the table next fills.
 #[derive(Default)]
 struct WeakClasses(RefCell<HashMap<u64, Ref<WeakRef>>>);
 
 impl WeakClasses {
     fn contains(&self, class: &Value) -> bool {
-        self.0.borrow().get(&class.word()).is_some_and(|entry| entry.upgrade().is_some())
+        class.downcast().is_some_and(|class: &Type| self.0.borrow().contains_key(&class.serial()))
     }
 
-    fn insert(&self, t: &Thread, class: &Value) -> PyResult<()> {
-        let (entry, mut table) = (WeakRef::new(t, class, None)?, self.0.borrow_mut());
+    fn insert(&self, t: &Thread, class: &Type) -> PyResult<()> {
+        let (entry, mut table) = (WeakRef::new(t, &class.as_value(), None)?, self.0.borrow_mut());
         if table.len() == table.capacity() {
             table.retain(|_, entry| entry.upgrade().is_some());
             let live = table.len();
             table.reserve(live);
         }
-        table.insert(class.word(), entry);
+        table.insert(class.serial(), entry);
         Ok(())
     }
 
@@ -128,7 +128,7 @@ fn register(t: &Thread, this: &Value, subclass: &Value) -> PyResult {
     if ops::is_subclass(t, this, subclass)? {
         raise!(t, RuntimeError, "Refusing to create an inheritance cycle");
     }
-    Knowledge::of(t, this)?.registered.insert(t, subclass)?;
+    Knowledge::of(t, this)?.registered.insert(t, class)?;
     REGISTRATIONS.set(REGISTRATIONS.get() + 1);
     let collection = this.downcast::<Type>().map_or(0, |this| this.flags() & flags::COLLECTION);
     let mut pending = vec![class.to_ref()];
@@ -147,7 +147,7 @@ fn instance_check(t: &Thread, this: &Value, instance: &Value) -> PyResult {
     let (known, real) = (Knowledge::of(t, this)?, instance.class().to_value());
     let claimed = match instance.class().reports_own_class() {
         true => real.clone(),
-        false => ops::get_attribute(t, instance, intern!("__class__"))?,
+        false => ops::find_attribute(t, instance, intern!("__class__"))?.unwrap_or_else(|| real.clone()),
     };
     if known.subclasses.contains(&claimed) {
         return Ok(true.into());
@@ -164,8 +164,9 @@ fn instance_check(t: &Thread, this: &Value, instance: &Value) -> PyResult {
 fn subclass_check(t: &Thread, this: &Value, subclass: &Value) -> PyResult<bool> {
     let Some(class) = subclass.downcast::<Type>() else { raise!(t, TypeError, "issubclass() arg 1 must be a class") };
     let known = Knowledge::of(t, this)?;
-    if known.subclasses.contains(subclass) || known.is_stranger(subclass) {
-        return Ok(known.subclasses.contains(subclass));
+    let is_known_subclass = known.subclasses.contains(subclass);
+    if is_known_subclass || known.is_stranger(subclass) {
+        return Ok(is_known_subclass);
     }
     if known.registrations_seen.replace(REGISTRATIONS.get()) != REGISTRATIONS.get() {
         known.strangers.clear();
@@ -177,7 +178,7 @@ fn subclass_check(t: &Thread, this: &Value, subclass: &Value) -> PyResult<bool> 
         None if this.downcast().is_some_and(|this| class.is_subtype(this)) => true,
         None => known.registered.contains(subclass) || derives_indirectly(t, this, &known, subclass)?,
     };
-    if is_subclass { &known.subclasses } else { &known.strangers }.insert(t, subclass)?;
+    if is_subclass { &known.subclasses } else { &known.strangers }.insert(t, class)?;
     Ok(is_subclass)
 }
 

@@ -2,7 +2,7 @@
 
 use taipan_core::descriptor::{ClassMethod, StaticMethod, present_as_members};
 use taipan_core::prelude::*;
-use taipan_core::{instance, watch};
+use taipan_core::{Function, instance, watch};
 
 /// The truth of `__isabstractmethod__`, which most things lack.
 pub fn is_abstract(t: &Thread, value: &Value) -> PyResult<bool> {
@@ -14,7 +14,14 @@ fn wrap(t: &Thread, wrapper: &Header, field: &Field, callable: &Value) -> PyResu
         watch::descriptor_will_change(wrapper);
     }
     field.set(callable.clone());
-    for name in [intern!("__module__"), intern!("__name__"), intern!("__qualname__"), intern!("__doc__")] {
+    let names = [intern!("__module__"), intern!("__name__"), intern!("__qualname__"), intern!("__doc__")];
+    if let Some(function) = callable.downcast_exact::<Function>().filter(|_| !wrapper.class().is_heap()) {
+        let values = [function.module.get(), function.name.get().into(), function.qualname.get().into(), function.doc.get()];
+        let namespace = namespace(&wrapper.as_value());
+        names.into_iter().zip(values).for_each(|(name, value)| namespace.set_str(name, value));
+        return Ok(());
+    }
+    for name in names {
         if let Some(value) = ops::find_attribute(t, callable, name)? {
             ops::set_attribute(t, &wrapper.as_value(), name, &value)?;
         }

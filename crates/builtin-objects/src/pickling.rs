@@ -1,10 +1,15 @@
 //! How an object that says nothing else is taken apart for `pickle` and `copy`.
 
 use taipan_core::descriptor::{BuiltinFunction, MethodDescriptor};
-use taipan_core::import::import_attribute;
+use taipan_core::import::import_module;
 use taipan_core::prelude::*;
 use taipan_core::types::SlotId;
 use taipan_core::{BaseObject, instance};
+
+fn from_copyreg(t: &Thread, name: &Str) -> PyResult {
+    let module = intern!("copyreg");
+    ops::get_attribute(t, &t.interpreter().modules().get_str(module).map_or_else(|| import_module(t, module), Ok)?, name)
+}
 
 fn is_inherited(method: &Value) -> bool {
     method.downcast::<MethodDescriptor>().is_some_and(|method| method.owner().is(BaseObject::static_type()))
@@ -30,7 +35,7 @@ fn reduce_ex(t: &Thread, this: &Value, protocol: i32) -> PyResult {
 
 fn reduce_for(t: &Thread, this: &Value, protocol: i32) -> PyResult {
     if protocol < 2 {
-        return call!(t, &import_attribute(t, "copyreg", "_reduce_ex")?, this, protocol);
+        return call!(t, &from_copyreg(t, intern!("_reduce_ex"))?, this, protocol);
     }
     if !this.class().slots().has(SlotId::new) {
         raise!(t, TypeError, "cannot pickle '{}' object", this.type_name());
@@ -39,13 +44,13 @@ fn reduce_for(t: &Thread, this: &Value, protocol: i32) -> PyResult {
     let (is_list, is_dict) = (this.is_instance::<List>(), this.is_instance::<Dict>());
     let state_is_all = positional.is_none() && !is_list && !is_dict;
     let (maker, arguments) = match keywords.filter(|keywords| !keywords.is_empty()) {
-        Some(keywords) => ("__newobj_ex__", tuple![this.class(), positional, keywords]),
+        Some(keywords) => (intern!("__newobj_ex__"), tuple![this.class(), positional, keywords]),
         None => {
             let positional = positional.iter().flat_map(|positional| positional.as_slice()).cloned();
-            ("__newobj__", Tuple::from_vec([this.class().to_value()].into_iter().chain(positional).collect()))
+            (intern!("__newobj__"), Tuple::from_vec([this.class().to_value()].into_iter().chain(positional).collect()))
         }
     };
-    let maker = import_attribute(t, "copyreg", maker)?;
+    let maker = from_copyreg(t, maker)?;
     let state = match ops::get_method(t, this, intern!("__getstate__"))? {
         method if is_default_get_state(this, &method) => default_state(t, this, state_is_all)?,
         method => method.call(t, this, Args::default())?,
@@ -120,7 +125,7 @@ fn default_state(t: &Thread, this: &Value, is_all: bool) -> PyResult {
 fn slot_names(t: &Thread, class: &Type) -> PyResult<Option<Ref<List>>> {
     let cached = class.dict().get_str(intern!("__slotnames__"));
     let is_cached = cached.is_some();
-    let names = cached.map_or_else(|| call!(t, &import_attribute(t, "copyreg", "_slotnames")?, class), Ok)?;
+    let names = cached.map_or_else(|| call!(t, &from_copyreg(t, intern!("_slotnames"))?, class), Ok)?;
     match names.into_ref() {
         Ok(names) => Ok(Some(names)),
         Err(other) if other.is_none() => Ok(None),

@@ -31,5 +31,13 @@ count(first)
 count(second)
 assert first.x == second.x == 6000
 
-keys = iter(vars(Point()))
-assert list(keys) == ["x"]
+point = Point()
+identity = id(vars(point))
+count(point)
+others = [{} for _ in range(10)]
+assert id(vars(point)) == identity
+
+point = Point()
+values = vars(point).values()
+count(point)
+assert list(values) == [3000]

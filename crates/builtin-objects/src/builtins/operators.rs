@@ -1,6 +1,6 @@
 //! The functions that spell a generic operation.
 
-use taipan_core::audit;
+use taipan_core::{audit, instance};
 use taipan_core::native::BUILTINS;
 use taipan_core::prelude::*;
 
@@ -38,7 +38,7 @@ fn hash(t: &Thread, object: &Value) -> PyResult<i64> {
 #[function(BUILTINS, "id(obj, /)")]
 fn id(t: &Thread, object: &Value) -> PyResult<u64> {
     audit!(t, "builtins.id", object.word())?;
-    Ok(object.word())
+    Ok(instance::reveal_identity(object))
 }
 
 /// Text that describes an object to a programmer, and often is code that would make it.

@@ -1,6 +1,9 @@
 //! The attributes of one instance: a shape, a spill, and inline slots.
 //!
 //! The shape says how many slots hold values; the rest are uninitialised. The spill's size follows from the shape too.
+//!
+//! Asking for `__dict__` moves the attributes into a real dict. They move back once nothing else holds that dict or could
+//! tell it from a later one, so that copying an object, or a `cached_property`, does not slow it for good.
 
 use super::shape::{Location, Shape, Transition, spill_capacity};
 use crate::heap;
@@ -9,7 +12,7 @@ use std::alloc::{Layout, alloc, dealloc, realloc};
 use std::cell::Cell;
 use std::mem::offset_of;
 use std::ptr::{NonNull, null_mut};
-use taipan_layout::attributes as layout;
+use taipan_layout::{attributes as layout, header};
 
 #[repr(C)]
 pub struct Attributes {
@@ -20,6 +23,18 @@ pub struct Attributes {
 }
 
 const _: () = assert!(offset_of!(Attributes, spill) == layout::SPILL && offset_of!(Attributes, inline) == layout::INLINE);
+
+/// Means nothing else for a dict, and is cleared when C sees the object.
+const IDENTITY_UNSEEN: u32 = header::MAY_HOLD_IMMEDIATES;
+
+/// What `id` returns. From now on the object cannot be swapped for an equal one.
+#[inline]
+pub fn reveal_identity(object: &Value) -> u64 {
+    if let Some(dict) = object.downcast_exact::<Dict>() {
+        dict.header().bits().set(dict.header().bits().get() & !IDENTITY_UNSEEN);
+    }
+    object.word()
+}
 
 fn spill_layout(count: usize) -> Layout {
     Layout::array::<Value>(spill_capacity(count)).expect("shapes have few names")
@@ -130,7 +145,7 @@ impl Attributes {
         let shape = self.shape();
         let Some(location) = shape.find(name) else { return self.dictionary()?.remove_str(name) };
         match shape.parent() {
-            Some(parent) if location == Location::Inline(parent.len()) => {
+            Some(parent) if location == shape.location(parent.len()) && spill_capacity(parent.spilled()) == spill_capacity(shape.spilled()) => {
                 self.shape.set(NonNull::from(parent));
                 // SAFETY: the last slot held a value, which the parent shape disowns.
                 Some(unsafe { self.address(location).cast::<Value>().read() })
@@ -148,6 +163,28 @@ impl Attributes {
         self.drain(self.shape().dictionary(), |name, value| dict.set_str(name, value));
         self.spill.set(dict.clone().into_raw().as_ptr().cast());
         dict
+    }
+
+    /// Notes a use of attributes that are in a dict, and moves them back to slots if that has come to pay.
+    #[inline]
+    pub(super) fn consider_leaving_dict(&self) {
+        let is_private = |dict: &&Dict| {
+            let header = dict.header();
+            header.refcount() == 1 && header.bits().get() & IDENTITY_UNSEEN != 0 && dict.has_only_string_keys() && !dict.watched().get()
+        };
+        if let Some(dict) = self.dictionary().filter(is_private).filter(|dict| dict.is_exact())
+            && self.shape().earn_move(dict.len())
+        {
+            self.leave_dict(dict.to_ref());
+        }
+    }
+
+    #[cold]
+    fn leave_dict(&self, dict: Ref<Dict>) {
+        self.replace(None);
+        for (name, value) in dict.entries() {
+            self.set(name.downcast().expect("the keys are all strings"), value);
+        }
     }
 
     /// Replaces all the attributes with a dict, or with none.

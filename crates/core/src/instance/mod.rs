@@ -6,7 +6,7 @@
 mod attributes;
 mod shape;
 
-pub use attributes::Attributes;
+pub use attributes::{Attributes, reveal_identity};
 pub use shape::{Location, Shape, Transition};
 
 use crate::heap::{self, HEAP};
@@ -269,23 +269,27 @@ pub fn find(t: &Thread, object: &Value, name: &Str) -> PyResult<Option<Value>> {
 }
 
 fn find_in_dict(t: &Thread, object: &Value, name: &Str) -> PyResult<Option<Value>> {
-    let dict = match (attributes(object), object.downcast::<Type>()) {
-        (Some(attributes), _) => attributes.dictionary().map(Dict::to_ref),
-        (_, Some(class)) => Some(class.dict()),
-        _ => native_dict(object).and_then(Field::get),
+    let search = |dict: &Dict| match dict.has_only_string_keys() && name.is_exact() {
+        true => Ok(dict.get_str(name)),
+        false => dict.to_ref().get(t, &name.as_value()),
     };
-    match dict {
-        Some(dict) if dict.has_only_string_keys() && name.is_exact() => Ok(dict.get_str(name)),
-        Some(dict) => dict.get(t, &name.as_value()),
-        None => Ok(None),
+    if let Some(attributes) = attributes(object) {
+        let found = attributes.dictionary().map_or(Ok(None), search);
+        attributes.consider_leaving_dict();
+        return found;
     }
+    let dict = native_dict(object).and_then(Field::get).or_else(|| object.downcast().map(Type::dict));
+    dict.map_or(Ok(None), |dict| search(&dict))
 }
 
-/// Sets an entry of the object's `__dict__`, if it has one. The name must be interned.
+/// Sets an entry of the object's `__dict__`, if it has one.
 #[inline]
 pub fn store(object: &Value, name: &Str, value: Value) {
     match attributes(object) {
-        Some(attributes) => attributes.set(name, value),
+        Some(attributes) => {
+            attributes.consider_leaving_dict();
+            attributes.set(name, value);
+        }
         None if let Some(dict) = dict(object) => dict.set_str(name, value),
         None => {}
     }

@@ -18,6 +18,7 @@ const MOST_BRANCHES: usize = 32;
 const MOST_DECLARED_SLOTS: usize = 60;
 /// One instance with many attributes must not bloat all that follow.
 const MOST_LEARNT_SLOTS: usize = 30;
+const ACCESSES_FOR_EACH_MOVE: usize = 8;
 const LEAST_SPILL: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -192,6 +193,16 @@ impl Shape {
         self.branch(&name)
     }
 
+    /// Counts one slow access, and says whether those of the class now outweigh moving `len` attributes out of a dict and
+    /// back. However a program alternates, moving therefore costs no more than a share of the accesses.
+    #[inline]
+    pub(super) fn earn_move(&self, len: usize) -> bool {
+        let (credit, cost) = (&self.class().shapes().credit, ACCESSES_FOR_EACH_MOVE * (len + 2));
+        let is_due = credit.get() >= cost && len <= MOST_NAMES;
+        credit.set(if is_due { 0 } else { credit.get() + 1 });
+        is_due
+    }
+
     /// The shape of an instance of this size with no attributes.
     pub fn root(&self) -> &Shape {
         self.class().root_with_capacity(self.inline_capacity())
@@ -214,6 +225,8 @@ pub(super) struct Shapes {
     count: Cell<usize>,
     /// The most attributes that any shape has.
     deepest: Cell<usize>,
+    /// Accesses through private dicts since attributes last left one.
+    credit: Cell<usize>,
 }
 
 impl Shapes {

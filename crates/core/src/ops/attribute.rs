@@ -94,8 +94,8 @@ pub fn generic_set_attribute(t: &Thread, object: &Value, name: &Str, value: Opti
         return set(t, found, object, value);
     }
     let removed = match (instance::attributes(object), value) {
-        (Some(attributes), Some(value)) => {
-            attributes.set(name, value.clone());
+        (Some(_), Some(value)) => {
+            instance::store(object, name, value.clone());
             return Ok(());
         }
         (Some(attributes), None) => attributes.remove(name),

@@ -74,16 +74,22 @@ pub(super) fn descriptor_get(t: &Thread, this: &Value, instance: Option<&Value>,
     ops::call(t, &get, Args::new(Borrowed::as_values(&arguments)))
 }
 
+/// A special method that need not be there, even as the result of a descriptor.
+#[inline]
+fn optional(t: &Thread, this: &Value, name: &Str) -> PyResult<Option<Method>> {
+    Ok(t.catch::<exception::AttributeError, _>(find_special(t, this, name))?.flatten())
+}
+
 /// A special method that a class can switch off by setting it to `None`.
 fn enabled(t: &Thread, this: &Value, name: &Str, otherwise: &str) -> PyResult<Option<Method>> {
-    match find_special(t, this, name)? {
+    match optional(t, this, name)? {
         Some(method) if method.callable().is_none() => raise!(t, TypeError, "'{}' {otherwise}", this.type_name()),
         method => Ok(method),
     }
 }
 
 pub(super) fn hash(t: &Thread, this: &Value) -> PyResult<i64> {
-    let Some(method) = find_special(t, this, intern!("__hash__"))?.filter(|it| !it.callable().is_none()) else {
+    let Some(method) = optional(t, this, intern!("__hash__"))?.filter(|it| !it.callable().is_none()) else {
         return Err(ops::unhashable(t, this));
     };
     let result = method.call(t, this, Args::default())?;
@@ -151,7 +157,7 @@ pub(super) fn contains(t: &Thread, this: &Value, item: &Value) -> PyResult<bool>
 /// Calls a special method, and declines if there is none.
 #[inline]
 fn attempt(t: &Thread, this: &Value, name: &Str, arguments: &[Value]) -> PyResult {
-    match find_special(t, this, name)? {
+    match optional(t, this, name)? {
         Some(method) => method.call(t, this, Args::new(arguments)),
         None => Ok(Value::not_implemented()),
     }

@@ -25,7 +25,13 @@ impl Type {
     }
 
     /// Visits this class, and then once each the heap classes that derive from it. `visit` must not run Python.
+    #[inline]
     pub(super) fn for_each_descendant(&self, visit: &mut dyn FnMut(&Type)) {
+        let is_leaf = self.info().subclasses.borrow().is_empty();
+        if is_leaf { visit(self) } else { self.walk_descendants(visit) }
+    }
+
+    fn walk_descendants(&self, visit: &mut dyn FnMut(&Type)) {
         LAST_WALK.set(LAST_WALK.get() + 1);
         let (walk, mut pending, mut class) = (LAST_WALK.get(), Vec::new(), self);
         loop {

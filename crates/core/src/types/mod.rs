@@ -325,6 +325,12 @@ impl Type {
         self.name.set(names[at].as_ptr());
     }
 
+    /// A number that no other class has had or will have.
+    #[inline]
+    pub fn serial(&self) -> u64 {
+        if self.is_heap() { self.info().serial << 1 | 1 } else { self.as_value().word() }
+    }
+
     /// How a built-in class was declared.
     pub fn definition(&self) -> Option<&'static ClassDef> {
         self.info().definition

@@ -1,7 +1,7 @@
 //! Works out how an attribute of an object is reached.
 //!
 //! A plan holds for every object whose class has the same version and that is in the same *state*: its shape, or its own
-//! version if it is a class, or that of its keys if it is a module.
+//! version if it is a class, or that of its keys if it is a module, or whether it has made its native `__dict__`.
 
 use crate::kind::Kind;
 use std::ptr::NonNull;
@@ -146,6 +146,8 @@ enum Own<'a> {
     None,
     /// The shape lies at the same offset in every instance.
     Fixed(&'a Shape),
+    /// The payload has a field for a dict, at this offset, but no dict yet. That null stands in for a shape.
+    Unmade(usize),
     /// The shape follows a payload whose size varies.
     Floating(&'a Shape),
     Unknown,
@@ -171,7 +173,11 @@ struct Planner<'a> {
 impl<'a> Planner<'a> {
     fn own(&self) -> Own<'a> {
         match instance::attributes(self.object).map(|attributes| attributes.shape()) {
-            None if self.class.dict_offset().is_none() => Own::None,
+            None => match (self.class.dict_offset(), instance::native_dict(self.object)) {
+                (None, _) => Own::None,
+                (Some(offset), Some(dict)) if !dict.is_set() && !self.object.is_instance::<Type>() => Own::Unmade(offset),
+                _ => Own::Unknown,
+            },
             Some(shape) if !shape.is_dictionary() && self.class.attributes_offset().is_some() => Own::Fixed(shape),
             Some(shape) if !shape.is_dictionary() => Own::Floating(shape),
             _ => Own::Unknown,
@@ -230,6 +236,7 @@ impl<'a> Planner<'a> {
         let location = match own {
             Own::Fixed(shape) | Own::Floating(shape) => shape.find(self.name),
             Own::None => None,
+            Own::Unmade(offset) => return Some(self.unhidden(own)?.at(Place(u16::try_from(offset).ok()?.into()))),
             Own::Unknown if let Some(method) = self.method() => return Some(Plan::shared(Form::OwnOrMethod, method)),
             Own::Unknown => return self.can_be_hidden().then_some(Plan::shared(Form::Own, 0)),
         };
@@ -252,7 +259,7 @@ impl<'a> Planner<'a> {
     fn unhidden(&self, own: Own) -> Option<Plan> {
         let kind = |unshaped, shaped| match own {
             Own::None => unshaped,
-            Own::Fixed(_) => shaped,
+            Own::Fixed(_) | Own::Unmade(_) => shaped,
             _ => Kind::Shared,
         };
         let found = self.in_class.as_ref()?;

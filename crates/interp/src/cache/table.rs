@@ -84,8 +84,10 @@ fn state_of(object: &Value) -> u64 {
         instance::attributes(object).map_or(0, |attributes| std::ptr::from_ref(attributes.shape()) as u64)
     } else if let Some(class) = object.downcast::<Type>() {
         class.version().into()
+    } else if let Some(module) = object.downcast_exact::<Module>() {
+        module.dict().keys_version().into()
     } else {
-        object.downcast_exact::<Module>().map_or(0, |module| module.dict().keys_version().into())
+        instance::native_dict(object).is_some_and(Field::is_set).into()
     }
 }
 
