@@ -28,6 +28,16 @@ fn numeric(a: &Value, b: &Value, on_ints: impl Fn(i64, i64) -> Option<i64>, on_f
     }
 }
 
+/// As `numeric`, with the ints left as they are in their words. `on_words` must keep the tag.
+#[inline(always)]
+fn tagged(a: &Value, b: &Value, on_words: impl Fn(i64, i64) -> Option<i64>, on_floats: impl Fn(f64, f64) -> Option<f64>) -> Option<Value> {
+    match both_small(a, b) {
+        // SAFETY: a word with the int tag holds no reference.
+        Some(_) => Some(unsafe { Value::from_word(on_words(a.word() as i64, b.word() as i64)? as u64) }),
+        None => Value::try_immediate_float(on_floats(as_float(a)?, as_float(b)?)?),
+    }
+}
+
 macro_rules! operators {
     ($($name:ident: $how:ident($($on:expr),+);)*) => {$(
         #[inline(always)]
@@ -38,15 +48,15 @@ macro_rules! operators {
 }
 
 operators! {
-    add: numeric(|a, b| Some(a + b), |a, b| Some(a + b));
-    subtract: numeric(|a, b| Some(a - b), |a, b| Some(a - b));
-    multiply: numeric(i64::checked_mul, |a, b| Some(a * b));
+    add: tagged(|a, b| a.checked_add(b - 1), |a, b| Some(a + b));
+    subtract: tagged(|a, b| a.checked_sub(b - 1), |a, b| Some(a - b));
+    multiply: tagged(|a, b| Some((a >> 1).checked_mul(b - 1)? | 1), |a, b| Some(a * b));
     floor_divide: numeric(small::floor_div, |a, b| float::floor_div(a, b).ok());
     remainder: numeric(small::modulo, |a, b| float::modulo(a, b).ok());
     power: numeric(small::pow, |a, b| Some(a.powf(b)).filter(|it| it.is_finite()));
-    and: integral(|a, b| Some(a & b));
-    or: integral(|a, b| Some(a | b));
-    xor: integral(|a, b| Some(a ^ b));
+    and: tagged(|a, b| Some(a & b), |_, _| None);
+    or: tagged(|a, b| Some(a | b), |_, _| None);
+    xor: tagged(|a, b| Some(a ^ b | 1), |_, _| None);
     shift_left: integral(small::shl);
     shift_right: integral(small::shr);
 }
@@ -77,7 +87,8 @@ pub fn compare(a: &Value, b: &Value) -> Option<u32> {
         let is_exact = |number: &i64| number.unsigned_abs() < 1 << f64::MANTISSA_DIGITS;
         value.as_immediate_float().or_else(|| value.as_small().filter(is_exact).map(|number| number as f64))
     };
-    if let Some((a, b)) = both_small(a, b) {
+    if both_small(a, b).is_some() {
+        let (a, b) = (a.word() as i64, b.word() as i64);
         return Some(outcome(a <= b, a >= b));
     }
     let (a, b) = (exact_float(a)?, exact_float(b)?);

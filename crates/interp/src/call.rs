@@ -1,14 +1,16 @@
 //! Calls. A Python function gets a frame on the thread's frame stack, which the loop then enters or compiled code reads
 //! its arguments from; anything else is called on the native stack.
 
-use crate::cursor::{Cursor, Onward, Step};
+use crate::cursor::{Cursor, FEW, Onward, Step};
 use crate::instruction::Input;
 use crate::{Executable, binding, dispatch, generator, tier, tracing, transfer};
+use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 use taipan_bytecode::CodeFlags;
 use taipan_core::descriptor::{BuiltinFunction, MethodDescriptor};
 use taipan_core::frame::{Caller, Frame, Register};
 use taipan_core::prelude::*;
+use taipan_core::thread::poll;
 use taipan_core::{BoundMethod, Code, Function, hooks, instance};
 
 /// A frame that is on the frame stack, and not yet linked.
@@ -53,6 +55,13 @@ impl Pending {
         unsafe { self.0.as_ref() }
     }
 
+    /// Keeps the instance that an `__init__` is called for in the namespace, for which a function has no use.
+    #[inline(always)]
+    fn await_instance(&self, instance: Value) -> Caller {
+        self.frame().namespace.set(Some(instance));
+        Caller::Constructor
+    }
+
     #[inline(always)]
     fn discard(self, t: &Thread) {
         // SAFETY: whatever was pushed after this frame has been popped, and only variables have been written.
@@ -67,7 +76,7 @@ impl Pending {
     fn start(self, t: &Thread, caller: Caller) -> PyResult<Started> {
         let executable = Executable::running_in(self.frame());
         self.frame().caller.set(caller);
-        if executable.turns_hot() || executable.compiled.get().is_some() || taipan_core::thread::poll::is_requested() || !transfer::has_depth(t) {
+        if executable.turns_hot() || executable.compiled.get().is_some() || poll::is_requested() || !transfer::has_depth(t) {
             return self.start_slowly(t);
         }
         transfer::link(t, self.frame());
@@ -144,7 +153,9 @@ pub unsafe fn write_frame(frame: NonNull<Frame>, function: Ref<Function>, execut
         frame.write(Frame::head(function, code, executable.pc_at(0), executable.register_count));
         let registers = frame.add(1).cast::<Register>();
         clear_words(registers.add(count).cast(), executable.register_count as usize - count);
-        (0..count).for_each(|index| registers.add(index).write(Register::new(Some(argument(index)))));
+        for index in 0..count {
+            registers.add(index).write(Register::new(Some(argument(index))));
+        }
     }
 }
 
@@ -164,7 +175,11 @@ unsafe fn clear_words(start: NonNull<u64>, count: usize) {
     // SAFETY: the first word and then the pairs, from the end, lie within `count` words.
     unsafe {
         start.write(0);
-        (0..count / 2).for_each(|pair| start.add(count - 2 - 2 * pair).cast::<Pair>().write_volatile(Pair(0)));
+        let mut end = start.add(count);
+        while end > start.add(1) {
+            end = end.sub(2);
+            end.cast::<Pair>().write_volatile(Pair(0));
+        }
     }
 }
 
@@ -181,7 +196,7 @@ pub fn check_init_result(t: &Thread, result: &Value) -> PyResult<()> {
 /// The `__init__` of a class whose call is only an allocation and then that function.
 #[inline]
 fn plain_initializer(class: &Type) -> Option<Ref<Function>> {
-    let init = class.lookup(intern!("__init__")).filter(|_| class.has_object_new() && class.has_type_call())?;
+    let init = Some(class).filter(|class| class.is_heap() && class.has_object_new() && class.has_type_call())?.lookup(intern!("__init__"))?;
     let flags = |function: &Ref<Function>| function.code().flags & (CodeFlags::OPTIMIZED | CodeFlags::RESUMABLE);
     init.into_ref().ok().filter(|function| flags(function) == CodeFlags::OPTIMIZED)
 }
@@ -210,14 +225,12 @@ fn begin_other(t: &Thread, callee: &Value, args: Args) -> PyResult<Started> {
         && let Some(function) = method.function.downcast_exact::<Function>()
     {
         Pending::bound(t, function, Some(&method.receiver), args).map(Started::Frame)
-    } else if let Some(class) = callee.downcast::<Type>().filter(|class| class.has_flag(taipan_core::types::flags::HEAP_TYPE))
+    } else if let Some(class) = callee.downcast::<Type>()
         && let Some(init) = plain_initializer(class)
     {
         let instance = instance::allocate(class);
         let pending = Pending::bound(t, &init, Some(&instance), args)?;
-        // A function has no use for a namespace, so the instance waits there.
-        pending.frame().namespace.set(Some(instance));
-        pending.frame().caller.set(Caller::Constructor);
+        pending.frame().caller.set(pending.await_instance(instance));
         Ok(Started::Frame(pending))
     } else {
         ops::call(t, callee, args).map(Started::Finished)
@@ -239,7 +252,8 @@ impl<'f> Cursor<'f> {
     #[inline(always)]
     pub fn call_implicitly<const N: usize>(self, t: &Thread, method: Value, arguments: [Input; N]) -> Onward<'f> {
         match exactly_fitting(&method, N) {
-            Some(executable) => self.enter_with(t, executable, method, &arguments),
+            Some(executable) if executable.compiled.get().is_none() => self.enter_with(t, executable, method, &arguments),
+            Some(executable) => self.call_compiled(t, executable, method, &arguments),
             None => {
                 let started = self.lend(&arguments, |values| begin(t, &method, Args::new(values))).ok()?;
                 arguments.into_iter().for_each(|argument| self.release(argument));
@@ -282,10 +296,69 @@ impl<'f> Cursor<'f> {
     pub fn call(self, t: &Thread) -> Step<'f> {
         let (callee, arguments) = self.split_call();
         match exactly_fitting(&self.borrow(callee), arguments.len()) {
-            Some(executable) => self.enter_with(t, executable, self.own(callee), arguments).into(),
-            None if self.borrow(callee).is_exactly::<Function>() => self.call_unusual_function(t).into(),
-            None => self.call_any(t, None).into(),
+            Some(executable) if executable.compiled.get().is_none() => self.enter_with(t, executable, self.own(callee), arguments).into(),
+            Some(executable) => self.call_compiled(t, executable, self.own(callee), arguments).into(),
+            None => self.call_other(t).into(),
         }
+    }
+
+    /// As `enter_with`, for a function that has been compiled.
+    #[inline(never)]
+    fn call_compiled(self, t: &Thread, executable: &Executable, function: Value, arguments: &[Input]) -> Onward<'f> {
+        let Some(entry) = ready_entry(t, executable).filter(|_| arguments.len() <= FEW) else { return self.enter_with(t, executable, function, arguments) };
+        let mut room = [MaybeUninit::uninit(); FEW];
+        // SAFETY: only a function has an executable, and these arguments fill its parameters.
+        let result = unsafe { run_entry(t, entry, function.downcast_unchecked(), self.lend_few(arguments, &mut room)) }.ok()?;
+        self.release_all(arguments);
+        Some(self.deliver(result))
+    }
+
+    /// Calls anything but a Python function that the arguments fit exactly, with the least ado for native code.
+    #[inline(never)]
+    fn call_other(self, t: &Thread) -> Onward<'f> {
+        let (input, arguments) = self.split_call();
+        let (callee, mut room) = (self.borrow(input), [MaybeUninit::uninit(); FEW]);
+        let result = if arguments.len() > FEW {
+            return self.call_any(t, None);
+        } else if let Some(method) = callee.downcast_exact::<MethodDescriptor>()
+            && let [receiver, rest @ ..] = self.lend_few(arguments, &mut room)
+            && receiver.class().is_subtype(method.owner())
+        {
+            (method.call)(t, receiver, Args::new(rest))
+        } else if let Some(builtin) = callee.downcast_exact::<BuiltinFunction>() {
+            (builtin.call)(t, &builtin.this(), Args::new(self.lend_few(arguments, &mut room)))
+        } else if let Some(construct) = callee.downcast_exact::<Type>().and_then(|class| class.slots().construct.get()) {
+            t.check_stack(" while calling a Python object").ok()?;
+            construct(t, &callee, Args::new(self.lend_few(arguments, &mut room)))
+        } else if callee.is_exactly::<Function>() {
+            return self.call_unusual_function(t);
+        } else {
+            return self.call_with_receiver(t);
+        };
+        let result = result.ok()?;
+        self.release_all(arguments);
+        self.release(input);
+        // A signal that arrived during a native call is handled before the next statement.
+        t.poll().ok()?;
+        Some(self.deliver(result))
+    }
+
+    /// Calls a class or a bound method, moving the arguments straight into a frame if they fit it.
+    #[inline(never)]
+    fn call_with_receiver(self, t: &Thread) -> Onward<'f> {
+        let (input, arguments) = self.split_call();
+        let callee = self.borrow(input);
+        let (class, method) = (callee.downcast::<Type>(), callee.downcast_exact::<BoundMethod>());
+        let function = method.map_or_else(|| plain_initializer(class?).map(Value::from), |method| Some(method.function.clone()));
+        let Some((executable, function)) = function.and_then(|it| Some((exactly_fitting(&it, arguments.len() + 1)?, it.into_ref().ok()?))) else {
+            return self.call_any(t, None);
+        };
+        let receiver = class.map(instance::allocate).or_else(|| Some(method?.receiver.clone()))?;
+        let argument = |index: usize| index.checked_sub(1).map_or_else(|| receiver.clone(), |index| self.own(arguments[index]));
+        let pending = Pending::new(t, function, executable, arguments.len() + 1, argument);
+        let caller = if class.is_some() { pending.await_instance(receiver) } else { Caller::Frame };
+        self.release(input);
+        pending.enter(t, self, caller)
     }
 
     /// A generator function, or one whose last parameters take their defaults.
@@ -315,9 +388,8 @@ impl<'f> Cursor<'f> {
     pub fn call_any(self, t: &Thread, names: Option<&Tuple>) -> Onward<'f> {
         let (callee, arguments) = self.split_call();
         let started = self.lend(arguments, |values| begin(t, &self.borrow(callee), Args::with_names(values, names))).ok()?;
-        arguments.iter().rev().for_each(|&argument| self.release(argument));
+        self.release_all(arguments);
         self.release(callee);
-        // A signal that arrived during a native call is handled before the next statement.
         if matches!(started, Started::Finished(_)) {
             t.poll().ok()?;
         }
@@ -334,9 +406,41 @@ fn exactly_fitting<'a>(callee: &Value, count: usize) -> Option<&'a Executable> {
     Executable::if_lowered(code).filter(|executable| executable.simple_arity == count)
 }
 
+/// The compiled code for a call, which is counted, if `Pending::start` would do nothing but run that.
+#[inline(always)]
+fn ready_entry(t: &Thread, executable: &Executable) -> Option<tier::Entry> {
+    let entry = executable.compiled.get()?;
+    let is_quiet = executable.countdown.get() != 1 && !poll::is_requested() && !tracing::is_active();
+    (is_quiet && transfer::has_depth(t) && t.stack_remaining() > tier::STACK_FOR_COMPILED_CODE && !executable.turns_hot()).then_some(entry)
+}
+
+/// # Safety
+/// `entry` must be the function's, and `arguments` must fill its parameters.
+#[inline(always)]
+unsafe fn run_entry(t: &Thread, entry: tier::Entry, function: &Function, arguments: &[Value]) -> PyResult {
+    // The code owns what is about to run, and the function may be given another meanwhile.
+    let _code = function.code();
+    // SAFETY: the caller's promise.
+    unsafe { entry(t, function, arguments.as_ptr()) }.ok_or(Raised)
+}
+
 /// Calls a Python function from native code.
 #[slot(Function, call, "function(*args, **kwargs)")]
 pub fn call_function(t: &Thread, function: &Function, args: Args) -> PyResult {
+    let Some(executable) = exactly_fitting(&function.as_value(), args.values().len()).filter(|_| !args.has_keywords()) else {
+        return bind_and_call(t, function, args);
+    };
+    if let Some(entry) = ready_entry(t, executable) {
+        // SAFETY: the arguments fit exactly.
+        return unsafe { run_entry(t, entry, function, args.values()) };
+    }
+    t.check_stack(" while calling a Python object")?;
+    let values = args.values();
+    Pending::new(t, function.to_ref(), executable, values.len(), |index| values[index].clone()).run(t)
+}
+
+#[inline(never)]
+fn bind_and_call(t: &Thread, function: &Function, args: Args) -> PyResult {
     if let Some(generator) = start_generator(t, function, args) {
         return Ok(generator);
     }

@@ -10,6 +10,9 @@ use std::ptr::NonNull;
 use taipan_core::frame::{Frame, Register};
 use taipan_core::{Borrowed, Value};
 
+/// How many operands can be lent without allocating.
+pub const FEW: usize = 16;
+
 #[derive(Clone, Copy)]
 pub struct Cursor<'f> {
     pub instruction: &'f Instruction,
@@ -163,14 +166,34 @@ impl<'f> Cursor<'f> {
     /// Lends the operands to `work` as one slice.
     #[inline(always)]
     pub fn lend<R>(self, inputs: &[Input], work: impl FnOnce(&[Value]) -> R) -> R {
-        let (mut few, mut many) = ([MaybeUninit::uninit(); 16], Vec::new());
-        let room = few.get_mut(..inputs.len()).unwrap_or_else(|| {
-            many.reserve_exact(inputs.len());
-            &mut many.spare_capacity_mut()[..inputs.len()]
-        });
-        room.iter_mut().zip(inputs).for_each(|(slot, &input)| _ = slot.write(self.borrow(input)));
+        let (mut few, many): (_, Vec<_>);
+        let words = if inputs.len() <= FEW {
+            few = [MaybeUninit::uninit(); FEW];
+            self.lend_few(inputs, &mut few)
+        } else {
+            many = inputs.iter().map(|&input| self.borrow(input)).collect();
+            Borrowed::as_values(&many)
+        };
+        work(words)
+    }
+
+    /// The first `FEW` operands, copied into `room`.
+    #[inline(always)]
+    pub fn lend_few<'r>(self, inputs: &[Input], room: &'r mut [MaybeUninit<Borrowed<'f>>; FEW]) -> &'r [Value] {
+        let room = &mut room[..inputs.len().min(FEW)];
+        for (slot, &input) in room.iter_mut().zip(inputs) {
+            // SAFETY: the slot is there to be written. Volatile keeps so short a loop from being unrolled.
+            unsafe { slot.as_mut_ptr().write_volatile(self.borrow(input)) };
+        }
         // SAFETY: every slot has just been written.
-        work(Borrowed::as_values(unsafe { room.assume_init_ref() }))
+        Borrowed::as_values(unsafe { room.assume_init_ref() })
+    }
+
+    #[inline(always)]
+    pub fn release_all(self, inputs: &[Input]) {
+        for &input in inputs.iter().rev() {
+            self.release(input);
+        }
     }
 
     /// The operands of an instruction that has a list of them.

@@ -1,5 +1,6 @@
 //! The loop.
 
+use crate::cache::{Form, State};
 use crate::cursor::{Cursor, Onward, Step};
 use crate::generic::{self, Failure};
 use crate::instruction::Kind;
@@ -24,6 +25,7 @@ pub unsafe fn resume(t: &Thread, frame: NonNull<Frame>, raising: bool) -> PyResu
 
 /// The frame that raised is the innermost, and its `pc` is up to date.
 #[cold]
+#[inline(never)]
 fn catch<'f>(t: &Thread) -> PyResult<Cursor<'f>> {
     // SAFETY: the loop's current frame is linked, and is an interpreted one.
     let at = unsafe { Cursor::at(NonNull::new_unchecked(t.frame_link.get().0 as *mut Frame)) };
@@ -45,14 +47,49 @@ fn back_edge<'f>(t: &Thread, at: Cursor<'f>) -> Step<'f> {
     }
 }
 
+/// Runs an instruction that its fast path declined. Fails if that leaves the loop with an exception.
+#[inline(never)]
+fn run_generically<'f>(t: &Thread, at: Cursor<'f>) -> PyResult<Cursor<'f>> {
+    match generic::execute(t, at) {
+        Ok(next) => Ok(next),
+        Err(Failure::Raised) => catch(t),
+        Err(Failure::Reraised) => transfer::unwind(t, at, true).ok_or(Raised),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn recover_from_miss<'f>(t: &Thread, at: Cursor<'f>) -> PyResult<Cursor<'f>> {
+    if cache::specialize(at) { Ok(at) } else { run_generically(t, at) }
+}
+
+/// Starts at an instruction, or by unwinding the pending exception.
+///
+/// There is one flat `match`, and each arm acts on its own `Step`. Otherwise an instruction costs a second or a third
+/// indirect jump. Whatever an arm uses must be inlined by force, since the compiler takes each one to be rare.
 #[inline(never)]
 pub(crate) fn run(t: &Thread, first: Onward) -> PyResult {
     let mut at = first.map_or_else(|| catch(t), Ok)?;
+    macro_rules! after {
+        ($step:expr) => {
+            match $step {
+                Step::Next => at.next(),
+                Step::Jump => at.target(),
+                Step::Continue(elsewhere) => elsewhere,
+                Step::Raise => catch(t)?,
+                Step::Miss => recover_from_miss(t, at)?,
+                Step::Generic => {
+                    std::hint::cold_path();
+                    run_generically(t, at)?
+                }
+            }
+        };
+    }
     macro_rules! leave {
         ($left:expr) => {
             match $left {
-                Left::To(caller) => Step::Continue(caller),
-                Left::Raising => Step::Raise,
+                Left::To(caller) => caller,
+                Left::Raising => catch(t)?,
                 Left::Loop(result) => return Ok(result),
             }
         };
@@ -60,83 +97,91 @@ pub(crate) fn run(t: &Thread, first: Onward) -> PyResult {
     let mut kind = at.instruction.kind.get();
     loop {
         at.frame.pc.set(at.pc());
-        let step = match kind {
-            Kind::Generic => Step::Generic,
+        at = match kind {
+            Kind::Generic => run_generically(t, at)?,
+            Kind::Adaptive => recover_from_miss(t, at)?,
             Kind::Traced => match tracing::before(t, at) {
                 Before::Run(untraced) => {
                     kind = untraced;
                     continue;
                 }
-                Before::GoTo(elsewhere) => Step::Continue(elsewhere),
-                Before::Raise => Step::Raise,
+                Before::GoTo(elsewhere) => elsewhere,
+                Before::Raise => catch(t)?,
             },
             Kind::Observed => {
                 kind = observe(t, at);
                 continue;
             }
 
-            Kind::Copy => at.copy(),
-            Kind::Take => at.take(),
-            Kind::Clear => at.clear(),
-            Kind::CheckBound => at.check_bound(),
-            Kind::CopyClosure => at.copy_closure(),
-            Kind::LoadCell => at.load_cell(),
-            Kind::StoreCell => at.store_cell(),
+            Kind::Copy => after!(at.copy()),
+            Kind::Take => after!(at.take()),
+            Kind::Clear => after!(at.clear()),
+            Kind::CheckBound => after!(at.check_bound()),
+            Kind::CopyClosure => after!(at.copy_closure()),
+            Kind::LoadCell => after!(at.load_cell()),
+            Kind::StoreCell => after!(at.store_cell()),
 
-            Kind::Add => at.arithmetic(arithmetic::add),
-            Kind::Subtract => at.arithmetic(arithmetic::subtract),
-            Kind::Multiply => at.arithmetic(arithmetic::multiply),
-            Kind::TrueDivide => at.arithmetic(arithmetic::true_divide),
-            Kind::FloorDivide => at.arithmetic(arithmetic::floor_divide),
-            Kind::Remainder => at.arithmetic(arithmetic::remainder),
-            Kind::Power => at.arithmetic(arithmetic::power),
-            Kind::And => at.arithmetic(arithmetic::and),
-            Kind::Or => at.arithmetic(arithmetic::or),
-            Kind::Xor => at.arithmetic(arithmetic::xor),
-            Kind::ShiftLeft => at.arithmetic(arithmetic::shift_left),
-            Kind::ShiftRight => at.arithmetic(arithmetic::shift_right),
-            Kind::Negate => at.negate(),
-            Kind::Compare => at.compare(),
-            Kind::GetItem => at.get_item(t),
-            Kind::SetItem => at.set_item(t),
-            Kind::BuildTuple => at.build_tuple(),
-            Kind::Append => at.append(),
-            Kind::Unpack => at.unpack(),
-            Kind::Await => at.await_coroutine(),
-            Kind::Routine => at.run_routine(t).into(),
-            Kind::Build => at.build(t).into(),
-            Kind::GetIterator => at.get_iterator(t),
-            Kind::GetSlice => at.get_slice(t),
-            Kind::Test => at.test_identity(),
+            Kind::Add => after!(at.arithmetic(arithmetic::add)),
+            Kind::Subtract => after!(at.arithmetic(arithmetic::subtract)),
+            Kind::Multiply => after!(at.arithmetic(arithmetic::multiply)),
+            Kind::TrueDivide => after!(at.arithmetic(arithmetic::true_divide)),
+            Kind::FloorDivide => after!(at.arithmetic(arithmetic::floor_divide)),
+            Kind::Remainder => after!(at.arithmetic(arithmetic::remainder)),
+            Kind::Power => after!(at.arithmetic(arithmetic::power)),
+            Kind::And => after!(at.arithmetic(arithmetic::and)),
+            Kind::Or => after!(at.arithmetic(arithmetic::or)),
+            Kind::Xor => after!(at.arithmetic(arithmetic::xor)),
+            Kind::ShiftLeft => after!(at.arithmetic(arithmetic::shift_left)),
+            Kind::ShiftRight => after!(at.arithmetic(arithmetic::shift_right)),
+            Kind::Negate => after!(at.negate()),
+            Kind::Compare => after!(at.compare()),
+            Kind::GetItem => after!(at.get_item(t)),
+            Kind::SetItem => after!(at.set_item(t)),
+            Kind::BuildTuple => after!(at.build_tuple()),
+            Kind::Append => after!(at.append()),
+            Kind::Unpack => after!(at.unpack()),
+            Kind::Await => after!(at.await_coroutine()),
+            Kind::Routine => after!(at.run_routine(t).into()),
+            Kind::Build => after!(at.build(t).into()),
+            Kind::GetIterator => after!(at.get_iterator(t)),
+            Kind::GetSlice => after!(at.get_slice(t)),
+            Kind::Test => after!(at.test_identity()),
 
-            Kind::Jump => Step::Jump,
-            Kind::Loop => back_edge(t, at),
-            Kind::BranchTruth => at.branch_on_truth(t),
-            Kind::BranchCompare => at.branch_on_comparison(),
-            Kind::BranchIs => at.branch_on_identity(),
-            Kind::BranchIn => at.branch_on_membership(t),
-            Kind::Next => at.next_item(t),
+            Kind::Jump => at.target(),
+            Kind::Loop => after!(back_edge(t, at)),
+            Kind::BranchTruth => after!(at.branch_on_truth(t)),
+            Kind::BranchCompare => after!(at.branch_on_comparison()),
+            Kind::BranchIs => after!(at.branch_on_identity()),
+            Kind::BranchIn => after!(at.branch_on_membership(t)),
+            Kind::Next => after!(at.next_item(t)),
 
-            Kind::Call => at.call(t),
-            Kind::CallWithNames => at.call_with_names(t).into(),
+            Kind::Call => after!(at.call(t)),
+            Kind::CallWithNames => after!(at.call_with_names(t).into()),
             Kind::Return => leave!(transfer::return_from(t, at)),
             Kind::MakeGenerator => leave!(transfer::make_generator(t, at)),
             Kind::Yield => leave!(transfer::yield_from(t, at)),
-            Kind::Send => at.send(t),
+            Kind::Send => after!(at.send(t)),
 
-            cached => cache::run(t, at, cached),
-        };
-        at = match step {
-            Step::Next => at.next(),
-            Step::Jump => at.target(),
-            Step::Continue(elsewhere) => elsewhere,
-            Step::Raise => catch(t)?,
-            Step::Miss if cache::specialize(at) => at,
-            Step::Miss | Step::Generic => match generic::execute(t, at) {
-                Ok(next) => next,
-                Err(Failure::Raised) => catch(t)?,
-                Err(Failure::Reraised) => transfer::unwind(t, at, true).ok_or(Raised)?,
-            },
+            Kind::LoadGlobal => after!(at.load_global()),
+            Kind::LoadBuiltin => after!(at.load_builtin()),
+            Kind::StoreGlobal => after!(at.store_global()),
+            Kind::LoadSuper => after!(at.load_super(t)),
+            Kind::Shared => after!(at.follow_shared(t)),
+            Kind::LoadInline => after!(at.follow_own(t, Form::Inline, State::Shape)),
+            Kind::LoadSpilled => after!(at.follow_own(t, Form::Spilled, State::Shape)),
+            Kind::LoadMember => after!(at.follow_own(t, Form::Member, State::Irrelevant)),
+            Kind::LoadClassValue => after!(at.follow_own(t, Form::ClassValue, State::Irrelevant)),
+            Kind::LoadShapedClassValue => after!(at.follow_own(t, Form::ClassValue, State::Shape)),
+            Kind::LoadMethod => after!(at.follow_own(t, Form::Method, State::Irrelevant)),
+            Kind::LoadShapedMethod => after!(at.follow_own(t, Form::Method, State::Shape)),
+            Kind::LoadProperty => after!(at.follow_own(t, Form::Property, State::Irrelevant)),
+            Kind::LoadGetter => after!(at.follow_own(t, Form::Getter, State::Irrelevant)),
+            Kind::LoadFromModule => after!(at.follow_own(t, Form::FromModule, State::ModuleKeys)),
+            Kind::LoadFromClass => after!(at.follow_own(t, Form::FromClass, State::ClassVersion)),
+            Kind::LoadClassMethod => after!(at.follow_own(t, Form::ClassMethod, State::ClassVersion)),
+            Kind::StoreShaped => after!(at.follow_own(t, Form::StoreShaped, State::Shape)),
+            Kind::StoreNew => after!(at.follow_own(t, Form::StoreNew, State::Shape)),
+            Kind::StoreMember => after!(at.follow_own(t, Form::StoreMember, State::Irrelevant)),
         };
         kind = at.instruction.kind.get();
     }

@@ -119,7 +119,7 @@ impl<'f> Cursor<'f> {
         let value = self.c();
         if let Some(list) = container.downcast_exact::<List>() {
             let at = or_step!(position(&key, list.len()).filter(|&at| at < list.len()), Generic);
-            drop(list.replace(at, self.own(value)));
+            let (Ok(_old) | Err(_old)) = list.replace(at, self.own(value));
         } else {
             or_step!(ops::set_item(t, &container, &key, &self.borrow(value)).ok(), Raise);
             self.release(value);
@@ -148,6 +148,13 @@ impl<'f> Cursor<'f> {
             // SAFETY: the items are all read before any register is written, and only that can run Python.
             None => unsafe { or_step!(source.downcast_exact::<List>(), Generic).as_slice() },
         };
+        if let ([first, second], [first_target, second_target]) = (items, targets) {
+            let (first, second) = (first.clone(), second.clone());
+            self.release(self.a());
+            self.write(first_target.register, Some(first));
+            self.write(second_target.register, Some(second));
+            return Step::Next;
+        }
         if items.len() != targets.len() || items.len() > 8 {
             return Step::Generic;
         }
@@ -175,8 +182,14 @@ impl<'f> Cursor<'f> {
     #[inline(always)]
     pub fn branch_on_truth(self, t: &Thread) -> Step<'f> {
         let value = self.borrow(self.a());
-        if let Some(truth) = value.as_bool() {
-            return self.branch(truth);
+        if value.is_true() {
+            return self.branch(true);
+        }
+        if value.is_false() || value.is_none() {
+            return self.branch(false);
+        }
+        if let Some(number) = value.as_small() {
+            return self.branch(number != 0);
         }
         let truth = or_step!(ops::truth(t, &value).ok(), Raise);
         self.release(self.a());
@@ -234,7 +247,7 @@ impl<'f> Cursor<'f> {
         } else {
             or_step!(ops::next(t, &iterator).ok(), Raise)
         };
-        item.map_or(Step::Jump, |item| self.give(item))
+        self.give(or_step!(item, Jump))
     }
 
     #[inline(always)]

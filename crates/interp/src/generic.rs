@@ -35,17 +35,25 @@ fn outcome(onward: Onward) -> Outcome {
 impl Cursor<'_> {
     #[inline(always)]
     fn using<R>(self, input: Input, work: impl FnOnce(&Value) -> PyResult<R>) -> PyResult<R> {
-        work(&self.borrow(input)).inspect(|_| self.release(input))
+        let result = work(&self.borrow(input))?;
+        self.release(input);
+        Ok(result)
     }
 
     #[inline(always)]
     fn using_both<R>(self, work: impl FnOnce(&Value, &Value) -> PyResult<R>) -> PyResult<R> {
-        work(&self.borrow(self.a()), &self.borrow(self.b())).inspect(|_| self.release_both())
+        let result = work(&self.borrow(self.a()), &self.borrow(self.b()))?;
+        self.release_both();
+        Ok(result)
     }
 
     #[inline(always)]
     fn using_list<R>(self, work: impl FnOnce(&[Value]) -> PyResult<R>) -> PyResult<R> {
-        self.lend(self.inputs(), work).inspect(|_| self.inputs().iter().for_each(|&input| self.release(input)))
+        let result = self.lend(self.inputs(), work)?;
+        for &input in self.inputs() {
+            self.release(input);
+        }
+        Ok(result)
     }
 }
 
@@ -168,7 +176,7 @@ fn reraise(t: &Thread, exception: Value) -> Failure {
     Failure::Reraised
 }
 
-#[inline(never)]
+#[inline(always)]
 pub fn execute<'f>(t: &Thread, at: Cursor<'f>) -> Outcome<'f> {
     let (frame, function) = (at.frame, &*at.frame.function);
     let name_at = |index| semantics::name(&frame.code, index);

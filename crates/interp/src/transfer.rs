@@ -160,8 +160,11 @@ fn retire<'f>(t: &Thread, frame: &Frame, variable_count: u32) -> Option<Cursor<'
     // SAFETY: the frame has ended, and one that the loop entered is the last on the frame stack.
     unsafe {
         Frame::finish_with_live(frame.into(), variable_count);
-        caller.inspect(|_| t.frame_stack.pop(frame.into()))
+        if caller.is_some() {
+            t.frame_stack.pop(frame.into());
+        }
     }
+    caller
 }
 
 #[inline(always)]
@@ -217,7 +220,7 @@ pub fn yield_from<'f>(t: &Thread, mut at: Cursor<'f>) -> Left<'f> {
     }
 }
 
-#[inline(always)]
+#[inline(never)]
 pub fn make_generator<'f>(t: &Thread, at: Cursor<'f>) -> Left<'f> {
     if at.frame.in_generator.get() {
         error!(t, SystemError, "a generator cannot become another");

@@ -32,8 +32,10 @@ fn release(contents: Option<Value>) {
     if word & taipan_layout::tag::MASK == 0 {
         // SAFETY: an empty statement, which keeps the compiler from merging the two tests into a longer sequence.
         unsafe { std::arch::asm!("", options(nomem, nostack, preserves_flags)) };
-        // SAFETY: the word is null or a pointer whose reference was given up above.
-        NonNull::new(word as *mut Header).inspect(|&object| unsafe { Header::release(object) });
+        if let Some(object) = NonNull::new(word as *mut Header) {
+            // SAFETY: the reference was given up above.
+            unsafe { Header::release(object) }
+        }
     }
 }
 
@@ -126,10 +128,12 @@ impl Frame {
         unsafe { std::slice::from_raw_parts(self.registers.as_ptr(), self.register_count as usize) }
     }
 
+    #[inline(always)]
     pub fn globals(&self) -> &Dict {
         &self.function.globals
     }
 
+    #[inline(always)]
     pub fn builtins(&self) -> &Value {
         &self.function.builtins
     }
@@ -234,8 +238,13 @@ impl Frame {
             if frame.as_ref().object.is_set() && Self::move_into_object(frame) {
                 return;
             }
-            frame.as_ref().registers().get_unchecked(..live as usize).iter().for_each(|register| release(std::ptr::read(register.peek())));
-            frame.drop_in_place();
+            for register in frame.as_ref().registers().get_unchecked(..live as usize) {
+                release(std::ptr::read(register.peek()));
+            }
+            // Field by field, because the compiler would not inline the whole frame's drop. There is no object by now.
+            release(std::ptr::read(frame.as_ref().namespace.peek()));
+            Header::release(std::ptr::read(&frame.as_ref().function).into_raw().cast());
+            Header::release(std::ptr::read(&frame.as_ref().code).into_raw().cast());
         }
     }
 

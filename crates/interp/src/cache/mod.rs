@@ -7,41 +7,13 @@ mod plan;
 mod superclass;
 mod table;
 
-use crate::cursor::{Cursor, Step};
-use crate::kind::Kind;
-use crate::semantics::name;
-use attribute::State;
-use plan::{Access, Form};
-use taipan_core::Thread;
-use taipan_regcode::Op;
+pub use attribute::State;
+pub use plan::Form;
 
-/// Runs a cached form. Once inlined, this is part of the loop's one jump table.
-#[inline(always)]
-pub fn run<'f>(t: &Thread, at: Cursor<'f>, kind: Kind) -> Step<'f> {
-    match kind {
-        Kind::LoadGlobal => at.load_global(),
-        Kind::LoadBuiltin => at.load_builtin(),
-        Kind::StoreGlobal => at.store_global(),
-        Kind::LoadSuper => at.load_super(t),
-        Kind::Shared => at.follow_shared(t),
-        Kind::LoadInline => at.follow_own(t, Form::Inline, State::Shape),
-        Kind::LoadSpilled => at.follow_own(t, Form::Spilled, State::Shape),
-        Kind::LoadMember => at.follow_own(t, Form::Member, State::Irrelevant),
-        Kind::LoadClassValue => at.follow_own(t, Form::ClassValue, State::Irrelevant),
-        Kind::LoadShapedClassValue => at.follow_own(t, Form::ClassValue, State::Shape),
-        Kind::LoadMethod => at.follow_own(t, Form::Method, State::Irrelevant),
-        Kind::LoadShapedMethod => at.follow_own(t, Form::Method, State::Shape),
-        Kind::LoadProperty => at.follow_own(t, Form::Property, State::Irrelevant),
-        Kind::LoadGetter => at.follow_own(t, Form::Getter, State::Irrelevant),
-        Kind::LoadFromModule => at.follow_own(t, Form::FromModule, State::ModuleKeys),
-        Kind::LoadFromClass => at.follow_own(t, Form::FromClass, State::ClassVersion),
-        Kind::LoadClassMethod => at.follow_own(t, Form::ClassMethod, State::ClassVersion),
-        Kind::StoreShaped => at.follow_own(t, Form::StoreShaped, State::Shape),
-        Kind::StoreNew => at.follow_own(t, Form::StoreNew, State::Shape),
-        Kind::StoreMember => at.follow_own(t, Form::StoreMember, State::Irrelevant),
-        _ => Step::Miss,
-    }
-}
+use crate::cursor::Cursor;
+use crate::semantics::name;
+use plan::Access;
+use taipan_regcode::Op;
 
 /// Rewrites the instruction into a cached form that applies to its present operands, if there is one.
 #[inline(never)]
@@ -58,5 +30,3 @@ pub fn specialize(at: Cursor) -> bool {
     };
     done.is_some()
 }
-
-pub fn forget_plans(_: &[crate::instruction::Instruction]) {}
