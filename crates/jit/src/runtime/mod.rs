@@ -18,8 +18,6 @@ use taipan_core::prelude::*;
 use taipan_core::thread::poll;
 use taipan_core::{Float, Function};
 use taipan_interp::Executable;
-use taipan_core::generator::Generator;
-use taipan_interp::generator::{closes_silently, delegate};
 use taipan_interp::tier::STACK_FOR_COMPILED_CODE;
 
 use crate::build::Parameters;
@@ -118,16 +116,8 @@ extern "C" fn allocate(size_class: usize) -> NonNull<u8> {
 
 unsafe extern "C" fn destroy(object: NonNull<Header>, unit: &Unit) {
     FREEING.set(unit.address());
-    let free = || {
-        // SAFETY: the object is whole until it is destroyed, and compiled code has given up the last reference.
-        unsafe {
-            // Leaving a loop over a generator early is common, and closing it seldom runs any of its code.
-            let dying = object.as_ref().as_value();
-            dying.downcast_exact::<Generator>().filter(|it| closes_silently(it) && delegate(it).is_none()).inspect(|it| it.finish());
-            heap::destroy(object);
-        }
-    };
-    if quietly(Thread::current(), free) {
+    // SAFETY: compiled code has given up the last reference.
+    if quietly(Thread::current(), || unsafe { heap::destroy(object) }) {
         unit.attention.update(|bits| bits | attention::FINALIZERS);
     }
     FREEING.set(0);

@@ -1,0 +1,70 @@
+"""Objects die in compiled code exactly when they would in the interpreter."""
+import sys
+
+from _warm import warm
+
+deaths = [0]
+
+
+class Plain:
+    pass
+
+
+class Mortal:
+    def __del__(self):
+        deaths[0] += 1
+
+
+class Holder:
+    def __init__(self, item):
+        self.item = item
+
+
+def drop(item):
+    return 0
+
+
+def timeline(make, holder, items):
+    start, seen = deaths[0], []
+    local = make()
+    seen.append(deaths[0] - start)
+    local = None
+    seen.append(deaths[0] - start)
+    holder.item = make()
+    holder.item = local
+    seen.append(deaths[0] - start)
+    items[0] = make()
+    items[0] = 1
+    seen.append(deaths[0] - start)
+    drop(make())
+    seen.append(deaths[0] - start)
+    fresh = Holder(make())
+    fresh.item = None
+    seen.append(deaths[0] - start)
+    return seen
+
+
+def run(kind):
+    return timeline(lambda: kind(), Holder(None), [None])
+
+
+warm(lambda: run(Plain))
+assert run(Mortal) == [0, 1, 2, 3, 4, 5]
+warm(lambda: run(Mortal))
+assert run(Mortal) == [0, 1, 2, 3, 4, 5]
+
+
+def shuffle(item, fail):
+    pair = (item, [item])
+    for each in pair[1]:
+        holder = Holder(each)
+    try:
+        return holder.item if 1 // (not fail) else None
+    except ZeroDivisionError:
+        return pair[0]
+
+
+subject = Plain()
+references = sys.getrefcount(subject)
+warm(lambda: shuffle(subject, False))
+assert shuffle(subject, True) is subject and sys.getrefcount(subject) == references

@@ -1,0 +1,78 @@
+"""Frames of compiled and inlined code can be read, written and kept."""
+import sys
+import traceback
+
+from _warm import failure, warm
+
+
+def look(wanted):
+    return [(frame.f_code.co_name, frame.f_lineno, dict(frame.f_locals)) for frame in (sys._getframe(1), sys._getframe(2))] if wanted else None
+
+
+def inner(n, wanted):
+    half = n / 2
+    return look(wanted)
+
+
+def outer(wanted):
+    pair = (1, 2.5)
+    return inner(pair[0] + 2, wanted)
+
+
+warm(lambda: outer(True))
+first = inner.__code__.co_firstlineno
+assert outer(True) == [
+    ("inner", first + 2, {"n": 3, "wanted": True, "half": 1.5}),
+    ("outer", first + 7, {"wanted": True, "pair": (1, 2.5)}),
+]
+
+
+def overwrite(step):
+    if step == 7:
+        sys._getframe(1).f_locals["total"] = 1000.5
+
+
+def add_up(last):
+    total = 0
+    for step in range(last):
+        overwrite(step)
+        total += step
+    return total
+
+
+warm(lambda: add_up(5))
+assert add_up(10) == 1000.5 + 7 + 8 + 9
+
+
+def kept(n):
+    frame = sys._getframe()
+    n += 1
+    return frame, frame is sys._getframe()
+
+
+warm(lambda: kept(1))
+frame, is_same = kept(41)
+assert is_same and frame.f_locals["n"] == 42
+
+
+def divide(a, b):
+    return a // b
+
+
+def ratio(b):
+    return divide(12, b) + 1
+
+
+warm(lambda: ratio(3))
+entries = traceback.extract_tb(failure(ratio, 0).__traceback__)[1:]
+assert [(entry.name, entry.line) for entry in entries] == [("ratio", "return divide(12, b) + 1"), ("divide", "return a // b")]
+
+
+def unbound_until(n):
+    for i in range(n):
+        late = i * 0.5
+    return locals().get("late", "unbound")
+
+
+warm(lambda: unbound_until(3))
+assert (unbound_until(3), unbound_until(0)) == (1.0, "unbound")
