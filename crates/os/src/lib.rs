@@ -104,7 +104,7 @@ macro_rules! plain {
 plain!(i32, [i32; 2], [u32; 3], c::stat, c::statvfs, c::timespec, c::tm, c::itimerval, c::itimerspec, c::rusage);
 plain!(c::rlimit, c::utsname, c::tms, c::termios, c::winsize, c::sigset_t, c::siginfo_t, c::sched_param, c::flock);
 plain!(c::msghdr, c::addrinfo, c::passwd, c::group, c::posix_spawnattr_t, c::posix_spawn_file_actions_t);
-plain!(c::sigaction, c::hostent);
+plain!(c::sigaction, c::hostent, c::Dl_info);
 
 /// Runs a C function that fills in a structure and returns -1 on failure.
 fn filled<T: Plain>(call: impl FnOnce(&mut T) -> i32) -> Result<T> {

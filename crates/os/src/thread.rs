@@ -52,6 +52,31 @@ pub fn set_name(name: &CStr) -> Result<()> {
     check_returned(unsafe { c::pthread_setname_np(pthread_self(), name.as_ptr()) })
 }
 
+/// A return address on this thread's stack, as an offset from a symbol if one is known, or else from its file's start.
+pub struct NativeFrame<'a> {
+    pub address: usize,
+    pub file: &'a CStr,
+    pub symbol: &'a CStr,
+    pub offset: usize,
+}
+
+/// Visits the innermost calls, without allocating once it has run before.
+pub fn walk_stack(mut visit: impl FnMut(NativeFrame)) {
+    let mut addresses = [ptr::null_mut(); 32];
+    // SAFETY: the length is the array's.
+    let count = unsafe { c::backtrace(addresses.as_mut_ptr(), addresses.len() as i32) };
+    for address in addresses.into_iter().take(count as usize) {
+        let mut found = <c::Dl_info as crate::Plain>::zeroed();
+        // SAFETY: the names are null or belong to a file that stays loaded, since its code is running.
+        let [file, symbol] = unsafe {
+            c::dladdr(address, &mut found);
+            [found.dli_fname, found.dli_sname].map(|name| if name.is_null() { c"" } else { CStr::from_ptr(name) })
+        };
+        let origin = if symbol.is_empty() { found.dli_fbase } else { found.dli_saddr };
+        visit(NativeFrame { address: address.addr(), file, symbol, offset: address.addr().wrapping_sub(origin.addr()) });
+    }
+}
+
 /// A lock that has no owner: any thread may release it.
 #[derive(Default)]
 pub struct Lock(AtomicU32);

@@ -5,6 +5,7 @@ use std::io::Write as _;
 
 use taipan_core::prelude::*;
 use taipan_os::Fd;
+use taipan_os::thread::NativeFrame;
 
 const MAX_FRAMES: usize = 100;
 const MAX_NAME_LENGTH: usize = 500;
@@ -45,6 +46,15 @@ fn print_frames(fd: Fd, thread: &Thread) {
         let line: &dyn Display = line.as_ref().map_or(&"???", |line| line);
         print(fd, format_args!("  File \"{file}\", line {line} in {name}\n"));
     }
+}
+
+pub fn print_native_stack(fd: Fd) {
+    print(fd, format_args!("Current thread's C stack trace (most recent call first):\n"));
+    taipan_os::thread::walk_stack(|NativeFrame { address, file, symbol, offset }| {
+        let file = if file.is_empty() { c"<unknown>" } else { file };
+        let (file, symbol) = (file.to_bytes().escape_ascii(), symbol.to_bytes().escape_ascii());
+        print(fd, format_args!("  Binary file \"{file}\", at {symbol}+{offset:#x} [{address:#x}]\n"));
+    });
 }
 
 /// Whose stacks to show.

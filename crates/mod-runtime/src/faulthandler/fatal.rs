@@ -2,12 +2,13 @@
 
 #![allow(unsafe_code)]
 
+use std::sync::Once;
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::Relaxed};
 
 use taipan_core::Thread;
 use taipan_os::{Fd, c};
 
-use super::dump::{Threads, print, print_stacks};
+use super::dump::{Threads, print, print_native_stack, print_stacks};
 
 pub const SIGNALS: [(i32, &str); 5] = [
     (c::SIGBUS, "Bus error"),
@@ -17,7 +18,11 @@ pub const SIGNALS: [(i32, &str); 5] = [
     (c::SIGSEGV, "Segmentation fault"),
 ];
 
+/// The handler runs on a stack of its own, so that it can report an overflow.
+const SPARE_STACK_SIZE: usize = 128 << 10;
+
 static OUTPUT: AtomicI32 = AtomicI32::new(-1);
+static NATIVE_STACK: AtomicBool = AtomicBool::new(false);
 static ALL_THREADS: AtomicBool = AtomicBool::new(false);
 
 /// Reads frames that another thread may be changing. The process is ending anyway, and a second fault just ends it sooner.
@@ -27,13 +32,18 @@ extern "C" fn report(signal: i32) {
         print(fd, format_args!("Fatal Python error: {name}\n\n"));
     }
     print_stacks(fd, Thread::current(), if ALL_THREADS.load(Relaxed) { Threads::All } else { Threads::Current });
+    if NATIVE_STACK.load(Relaxed) {
+        print(fd, format_args!("\n"));
+        print_native_stack(fd);
+    }
     _ = taipan_os::signal::raise(signal);
 }
 
 /// Puts the previous handlers back when dropped.
 pub struct Installed([c::sigaction; SIGNALS.len()]);
 
-pub fn configure(fd: Fd, all_threads: bool) {
+pub fn configure(fd: Fd, all_threads: bool, native_stack: bool) {
+    NATIVE_STACK.store(native_stack, Relaxed);
     OUTPUT.store(fd, Relaxed);
     ALL_THREADS.store(all_threads, Relaxed);
 }
@@ -41,6 +51,15 @@ pub fn configure(fd: Fd, all_threads: bool) {
 pub fn install() -> Installed {
     // SAFETY: zeros are a valid `sigaction`.
     let blank: c::sigaction = unsafe { std::mem::zeroed() };
+    static SPARE_STACK: Once = Once::new();
+    SPARE_STACK.call_once(|| {
+        // The first walk loads the unwinder, which a handler could not do.
+        taipan_os::thread::walk_stack(|_| {});
+        let room = vec![0u8; SPARE_STACK_SIZE].leak();
+        let stack = c::stack_t { ss_sp: room.as_mut_ptr().cast(), ss_flags: 0, ss_size: room.len() };
+        // SAFETY: the memory is never freed or used for anything else.
+        unsafe { c::sigaltstack(&stack, std::ptr::null_mut()) };
+    });
     // The handler runs once, so that raising the signal again ends the process.
     let sa_flags = c::SA_RESETHAND | c::SA_NODEFER | c::SA_ONSTACK;
     let action = c::sigaction { sa_sigaction: report as *const () as usize, sa_flags, ..blank };

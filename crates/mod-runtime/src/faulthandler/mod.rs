@@ -69,11 +69,11 @@ fn threads(all: bool) -> Threads {
     if all { Threads::All } else { Threads::Current }
 }
 
-/// Show the stacks when the process crashes. The native stack is not shown, whatever c_stack says.
+/// Show the stacks when the process crashes.
 #[function(FAULTHANDLER, "enable(file=None, all_threads=True, c_stack=True)")]
-fn enable(t: &Thread, file: Option<&Value>, all_threads: bool, _c_stack: bool) -> PyResult<()> {
+fn enable(t: &Thread, file: Option<&Value>, all_threads: bool, native_stack: bool) -> PyResult<()> {
     let output = Output::of(t, file)?;
-    fatal::configure(output.fd, all_threads);
+    fatal::configure(output.fd, all_threads, native_stack);
     CRASH_OUTPUT.set(Some(output));
     ENABLED.set(Some(ENABLED.take().unwrap_or_else(fatal::install)));
     Ok(())
@@ -96,6 +96,12 @@ fn is_enabled() -> bool {
 #[function(FAULTHANDLER, "dump_traceback(file=None, all_threads=True)")]
 fn dump_traceback(t: &Thread, file: Option<&Value>, all_threads: bool) -> PyResult<()> {
     Output::of(t, file).map(|output| print_stacks(output.fd, t, threads(all_threads)))
+}
+
+/// Show this thread's native stack now.
+#[function(FAULTHANDLER, "dump_c_stack(file=None)")]
+fn dump_c_stack(t: &Thread, file: Option<&Value>) -> PyResult<()> {
+    Output::of(t, file).map(|output| dump::print_native_stack(output.fd))
 }
 
 /// Show the stacks after timeout seconds, and again if repeat is true. With exit, end the process with status 1.
