@@ -5,7 +5,7 @@
 
 mod pages;
 
-pub use pages::{HEAP, Heap};
+pub use pages::{HEAP, Heap, Observer};
 
 use crate::thread::poll;
 use crate::types::flags;

@@ -4,6 +4,9 @@
 //! its own free list. A free cell has a zero reference count, which lets the collector find objects by walking pages.
 //! Allocation and freeing each change one counter, the page's slack, and the page is looked at again when that
 //! reaches zero.
+//!
+//! While an [`Observer`] is set, no class has a current page and every new object is made as a large one. Each birth and
+//! death that it must hear of is then on a slow path already, so the fast paths have no test for it.
 
 use crate::thread::poll;
 use crate::{Global, Header};
@@ -62,6 +65,13 @@ struct LargePrefix {
 
 const NOT_COLLECTED: usize = usize::MAX;
 
+/// Hears of the memory that a program's data takes. Neither function may run Python.
+pub struct Observer {
+    pub allocated: fn(address: usize, size: usize),
+    /// It is also told of blocks from before it was set.
+    pub freed: fn(address: usize),
+}
+
 #[repr(C)]
 pub struct Heap {
     current: [Cell<*const Page>; SIZE_CLASSES],
@@ -77,6 +87,9 @@ pub struct Heap {
     first_young_large: Cell<usize>,
     growth: Cell<usize>,
     growth_limit: Cell<usize>,
+    observer: Cell<Option<&'static Observer>>,
+    /// The current pages, set aside while there is an observer.
+    parked: [Cell<*const Page>; SIZE_CLASSES],
 }
 
 /// Stands in until a class has a page, so that allocation needs no test for that.
@@ -94,6 +107,8 @@ pub static HEAP: Global<Heap> = Global::new(Heap {
     first_young_large: Cell::new(0),
     growth: Cell::new(0),
     growth_limit: Cell::new(usize::MAX),
+    observer: Cell::new(None),
+    parked: [const { Cell::new((&raw const NO_PAGE).cast()) }; SIZE_CLASSES],
 });
 
 impl Page {
@@ -163,7 +178,7 @@ impl Heap {
         }
         let class = size_class(size, collected);
         // SAFETY: pages are never unmapped.
-        unsafe { &*self.current[class].get() }.pop().or_else(|| self.allocate_from_next_page(class))
+        unsafe { &*self.current[class].get() }.pop().or_else(|| self.refill(class, size))
     }
 
     /// # Safety
@@ -191,8 +206,16 @@ impl Heap {
         address.wrapping_sub(self.start.get()) < self.reserved.get()
     }
 
-    #[cold]
+    /// For compiled code, which has found the class's current page full.
     pub fn allocate_from_next_page(&self, class: usize) -> Option<NonNull<u8>> {
+        self.refill(class, class / 2 * GRANULE)
+    }
+
+    #[cold]
+    fn refill(&self, class: usize, size: usize) -> Option<NonNull<u8>> {
+        if self.observer.get().is_some() {
+            return self.allocate_large(size, class & 1 != 0);
+        }
         let page = match self.reusable[class].get() {
             Some(page) => {
                 self.unlink(page);
@@ -283,6 +306,12 @@ impl Heap {
     }
 
     fn allocate_large(&self, size: usize, collected: bool) -> Option<NonNull<u8>> {
+        self.allocate_with_prefix(size, collected).inspect(|room| self.report_allocated(room.as_ptr(), size))
+    }
+
+    fn allocate_with_prefix(&self, size: usize, collected: bool) -> Option<NonNull<u8>> {
+        // Whole granules, as in a page, since callers may write a cell a word at a time.
+        let size = size.checked_next_multiple_of(GRANULE)?;
         let size = size.checked_add(size_of::<LargePrefix>())?;
         // SAFETY: the layout is not empty, and the prefix and the object both lie inside it.
         unsafe {
@@ -300,6 +329,7 @@ impl Heap {
     /// # Safety
     /// As for `free`.
     unsafe fn free_large(&self, object: NonNull<Header>) {
+        self.report_freed(object.as_ptr().cast());
         // SAFETY: every large object, whether this one or one in the list, has a prefix.
         unsafe {
             let prefix_of = |object: NonNull<Header>| object.cast::<LargePrefix>().sub(1).as_ptr();
@@ -336,6 +366,30 @@ impl Heap {
                 false => object.cast::<LargePrefix>().sub(1).as_ref().size - size_of::<LargePrefix>(),
             }
         }
+    }
+
+    pub fn set_observer(&self, observer: Option<&'static Observer>) {
+        if self.observer.replace(observer).is_some() != observer.is_some() {
+            self.current.iter().zip(&self.parked).for_each(|(current, parked)| current.swap(parked));
+            self.add_current_pages_to_nursery();
+        }
+    }
+
+    /// Tells the observer of a block. Whoever keeps a program's data outside this heap calls this, and `report_freed`.
+    #[inline]
+    pub fn report_allocated(&self, block: *const u8, size: usize) {
+        self.observer.get().inspect(|observer| (observer.allocated)(block as usize, size));
+    }
+
+    #[inline]
+    pub fn report_freed(&self, block: *const u8) {
+        self.observer.get().inspect(|observer| (observer.freed)(block as usize));
+    }
+
+    fn add_current_pages_to_nursery(&self) {
+        // SAFETY: pages are never unmapped.
+        let current = self.current.iter().map(|page| unsafe { &*page.get() });
+        current.filter(|page| page.is_collected()).for_each(|page| self.add_to_nursery(page));
     }
 
     fn add_to_nursery(&self, page: &'static Page) {
@@ -384,9 +438,7 @@ impl Heap {
     /// Declares that no object is young any more.
     pub fn empty_nursery(&self) {
         self.nursery.borrow_mut().drain(..).for_each(|page| page.in_nursery.set(false));
-        // SAFETY: pages are never unmapped.
-        let current = self.current.iter().map(|page| unsafe { &*page.get() });
-        current.filter(|page| page.is_collected()).for_each(|page| self.add_to_nursery(page));
+        self.add_current_pages_to_nursery();
         self.first_young_large.set(self.large.borrow().len());
         self.growth.set(0);
     }

@@ -6,6 +6,7 @@ use std::cell::Cell;
 use std::mem::offset_of;
 use std::ops::Range;
 use taipan_core::buffer::array_layout;
+use taipan_core::heap::HEAP;
 use taipan_core::prelude::*;
 
 /// A compact sequence of machine values of one type, which the typecode names.
@@ -116,7 +117,8 @@ impl Array {
         let size = isize::try_from(capacity.checked_mul(self.item_size())?).ok()?;
         // SAFETY: the items came from `malloc`, no export points to them, and the size is not zero.
         let items = std::ptr::NonNull::new(unsafe { libc::realloc(self.items.get().cast(), size as usize) })?;
-        self.items.set(items.as_ptr().cast());
+        HEAP.report_freed(self.items.replace(items.as_ptr().cast()));
+        HEAP.report_allocated(self.items.get(), size as usize);
         self.capacity.set(capacity);
         Some(())
     }
@@ -153,6 +155,7 @@ impl Array {
 
 impl Drop for Array {
     fn drop(&mut self) {
+        HEAP.report_freed(self.items.get());
         // SAFETY: the items came from `malloc`, and every export held a reference to this array.
         unsafe { libc::free(self.items.get().cast()) };
     }
