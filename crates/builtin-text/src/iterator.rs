@@ -6,7 +6,7 @@ use taipan_core::str::iterator::{AsciiIterator, ByteArrayIterator, BytesIterator
 /// Calling `iter` on the sequence and setting the position remakes an iterator.
 fn reduce(t: &Thread, empty: Value, state: impl FnOnce() -> Option<(Value, usize)>) -> PyResult {
     // Looking `iter` up can run Python that advances the iterator, so it comes first.
-    let Some(iter) = t.interpreter().builtins().get(t, &intern!("iter").as_value())? else {
+    let Some(iter) = ops::find_item(t, &taipan_core::function::current_builtins(t), &intern!("iter").as_value())? else {
         raise!(t, AttributeError, "iter");
     };
     Ok(match state() {

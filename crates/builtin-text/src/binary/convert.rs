@@ -66,6 +66,9 @@ pub fn hex_with_separator(t: &Thread, bytes: &[u8], separator: Option<&Value>, g
 /// Two hexadecimal digits for each byte.
 ///
 /// sep goes between groups of bytes_per_sep bytes, counted from the right, or from the left if that is negative.
+///
+/// >>> b'Taipan'.hex('-', 4)
+/// '5461-6970616e'
 #[method(Bytes, "hex(self, /, sep=?, bytes_per_sep=1)")]
 #[method(ByteArray, "hex(self, /, sep=?, bytes_per_sep=1)")]
 fn to_hex(t: &Thread, this: Binary, separator: Option<&Value>, group: i32) -> PyResult<Ref<Str>> {

@@ -26,7 +26,7 @@ pub fn from_bytes(t: &Thread, data: &[u8]) -> PyResult {
 #[function(MARSHAL, "dumps(value, version=5, /, *, allow_code=True)")]
 fn dumps(t: &Thread, value: &Value, version: i32, allow_code: bool) -> PyResult<Ref<Bytes>> {
     audit!(t, "marshal.dumps", value, version)?;
-    Ok(Bytes::new(&write::write(t, value, version, allow_code, 0)?))
+    Bytes::new_as(t, Bytes::static_type(), &write::write(t, value, version, allow_code, 0)?)
 }
 
 /// Write the bytes that stand for value to a binary file.
@@ -50,5 +50,5 @@ fn load(t: &Thread, file: &Value, allow_code: bool) -> PyResult {
         raise!(t, TypeError, "file.read() returned not bytes but {}", probe.type_name());
     }
     audit!(t, "marshal.load")?;
-    read::read(t, read::File { file, chunk: Vec::new() }, allow_code)
+    read::read(t, read::File::new(file), allow_code)
 }

@@ -9,14 +9,17 @@ use taipan_core::{Code, Complex, Set, Slice};
 
 use super::MAX_DEPTH;
 
-/// Room for this many items is made before any is read.
-const TRUSTED_COUNT: usize = 1 << 12;
+/// A file is asked for at most this many bytes at a time.
+const CHUNK: usize = 1 << 20;
 
 pub(super) trait Source {
     const SHORTAGE: &'static str;
 
     /// The next `count` bytes, or `None` if there are fewer.
     fn take(&mut self, t: &Thread, count: usize) -> PyResult<Option<&[u8]>>;
+
+    /// Whether `count` more bytes could be taken.
+    fn has(&mut self, t: &Thread, count: usize) -> PyResult<bool>;
 }
 
 impl Source for &[u8] {
@@ -26,30 +29,60 @@ impl Source for &[u8] {
     fn take(&mut self, _t: &Thread, count: usize) -> PyResult<Option<&[u8]>> {
         Ok(self.split_off(..count))
     }
+
+    fn has(&mut self, _t: &Thread, count: usize) -> PyResult<bool> {
+        Ok(count <= self.len())
+    }
 }
 
 /// Reads no further than it must, so that the next value can be loaded from the same file.
 pub(super) struct File<'a> {
-    pub file: &'a Value,
-    pub chunk: Vec<u8>,
+    file: &'a Value,
+    buffer: Vec<u8>,
+    /// How much of the buffer has been taken.
+    taken: usize,
+}
+
+impl<'a> File<'a> {
+    pub(super) fn new(file: &'a Value) -> Self {
+        Self { file, buffer: Vec::new(), taken: 0 }
+    }
 }
 
 impl Source for File<'_> {
     const SHORTAGE: &'static str = "EOF read where not expected";
 
     fn take(&mut self, t: &Thread, count: usize) -> PyResult<Option<&[u8]>> {
-        let room = call!(t, &ByteArray::static_type().as_value(), count)?;
-        let filled = number::to_isize(t, &call_method!(t, self.file, "readinto", &room)?)?;
-        if filled > count as isize {
-            raise!(t, ValueError, "read() returned too much data: {count} bytes requested, {filled} returned");
+        if self.taken == self.buffer.len() {
+            self.buffer.clear();
+            self.taken = 0;
         }
-        self.chunk = Buffer::readable(t, &room)?.to_vec();
-        Ok(self.chunk.get(..count).filter(|_| filled == count as isize))
+        let is_enough = self.has(t, count)?;
+        Ok(is_enough.then(|| {
+            self.taken += count;
+            &self.buffer[self.taken - count..self.taken]
+        }))
+    }
+
+    fn has(&mut self, t: &Thread, count: usize) -> PyResult<bool> {
+        while let Some(missing @ 1..) = (self.taken + count).checked_sub(self.buffer.len()) {
+            let (wanted, room) = (missing.min(CHUNK), ByteArray::new(&[]));
+            room.resize(t, wanted)?;
+            let filled = number::to_isize(t, &call_method!(t, self.file, "readinto", &room)?)?;
+            if filled > wanted as isize {
+                raise!(t, ValueError, "read() returned too much data: {wanted} bytes requested, {filled} returned");
+            }
+            if filled < wanted as isize || room.len() != wanted {
+                return Ok(false);
+            }
+            self.buffer.extend_from_slice(&room.view());
+        }
+        Ok(true)
     }
 }
 
 pub(super) fn read(t: &Thread, source: impl Source, allow_code: bool) -> PyResult {
-    Reader { t, source, allow_code, depth: 0, remembered: Vec::new() }.required("object")
+    Reader { t, source, allow_code, depth: 0, mutable_depth: 0, remembered: Vec::new(), items: Vec::new() }.required("object")
 }
 
 struct Reader<'t, S> {
@@ -57,8 +90,20 @@ struct Reader<'t, S> {
     source: S,
     allow_code: bool,
     depth: u32,
-    /// An immutable value's place stays empty until all of it has been read.
-    remembered: Vec<Option<Value>>,
+    /// How many lists and dicts are being read.
+    mutable_depth: u32,
+    remembered: Vec<Place>,
+    /// The items so far of every tuple that is being read, innermost last.
+    items: Vec<Value>,
+}
+
+/// What a back reference finds.
+enum Place {
+    Ready(Value),
+    /// An immutable value that is still being read.
+    Unfinished,
+    /// A tuple that is still being read. It may contain itself, but only by way of a list or a dict.
+    Tuple { len: usize, mutable_depth: u32, early: Option<Ref<Tuple>> },
 }
 
 impl<S: Source> Reader<'_, S> {
@@ -84,6 +129,7 @@ impl<S: Source> Reader<'_, S> {
         self.source.take(t, 1)?.map(|bytes| bytes[0]).ok_or_else(|| error!(t, EOFError, "EOF read where {place} expected"))
     }
 
+    #[inline]
     fn word(&mut self) -> PyResult<i32> {
         self.array().map(i32::from_le_bytes)
     }
@@ -131,24 +177,69 @@ impl<S: Source> Reader<'_, S> {
         self.value()?.ok_or_else(|| error!(self.t, TypeError, "NULL object in marshal data for {container}"))
     }
 
-    fn items(&mut self, count: usize, container: &str) -> PyResult<Vec<Value>> {
-        let mut items = Vec::with_capacity(count.min(TRUSTED_COUNT));
+    /// Reads `count` values onto `self.items`, and returns where they start.
+    #[inline]
+    fn stack_items(&mut self, count: usize, container: &str) -> PyResult<usize> {
+        let start = self.items.len();
         for _ in 0..count {
-            items.push(self.required(container)?);
+            let item = self.required(container)?;
+            self.items.push(item);
         }
-        Ok(items)
+        Ok(start)
     }
 
-    fn tuple(&mut self, count: usize) -> PyResult<Ref<Tuple>> {
-        if count > TRUSTED_COUNT {
-            return Ok(Tuple::from_vec(self.items(count, "tuple")?));
+    fn tuple(&mut self, len: usize, place: Option<usize>) -> PyResult<Ref<Tuple>> {
+        if let Some(place) = place {
+            self.remembered[place] = Place::Tuple { len, mutable_depth: self.mutable_depth, early: None };
         }
-        let mut outcome = Ok(());
-        let tuple = Tuple::from_fn(count, |_| {
-            let item = outcome.and_then(|()| self.required("tuple"));
-            item.inspect_err(|&raised| outcome = Err(raised)).unwrap_or_default()
-        });
-        outcome.map(|()| tuple)
+        let start = self.stack_items(len, "tuple")?;
+        let mut items = self.items.drain(start..);
+        let Some(Place::Tuple { early: Some(early), .. }) = place.map(|place| &self.remembered[place]) else {
+            return Ok(Tuple::from_fn(len, |_| items.next().expect("there are that many")));
+        };
+        for (slot, item) in early.as_slice().iter().map(std::ptr::from_ref).zip(items) {
+            #[expect(unsafe_code, reason = "a tuple can come to contain itself in no other way")]
+            // SAFETY: only the values being read refer to the tuple, and nothing is borrowing its items.
+            drop(unsafe { slot.cast_mut().replace(item) });
+        }
+        Ok(early.clone())
+    }
+
+    #[inline]
+    fn reference(&mut self) -> PyResult {
+        let (t, index) = (self.t, self.word()? as usize);
+        match self.remembered.get_mut(index) {
+            Some(Place::Ready(value)) => Ok(value.clone()),
+            Some(Place::Tuple { len, mutable_depth, early }) if *mutable_depth < self.mutable_depth => {
+                if early.is_none() {
+                    // Each item that is still to come takes at least a byte.
+                    if !self.source.has(t, len.saturating_sub(self.items.len() + 1))? {
+                        raise!(t, EOFError, "EOF read where object expected");
+                    }
+                    // With a list in every slot, the tuple cannot be hashed or taken for acyclic before it is filled.
+                    let placeholder = List::new();
+                    *early = Some(Tuple::try_from_fn(t, *len, |_| placeholder.to_value())?);
+                }
+                Ok(early.clone().into())
+            }
+            _ => self.bad("invalid reference"),
+        }
+    }
+
+    fn mutable_container(&mut self, kind: u8, place: Option<usize>) -> PyResult {
+        let t = self.t;
+        if kind == tag::LIST {
+            let (count, list) = (self.size("list")?, self.remember(place, List::new()));
+            (0..count).try_for_each(|_| list.try_push(t, self.required("list")?))?;
+            return Ok(list.into());
+        }
+        let dict = self.remember(place, Dict::new());
+        while let Some(key) = self.value()?
+            && let Some(value) = self.value()?
+        {
+            dict.set(t, key, value)?;
+        }
+        Ok(dict.into())
     }
 
     /// `None` is the mark that ends a dict.
@@ -161,13 +252,12 @@ impl<S: Source> Reader<'_, S> {
             tag::TRUE | tag::FALSE => (kind == tag::TRUE).into(),
             tag::ELLIPSIS => Value::ellipsis(),
             tag::STOP_ITERATION => exception::StopIteration::static_type().into(),
-            tag::REFERENCE => {
-                let index = self.word()? as usize;
-                self.remembered.get(index).cloned().flatten().map_or_else(|| self.bad("invalid reference"), Ok)?
-            }
+            tag::REFERENCE => self.reference()?,
             _ => {
                 let place = (first != kind).then_some(self.remembered.len());
-                self.remembered.extend(place.map(|_| None));
+                if place.is_some() {
+                    self.remembered.push(Place::Unfinished);
+                }
                 let value = self.object(kind, place)?;
                 return Ok(Some(self.remember(place, value)));
             }
@@ -175,9 +265,10 @@ impl<S: Source> Reader<'_, S> {
         Ok(Some(singleton))
     }
 
+    #[inline]
     fn remember<V: Clone + Into<Value>>(&mut self, place: Option<usize>, value: V) -> V {
         if let Some(place) = place {
-            self.remembered[place] = Some(value.clone().into());
+            self.remembered[place] = Place::Ready(value.clone().into());
         }
         value
     }
@@ -194,7 +285,7 @@ impl<S: Source> Reader<'_, S> {
             }
             tag::BYTES => {
                 let length = self.size("bytes object")?;
-                Bytes::new(self.take(length)?).into()
+                Bytes::new_as(self.t, Bytes::static_type(), self.take(length)?)?.into()
             }
             tag::STR | tag::INTERNED | tag::ASCII | tag::ASCII_INTERNED | tag::SHORT_ASCII | tag::SHORT_ASCII_INTERNED => {
                 self.string(kind)?.into()
@@ -217,23 +308,15 @@ impl<S: Source> Reader<'_, S> {
         Ok(match kind {
             tag::SHORT_TUPLE | tag::TUPLE => {
                 let count = if kind == tag::TUPLE { self.size("tuple")? } else { self.byte("not")?.into() };
-                self.tuple(count)?.into()
+                self.tuple(count, place)?.into()
             }
             tag::CODE if self.allow_code => self.code()?.into(),
             tag::CODE => raise!(t, ValueError, "unmarshalling code objects is disallowed"),
-            tag::LIST => {
-                let (count, list) = (self.size("list")?, self.remember(place, List::new()));
-                (0..count).try_for_each(|_| self.required("list").map(|item| list.push(item)))?;
-                list.into()
-            }
-            tag::DICT => {
-                let dict = self.remember(place, Dict::new());
-                while let Some(key) = self.value()?
-                    && let Some(value) = self.value()?
-                {
-                    dict.set(t, key, value)?;
-                }
-                dict.into()
+            tag::LIST | tag::DICT => {
+                self.mutable_depth += 1;
+                let container = self.mutable_container(kind, place)?;
+                self.mutable_depth -= 1;
+                container
             }
             tag::SET => {
                 let (count, set) = (self.size("set")?, self.remember(place, Set::new()));
@@ -242,7 +325,8 @@ impl<S: Source> Reader<'_, S> {
             }
             tag::FROZEN_SET => {
                 let count = self.size("set")?;
-                FrozenSet::from_items(t, &self.items(count, "set")?)?.into()
+                let start = self.stack_items(count, "set")?;
+                FrozenSet::from_items(t, self.items.drain(start..).as_slice())?.into()
             }
             tag::SLICE => Slice::new(self.required("object")?, self.required("object")?, self.required("object")?).into(),
             _ => return self.bad("unknown type code"),

@@ -4,6 +4,7 @@ use taipan_bytecode::marshal::{Output, tag};
 use taipan_core::prelude::*;
 use taipan_core::set::{FrozenSet, Table};
 use taipan_core::{Code, Complex, Float, Int, Set, Slice};
+use taipan_hashtable::AddressTable;
 use taipan_numeric::float::{self, Notation, Style};
 
 use super::MAX_DEPTH;
@@ -37,8 +38,8 @@ struct Writer<'t> {
     allow_code: bool,
     depth: u32,
     /// By address. Holding each object keeps its address from being reused.
-    remembered: foldhash::HashMap<u64, (usize, Value)>,
-    /// The addresses of the immutable containers being written, which cannot be read back if they contain themselves.
+    remembered: AddressTable<(usize, Value)>,
+    /// The addresses of the code objects and slices being written, which cannot be read back if they contain themselves.
     unfinished: Vec<u64>,
 }
 
@@ -75,7 +76,7 @@ impl Writer<'_> {
         let may_recur = header.refcount() > known_references || value.downcast_exact::<Str>().is_some_and(Str::is_interned);
         if may_recur && self.version >= REFERENCES {
             let next = self.remembered.len();
-            let index = self.remembered.entry(value.word()).or_insert_with(|| (next, value.clone())).0;
+            let index = self.remembered.get_or_set(value.word() as usize, || (next, value.clone())).0;
             if index < next {
                 if self.unfinished.contains(&value.word()) {
                     raise!(self.t, ValueError, "cannot marshal recursion {} objects", value.type_name());
@@ -86,9 +87,9 @@ impl Writer<'_> {
             mark = tag::REMEMBER;
         }
         self.t.check_stack(" while marshalling")?;
-        let is_immutable = || value.is_exactly::<Tuple>() || value.is_exactly::<Code>() || value.is_exactly::<Slice>();
+        let must_not_recur = || value.is_exactly::<Code>() || value.is_exactly::<Slice>();
         let outer = self.unfinished.len();
-        self.unfinished.extend((mark != 0 && is_immutable()).then(|| value.word()));
+        self.unfinished.extend((mark != 0 && must_not_recur()).then(|| value.word()));
         self.depth += 1;
         self.object(value, mark)?;
         self.unfinished.truncate(outer);
@@ -178,7 +179,8 @@ impl Writer<'_> {
 
     /// Members go in the order of their own encodings, which unlike their hashes is the same in every process.
     fn set(&mut self, tag: u8, set: &Table) -> PyResult<()> {
-        let encode = |item: Value| Ok((write(self.t, &item, self.version, self.allow_code, self.depth)?, item));
+        let key = |item: &Value| if set.len() > 1 { write(self.t, item, self.version, self.allow_code, self.depth) } else { Ok(Vec::new()) };
+        let encode = |item: Value| Ok((key(&item)?, item));
         let mut items = set.items().map(encode).collect::<PyResult<Vec<_>>>()?;
         items.sort_by(|a, b| a.0.cmp(&b.0));
         self.out.counted(tag, self.size(items.len())?);
