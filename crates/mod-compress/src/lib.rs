@@ -1,0 +1,5 @@
+//! The native modules that compress data: `zlib`.
+
+#![deny(unsafe_code)]
+
+mod zlib;

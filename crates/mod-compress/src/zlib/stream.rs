@@ -1,0 +1,158 @@
+//! A safe wrapper around zlib's streams.
+
+#![expect(unsafe_code, reason = "the library has C's interface")]
+
+use libz_rs_sys as z;
+use std::ffi::CStr;
+
+/// A status other than `Z_OK`, with the library's explanation if it gave one.
+pub struct Failure {
+    pub status: i32,
+    pub detail: Option<String>,
+}
+
+impl Failure {
+    pub const fn of(status: i32) -> Self {
+        Self { status, detail: None }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Direction {
+    Deflate,
+    Inflate,
+}
+
+pub struct DeflateOptions {
+    pub level: i32,
+    pub method: i32,
+    pub window_bits: i32,
+    pub memory_level: i32,
+    pub strategy: i32,
+}
+
+pub struct Stream {
+    /// Boxed, because zlib's state may point back to it.
+    raw: Box<z::z_stream>,
+    direction: Direction,
+    /// What to inflate with, once the data asks for it.
+    dictionary: Option<Vec<u8>>,
+}
+
+// SAFETY: a stream owns its state, and points into its input and output only during a call.
+unsafe impl Send for Stream {}
+
+const STREAM_SIZE: i32 = size_of::<z::z_stream>() as i32;
+
+/// zlib counts in 32 bits, so longer buffers take several calls.
+fn clamped(len: usize) -> u32 {
+    len.try_into().unwrap_or(u32::MAX)
+}
+
+pub fn version() -> String {
+    // SAFETY: it returns a static C string.
+    unsafe { CStr::from_ptr(z::zlibVersion()) }.to_string_lossy().into_owned()
+}
+
+pub fn adler32(start: u32, data: &[u8]) -> u32 {
+    // SAFETY: the pointer and length are a slice's.
+    unsafe { z::adler32_z(start.into(), data.as_ptr(), data.len()) as u32 }
+}
+
+pub fn crc32(start: u32, data: &[u8]) -> u32 {
+    // SAFETY: the pointer and length are a slice's.
+    unsafe { z::crc32_z(start.into(), data.as_ptr(), data.len()) as u32 }
+}
+
+impl Stream {
+    fn start(direction: Direction, initialize: impl FnOnce(*mut z::z_stream) -> i32) -> Result<Self, Failure> {
+        let mut raw = Box::<z::z_stream>::default();
+        match initialize(&raw mut *raw) {
+            z::Z_OK => Ok(Self { raw, direction, dictionary: None }),
+            status => Err(Failure::of(status)),
+        }
+    }
+
+    pub fn deflate(options: DeflateOptions) -> Result<Self, Failure> {
+        let DeflateOptions { level, method, window_bits, memory_level, strategy } = options;
+        // SAFETY: the stream is fresh, and the library checks the options.
+        Self::start(Direction::Deflate, |raw| unsafe {
+            z::deflateInit2_(raw, level, method, window_bits, memory_level, strategy, z::zlibVersion(), STREAM_SIZE)
+        })
+    }
+
+    pub fn inflate(window_bits: i32) -> Result<Self, Failure> {
+        // SAFETY: the stream is fresh, and the library checks the option.
+        Self::start(Direction::Inflate, |raw| unsafe { z::inflateInit2_(raw, window_bits, z::zlibVersion(), STREAM_SIZE) })
+    }
+
+    pub fn try_clone(&mut self) -> Result<Self, Failure> {
+        let (direction, source) = (self.direction, &raw mut *self.raw);
+        // SAFETY: the target is fresh, and the source is live and of this direction.
+        let mut copy = Self::start(direction, |raw| unsafe {
+            if direction == Direction::Deflate { z::deflateCopy(raw, source) } else { z::inflateCopy(raw, source) }
+        })?;
+        copy.dictionary.clone_from(&self.dictionary);
+        Ok(copy)
+    }
+
+    pub fn set_dictionary(&mut self, dictionary: &[u8]) -> Result<(), Failure> {
+        let (raw, len) = (&raw mut *self.raw, clamped(dictionary.len()));
+        // SAFETY: the stream is live and of this direction, and it copies what it needs of the dictionary.
+        let status = unsafe {
+            match self.direction {
+                Direction::Deflate => z::deflateSetDictionary(raw, dictionary.as_ptr(), len),
+                Direction::Inflate => z::inflateSetDictionary(raw, dictionary.as_ptr(), len),
+            }
+        };
+        if status == z::Z_OK { Ok(()) } else { Err(self.failure(status)) }
+    }
+
+    pub fn set_dictionary_on_request(&mut self, dictionary: Vec<u8>) {
+        self.dictionary = Some(dictionary);
+    }
+
+    fn failure(&self, status: i32) -> Failure {
+        // SAFETY: a message is a static C string.
+        let detail = (!self.raw.msg.is_null()).then(|| unsafe { CStr::from_ptr(self.raw.msg) }.to_string_lossy().into_owned());
+        Failure { status, detail }
+    }
+
+    /// One call, which appends at most `room` bytes. `out` has that much spare capacity.
+    fn step(&mut self, input: &mut &[u8], out: &mut Vec<u8>, room: u32, flush: i32) -> i32 {
+        let (offered, raw) = (clamped(input.len()), &mut *self.raw);
+        (raw.next_in, raw.avail_in) = (input.as_ptr(), offered);
+        (raw.next_out, raw.avail_out) = (out.spare_capacity_mut()[..room as usize].as_mut_ptr().cast(), room);
+        let flush = if offered as usize == input.len() { flush } else { z::Z_NO_FLUSH };
+        // SAFETY: both buffers are as long as declared, and the library initialises the output that it counts.
+        unsafe {
+            let status = if self.direction == Direction::Deflate { z::deflate(raw, flush) } else { z::inflate(raw, flush) };
+            out.set_len(out.len() + (room - raw.avail_out) as usize);
+            *input = &input[(offered - raw.avail_in) as usize..];
+            status
+        }
+    }
+
+    /// Consumes `input` until it runs out, the stream ends, or `out` holds `limit` bytes. Returns whether it ended.
+    pub fn run(&mut self, input: &mut &[u8], out: &mut Vec<u8>, limit: usize, flush: i32) -> Result<bool, Failure> {
+        loop {
+            let wanted = out.len().max(input.len().min(1 << 20)).max(1 << 10).min(limit - out.len());
+            out.try_reserve(wanted).map_err(|_| Failure::of(z::Z_MEM_ERROR))?;
+            match self.step(input, out, clamped(wanted), flush) {
+                z::Z_STREAM_END => return Ok(true),
+                z::Z_NEED_DICT if let Some(dictionary) = self.dictionary.clone() => self.set_dictionary(&dictionary)?,
+                z::Z_OK | z::Z_BUF_ERROR if out.len() == limit || (input.is_empty() && self.raw.avail_out > 0) => return Ok(false),
+                z::Z_OK => {}
+                z::Z_BUF_ERROR if self.raw.avail_out == 0 => {}
+                status => return Err(self.failure(status)),
+            }
+        }
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        // SAFETY: the stream is live and of this direction, and is not used again.
+        unsafe { if self.direction == Direction::Deflate { z::deflateEnd(&raw mut *self.raw) } else { z::inflateEnd(&raw mut *self.raw) } };
+    }
+}
