@@ -22,3 +22,6 @@ assert compile(tree, "<test>", "exec") == compile(SOURCE, "<test>", "exec")
 assert repr(ast.parse("[a, b, c]", mode="eval").body.elts[1]) == "Name(id='b', ctx=Load())"
 assert ast.Call(ast.Name("f")).args == [] and isinstance(ast.Name("f").ctx, ast.Load)
 assert ast.unparse(ast.parse("'%s' % (__debug__,)", optimize=1)) == "f'{False!s}'"
+
+ast.AST.parent = None
+assert tree.body[0].parent is None

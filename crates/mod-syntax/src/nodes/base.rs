@@ -7,7 +7,8 @@ use taipan_core::prelude::*;
 
 const REPR_DEPTH: usize = 3;
 
-#[class("ast.AST", subclassable)]
+/// The storage and methods of `ast.AST`.
+#[class("_ast._Node", subclassable)]
 pub struct Ast {
     header: Header,
     #[dict]
@@ -20,10 +21,15 @@ impl Ast {
     }
 }
 
-#[class_init(Ast)]
-fn add_empty_fields(_t: &Thread, namespace: &Dict) -> PyResult<()> {
-    [intern!("_fields"), intern!("__match_args__"), intern!("_attributes")].iter().for_each(|name| namespace.set_str(name, Tuple::empty().into()));
-    Ok(())
+/// `ast.AST` itself. Tools add to it, as in `AST.parent = None`, which a built-in class would not allow.
+pub fn create_root(t: &Thread) -> PyResult<Ref<Type>> {
+    let namespace = Dict::new();
+    for name in [intern!("_fields"), intern!("__match_args__"), intern!("_attributes"), intern!("__slots__")] {
+        namespace.set_str(name, Tuple::empty().into());
+    }
+    let class = Type::create(t, "ast.AST", &[Ast::static_type()], &namespace)?;
+    class.store(intern!("__slots__"), None);
+    Ok(class)
 }
 
 #[slot(Ast, new, "AST(*args, **kwargs)")]
@@ -46,10 +52,6 @@ fn names(t: &Thread, class: &Value, attribute: &Str) -> PyResult<Vec<Ref<Str>>> 
     ops::collect(t, &ops::get_attribute(t, class, attribute)?)?.iter().map(|name| ops::attribute_name(t, name).map(Str::to_ref)).collect()
 }
 
-fn position(names: &[Ref<Str>], name: &Str) -> Option<usize> {
-    names.iter().position(|known| **known == *name)
-}
-
 fn deprecate(t: &Thread, message: &str) -> PyResult<()> {
     exception::warn(t, DeprecationWarning::static_type(), message, 1)
 }
@@ -57,14 +59,16 @@ fn deprecate(t: &Thread, message: &str) -> PyResult<()> {
 #[slot(Ast, init, "AST(*args, **kwargs)")]
 fn init(t: &Thread, this: &Value, args: Args) -> PyResult<()> {
     let class = this.class().to_ref();
-    let (fields, given) = (names(t, &class.as_value(), intern!("_fields"))?, args.positional());
+    let (fields, given) = (Tuple::from_iterable(t, &ops::get_attribute(t, &class.as_value(), intern!("_fields"))?)?, args.positional());
+    let fields = fields.as_slice();
+    let is_named = |field: &Value, name: &Str| field.downcast::<Str>() == Some(name);
     if given.len() > fields.len() {
         let (bound, plural) = (if fields.is_empty() { "" } else { "at most " }, if fields.len() == 1 { "" } else { "s" });
         raise!(t, TypeError, "{} constructor takes {bound}{} positional argument{plural}", class.short_name(), fields.len());
     }
-    fields.iter().zip(given).try_for_each(|(name, value)| ops::set_attribute(t, this, name, value))?;
+    fields.iter().zip(given).try_for_each(|(name, value)| ops::set_attribute(t, this, ops::attribute_name(t, name)?, value))?;
     for (name, value) in args.keywords() {
-        match position(&fields, name) {
+        match fields.iter().position(|field| is_named(field, name)) {
             Some(index) if index < given.len() => raise!(t, TypeError, "{} got multiple values for argument '{name}'", class.name()),
             None if !ops::contains(t, &ops::get_attribute(t, &class.as_value(), intern!("_attributes"))?, &name.as_value())? => {
                 let advice = "Support for arbitrary keyword arguments is deprecated and will be removed in Python 3.15.";
@@ -74,7 +78,7 @@ fn init(t: &Thread, this: &Value, args: Args) -> PyResult<()> {
         }
         ops::set_attribute(t, this, name, value)?;
     }
-    let mut missing = fields[given.len()..].iter().filter(|field| !args.keywords().any(|(name, _)| *name == ***field));
+    let mut missing = fields[given.len()..].iter().filter(|field| !args.keywords().any(|(name, _)| is_named(field, name)));
     missing.try_for_each(|field| fill_default(t, this, &class, field))
 }
 
@@ -87,9 +91,9 @@ enum Declared {
     Required(Value),
 }
 
-fn declared(t: &Thread, class: &Type, field: &Str) -> PyResult<Declared> {
+fn declared(t: &Thread, class: &Type, field: &Value) -> PyResult<Declared> {
     let Some(types) = ops::find_attribute(t, &class.as_value(), intern!("_field_types"))? else { return Ok(Declared::NoTypes) };
-    Ok(match ops::find_item(t, &types, &field.as_value())? {
+    Ok(match ops::find_item(t, &types, field)? {
         None => Declared::Unlisted,
         Some(annotation) if annotation.is_exactly::<taipan_mod_typing::Union>() => Declared::Optional,
         Some(annotation) if annotation.is_exactly::<taipan_mod_typing::GenericAlias>() => Declared::List,
@@ -97,18 +101,19 @@ fn declared(t: &Thread, class: &Type, field: &Str) -> PyResult<Declared> {
     })
 }
 
-fn fill_default(t: &Thread, this: &Value, class: &Type, field: &Str) -> PyResult<()> {
+fn fill_default(t: &Thread, this: &Value, class: &Type, field: &Value) -> PyResult<()> {
     const LATER: &str = "This will become an error in Python 3.15.";
     let classes = classes::all(t)?;
+    let set = |value: &Value| ops::set_attribute(t, this, ops::attribute_name(t, field)?, value);
     match declared(t, class, field)? {
         Declared::NoTypes | Declared::Optional => Ok(()),
-        Declared::Unlisted => deprecate(t, &format!("Field '{field}' is missing from {}._field_types. {LATER}", class.name())),
-        Declared::List => ops::set_attribute(t, this, field, &List::new().into()),
+        Declared::Unlisted => deprecate(t, &format!("Field {} is missing from {}._field_types. {LATER}", ops::repr(t, field)?, class.name())),
+        Declared::List => set(&List::new().into()),
         Declared::Required(annotation) if annotation.is(&classes.named("expr_context").as_value()) => {
-            ops::set_attribute(t, this, field, &classes.list[classes.index_of("Load")].singleton)
+            set(&classes.list[classes.index_of("Load")].singleton)
         }
         Declared::Required(_) => {
-            deprecate(t, &format!("{}.__init__ missing 1 required positional argument: '{field}'. {LATER}", class.name()))
+            deprecate(t, &format!("{}.__init__ missing 1 required positional argument: {}. {LATER}", class.name(), ops::repr(t, field)?))
         }
     }
 }
@@ -137,14 +142,14 @@ fn replace(t: &Thread, this: &Ast, changes: Keywords) -> PyResult {
     let (own, arguments) = (this.dict.get().unwrap_or_else(Dict::new), Dict::new());
     known.iter().for_each(|name| own.get_str(name).into_iter().for_each(|value| arguments.set_str(name, value)));
     for (name, value) in changes {
-        if position(&known, name).is_none() {
+        if !known.iter().any(|known| **known == *name) {
             raise!(t, TypeError, "{}.__replace__ got an unexpected keyword argument '{name}'.", class.name());
         }
         arguments.set_str(name, value.clone());
     }
     let mut missing = Vec::new();
     for field in fields.iter().filter(|field| arguments.get_str(field).is_none()) {
-        if !matches!(declared(t, &class, field)?, Declared::Optional) {
+        if !matches!(declared(t, &class, &field.as_value())?, Declared::Optional) {
             missing.push(ops::repr(t, &field.as_value())?.to_string());
         }
     }

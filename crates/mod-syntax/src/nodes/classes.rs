@@ -1,6 +1,6 @@
 //! The classes of nodes. Programs may change them, so they are made as class statements would make them.
 
-use super::{Ast, FieldType, grammar};
+use super::{Ast, FieldType, base, grammar};
 use std::cell::OnceCell;
 use std::collections::HashMap;
 use taipan_core::prelude::*;
@@ -38,6 +38,7 @@ pub struct NodeClass {
 }
 
 pub struct Classes {
+    pub root: Ref<Type>,
     pub list: Vec<NodeClass>,
     pub positions: [&'static Str; 4],
     by_address: HashMap<u64, usize>,
@@ -89,7 +90,7 @@ impl Spec {
 
 impl Classes {
     fn build(t: &Thread) -> PyResult<Self> {
-        let mut classes = Self { list: Vec::new(), positions: POSITIONS.map(constant_name), by_address: HashMap::new() };
+        let mut classes = Self { root: base::create_root(t)?, list: Vec::new(), positions: POSITIONS.map(constant_name), by_address: HashMap::new() };
         for spec in grammar::specs() {
             let node = classes.create(t, spec)?;
             classes.by_address.insert(node.class.as_value().word(), classes.list.len());
@@ -131,7 +132,7 @@ impl Classes {
 
     pub fn named(&self, name: &str) -> &Type {
         match name {
-            "AST" => Ast::static_type(),
+            "AST" => &self.root,
             "identifier" | "string" => Str::static_type(),
             "int" => Int::static_type(),
             "constant" => BaseObject::static_type(),

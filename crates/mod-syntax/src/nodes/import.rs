@@ -1,9 +1,10 @@
 //! From Python's nodes to a tree. Each node is validated as it is made, so the compiler can trust the result.
 
 use super::classes::{self, Classes, NodeClass, NodeField};
-use super::{FieldType, Part};
+use super::{FieldType, Part, validate};
 use std::cell::Cell;
 use taipan_ast::{Arena, Constant, ExprContext, Mod, Span};
+use taipan_core::exception::ValueError;
 use taipan_core::prelude::*;
 use taipan_core::set::FrozenSet;
 use taipan_core::{Complex, Float, Int};
@@ -120,9 +121,23 @@ impl<'a> Fields<'_, 'a> {
     #[inline(never)]
     pub fn take<T: Part<'a>>(&mut self) -> PyResult<T> {
         let outer = self.from.context.get();
-        let part = T::import(&self.next_value()?, self.from)?;
+        let part = T::import(&self.next_value()?, self.from).map_err(|Raised| self.prefer_fault_in_clauses())?;
         self.from.context.set(outer);
         Ok(part)
+    }
+
+    /// The clauses of a comprehension run before its element, so a fault in them is the one to report.
+    #[cold]
+    fn prefer_fault_in_clauses(&mut self) -> Raised {
+        let t = self.from.t;
+        if self.node.fields[self.next..].last().is_some_and(|field| field.name.equals("generators")) && t.exception_is::<ValueError>() {
+            let in_element = t.take_exception();
+            self.next = self.node.fields.len() - 1;
+            if self.take().and_then(|clauses| validate::clauses(t, clauses)).is_ok() {
+                t.restore_exception(in_element);
+            }
+        }
+        Raised
     }
 
     /// Also sets the context that the field's expressions must have.

@@ -18,12 +18,13 @@ native_module!(AST, "_ast", "The classes of syntax trees, which the ast module r
 
 #[module_init(AST)]
 fn init(t: &Thread, module: &Module) -> PyResult<()> {
-    module.add_class::<Ast>();
+    let classes = classes::all(t)?;
+    module.add("AST", &classes.root);
     module.add("PyCF_ALLOW_TOP_LEVEL_AWAIT", flag::ALLOW_TOP_LEVEL_AWAIT);
     module.add("PyCF_ONLY_AST", flag::ONLY_AST);
     module.add("PyCF_TYPE_COMMENTS", flag::TYPE_COMMENTS);
     module.add("PyCF_OPTIMIZED_AST", flag::OPTIMIZED_AST);
-    classes::all(t)?.list.iter().for_each(|node| module.add(node.spec.name, &node.class));
+    classes.list.iter().for_each(|node| module.add(node.spec.name, &node.class));
     Ok(())
 }
 

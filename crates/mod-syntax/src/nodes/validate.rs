@@ -141,6 +141,14 @@ impl Validate for Stmt<'_> {
     }
 }
 
+fn check_clauses(clauses: &[Comprehension]) -> Checked {
+    ensure(!clauses.is_empty(), "comprehension with no generators")
+}
+
+pub(super) fn clauses(t: &Thread, clauses: &[Comprehension]) -> PyResult<()> {
+    check_clauses(clauses).map_err(|fault| raise(t, fault))
+}
+
 fn check_context(node: &Expr, expected: ExprContext) -> Checked {
     use ExprKind::*;
     match node.kind {
@@ -164,7 +172,7 @@ impl Validate for Expr<'_> {
             BoolOp { values, .. } => ensure(values.len() >= 2, "BoolOp with less than 2 values"),
             Dict { keys, values } => ensure(keys.len() == values.len(), "Dict doesn't have the same number of keys as values"),
             ListComp { generators, .. } | SetComp { generators, .. } | DictComp { generators, .. } | GeneratorExp { generators, .. } => {
-                ensure(!generators.is_empty(), "comprehension with no generators")
+                check_clauses(generators)
             }
             Compare { ops, comparators, .. } => {
                 ensure(!comparators.is_empty(), "Compare with no comparators")?;
