@@ -1,5 +1,10 @@
 //! Links the runtime together.
 
+// Rust's own entry point would reopen closed standard descriptors, which Python reports as `None` streams.
+#![cfg_attr(not(test), no_main)]
+
+mod allocator;
+
 // These crates register their definitions at link time, so naming them is all that it takes.
 use taipan_builtin_code as _;
 use taipan_builtin_containers as _;
@@ -20,15 +25,19 @@ use taipan_mod_io as _;
 use taipan_mod_math as _;
 use taipan_mod_memory as _;
 use taipan_mod_os as _;
+use taipan_mod_pickle as _;
+use taipan_mod_profile as _;
 use taipan_mod_runtime as _;
 use taipan_mod_sre as _;
 use taipan_mod_syntax as _;
 use taipan_mod_text as _;
+use taipan_mod_tracemalloc as _;
 use taipan_mod_typing as _;
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
-fn main() -> std::process::ExitCode {
-    taipan_launch::main()
+#[cfg_attr(not(test), unsafe(no_mangle))]
+extern "C" fn main() -> std::ffi::c_int {
+    taipan_launch::main().into()
 }

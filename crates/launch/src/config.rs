@@ -17,7 +17,6 @@ pub struct Setting(&'static str, &'static str);
 
 pub const DEV_MODE: Setting = Setting("dev", "PYTHONDEVMODE");
 pub const FAULT_HANDLER: Setting = Setting("faulthandler", "PYTHONFAULTHANDLER");
-pub const IMPORT_TIME: Setting = Setting("importtime", "PYTHONPROFILEIMPORTTIME");
 pub const NO_DEBUG_RANGES: Setting = Setting("no_debug_ranges", "PYTHONNODEBUGRANGES");
 pub const PYCACHE_PREFIX: Setting = Setting("pycache_prefix", "PYTHONPYCACHEPREFIX");
 pub const WARN_DEFAULT_ENCODING: Setting = Setting("warn_default_encoding", "PYTHONWARNDEFAULTENCODING");
@@ -30,6 +29,7 @@ pub struct Config {
     pub hash_seed: Option<u32>,
     pub max_int_digits: usize,
     pub cpu_count: Option<i32>,
+    pub import_time: u8,
     pub traced_frames: i32,
     pub frozen_modules: bool,
     pub thread_inherit_context: bool,
@@ -68,6 +68,11 @@ impl Config {
             if text.is_empty() { Some(1) } else { text.parse().ok().filter(|&frames| frames >= 0) }
         })?;
         self.traced_frames = frames.unwrap_or(0);
+        let expected = "values other than 1 and 2 are reserved for future use.";
+        let level = self.checked(Setting("importtime", "PYTHONPROFILEIMPORTTIME"), expected, |text| {
+            text.parse().unwrap_or(1i64).try_into().ok().filter(|&level| level <= 2)
+        })?;
+        self.import_time = level.unwrap_or(0);
         let frozen = self.checked(Setting("frozen_modules", "PYTHON_FROZEN_MODULES"), "expected \"on\" or \"off\"", |text| {
             matches!(text, "" | "on" | "off").then_some(text != "off")
         })?;

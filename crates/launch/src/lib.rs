@@ -15,7 +15,6 @@ mod startup;
 mod streams;
 
 use std::io::Write;
-use std::process::ExitCode;
 
 use taipan_builtin_exceptions::display;
 use taipan_os::signal::{self, Disposition};
@@ -38,15 +37,15 @@ fn complain(text: impl AsRef<[u8]>) {
     drop(std::io::stderr().write_all(text.as_ref()));
 }
 
-/// Runs the process's command line.
-pub fn main() -> ExitCode {
-    ExitCode::from(run().unwrap_or_else(|refusal| match refusal {
+/// Runs the process's command line, and returns its exit status.
+pub fn main() -> u8 {
+    run().unwrap_or_else(|refusal| match refusal {
         Refusal::Answered(status) => status,
         Refusal::Fatal(reason) => {
             complain(format!("Fatal Python error: {reason}\n"));
             1
         }
-    }))
+    })
 }
 
 fn run() -> Result<u8, Refusal> {
@@ -55,6 +54,7 @@ fn run() -> Result<u8, Refusal> {
     taipan_text::hash::set_key(config.hash_key()?);
     let t = taipan_core::initialize();
     if startup::start(t, &config, &paths).is_err() {
+        complain(paths.to_string());
         display::display(t, &t.take_exception());
         return Err(Refusal::Fatal("the interpreter could not start".into()));
     }

@@ -1,11 +1,10 @@
 //! Finding the executable, its prefixes and the module search path.
 
-use std::env;
 use std::ffi::OsStr;
-use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
+use std::{env, fmt, fs};
 
 use crate::Refusal;
 use crate::config::Config;
@@ -42,6 +41,19 @@ impl Paths {
         let search = listed.iter().flat_map(env::split_paths).map(|folder| absolute(&folder)).chain([library.clone()]).collect();
         let prefix = environment.map_or_else(|| base_prefix.clone(), |(root, _)| root);
         Ok(Self { executable, base_executable, prefix, base_prefix, library, search })
+    }
+}
+
+/// For when start-up fails, which is nearly always for want of the library.
+impl fmt::Display for Paths {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(out, "Python path configuration:")?;
+        for name in ["PYTHONHOME", "PYTHONPATH"] {
+            let value = env::var_os(name).map_or("(not set)".into(), |value| format!("'{}'", value.display()));
+            writeln!(out, "  {name} = {value}")?;
+        }
+        writeln!(out, "  sys.executable = '{}'\n  sys.prefix = '{}'", self.executable.display(), self.prefix.display())?;
+        writeln!(out, "  sys.path = {:?}", self.search)
     }
 }
 

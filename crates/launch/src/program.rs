@@ -170,6 +170,9 @@ fn dedent(source: &[u8]) -> Vec<u8> {
 }
 
 fn run_command(t: &Thread, source: &OsStr) -> PyResult<()> {
+    if source.to_str().is_none() {
+        streams::report(t, intern!("Unable to decode the command from the command line:\n"));
+    }
     let source = Value::from(Str::from_os_bytes(&dedent(source.as_bytes())));
     audit!(t, "cpython.run_command", &source)?;
     let code = hooks::COMPILE.get()(t, &source, &options(intern!("<string>")))?;

@@ -1,11 +1,15 @@
 //! The interactive prompt: the library's line editor on a terminal, and a plain loop elsewhere.
 
+use taipan_ast::Arena;
 use taipan_builtin_exceptions::display;
-use taipan_core::exception::{BaseException, SystemExit};
+use taipan_bytecode::CodeFlags;
+use taipan_core::exception::SystemExit;
+use taipan_core::hooks::{self, CompileOptions};
+use taipan_core::import;
 use taipan_core::native::SYS;
 use taipan_core::prelude::*;
-use taipan_core::{Code, import};
 use taipan_mod_runtime::sys;
+use taipan_parser::{ErrorKind, Mode, Options, parse};
 
 use crate::config::Config;
 use crate::{complain, program, streams};
@@ -47,13 +51,12 @@ fn plain_loop(t: &Thread) -> PyResult<()> {
     for (name, default) in [(intern!("ps1"), ">>> "), (intern!("ps2"), "... ")] {
         sys.set_str(name, sys.get_str(name).unwrap_or_else(|| default.into()));
     }
-    // It remembers future statements from one input to the next.
-    let compiler = call!(t, &import::import_attribute(t, "codeop", "CommandCompiler")?)?;
+    let mut futures = CodeFlags::empty();
     for number in 0u64.. {
-        let outcome = match read_statement(t, &compiler, &format!("<stdin-{number}>")) {
+        let outcome = match read_statement(t) {
             Ok(None) => break,
-            Ok(Some(code)) => program::execute(t, &code),
-            Err(Raised) => Err(exception::with_pending(t, |failure: &BaseException| failure.traceback.set(None))),
+            Ok(Some(source)) => run_statement(t, source.into(), number, &mut futures),
+            Err(Raised) => Err(Raised),
         };
         survive(t, outcome)?;
         streams::flush_quietly(t);
@@ -61,25 +64,44 @@ fn plain_loop(t: &Thread) -> PyResult<()> {
     Ok(())
 }
 
+fn run_statement(t: &Thread, source: Value, number: u64, futures: &mut CodeFlags) -> PyResult<()> {
+    let filename = Str::new(&format!("<stdin-{number}>"));
+    let options = CompileOptions { filename: &filename, mode: "single", flags: futures.bits(), optimize: -1 };
+    let code = hooks::COMPILE.get()(t, &source, &options)?;
+    *futures |= code.flags & CodeFlags::FUTURES;
+    program::register_source(t, &code, &source, intern!("<stdin>"))?;
+    program::execute(t, &code)
+}
+
+/// Whether more lines could make a statement of `source`, which lacks its last newline.
+fn is_incomplete(t: &Thread, source: &str) -> bool {
+    let options = Options {
+        mode: Mode::Single,
+        dont_imply_dedent: true,
+        allow_incomplete_input: true,
+        stack_floor: (&raw const source).addr() - t.stack_remaining(),
+        ..Options::default()
+    };
+    let fault = |text: &str| parse(&Arena::new(), text, &options, &mut Vec::new()).err().map(|error| error.kind);
+    fault(source).is_some_and(|kind| {
+        kind == ErrorKind::IncompleteInput || matches!(fault(&format!("{source}\n")), None | Some(ErrorKind::IncompleteInput))
+    })
+}
+
 /// `None` at the end of the input.
-fn read_statement(t: &Thread, compiler: &Value, filename: &str) -> PyResult<Option<Ref<Code>>> {
+fn read_statement(t: &Thread) -> PyResult<Option<Ref<Str>>> {
     let mut source = Str::empty().to_ref();
     loop {
         let line = read_line(t, if source.is_empty() { intern!("ps1") } else { intern!("ps2") })?;
-        if line.is_empty() && source.is_empty() {
-            return Ok(None);
+        if line.is_empty() {
+            return Ok((!source.is_empty()).then_some(source));
         }
-        source = source.add(t, if line.is_empty() { intern!("\n") } else { &line })?;
-        let unterminated = call_method!(t, &source.as_value(), "removesuffix", "\n")?;
-        let code = match call!(t, compiler, unterminated, filename, "single")? {
-            incomplete if incomplete.is_none() && line.is_empty() => {
-                call!(t, &import::import_attribute(t, "builtins", "compile")?, &source, filename, "single")?
-            }
-            code => code,
-        };
-        if let Ok(code) = code.into_ref::<Code>() {
-            program::register_source(t, &code, &source.as_value(), intern!("<stdin>"))?;
-            return Ok(Some(code));
+        source = source.add(t, &line)?;
+        let text = source.to_string();
+        if text.trim_start().chars().next().is_none_or(|first| first == '#') {
+            source = Str::empty().to_ref();
+        } else if text.strip_suffix('\n').is_some_and(|text| !is_incomplete(t, text)) {
+            return Ok(Some(source));
         }
     }
 }

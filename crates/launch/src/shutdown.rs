@@ -46,7 +46,6 @@ pub fn finalize(t: &Thread) -> bool {
     let flushed = flush_streams(t);
 
     let modules = release_modules(t);
-    t.release_references();
     gc::collect(t);
     let (sys, builtins) = (t.interpreter().sys(), t.interpreter().builtins());
     for module in modules.iter().rev().filter_map(|module| module.upgrade()?.into_ref::<Module>().ok()) {
@@ -54,6 +53,7 @@ pub fn finalize(t: &Thread) -> bool {
             blank(module.dict());
         }
     }
+    t.release_references();
     gc::collect(t);
     let flushed = flushed && flush_streams(t);
     import::audit::remove_hooks();

@@ -24,7 +24,7 @@ pub fn start(t: &Thread, config: &Config, paths: &Paths) -> PyResult<()> {
     let optimize = config.level('O', "PYTHONOPTIMIZE");
     t.interpreter().optimize.set(optimize.min(2) as u8);
     number::MAX_STR_DIGITS.set(config.max_int_digits);
-    import::REPORT_TIMES.set(config.get(config::IMPORT_TIME).is_some_and(|level| level != "0"));
+    import::REPORT_TIMES.set(config.import_time);
     taipan_core::code::KEEP_COLUMNS.set(!config.has(config::NO_DEBUG_RANGES));
     imp::USE_FROZEN.set(config.frozen_modules);
     sys::CPU_COUNT.set(config.cpu_count.unwrap_or(-1));
@@ -87,7 +87,7 @@ fn describe_command_line(sys: &Module, config: &Config) {
         bit(config.has(config::WARN_DEFAULT_ENCODING)),
         config.has_safe_path().into(),
         config.max_int_digits.into(),
-        Value::none(),
+        bit(true),
         bit(config.thread_inherit_context),
         bit(config.context_aware_warnings),
     ];

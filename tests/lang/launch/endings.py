@@ -13,6 +13,9 @@ assert run("-", stdin="raise SystemExit('gone')") == (1, "", "gone\n")
 assert run("-z")[0] == run("/no/such/script.py")[0] == 2
 assert run("-OO", "-c", "'doc'; assert 0; print(__doc__)") == (0, "None\n", "")
 
+TYPED = "# note\n\nif 1:\n  x = (1,\n2)\n\nx\n1 +\n_[0]"
+assert run("-qi", stdin=TYPED)[:2] == (0, "(1, 2)\n1\n")
+
 FINALISERS = """
 import atexit
 class Noisy:

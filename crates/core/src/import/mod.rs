@@ -109,6 +109,7 @@ fn absolute(t: &Thread, name: &Str) -> PyResult {
             None => ops::find_attribute(t, &module, intern!("__spec__"))?,
         };
         if !is_initializing(t, spec.as_ref())? {
+            timing::note_loaded(name);
             return Ok(module);
         }
         // Another thread may be running its body, and takes it out again if that fails.

@@ -98,6 +98,7 @@ fn describe_machine(_t: &Thread, sys: &Module) -> PyResult<()> {
     );
     sys.add("int_info", record!(INT_INFO: 30, 4, number::DEFAULT_MAX_STR_DIGITS, MIN_INT_DIGITS));
     sys.add("hash_info", record!(HASH_INFO: 64, (1i64 << 61) - 1, 314_159, 0, 1_000_003, "siphash13", 64, 128, 0));
-    sys.add("thread_info", record!(THREAD_INFO: "pthread", (), ()));
+    let threads = taipan_os::system::confstr(taipan_os::c::_CS_GNU_LIBPTHREAD_VERSION).ok().flatten();
+    sys.add("thread_info", record!(THREAD_INFO: "pthread", "semaphore", threads.map(|name| Str::from_os_bytes(&name))));
     Ok(())
 }
