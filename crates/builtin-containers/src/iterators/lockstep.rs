@@ -73,6 +73,9 @@ self_iterating!(Zip, Map);
 /// An iterator of tuples that hold one item from each iterable.
 ///
 /// It ends with the shortest iterable. If strict is true, it is a ValueError for their lengths to differ.
+///
+/// >>> list(zip("xyz", [10, 20]))
+/// [('x', 10), ('y', 20)]
 #[class("zip", subclassable)]
 pub struct Zip {
     header: Header,

@@ -151,8 +151,13 @@ fn copy(t: &Thread, this: &OrderedDict) -> PyResult {
     match copy.downcast_exact::<OrderedDict>().filter(|_| this.is_exact() && this.dict.has_only_string_keys()) {
         Some(copy) => copy.dict.merge(t, &this.dict)?,
         None => {
-            let (keys, source) = (iter(this).into(), this.as_value());
-            ops::for_each(t, &keys, |key| ops::set_item(t, &copy, &key, &ops::get_item(t, &source, &key)?))?;
+            let changes = this.changes.get();
+            for (key, _) in this.dict.entries() {
+                ops::set_item(t, &copy, &key, &ops::get_item(t, &this.as_value(), &key)?)?;
+                if this.changes.get() != changes {
+                    return Err(mutated(t));
+                }
+            }
         }
     }
     Ok(copy)

@@ -8,6 +8,9 @@ use taipan_core::prelude::*;
 super::export_iterators!(Batched, Pairwise, GroupBy, Group);
 
 /// An iterator of tuples of n successive items. The last may be shorter, which is a ValueError if strict is true.
+///
+/// >>> list(batched(range(5), 2))
+/// [(0, 1), (2, 3), (4,)]
 #[class("itertools.batched", subclassable)]
 struct Batched {
     header: Header,

@@ -1,0 +1,188 @@
+//! Tuples, lists, dicts and sets, and the items that a reduction adds to an object.
+
+use super::Saver;
+use crate::opcode::*;
+use crate::pickling_error;
+use std::iter::repeat_n;
+use taipan_core::Set;
+use taipan_core::prelude::*;
+use taipan_core::set::FrozenSet;
+
+/// The most items that one instruction adds.
+const BATCH: usize = 1000;
+
+/// Names an item's place in a note.
+struct ItemNumber(usize);
+
+impl std::fmt::Display for ItemNumber {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "item {}", self.0)
+    }
+}
+
+impl Saver<'_> {
+    pub(super) fn save_tuple(&mut self, tuple: &Tuple) -> PyResult<()> {
+        let (object, len) = (tuple.as_value(), tuple.len());
+        if len == 0 {
+            self.out.raw(if self.protocol > 0 { &[EMPTY_TUPLE] } else { &[MARK, TUPLE] });
+            return Ok(());
+        }
+        let short = [TUPLE1, TUPLE2, TUPLE3].get(len - 1).copied().filter(|_| self.protocol >= 2);
+        if short.is_none() {
+            self.out.op(MARK);
+        }
+        for (index, item) in tuple.as_slice().iter().enumerate() {
+            self.save_part(item, &object, ItemNumber(index))?;
+        }
+        let discard = match short {
+            Some(_) => repeat_n(POP, len),
+            None if self.binary => repeat_n(POP_MARK, 1),
+            None => repeat_n(POP, len + 1),
+        };
+        self.finish_built(&object, &[short.unwrap_or(TUPLE)], discard)
+    }
+
+    pub(super) fn save_list(&mut self, list: &List) -> PyResult<()> {
+        let object = list.as_value();
+        self.out.raw(if self.binary { &[EMPTY_LIST] } else { &[MARK, LIST] });
+        self.memoize(&object)?;
+        if self.protocol == 0 || list.len() == 1 {
+            return self.save_appended(&object, &ops::iter(self.t, &object)?);
+        }
+        self.save_batches(&object, || list.len(), list.items().enumerate(), APPENDS, |saver, (index, item)| {
+            saver.save_part(&item, &object, ItemNumber(index))
+        })
+    }
+
+    pub(super) fn save_dict(&mut self, dict: &Dict) -> PyResult<()> {
+        let object = dict.as_value();
+        self.out.raw(if self.binary { &[EMPTY_DICT] } else { &[MARK, DICT] });
+        self.memoize(&object)?;
+        if self.protocol == 0 {
+            return self.save_assigned(&object, &ops::iter(self.t, &call_method!(self.t, &object, "items")?)?);
+        }
+        if let Some((key, value)) = dict.entries().next().filter(|_| dict.len() == 1) {
+            return self.save_entry(&object, &key, &value).map(|()| self.out.op(SETITEM));
+        }
+        self.save_batches(&object, || dict.len(), dict.entries(), SETITEMS, |saver, (key, value)| saver.save_entry(&object, &key, &value))
+    }
+
+    #[inline]
+    fn save_entry(&mut self, mapping: &Value, key: &Value, value: &Value) -> PyResult<()> {
+        self.save(key)?;
+        self.save(value).map_err(|_| self.add_key_note(mapping, key))
+    }
+
+    #[cold]
+    fn add_key_note(&self, mapping: &Value, key: &Value) -> Raised {
+        let failure = self.t.take_exception();
+        match ops::repr(self.t, key) {
+            Ok(key) => {
+                self.t.restore_exception(failure);
+                self.add_note(mapping, &format_args!("item {key}"))
+            }
+            Err(raised) => {
+                exception::chain_pending(self.t, failure);
+                raised
+            }
+        }
+    }
+
+    pub(super) fn save_set(&mut self, set: &Set) -> PyResult<()> {
+        let object = set.as_value();
+        if self.protocol < 4 {
+            return self.save_as_call_with_list(&object);
+        }
+        self.out.op(EMPTY_SET);
+        self.memoize(&object)?;
+        self.save_batches(&object, || set.len(), set.items(), ADDITEMS, |saver, item| saver.save_part(&item, &object, "element"))
+    }
+
+    pub(super) fn save_frozen_set(&mut self, set: &FrozenSet) -> PyResult<()> {
+        let object = set.as_value();
+        if self.protocol < 4 {
+            return self.save_as_call_with_list(&object);
+        }
+        self.out.op(MARK);
+        set.items().try_for_each(|item| self.save_part(&item, &object, "element"))?;
+        self.finish_built(&object, &[FROZENSET], [POP_MARK])
+    }
+
+    fn save_as_call_with_list(&mut self, set: &Value) -> PyResult<()> {
+        self.save_call(set, set.class().into(), tuple![List::from_iterable(self.t, set)?])
+    }
+
+    /// Writes the items of a built-in container, which has to keep its length, in batches that each end with `add`.
+    #[inline(always)]
+    fn save_batches<T>(
+        &mut self,
+        container: &Value,
+        len: impl Fn() -> usize,
+        mut items: impl Iterator<Item = T>,
+        add: u8,
+        save: impl Fn(&mut Self, T) -> PyResult<()>,
+    ) -> PyResult<()> {
+        let expected = len();
+        for _ in 0..expected.div_ceil(BATCH) {
+            self.out.op(MARK);
+            for item in items.by_ref().take(BATCH) {
+                save(self, item)?;
+            }
+            self.out.op(add);
+            if len() != expected {
+                let kind = if add == SETITEMS { "dictionary" } else { container.type_name() };
+                raise!(self.t, RuntimeError, "{kind} changed size during iteration");
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes the items that an iterator has for appending to `object`.
+    pub(super) fn save_appended(&mut self, object: &Value, items: &Value) -> PyResult<()> {
+        let mut numbers = (0..).map(ItemNumber);
+        self.save_stream(items, [APPEND, APPENDS], &mut |saver, item| {
+            numbers.next().map_or(Ok(()), |number| saver.save_part(&item, object, number))
+        })
+    }
+
+    /// Writes the pairs that an iterator has for assigning to `object`.
+    pub(super) fn save_assigned(&mut self, object: &Value, pairs: &Value) -> PyResult<()> {
+        self.save_stream(pairs, [SETITEM, SETITEMS], &mut |saver, pair| match pair.downcast::<Tuple>().map(Tuple::as_slice) {
+            Some([key, value]) => saver.save_entry(object, key, value),
+            _ => Err(error!(saver.t, TypeError, "dict items iterator must return 2-tuples")),
+        })
+    }
+
+    /// Writes an iterator's items in batches. A lone item needs no mark, so each batch begins by looking one ahead.
+    fn save_stream(
+        &mut self,
+        items: &Value,
+        [add_one, add_many]: [u8; 2],
+        save: &mut dyn FnMut(&mut Self, Value) -> PyResult<()>,
+    ) -> PyResult<()> {
+        let t = self.t;
+        while let Some(mut item) = ops::next(t, items)? {
+            let mut ahead = if self.protocol == 0 { None } else { ops::next(t, items)? };
+            let (mut count, is_lone) = (1, ahead.is_none());
+            if !is_lone {
+                self.out.op(MARK);
+            }
+            while let Some(following) = ahead {
+                save(self, std::mem::replace(&mut item, following))?;
+                count += 1;
+                ahead = if count == BATCH { None } else { ops::next(t, items)? };
+            }
+            save(self, item)?;
+            self.out.op(if is_lone { add_one } else { add_many });
+            if self.protocol > 0 && count < BATCH {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// The error for a part of a reduction that is of the wrong kind.
+    pub(super) fn misfit(&self, what: &str, expected: &str, found: &Value) -> Raised {
+        pickling_error!(self.t, "{what} must be {expected}, not {}", found.class().full_name())
+    }
+}
