@@ -31,16 +31,12 @@ pub fn text<'a>(report: &Reporter, arena: &'a Arena, source: &'a Value, origin: 
     match decode_source(bytes, |bytes, encoding| Ok(Str::decode(t, bytes, encoding, "strict")?.to_str(t)?.to_owned())) {
         Ok(Cow::Borrowed(text)) => Ok(text),
         Ok(Cow::Owned(text)) => Ok(arena.alloc_str(&text)),
-        // Lines are judged in order, and in each a NUL first, which the parser reports.
-        Err(DecodeError::InvalidUtf8 { offset, .. }) if has_nul_by_end_of_line(bytes, offset) => {
+        // The earlier fault is the one to report, and the parser reports NULs.
+        Err(DecodeError::InvalidUtf8 { offset, .. }) if bytes[..offset].contains(&0) => {
             Ok(arena.alloc_str(&String::from_utf8_lossy(bytes)))
         }
         Err(error) => Err(undecodable(report, bytes, error, origin)),
     }
-}
-
-fn has_nul_by_end_of_line(bytes: &[u8], offset: usize) -> bool {
-    bytes[..offset].contains(&0) || bytes[offset..].iter().take_while(|&&byte| byte != b'\n').any(|&byte| byte == 0)
 }
 
 fn undecodable(report: &Reporter, bytes: &[u8], error: DecodeError<Raised>, origin: Origin) -> Raised {

@@ -53,9 +53,15 @@ macro_rules! halves {
 
 halves! {
     /// The positional part of a ParamSpec, for annotating *args.
+    ///
+    ///     >>> ParamSpec("Options").args
+    ///     Options.args
     #[class("typing.ParamSpecArgs", weakref, unhashable)]
     ParamSpecArgs "args" "paramspecargs(origin)"
     /// The keyword part of a ParamSpec, for annotating **kwargs.
+    ///
+    ///     >>> ParamSpec("Options").kwargs
+    ///     Options.kwargs
     #[class("typing.ParamSpecKwargs", weakref, unhashable)]
     ParamSpecKwargs "kwargs" "paramspeckwargs(origin)"
 }

@@ -123,6 +123,10 @@ type_parameters! {
     #[class("typing.TypeVar", weakref)]
     TypeVar
     /// A parameter that stands for the parameters of a callable, as the P of `type Hook[**P] = Callable[P, None]`.
+    ///
+    ///     >>> Options = ParamSpec("Options", default=[int])
+    ///     >>> Options.__default__
+    ///     [<class 'int'>]
     #[class("typing.ParamSpec", weakref)]
     ParamSpec
     /// A parameter that stands for any number of types, as the Ts of `class Row[*Ts]`.
