@@ -85,6 +85,9 @@ pub fn create_module(t: &Thread, definition: &'static ModuleDefinition, name: Op
 fn create(t: &Thread, spec: &Value) -> PyResult {
     let text = |attribute| ops::get_attribute(t, spec, attribute).and_then(|value| ops::str(t, &value));
     let (name, path) = (text(intern!("name"))?, text(intern!("origin"))?);
+    if name.as_text().chars().chain(path.as_text().chars()).any(|character| character == 0) {
+        raise!(t, ValueError, "embedded null character");
+    }
     let import_error = |message: String| {
         error!(t, ImportError, "{message}");
         exception::with_pending(t, |error: &exception::ImportError| {

@@ -30,9 +30,6 @@ pub fn set_profile_function(t: &Thread, function: &Value, all_threads: bool) {
 /// The built-in function that a call is to, as a profile function is shown it.
 fn builtin_callee(t: &Thread, details: &[Value]) -> PyResult<Option<Value>> {
     let [callee, first] = details else { return Ok(None) };
-    if let Some(method) = callee.downcast_exact::<taipan_core::BoundMethod>() {
-        return builtin_callee(t, &[method.function.clone(), method.receiver.clone()]);
-    }
     match callee.downcast_exact::<MethodDescriptor>() {
         Some(method) if !first.is(&monitoring::missing()) && first.class().is_subtype(method.owner()) => {
             descriptor::bind(t, callee.clone(), first).map(Some)

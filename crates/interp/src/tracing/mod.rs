@@ -32,6 +32,8 @@ pub(crate) struct CodeState {
 static ACTIVE: Global<Cell<bool>> = Global::new(Cell::new(false));
 /// Whether all code is.
 static EVERYWHERE: Global<Cell<bool>> = Global::new(Cell::new(false));
+/// Whether something listens to no events, but needs every frame to know its instruction.
+static EXACT_POSITIONS: Global<Cell<bool>> = Global::new(Cell::new(false));
 /// Changes with the listeners. A frame may have run unseen since a position from an earlier epoch was noted.
 static EPOCH: Global<Cell<u32>> = Global::new(Cell::new(0));
 /// The event that a listener is hearing of, which decides whether it may jump.
@@ -48,7 +50,7 @@ pub(crate) fn wants(executable: &Executable) -> bool {
 
 /// Marks the code that is now listened to. Other code loses its marks when it next runs.
 fn listeners_changed(t: &Thread) {
-    let mut everywhere = monitoring::has_global_events();
+    let mut everywhere = monitoring::has_global_events() || EXACT_POSITIONS.get();
     t.interpreter().for_each_thread(|thread| everywhere |= thread.trace_function.is_set() || thread.profile_function.is_set());
     EVERYWHERE.set(everywhere);
     EPOCH.set(EPOCH.get().wrapping_add(1).max(1));
@@ -64,10 +66,18 @@ fn listeners_changed(t: &Thread) {
     }
 }
 
+/// While on, no compiled code runs, so a frame's position is right whenever an object is allocated.
+pub fn keep_positions_exact(t: &Thread, exact: bool) {
+    EXACT_POSITIONS.set(exact);
+    listeners_changed(t);
+}
+
 /// Whether events in this frame go to anyone just now.
 #[inline]
 fn is_heard(t: &Thread, frame: &Frame) -> bool {
-    is_active() && !t.is_tracing.get() && wants(Executable::running_in(frame))
+    let has_local_events = || Executable::running_in(frame).tracing.get().is_some_and(|state| state.local.has_events());
+    let has_listener = || t.trace_function.is_set() || t.profile_function.is_set() || monitoring::has_global_events() || has_local_events();
+    is_active() && !t.is_tracing.get() && has_listener()
 }
 
 /// Runs a listener, which is not itself traced, and does not see the pending exception.

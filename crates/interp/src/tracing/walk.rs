@@ -3,12 +3,14 @@
 use super::map::Map;
 use super::monitoring::{self, Event};
 use super::{EPOCH, announce, announce_exception, is_heard, wants};
+use crate::Executable;
 use crate::cursor::Cursor;
 use crate::instruction::Kind;
 use taipan_bytecode::{Opcode, ResumePoint};
-use taipan_core::frame::{Frame, FrameObject, TracePosition};
+use taipan_core::frame::{Caller, Frame, FrameObject, TracePosition};
 use taipan_core::generator::Generator;
 use taipan_core::prelude::*;
+use taipan_core::{BoundMethod, Function};
 use taipan_regcode::Op;
 
 /// What the loop does with a traced instruction.
@@ -18,6 +20,9 @@ pub enum Before<'f> {
     GoTo(Cursor<'f>),
     Raise,
 }
+
+/// What a generator is returning to a traced loop, which drops it.
+static UNWANTED_RESULT: Global<Field<Option<Value>>> = Global::new(Field::empty());
 
 struct Walk<'a, 'f> {
     t: &'a Thread,
@@ -116,7 +121,7 @@ impl<'a, 'f> Walk<'a, 'f> {
             self.announce_at(from.site as usize, Event::CReturn, call.as_slice())?;
         }
         let (source, result) = match self.at.executable().program.ops[from.op as usize] {
-            Op::Next { iterator, .. } if jumped => (iterator, None),
+            Op::Next { iterator, .. } if jumped => (iterator, UNWANTED_RESULT.take()),
             Op::Send { receiver, dst, .. } if jumped => (receiver, self.at.register(dst.0).get()),
             _ => return Ok(()),
         };
@@ -133,10 +138,14 @@ impl<'a, 'f> Walk<'a, 'f> {
     /// Announces all that lies between the frame's last position and its next instruction.
     fn catch_up(&self) -> PyResult<()> {
         let (index, goal) = (self.index(), self.site_of(self.index()));
-        // A frame that was running unseen can only be coming back from the call in which tracing began.
+        // A frame that was running unseen can only be coming back from the call or the resumption in which tracing began.
         let from = self.known_position().or_else(|| {
             self.object.traced_call.set(None);
-            Some(self.position_after(index.checked_sub(1)?))
+            let ops = &self.at.executable().program.ops;
+            let exhausted = |op: &Op| matches!(op, Op::Send { .. } | Op::Next { .. }) && op.target() == Some(index);
+            let previous = index.checked_sub(1)? as usize;
+            let call = if ops[previous].falls_through() { previous } else { ops.iter().position(exhausted).unwrap_or(previous) };
+            Some(self.position_after(call as u32))
         });
         self.object.trace_position.set(self.position_after(index));
         let (mut site, mut jumped) = (0, false);
@@ -173,8 +182,7 @@ impl<'a, 'f> Walk<'a, 'f> {
     fn announce_call(&self, callee: &Value, first_argument: Option<&Value>) -> PyResult<()> {
         let details = [callee.clone(), first_argument.cloned().unwrap_or_else(monitoring::missing)];
         announce(self.t, self.at.frame, Event::Call, &details)?;
-        let function = callee.downcast_exact::<taipan_core::BoundMethod>().map_or(callee, |method| &method.function);
-        if !function.is_exactly::<taipan_core::Function>() {
+        if !callee.is_exactly::<Function>() && !callee.is_exactly::<BoundMethod>() {
             self.object.traced_call.set(Some(Tuple::from_array(details)));
         }
         Ok(())
@@ -185,11 +193,21 @@ impl<'a, 'f> Walk<'a, 'f> {
         let (t, at) = (self.t, self.at);
         let is_own = |opcode| self.map.sites[self.site_of(self.index())].instruction.opcode == opcode;
         match op {
-            Op::Return { .. } => announce(t, at.frame, Event::PyReturn, &[at.borrow(at.a()).to_value()])?,
+            Op::Return { .. } => {
+                announce(t, at.frame, Event::PyReturn, &[at.borrow(at.a()).to_value()])?;
+                let is_loop = |caller: &Frame| is_heard(t, caller) && matches!(Executable::running_in(caller).op_at(caller.pc.get()), Op::Next { .. });
+                if at.frame.caller.get() == Caller::Frame && at.frame.back().is_some_and(is_loop) {
+                    UNWANTED_RESULT.set(Some(at.borrow(at.a()).to_value()));
+                }
+            }
             Op::Yield { .. } => announce(t, at.frame, Event::PyYield, &[at.borrow(at.a()).to_value()])?,
             Op::Call { .. } if !is_own(Opcode::WithExceptStart) => {
                 let first = at.inputs()[1..].iter().find_map(|&input| at.borrow_optional(input));
-                self.announce_call(&at.borrow(at.inputs()[0]), first.as_deref())?;
+                let callee = at.borrow(at.inputs()[0]);
+                match callee.downcast_exact::<BoundMethod>().filter(|_| at.word(at.inputs()[1]) == 0) {
+                    Some(method) => self.announce_call(&method.function, Some(&method.receiver))?,
+                    None => self.announce_call(&callee, first.as_deref())?,
+                }
             }
             Op::CallSpread { .. } => {
                 let positional = at.borrow(at.b());
