@@ -130,14 +130,12 @@ def run(statement: str | CodeType, filename: str | None = None, sort: _Order = -
 
 def _load_script(path: str) -> tuple[CodeType, dict[str, Any]]:
     """Compile a script, and put a fresh `__main__` in place for it."""
-    import importlib.machinery
     import io
     import os
 
     with io.open_code(path) as file:
         code = compile(file.read(), path, "exec", dont_inherit=True)
     module = sys.modules["__main__"] = type(sys)("__main__")
-    module.__spec__ = importlib.machinery.ModuleSpec("__main__", None, origin=path)
     module.__file__ = path
     sys.path.insert(0, os.path.dirname(path))
     return code, vars(module)
