@@ -1,5 +1,6 @@
 //! Calls, and methods that need not be bound to be called.
 
+use crate::Function;
 use crate::descriptor::{self, MethodDescriptor};
 use crate::prelude::*;
 use crate::types::flags;
@@ -103,6 +104,22 @@ pub fn get_special(t: &Thread, object: &Value, name: &Str) -> PyResult<Method> {
     find_special(t, object, name)?.ok_or_else(|| error!(t, AttributeError, "{name}"))
 }
 
+#[inline(always)]
 pub fn call_special(t: &Thread, object: &Value, name: &Str, arguments: &[Value]) -> PyResult {
+    match object.class().lookup(name) {
+        Some(found) if found.is_exactly::<Function>() && arguments.len() <= 2 => call_function_on(t, &found, object, arguments),
+        _ => call_any_special(t, object, name, arguments),
+    }
+}
+
+#[inline(never)]
+fn call_any_special(t: &Thread, object: &Value, name: &Str, arguments: &[Value]) -> PyResult {
     get_special(t, object, name)?.call(t, object, Args::new(arguments))
+}
+
+/// Calls a Python function as a method, with at most two more arguments.
+#[inline(always)]
+pub(crate) fn call_function_on(t: &Thread, function: &Value, receiver: &Value, arguments: &[Value]) -> PyResult {
+    let all = [receiver.borrowed(), arguments.first().unwrap_or(receiver).borrowed(), arguments.get(1).unwrap_or(receiver).borrowed()];
+    call(t, function, Args::new(Borrowed::as_values(&all[..=arguments.len()])))
 }

@@ -21,7 +21,7 @@ fn new_and_init(t: &Thread, class: &Type, args: Args) -> PyResult {
         None => raise!(t, TypeError, "cannot create '{}' instances", class.name()),
     };
     if object.class().is_subtype(class)
-        && let Some(init) = object.class().slots().init.get()
+        && let Some(init) = object.class().slots().init.get().filter(|_| !args.is_empty() || !object.class().has_object_init())
     {
         init(t, &object, args)?;
     }
@@ -82,17 +82,15 @@ impl Type {
         let dict = self.dict();
         let old = dict.get_str(name);
         // A counter in a class must not cost the class its caches.
-        if old.as_ref().is_some_and(is_mere_data) && value.as_ref().is_some_and(is_mere_data) && !is_special(name) {
-            self.value_will_change(name);
-            dict.set_str(name, value.into());
-            return old;
-        }
-        self.modified(Some(name));
+        let is_mere_rebinding = old.as_ref().is_some_and(is_mere_data) && value.as_ref().is_some_and(is_mere_data) && !is_special(name);
+        if is_mere_rebinding { self.value_will_change(name) } else { self.modified(Some(name)) }
+        let was_watched = dict.watched().replace(false);
         match value {
             Some(value) => dict.set_str(name, value),
             None => drop(dict.remove_str(name)),
         }
-        if self.is_heap() {
+        dict.watched().set(was_watched);
+        if self.is_heap() && !is_mere_rebinding {
             self.update_slots_for(name);
         }
         old

@@ -87,6 +87,7 @@ pub(super) fn fill_dict(class: &Type) -> Ref<Dict> {
     if dict.get_str(intern!("__doc__")).is_none() {
         dict.set_str(intern!("__doc__"), class.definition().map(|it| it.doc).filter(|doc| !doc.is_empty()).into());
     }
+    class.guard_dict(&dict);
     for member in &members {
         if let Member::ClassInit(complete) = member {
             let t = Thread::current();

@@ -166,6 +166,7 @@ fn build(t: &Thread, metaclass: &Type, name: &Str, bases: &Tuple, namespace: &Di
     class.compute_mro(t)?;
     class.modified(None);
     add_descriptors(&class, &base, &dict, &added);
+    class.guard_dict(&dict);
     let collection = classes_in(&class.mro()).map(|class| class.flags() & flags::COLLECTION).find(|&flag| flag != 0);
     class.flags.set(class.flags() | collection.unwrap_or(0) | flags::READY);
     class.update_new_class_slots();

@@ -1,6 +1,7 @@
 //! The slots of classes whose special methods are written in Python.
 
 use super::{AttributeAccess, SlotId};
+use crate::Function;
 use crate::list::SequenceIterator;
 use crate::ops::{Method, call_special, find_special};
 use crate::prelude::*;
@@ -155,12 +156,17 @@ pub(super) fn contains(t: &Thread, this: &Value, item: &Value) -> PyResult<bool>
 }
 
 /// Calls a special method, and declines if there is none.
-#[inline]
+#[inline(always)]
 fn attempt(t: &Thread, this: &Value, name: &Str, arguments: &[Value]) -> PyResult {
-    match optional(t, this, name)? {
-        Some(method) => method.call(t, this, Args::new(arguments)),
-        None => Ok(Value::not_implemented()),
+    match this.class().lookup(name) {
+        Some(found) if found.is_exactly::<Function>() => ops::call_function_on(t, &found, this, arguments),
+        _ => attempt_any(t, this, name, arguments),
     }
+}
+
+#[inline(never)]
+fn attempt_any(t: &Thread, this: &Value, name: &Str, arguments: &[Value]) -> PyResult {
+    optional(t, this, name)?.map_or(Ok(Value::not_implemented()), |method| method.call(t, this, Args::new(arguments)))
 }
 
 /// Tries both operands, since the caller sees one function in the slots of both.

@@ -6,7 +6,8 @@
 use super::{SlotId, classes_in, flags};
 use crate::prelude::*;
 use crate::watch;
-use std::cell::Cell;
+use hashbrown::HashMap;
+use std::cell::{Cell, RefCell};
 use std::ptr::NonNull;
 
 const CACHE_SIZE: usize = 4096;
@@ -34,7 +35,29 @@ pub fn is_mere_data(value: &Value) -> bool {
     class.has_flag(flags::IMMUTABLE) && !class.slots().has(SlotId::descriptor_get) && !class.slots().has(SlotId::descriptor_set)
 }
 
+/// The class that each class dict belongs to, by the dict's address.
+static OWNERS: Global<RefCell<Option<HashMap<u64, NonNull<Type>>>>> = Global::new(RefCell::new(None));
+
+/// Called before a watched dict changes. C code and the collector's introspection can write to a class's dict directly.
+pub fn dict_will_change(dict: &Dict, key: Option<&Str>) {
+    let owner = OWNERS.borrow().as_ref().and_then(|owners| owners.get(&dict.as_value().word()).copied());
+    // SAFETY: a class leaves the table when it dies.
+    owner.inspect(|class| unsafe { class.as_ref() }.modified(key));
+}
+
 impl Type {
+    /// From now on, writing to the dict directly costs the class its version.
+    pub(super) fn guard_dict(&self, dict: &Dict) {
+        dict.watched().set(true);
+        OWNERS.borrow_mut().get_or_insert_default().insert(dict.as_value().word(), NonNull::from(self));
+    }
+
+    pub(super) fn release_dict(&self) {
+        if let (Some(dict), Some(owners)) = (self.dict.get(), OWNERS.borrow_mut().as_mut()) {
+            owners.remove(&dict.as_value().word());
+        }
+    }
+
     /// Assigns a version if there is none. Zero if the class cannot be cached.
     pub fn ensure_version(&self) -> u32 {
         if self.version() != 0 || !self.info().cacheable.get() {

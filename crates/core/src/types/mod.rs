@@ -18,6 +18,7 @@ mod wrap;
 
 pub(crate) use builtin::initialize;
 pub use create::most_derived_metaclass;
+pub use lookup::dict_will_change;
 pub use slots::*;
 pub use special::Special;
 
@@ -177,6 +178,7 @@ impl Drop for Type {
             watch::class_will_change(self, None);
         }
         self.leave_bases();
+        self.release_dict();
         // SAFETY: only heap classes die, and `create` gave each a tail and a boxed info.
         unsafe {
             std::ptr::from_mut(self).add(1).cast::<HeapTail>().drop_in_place();
@@ -378,7 +380,7 @@ impl Type {
         mro
     }
 
-    /// A built-in class's dict is filled on first use. Whoever changes it calls `modified` first.
+    /// A built-in class's dict is filled on first use. Only `store` keeps the slots in step with it.
     #[inline]
     pub fn dict(&self) -> Ref<Dict> {
         self.dict.get().unwrap_or_else(|| builtin::fill_dict(self))
