@@ -13,35 +13,53 @@ struct Binding<'a> {
     positional_count: usize,
 }
 
-/// Fills the parameters of a new frame from `first`, if there is one, and `args`.
+/// Stores into a register that is known to be empty.
+#[inline(always)]
+fn fill(register: &Register, value: Value) {
+    std::mem::forget(register.replace(Some(value)));
+}
+
+/// Fills the parameters of a new frame, whose registers are empty, from `first`, if there is one, and `args`.
+#[inline(never)]
 pub fn bind(t: &Thread, frame: &Frame, first: Option<&Value>, args: Args) -> PyResult<()> {
-    let code = &frame.code;
+    let (code, registers) = (&*frame.code, frame.registers());
     let positional_count = code.arg_count as usize;
-    let (parameters, rest) = frame.registers().split_at(positional_count + code.kwonly_arg_count as usize);
-    let (binding, mut rest) = (Binding { t, frame, parameters, positional_count }, rest.iter());
-    let given = usize::from(first.is_some()) + args.positional().len();
-    let argument = |index: usize| match first {
-        Some(first) if index == 0 => first.clone(),
-        _ => args.values()[index - usize::from(first.is_some())].clone(),
-    };
-    let bound = given.min(positional_count);
-    parameters[..bound].iter().enumerate().for_each(|(index, parameter)| parameter.set(Some(argument(index))));
-    let mut fill_next = |value: Value| rest.next().inspect(|register| register.set(Some(value)));
-    if code.flags.contains(CodeFlags::VARARGS) {
-        fill_next(Tuple::from_fn(given - bound, |index| argument(bound + index)).into());
+    let (parameters, mut rest) = registers.split_at(positional_count + code.kwonly_arg_count as usize);
+    let (mut first, mut surplus, mut unfilled) = (first, args.positional(), &parameters[..positional_count]);
+    let given = usize::from(first.is_some()) + surplus.len();
+    while let [parameter, later @ ..] = unfilled
+        && let Some(argument) = first.take().or_else(|| surplus.split_off_first())
+    {
+        fill(parameter, argument.clone());
+        unfilled = later;
     }
-    let surplus = code.flags.contains(CodeFlags::VARKEYWORDS).then(Dict::new);
-    surplus.as_ref().inspect(|surplus| _ = fill_next(surplus.to_value()));
+    let takes_surplus = code.flags.contains(CodeFlags::VARARGS);
+    if takes_surplus && let Some(register) = rest.split_off_first() {
+        fill(register, collect_surplus(first, surplus).into());
+    }
+    let extra_keywords = code.flags.contains(CodeFlags::VARKEYWORDS).then(Dict::new);
+    if let (Some(dict), Some(register)) = (&extra_keywords, rest.first()) {
+        fill(register, dict.to_value());
+    }
+    let binding = Binding { t, frame, parameters, positional_count };
     if args.has_keywords() {
-        binding.bind_keywords(args, surplus.as_deref())?;
+        binding.bind_keywords(args, extra_keywords.as_deref())?;
     }
-    if given > positional_count && !code.flags.contains(CodeFlags::VARARGS) {
+    if given > positional_count && !takes_surplus {
         return Err(binding.too_many_positional(given));
     }
     if given < positional_count {
         binding.fill_defaults(given)?;
     }
     if code.kwonly_arg_count > 0 { binding.fill_keyword_defaults() } else { Ok(()) }
+}
+
+#[inline(never)]
+fn collect_surplus(first: Option<&Value>, rest: &[Value]) -> Ref<Tuple> {
+    match first {
+        Some(first) => Tuple::from_fn(rest.len() + 1, |index| index.checked_sub(1).map_or(first, |index| &rest[index]).clone()),
+        None => Tuple::from_slice(rest),
+    }
 }
 
 fn plural(count: usize) -> &'static str {
@@ -53,17 +71,26 @@ impl Binding<'_> {
         self.frame.function.qualname.get()
     }
 
+    #[inline(always)]
     fn names(&self) -> &[Value] {
         &self.frame.code.local_names.as_slice()[..self.parameters.len()]
     }
 
+    #[inline(always)]
     fn find_parameter(&self, keyword: &Str) -> PyResult<Option<usize>> {
-        let candidates = || self.names().iter().enumerate().skip(self.frame.code.posonly_arg_count as usize);
-        let identical = candidates().find(|(_, name)| name.is(&keyword.as_value()));
-        if identical.is_some() || keyword.is_interned() {
-            return Ok(identical.map(|(index, _)| index));
+        let (names, mut index) = (self.names(), self.frame.code.posonly_arg_count as usize);
+        while let Some(name) = names.get(index) {
+            if name.is(&keyword.as_value()) {
+                return Ok(Some(index));
+            }
+            index += 1;
         }
-        for (index, name) in candidates() {
+        if keyword.is_interned() { Ok(None) } else { self.find_equal_parameter(keyword) }
+    }
+
+    #[cold]
+    fn find_equal_parameter(&self, keyword: &Str) -> PyResult<Option<usize>> {
+        for (index, name) in self.names().iter().enumerate().skip(self.frame.code.posonly_arg_count as usize) {
             if ops::same_or_equal(self.t, &keyword.as_value(), name)? {
                 return Ok(Some(index));
             }
@@ -71,13 +98,14 @@ impl Binding<'_> {
         Ok(None)
     }
 
+    #[inline(always)]
     fn bind_keywords(&self, args: Args, surplus: Option<&Dict>) -> PyResult<()> {
-        for (keyword, value) in args.keywords() {
-            match (self.find_parameter(keyword)?, surplus) {
-                (Some(index), _) if self.parameters[index].is_set() => {
-                    raise!(self.t, TypeError, "{}() got multiple values for argument '{keyword}'", self.function_name())
-                }
-                (Some(index), _) => self.parameters[index].set(Some(value.clone())),
+        let names = args.names().map_or(&[][..], Tuple::as_slice);
+        for (keyword, value) in names.iter().zip(&args.values()[args.positional().len()..]) {
+            let keyword = keyword.downcast::<Str>().expect("keyword names are strings");
+            match (self.find_parameter(keyword)?.map(|index| &self.parameters[index]), surplus) {
+                (Some(parameter), _) if !parameter.is_set() => fill(parameter, value.clone()),
+                (Some(_), _) => return Err(self.repeated(keyword)),
                 (None, Some(surplus)) => surplus.set(self.t, keyword.to_value(), value.clone())?,
                 (None, None) => return Err(self.unknown_keyword(keyword, args)),
             }
@@ -85,33 +113,41 @@ impl Binding<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn fill_defaults(&self, given: usize) -> PyResult<()> {
         let defaults = self.frame.function.defaults();
-        let defaults = defaults.as_ref().map_or(&[][..], |defaults| defaults.as_slice());
-        let unfilled = self.parameters[given..self.positional_count].iter().rev();
-        unfilled.zip(defaults.iter().rev()).filter(|(it, _)| !it.is_set()).for_each(|(it, default)| it.set(Some(default.clone())));
-        self.require(given..self.positional_count.saturating_sub(defaults.len()), "positional")
-    }
-
-    fn fill_keyword_defaults(&self) -> PyResult<()> {
-        let keyword_only = self.positional_count..self.parameters.len();
-        if let Some(defaults) = self.frame.function.keyword_defaults() {
-            for index in keyword_only.clone().filter(|&index| !self.parameters[index].is_set()) {
-                self.parameters[index].set(defaults.get(self.t, &self.names()[index])?);
+        let mut defaults = defaults.as_deref().map_or(&[][..], Tuple::as_slice);
+        for parameter in self.parameters[given..self.positional_count].iter().rev() {
+            match defaults.split_off_last() {
+                _ if parameter.is_set() => {}
+                Some(default) => fill(parameter, default.clone()),
+                None => return Err(self.missing(given..self.positional_count, "positional")),
             }
         }
-        self.require(keyword_only, "keyword-only")
+        Ok(())
     }
 
-    #[inline]
-    fn require(&self, range: std::ops::Range<usize>, kind: &str) -> PyResult<()> {
-        let mut missing = range.filter(|&index| !self.parameters[index].is_set()).peekable();
-        if missing.peek().is_none() { Ok(()) } else { Err(self.missing(missing.collect(), kind)) }
+    #[inline(always)]
+    fn fill_keyword_defaults(&self) -> PyResult<()> {
+        let (defaults, mut is_complete) = (self.frame.function.keyword_defaults(), true);
+        for (parameter, name) in self.parameters.iter().zip(self.names()).skip(self.positional_count) {
+            match &defaults {
+                _ if parameter.is_set() => {}
+                Some(defaults) if let Some(default) = defaults.get(self.t, name)? => fill(parameter, default),
+                _ => is_complete = false,
+            }
+        }
+        if is_complete { Ok(()) } else { Err(self.missing(self.positional_count..self.parameters.len(), "keyword-only")) }
     }
 
     #[cold]
-    fn missing(&self, indices: Vec<usize>, kind: &str) -> Raised {
-        let names: Vec<_> = indices.into_iter().map(|index| format!("'{}'", self.frame.code.local_name(index))).collect();
+    fn repeated(&self, keyword: &Str) -> Raised {
+        error!(self.t, TypeError, "{}() got multiple values for argument '{keyword}'", self.function_name())
+    }
+
+    #[cold]
+    fn missing(&self, range: std::ops::Range<usize>, kind: &str) -> Raised {
+        let names: Vec<_> = range.filter(|&index| !self.parameters[index].is_set()).map(|index| format!("'{}'", self.frame.code.local_name(index))).collect();
         let list = match names.as_slice() {
             [others @ .., last] if others.len() > 1 => format!("{}, and {last}", others.join(", ")),
             few => few.join(" and "),

@@ -2,6 +2,7 @@
 //! its arguments from; anything else is called on the native stack.
 
 use crate::cursor::{Cursor, FEW, Onward, Step};
+use crate::fast::or_step;
 use crate::instruction::Input;
 use crate::{Executable, binding, dispatch, generator, tier, tracing, transfer};
 use std::mem::MaybeUninit;
@@ -11,6 +12,7 @@ use taipan_core::descriptor::{BuiltinFunction, MethodDescriptor};
 use taipan_core::frame::{Caller, Frame, Register};
 use taipan_core::prelude::*;
 use taipan_core::thread::poll;
+use taipan_core::types::SlotId;
 use taipan_core::{BoundMethod, Code, Function, hooks, instance};
 
 /// A frame that is on the frame stack, and not yet linked.
@@ -39,6 +41,13 @@ impl Pending {
             let argument = |index: usize| first.filter(|_| index == 0).unwrap_or_else(|| &values[index - skipped]).clone();
             return Ok(Self::new(t, function.to_ref(), executable, executable.simple_arity, argument));
         }
+        Self::bound_slowly(t, function, first, args)
+    }
+
+    #[inline(always)]
+    fn bound_slowly(t: &Thread, function: &Function, first: Option<&Value>, args: Args) -> PyResult<Self> {
+        // SAFETY: as in `bound`.
+        let executable = Executable::of(t, unsafe { function.peek_code() })?;
         let pending = Self::new(t, function.to_ref(), executable, 0, |_| Value::none());
         match binding::bind(t, pending.frame(), first, args) {
             Ok(()) => Ok(pending),
@@ -194,11 +203,15 @@ pub fn check_init_result(t: &Thread, result: &Value) -> PyResult<()> {
 }
 
 /// The `__init__` of a class whose call is only an allocation and then that function.
-#[inline]
+#[inline(always)]
 fn plain_initializer(class: &Type) -> Option<Ref<Function>> {
-    let init = Some(class).filter(|class| class.is_heap() && class.has_object_new() && class.has_type_call())?.lookup(intern!("__init__"))?;
-    let flags = |function: &Ref<Function>| function.code().flags & (CodeFlags::OPTIMIZED | CodeFlags::RESUMABLE);
-    init.into_ref().ok().filter(|function| flags(function) == CodeFlags::OPTIMIZED)
+    if !class.dispatches(SlotId::init) || !class.has_object_new() || !class.has_type_call() {
+        return None;
+    }
+    let init = class.lookup(intern!("__init__"))?.into_ref::<Function>().ok()?;
+    // SAFETY: the borrow ends at once.
+    let flags = unsafe { init.peek_code() }.flags & (CodeFlags::OPTIMIZED | CodeFlags::RESUMABLE);
+    (flags == CodeFlags::OPTIMIZED).then_some(init)
 }
 
 /// Calls `callee`, or binds the arguments to a frame if that is a Python function's work.
@@ -298,7 +311,7 @@ impl<'f> Cursor<'f> {
         match exactly_fitting(&self.borrow(callee), arguments.len()) {
             Some(executable) if executable.compiled.get().is_none() => self.enter_with(t, executable, self.own(callee), arguments).into(),
             Some(executable) => self.call_compiled(t, executable, self.own(callee), arguments).into(),
-            None => self.call_other(t).into(),
+            None => self.call_other(t, callee, arguments),
         }
     }
 
@@ -314,33 +327,33 @@ impl<'f> Cursor<'f> {
     }
 
     /// Calls anything but a Python function that the arguments fit exactly, with the least ado for native code.
-    #[inline(never)]
-    fn call_other(self, t: &Thread) -> Onward<'f> {
-        let (input, arguments) = self.split_call();
+    #[inline(always)]
+    fn call_other(self, t: &Thread, input: Input, arguments: &[Input]) -> Step<'f> {
         let (callee, mut room) = (self.borrow(input), [MaybeUninit::uninit(); FEW]);
-        let result = if arguments.len() > FEW {
-            return self.call_any(t, None);
+        let (call, receiver, rest) = if arguments.len() > FEW {
+            return self.call_any(t, None).into();
         } else if let Some(method) = callee.downcast_exact::<MethodDescriptor>()
-            && let [receiver, rest @ ..] = self.lend_few(arguments, &mut room)
-            && receiver.class().is_subtype(method.owner())
+            && let [receiver, rest @ ..] = arguments
+            && self.borrow(*receiver).class().is_subtype(method.owner())
         {
-            (method.call)(t, receiver, Args::new(rest))
+            (method.call, self.borrow(*receiver), rest)
         } else if let Some(builtin) = callee.downcast_exact::<BuiltinFunction>() {
-            (builtin.call)(t, &builtin.this(), Args::new(self.lend_few(arguments, &mut room)))
-        } else if let Some(construct) = callee.downcast_exact::<Type>().and_then(|class| class.slots().construct.get()) {
-            t.check_stack(" while calling a Python object").ok()?;
-            construct(t, &callee, Args::new(self.lend_few(arguments, &mut room)))
+            (builtin.call, builtin.this(), arguments)
+        } else if let Some(class) = callee.downcast_exact::<Type>()
+            && let Some(construct) = class.slots().construct.get()
+        {
+            (construct, callee, arguments)
         } else if callee.is_exactly::<Function>() {
-            return self.call_unusual_function(t);
+            return self.call_unusual_function(t).into();
         } else {
-            return self.call_with_receiver(t);
+            return self.call_with_receiver(t).into();
         };
-        let result = result.ok()?;
+        let result = or_step!(call(t, &receiver, Args::new(self.lend_few(rest, &mut room))).ok(), Raise);
         self.release_all(arguments);
         self.release(input);
         // A signal that arrived during a native call is handled before the next statement.
-        t.poll().ok()?;
-        Some(self.deliver(result))
+        or_step!(t.poll().ok(), Raise);
+        Step::Continue(self.deliver(result))
     }
 
     /// Calls a class or a bound method, moving the arguments straight into a frame if they fit it.
@@ -348,15 +361,22 @@ impl<'f> Cursor<'f> {
     fn call_with_receiver(self, t: &Thread) -> Onward<'f> {
         let (input, arguments) = self.split_call();
         let callee = self.borrow(input);
-        let (class, method) = (callee.downcast::<Type>(), callee.downcast_exact::<BoundMethod>());
-        let function = method.map_or_else(|| plain_initializer(class?).map(Value::from), |method| Some(method.function.clone()));
-        let Some((executable, function)) = function.and_then(|it| Some((exactly_fitting(&it, arguments.len() + 1)?, it.into_ref().ok()?))) else {
-            return self.call_any(t, None);
+        let (function, class) = match (callee.downcast_exact::<BoundMethod>(), callee.downcast::<Type>()) {
+            (Some(method), _) if let Some(function) = method.function.downcast_exact::<Function>() => (function.to_ref(), None),
+            (_, Some(class)) if let Some(init) = plain_initializer(class) => (init, Some(class)),
+            _ => return self.call_any(t, None),
         };
-        let receiver = class.map(instance::allocate).or_else(|| Some(method?.receiver.clone()))?;
-        let argument = |index: usize| index.checked_sub(1).map_or_else(|| receiver.clone(), |index| self.own(arguments[index]));
-        let pending = Pending::new(t, function, executable, arguments.len() + 1, argument);
-        let caller = if class.is_some() { pending.await_instance(receiver) } else { Caller::Frame };
+        let Some(executable) = exactly_fitting(&function.as_value(), arguments.len() + 1) else { return self.call_any(t, None) };
+        // SAFETY: what is not a class here is a bound method.
+        let receiver = class.map_or_else(|| unsafe { callee.downcast_unchecked::<BoundMethod>() }.receiver.clone(), instance::allocate);
+        let instance = class.map(|_| receiver.clone());
+        let pending = Pending::new(t, function, executable, 0, |_| Value::none());
+        let mut registers = pending.frame().registers().iter();
+        std::mem::forget(registers.next()?.replace(Some(receiver)));
+        for (register, &argument) in registers.zip(arguments) {
+            std::mem::forget(register.replace(Some(self.own(argument))));
+        }
+        let caller = instance.map_or(Caller::Frame, |instance| pending.await_instance(instance));
         self.release(input);
         pending.enter(t, self, caller)
     }
@@ -381,7 +401,19 @@ impl<'f> Cursor<'f> {
             self.release(callee);
             return pending.enter(t, self, Caller::Frame);
         }
-        self.call_any(t, None)
+        self.bind_and_enter(t, None)
+    }
+
+    /// Calls a Python function with whatever arguments.
+    #[inline(always)]
+    pub fn bind_and_enter(self, t: &Thread, names: Option<&Tuple>) -> Onward<'f> {
+        let (input, arguments) = self.split_call();
+        let (callee, mut room) = (self.borrow(input), [MaybeUninit::uninit(); FEW]);
+        let Some(function) = callee.downcast_exact::<Function>().filter(|_| arguments.len() <= FEW) else { return self.call_any(t, names) };
+        let pending = Pending::bound_slowly(t, function, None, Args::with_names(self.lend_few(arguments, &mut room), names)).ok()?;
+        self.release_all(arguments);
+        self.release(input);
+        pending.enter(t, self, Caller::Frame)
     }
 
     #[inline(never)]

@@ -61,6 +61,11 @@ impl<'f> Cursor<'f> {
     }
 
     #[inline(always)]
+    pub fn make_cell(self) -> Step<'f> {
+        self.give(CellObject::new(self.register(self.instruction.dst).take()).into())
+    }
+
+    #[inline(always)]
     pub fn load_cell(self) -> Step<'f> {
         let cell = or_step!(self.borrow_optional(self.a()), Generic);
         self.give(or_step!(cell.downcast_exact::<CellObject>().and_then(|cell| cell.contents.get()), Generic))
@@ -81,12 +86,6 @@ impl<'f> Cursor<'f> {
     #[inline(always)]
     pub fn negate(self) -> Step<'f> {
         self.give(or_step!(arithmetic::negate(&self.borrow(self.a())), Generic))
-    }
-
-    #[inline(always)]
-    pub fn compare(self) -> Step<'f> {
-        let outcome = or_step!(arithmetic::compare(&self.borrow(self.a()), &self.borrow(self.b())), Generic);
-        self.give(Value::bool(outcome & self.instruction.guard.get() != 0))
     }
 
     #[inline(always)]
@@ -174,63 +173,81 @@ impl<'f> Cursor<'f> {
         self.give(self.own(awaited))
     }
 
+    /// A string in an f-string is itself.
     #[inline(always)]
-    fn branch(self, answer: bool) -> Step<'f> {
-        if answer == self.has(WHEN_TRUE) { Step::Jump } else { Step::Next }
+    pub fn format(self, t: &Thread) -> Step<'f> {
+        match *self.inputs() {
+            [text] if self.borrow(text).is_exactly::<Str>() => self.give(self.own(text)),
+            _ => self.run_routine(t).into(),
+        }
     }
 
     #[inline(always)]
-    pub fn branch_on_truth(self, t: &Thread) -> Step<'f> {
+    pub fn branch(self, answer: PyResult<bool>) -> Step<'f> {
+        if or_step!(answer.ok(), Raise) == self.has(WHEN_TRUE) { Step::Jump } else { Step::Next }
+    }
+
+    /// Gives the outcome of a test, which `guard` may negate.
+    #[inline(always)]
+    pub fn answer(self, answer: PyResult<bool>) -> Step<'f> {
+        self.give(Value::bool(u32::from(or_step!(answer.ok(), Raise)) == self.instruction.guard.get()))
+    }
+
+    #[inline(always)]
+    pub fn is_true(self, t: &Thread) -> PyResult<bool> {
         let value = self.borrow(self.a());
         if value.is_true() {
-            return self.branch(true);
+            return Ok(true);
         }
         if value.is_false() || value.is_none() {
-            return self.branch(false);
+            return Ok(false);
         }
         if let Some(number) = value.as_small() {
-            return self.branch(number != 0);
+            return Ok(number != 0);
         }
-        let truth = or_step!(ops::truth(t, &value).ok(), Raise);
+        let truth = ops::truth(t, &value)?;
         self.release(self.a());
-        self.branch(truth)
+        Ok(truth)
+    }
+
+    #[inline(always)]
+    pub fn is_same(self) -> bool {
+        let same = self.borrow(self.a()).is(&self.borrow(self.b()));
+        self.release_both();
+        same
+    }
+
+    #[inline(always)]
+    pub fn is_member(self, t: &Thread) -> PyResult<bool> {
+        let found = ops::contains(t, &self.borrow(self.b()), &self.borrow(self.a()))?;
+        self.release_both();
+        Ok(found)
+    }
+
+    /// Whether the operands compare as `guard` accepts, if they are immediates, or strings that are tested for equality.
+    #[inline(always)]
+    fn is_accepted(self) -> Option<bool> {
+        let (a, b, accepted) = (self.borrow(self.a()), self.borrow(self.b()), self.instruction.guard.get());
+        if let Some(outcome) = arithmetic::compare(&a, &b) {
+            return Some(outcome & accepted != 0);
+        }
+        let (a, b) = (a.downcast_exact::<Str>()?, b.downcast_exact::<Str>()?);
+        if (accepted & LESS == 0) != (accepted & GREATER == 0) {
+            return None;
+        }
+        let outcome = if a.compare(b, Comparison::Eq) { EQUAL } else { LESS };
+        self.release_both();
+        Some(outcome & accepted != 0)
+    }
+
+    #[inline(always)]
+    pub fn compare(self) -> Step<'f> {
+        self.give(Value::bool(or_step!(self.is_accepted(), Generic)))
     }
 
     #[inline(always)]
     pub fn branch_on_comparison(self) -> Step<'f> {
-        let (a, b, accepted) = (self.borrow(self.a()), self.borrow(self.b()), self.instruction.guard.get());
-        let outcome = match arithmetic::compare(&a, &b) {
-            Some(outcome) => outcome,
-            None => {
-                let is_equality = (accepted & LESS == 0) == (accepted & GREATER == 0);
-                let (a, b) = or_step!(a.downcast_exact::<Str>().zip(b.downcast_exact::<Str>()).filter(|_| is_equality), Generic);
-                let outcome = if a.compare(b, Comparison::Eq) { EQUAL } else { LESS };
-                self.release_both();
-                outcome
-            }
-        };
-        if outcome & accepted != 0 { Step::Jump } else { Step::Next }
-    }
-
-    #[inline(always)]
-    pub fn branch_on_identity(self) -> Step<'f> {
-        let same = self.borrow(self.a()).is(&self.borrow(self.b()));
-        self.release_both();
-        self.branch(same)
-    }
-
-    #[inline(always)]
-    pub fn test_identity(self) -> Step<'f> {
-        let same = self.borrow(self.a()).is(&self.borrow(self.b()));
-        self.release_both();
-        self.give(Value::bool(u32::from(same) == self.instruction.guard.get()))
-    }
-
-    #[inline(always)]
-    pub fn branch_on_membership(self, t: &Thread) -> Step<'f> {
-        let found = or_step!(ops::contains(t, &self.borrow(self.b()), &self.borrow(self.a())).ok(), Raise);
-        self.release_both();
-        self.branch(found)
+        if or_step!(self.is_accepted(), Generic) { Step::Jump } else { Step::Next }
     }
 
     #[inline(always)]

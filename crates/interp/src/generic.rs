@@ -2,14 +2,14 @@
 
 use crate::call;
 use crate::cursor::{Cursor, Onward, Step};
-use crate::instruction::Input;
+use crate::instruction::{Input, are_keyword_names};
 use crate::semantics::{self, names, routines, sequences};
 use taipan_bytecode::BinaryOp;
 use taipan_core::ops::Method;
 use taipan_core::prelude::*;
 use taipan_core::types::Resumed;
 use taipan_core::{CellObject, slice};
-use taipan_regcode::{Op, Register, Stop, Test};
+use taipan_regcode::{Collection, Op, Register, Stop, Test};
 
 pub enum Failure {
     Raised,
@@ -58,10 +58,12 @@ impl Cursor<'_> {
 }
 
 impl<'f> Cursor<'f> {
+    #[inline(always)]
     fn own_optional(self, input: Input) -> Option<Value> {
         self.borrow_optional(input).map(|_| self.own(input))
     }
 
+    #[inline(always)]
     fn deliver_method(self, method: Method, object: Value) -> Self {
         let (callee, receiver) = match method {
             Method::Unbound(function) => (function, Some(object)),
@@ -106,9 +108,12 @@ impl<'f> Cursor<'f> {
     #[inline(never)]
     pub fn call_with_names(self, t: &Thread) -> Onward<'f> {
         let names = self.own_optional(self.a());
-        let valid = |names: &&Tuple| names.len() <= self.inputs().len() - 2 && names.as_slice().iter().all(|it| it.downcast::<Str>().is_some());
-        let names = names.as_ref().map(|names| names.downcast().filter(valid).ok_or_else(|| error!(t, SystemError, "bad keyword names")));
-        self.call_any(t, names.transpose().ok()?)
+        let is_checked = self.instruction.guard.get() != 0;
+        match names.as_ref().map(Value::downcast::<Tuple>) {
+            None => self.call_any(t, None),
+            Some(Some(names)) if is_checked || are_keyword_names(names, self.inputs().len()) => self.bind_and_enter(t, Some(names)),
+            Some(_) => Err(error!(t, SystemError, "bad keyword names")).ok(),
+        }
     }
 
     #[inline(never)]
@@ -121,6 +126,10 @@ impl<'f> Cursor<'f> {
     #[inline(never)]
     pub fn build(self, t: &Thread) -> Onward<'f> {
         let Op::Build { collection, .. } = self.executable().op_at(self.pc()) else { unreachable!("not a display") };
+        if collection == Collection::List {
+            let items = self.inputs();
+            return Some(self.deliver(List::from_fn(items.len(), |index| self.own(items[index])).into()));
+        }
         Some(self.deliver(self.using_list(|items| sequences::build(t, collection, items)).ok()?))
     }
 

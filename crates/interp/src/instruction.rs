@@ -6,7 +6,7 @@
 pub use crate::kind::Kind;
 use std::cell::Cell;
 use taipan_bytecode::{BinaryOp, Comparison};
-use taipan_core::{Code, Value};
+use taipan_core::{Code, Str, Tuple, Value};
 use taipan_regcode::{Collection, Op, Operand, Operands, Program, Register, Routine, Test};
 
 /// The instruction must release `a`.
@@ -93,11 +93,15 @@ impl Kind {
             Op::Append { .. } => Self::Append,
             Op::Unpack { star: None, .. } => Self::Unpack,
             Op::Routine { routine: Routine::GetAwaitable, dst, .. } if dst != Register::DISCARD => Self::Await,
+            Op::Routine { routine: Routine::FormatSimple, dst, .. } if dst != Register::DISCARD => Self::Format,
             Op::Routine { .. } => Self::Routine,
             Op::Build { .. } => Self::Build,
             Op::GetIterator { .. } => Self::GetIterator,
             Op::GetSlice { .. } => Self::GetSlice,
-            Op::Test { test: Test::Is, .. } => Self::Test,
+            Op::Test { test: Test::Is, .. } => Self::TestIs,
+            Op::Test { test: Test::In, .. } => Self::TestIn,
+            Op::Test { test: Test::Truth, .. } => Self::TestTruth,
+            Op::MakeCell { .. } => Self::MakeCell,
             Op::Jump { .. } => Self::Jump,
             Op::Loop { .. } => Self::Loop,
             Op::Branch { test: Test::Truth, .. } => Self::BranchTruth,
@@ -142,6 +146,11 @@ impl Kind {
 /// CPython's `COMPARE_OP` has the same bits.
 fn outcomes(comparison: Comparison) -> u32 {
     comparison.pack() & (UNORDERED | LESS | GREATER | EQUAL)
+}
+
+/// Whether a call with that many inputs can have these names for its last arguments.
+pub fn are_keyword_names(names: &Tuple, input_count: usize) -> bool {
+    names.len() + 2 <= input_count && names.as_slice().iter().all(|name| name.downcast::<Str>().is_some())
 }
 
 pub struct Packer<'a> {
@@ -260,6 +269,10 @@ impl Packer<'_> {
         }
         match op {
             Op::Return { .. } => instruction.extra.set(self.program.variable_count),
+            Op::Call { inputs, names: Operand::Constant(names), .. } => {
+                let names = self.code.consts.as_slice()[usize::from(names)].downcast();
+                instruction.guard.set(names.is_some_and(|names| are_keyword_names(names, inputs.len.into())).into());
+            }
             Op::Test { when, .. } => instruction.guard.set(when.into()),
             Op::Compare { op, .. } => instruction.guard.set(outcomes(op)),
             Op::Branch { test: Test::Compare(op), when, .. } => instruction.guard.set(if when { outcomes(op) } else { !outcomes(op) }),

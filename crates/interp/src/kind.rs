@@ -17,6 +17,7 @@ pub enum Kind {
     Clear,
     CheckBound,
     CopyClosure,
+    MakeCell,
     LoadCell,
     StoreCell,
 
@@ -40,11 +41,14 @@ pub enum Kind {
     Append,
     Unpack,
     Await,
+    Format,
     Routine,
     Build,
     GetIterator,
     GetSlice,
-    Test,
+    TestIs,
+    TestIn,
+    TestTruth,
 
     Jump,
     Loop,
