@@ -2,7 +2,7 @@
 //!
 //! While the contents are exported, as a buffer or a [`ByteArrayView`], they may be written but their length is fixed.
 
-use crate::heap;
+use crate::heap::{self, HEAP};
 use crate::prelude::*;
 use std::alloc::{self, Layout};
 use std::cell::Cell;
@@ -230,6 +230,10 @@ impl ByteArray {
             }
         };
         (!block.is_null()).then(|| {
+            if !old_block.is_null() {
+                HEAP.report_freed(old_block);
+            }
+            HEAP.report_allocated(block, size);
             self.block.set(block);
             self.start.set(block);
             self.allocated.set(size);
@@ -240,6 +244,7 @@ impl ByteArray {
 impl Drop for ByteArray {
     fn drop(&mut self) {
         if self.allocated() > 0 {
+            HEAP.report_freed(self.block.get());
             // SAFETY: the block was allocated with this size, and an alignment of one.
             unsafe { alloc::dealloc(self.block.get(), Layout::from_size_align_unchecked(self.allocated(), 1)) };
         }
