@@ -17,16 +17,16 @@ pub struct Traceback {
 }
 
 impl Traceback {
+    /// This runs inside any allocation, so it must not touch state that the allocating code may have borrowed.
     pub fn capture(t: &Thread, limit: usize) -> Self {
         // Compiled code can give its frames only at a call. It still allocates on its way out, once tracing has begun.
         let is_compiled = t.frame_link.get().0 & 1 != 0;
-        let mut frames = std::iter::successors(if is_compiled { None } else { t.frame() }, |frame| frame.back());
+        let frames = std::iter::successors(if is_compiled { None } else { t.frame() }, |frame| frame.back());
+        // A frame that is still making its cells is at no line yet, and what it allocates is its caller's doing.
+        let mut frames = frames.skip_while(|frame| frame.line().is_none());
         let place = |frame: &Frame| (frame.code.filename.get(), frame.line().unwrap_or(0));
-        let mut places: Vec<_> = frames.by_ref().take(limit).map(place).collect();
-        if places.is_empty() {
-            places.push((intern!("<unknown>").to_ref(), 0));
-        }
-        Self { depth: places.len() + frames.count(), places }
+        let places: Vec<_> = frames.by_ref().take(limit).map(place).collect();
+        Self { depth: (places.len() + frames.count()).max(1), places }
     }
 
     pub fn footprint(&self) -> usize {
@@ -34,6 +34,9 @@ impl Traceback {
     }
 
     pub fn to_tuple(&self) -> Ref<Tuple> {
+        if self.places.is_empty() {
+            return tuple![("<unknown>", 0)];
+        }
         Tuple::from_vec(self.places.iter().map(|(file, line)| (file, *line).into()).collect())
     }
 }

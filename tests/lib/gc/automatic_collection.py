@@ -12,8 +12,13 @@ def make_cycle():
     return ref(node)
 
 
+# Garbage that has survived a collection is found too, although the heap is not growing.
+gc.set_threshold(500, 2, 2)
 first = make_cycle()
-for _ in range(500_000):
+survivor = first()
+gc.collect(0)
+del survivor
+for _ in range(1_000_000):
     make_cycle()
     if first() is None:
         break

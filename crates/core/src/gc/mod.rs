@@ -2,7 +2,8 @@
 //!
 //! There are two generations. A young collection looks at the objects born since the last one, which it finds in the
 //! heap's nursery pages, and its survivors are old. A full collection waits until the old generation has gained half
-//! as many objects again as the last one left, so the work for each allocation is bounded however large the heap is.
+//! as many objects again as the last one left, or until young collections have freed many times its size. So old
+//! garbage is found in the end, and the work for each allocation is bounded however large the heap is.
 //! Python numbers three generations: 1 is what has seen no full collection, and collecting it collects everything.
 //!
 //! Young collections that find next to nothing are spaced further and further apart, up to a limit. A program that
@@ -21,6 +22,8 @@ pub const GENERATIONS: usize = 3;
 pub const OLDEST: usize = GENERATIONS - 1;
 /// The most that the first threshold is multiplied by.
 const MAX_BACKOFF: usize = 32;
+/// How many young objects are collected for each old one before a full collection is due regardless.
+const CHURN_FACTOR: usize = 8;
 
 /// The bits of `gc.set_debug`.
 pub mod debug {
@@ -41,9 +44,10 @@ pub struct Collector {
     thresholds: Cell<[usize; GENERATIONS]>,
     backoff: Cell<usize>,
     running: Cell<bool>,
-    /// The young collections since the last full one, and the objects that survived them.
+    /// The young collections since the last full one, and the objects that survived them and that did not.
     young_collections: Cell<usize>,
     promoted: Cell<usize>,
+    churned: Cell<usize>,
     /// The objects that survived the last full collection.
     long_lived: Cell<usize>,
     pub statistics: [Cell<Statistics>; GENERATIONS],
@@ -59,6 +63,7 @@ pub static COLLECTOR: Global<Collector> = Global::new(Collector {
     running: Cell::new(false),
     young_collections: Cell::new(0),
     promoted: Cell::new(0),
+    churned: Cell::new(0),
     long_lived: Cell::new(0),
     statistics: [const { Cell::new(Statistics { collections: 0, collected: 0 }) }; GENERATIONS],
     debug: Cell::new(0),
@@ -192,7 +197,8 @@ impl Collector {
 
     fn is_full_collection_due(&self) -> bool {
         let least = self.thresholds().into_iter().fold(1, usize::saturating_mul);
-        self.promoted.get() > least.max(self.long_lived.get() / 2)
+        let (promoted, long_lived) = (self.promoted.get(), self.long_lived.get());
+        promoted > least.max(long_lived / 2) || self.churned.get() > least.max((long_lived + promoted) * CHURN_FACTOR)
     }
 
     /// Returns how many objects were unreachable, or zero if a collection is already under way.
@@ -225,9 +231,11 @@ impl Collector {
         if generation == 0 {
             self.young_collections.update(|count| count + 1);
             self.promoted.update(|count| count + outcome.survivors);
+            self.churned.update(|count| count + outcome.collected);
         } else {
             self.young_collections.set(0);
             self.promoted.set(0);
+            self.churned.set(0);
             self.long_lived.set(outcome.survivors);
         }
         self.statistics[generation].update(|so_far| Statistics {
