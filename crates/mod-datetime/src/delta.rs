@@ -115,6 +115,7 @@ fn new(t: &Thread, class: &Type, args: Args) -> PyResult<Ref<Delta>> {
 #[class_init(Delta)]
 fn add_limits(_t: &Thread, namespace: &Dict) -> PyResult<()> {
     crate::add_limits(namespace, Delta::from_parts(-MAX_DAYS, 0).allocate().into(), Delta::from_parts(MAX_DAYS, DAY - 1).allocate().into(), 1);
+    taipan_core::descriptor::present_as_members(namespace, &["days", "seconds", "microseconds"]);
     Ok(())
 }
 

@@ -116,6 +116,16 @@ fn fixed_notation_and_rounding_agree_with_std() {
 }
 
 #[test]
+fn fmod_agrees_with_std() {
+    Source::check(|source| {
+        let (a, b) = (source.finite(), source.finite());
+        for b in [b, a / (source.word() as f64 / 7.0)].into_iter().filter(|&b| b != 0.0 && !b.is_nan()) {
+            assert_eq!(float::fmod(a, b).to_bits(), (a % b).to_bits(), "{a} % {b}");
+        }
+    });
+}
+
+#[test]
 fn repr_switches_layout_where_python_does() {
     let texts = ["0.0", "-0.0", "0.0001", "1e-05", "1000000000000000.0", "1e+16", "5e-324", "2.9802322387695312e-08"];
     for text in texts {

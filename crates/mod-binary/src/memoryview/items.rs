@@ -173,9 +173,9 @@ fn count(t: &Thread, this: &Value, value: &Value) -> PyResult<usize> {
 
 /// Find the first item that equals a value, or raise ValueError.
 #[method(MemoryView, "index(self, value, start=0, stop=sys.maxsize, /)")]
-fn index(t: &Thread, this: &MemoryView, value: &Value, start: &Value, stop: &Value) -> PyResult<usize> {
-    let [start, stop] = [start, stop].map(|bound| slice::exact_bound(t, bound));
-    let (start, stop) = (number::to_isize_clamped(t, &start?)?, number::to_isize_clamped(t, &stop?)?);
+fn index(t: &Thread, this: &MemoryView, value: &Value, start: &Value, stop: Option<&Value>) -> PyResult<usize> {
+    let read_bound = |bound| number::to_isize_clamped(t, &slice::exact_bound(t, bound)?);
+    let (start, stop) = (read_bound(start)?, stop.map_or(Ok(isize::MAX), read_bound)?);
     let len = match this.view(t)?.dimensions() {
         0 => raise!(t, TypeError, "invalid lookup on 0-dim memory"),
         1 => length(t, this)?,

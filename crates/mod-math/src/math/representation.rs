@@ -59,7 +59,7 @@ fn defined(t: &Thread, x: f64, y: f64, result: f64) -> PyResult<f64> {
 /// The remainder of x / y that has the sign of x.
 #[function(MATH, "fmod(x, y, /)")]
 fn fmod(t: &Thread, x: f64, y: f64) -> PyResult<f64> {
-    defined(t, x, y, x % y)
+    defined(t, x, y, float::fmod(x, y))
 }
 
 /// x less the nearest multiple of y. Of two that are equally near, the even one is taken.

@@ -21,13 +21,29 @@ pub fn true_div(a: f64, b: f64) -> Result<f64> {
     if b == 0.0 { Err(Error::DIVISION_BY_ZERO) } else { Ok(a / b) }
 }
 
+/// The remainder, with the sign of `a`. Operands of similar size take one division of words, where `%` takes a loop.
+#[inline]
+pub fn fmod(a: f64, b: f64) -> f64 {
+    const SPARE_BITS: i64 = 63 - FRACTION_BITS as i64;
+    if a.abs() < b.abs() {
+        return a;
+    }
+    let ((dividend, a_exponent), (divisor, b_exponent)) = (decompose(a), decompose(b));
+    let unit = (b_exponent + i64::from(divisor.trailing_zeros())).min(a_exponent);
+    if !a.is_finite() || !b.is_normal() || a_exponent - unit > SPARE_BITS || unit < -1022 {
+        return a % b;
+    }
+    let remainder = (dividend << (a_exponent - unit)) % (divisor >> (unit - b_exponent));
+    (remainder as i64 as f64 * power_of_two(unit)).copysign(a)
+}
+
 /// The remainder, with the sign of `b`.
 #[inline]
 pub fn modulo(a: f64, b: f64) -> Result<f64> {
     if b == 0.0 {
         return Err(Error::DIVISION_BY_ZERO);
     }
-    let remainder = a % b;
+    let remainder = fmod(a, b);
     Ok(if remainder == 0.0 {
         0.0_f64.copysign(b)
     } else if (remainder < 0.0) == (b < 0.0) {
@@ -38,7 +54,7 @@ pub fn modulo(a: f64, b: f64) -> Result<f64> {
 }
 
 pub fn floor_div(a: f64, b: f64) -> Result<f64> {
-    let remainder = a % b;
+    let remainder = fmod(a, b);
     let mut quotient = true_div(a - remainder, b)?;
     if remainder != 0.0 && (remainder < 0.0) != (b < 0.0) {
         quotient -= 1.0;
