@@ -1,28 +1,36 @@
 //! The mapping and class patterns of `match`. Each gives the values for its sub-patterns, or `None`.
 
+use smallvec::SmallVec;
 use taipan_core::prelude::*;
 use taipan_core::types::flags;
 use taipan_core::{BaseObject, Set};
+
+type Values = SmallVec<[Value; 8]>;
 
 pub fn match_keys(t: &Thread, subject: &Value, keys: &Tuple) -> PyResult<Option<Ref<Tuple>>> {
     if keys.is_empty() {
         return Ok(Some(keys.to_ref()));
     }
     // `get` with a default leaves a `defaultdict` as it was.
-    let (get, missing) = (ops::get_method(t, subject, intern!("get"))?, BaseObject { header: Header::new() }.allocate().into_value());
-    let (seen, mut values) = (Set::new(), Vec::with_capacity(keys.len()));
+    let dict = subject.downcast_exact::<Dict>();
+    let by_method = || Ok((ops::get_method(t, subject, intern!("get"))?, BaseObject { header: Header::new() }.allocate().into_value()));
+    let method = dict.is_none().then(by_method).transpose()?;
+    let find = |key: &Value| match &method {
+        Some((get, missing)) => Ok(Some(get.call(t, subject, Args::new(&[key.clone(), missing.clone()]))?).filter(|it| !it.is(missing))),
+        None => dict.map_or(Ok(None), |dict| dict.get(t, key)),
+    };
+    let (seen, mut values) = ((keys.len() > 1).then(Set::new), Values::new());
     for key in keys.as_slice() {
-        if seen.contains(t, key)? {
-            raise!(t, ValueError, "mapping pattern checks duplicate key ({})", ops::repr(t, key)?);
+        if let Some(seen) = &seen {
+            seen.add(t, key.clone())?;
+            if seen.len() == values.len() {
+                raise!(t, ValueError, "mapping pattern checks duplicate key ({})", ops::repr(t, key)?);
+            }
         }
-        seen.add(t, key.clone())?;
-        let value = get.call(t, subject, Args::new(&[key.clone(), missing.clone()]))?;
-        if value.is(&missing) {
-            return Ok(None);
-        }
+        let Some(value) = find(key)? else { return Ok(None) };
         values.push(value);
     }
-    Ok(Some(Tuple::from_vec(values)))
+    Ok(Some(Tuple::from_slice(&values)))
 }
 
 /// The attributes that `count` positional sub-patterns stand for, or `None` if the only one matches the subject itself.
@@ -47,8 +55,8 @@ pub fn match_class(t: &Thread, subject: &Value, class: &Value, count: usize, key
         return Ok(None);
     }
     let positional = if count == 0 { Some(Tuple::empty().to_ref()) } else { positional_names(t, as_type, count)? };
-    let mut values = Vec::from_iter(positional.is_none().then(|| subject.clone()));
-    let mut seen = Vec::new();
+    let mut values = Values::from_iter(positional.is_none().then(|| subject.clone()));
+    let mut seen = SmallVec::<[&Str; 8]>::new();
     for name in positional.iter().flat_map(|names| &names.as_slice()[..count]).chain(keywords.as_slice()) {
         let Some(text) = name.downcast_exact::<Str>() else {
             raise!(t, TypeError, "__match_args__ elements must be strings (got {})", name.type_name())
@@ -60,5 +68,5 @@ pub fn match_class(t: &Thread, subject: &Value, class: &Value, count: usize, key
         let Some(value) = ops::find_attribute(t, subject, text)? else { return Ok(None) };
         values.push(value);
     }
-    Ok(Some(Tuple::from_vec(values)))
+    Ok(Some(Tuple::from_slice(&values)))
 }

@@ -28,10 +28,23 @@ pub fn build(t: &Thread, collection: Collection, items: &[Value]) -> PyResult {
     })
 }
 
+/// `unpack` for items that are all at hand. It declines if their number is wrong.
+fn split(items: &[Value], count: usize, star: Option<u8>) -> Option<SmallVec<[Value; 8]>> {
+    let before = star.map_or(Some(count).filter(|&count| count == items.len()), |star| Some(star.into()))?;
+    let surplus = if star.is_some() { items.len().checked_sub(count - 1)? } else { 0 };
+    let mut parts = SmallVec::new();
+    items[..before].iter().for_each(|item| parts.push(item.clone()));
+    star.inspect(|_| parts.push(List::from_fn(surplus, |index| items[before + index].clone()).into()));
+    items[before + surplus..].iter().for_each(|item| parts.push(item.clone()));
+    Some(parts)
+}
+
 /// The values for `count` targets, of which the one at `star` takes a list of the surplus.
 pub fn unpack(t: &Thread, source: &Value, count: usize, star: Option<u8>) -> PyResult<SmallVec<[Value; 8]>> {
-    if let Some(list) = source.downcast_exact::<List>().filter(|list| list.len() == count && star.is_none()) {
-        return Ok((0..count).filter_map(|index| list.get(index)).collect());
+    // SAFETY: splitting only copies references.
+    let items = source.downcast_exact().map(Tuple::as_slice).or_else(|| source.downcast_exact::<List>().map(|list| unsafe { list.as_slice() }));
+    if let Some(parts) = items.and_then(|items| split(items, count, star)) {
+        return Ok(parts);
     }
     if !is_iterable(source) {
         raise!(t, TypeError, "cannot unpack non-iterable {} object", source.type_name());
