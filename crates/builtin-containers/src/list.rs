@@ -27,7 +27,9 @@ fn length(this: &List) -> usize {
     this.len()
 }
 
+/// The item at an index, or a new list of those in a slice.
 #[slot(List, get_item)]
+#[method(List, "__getitem__(self, index, /)")]
 fn get_item(t: &Thread, this: &List, key: &Value) -> PyResult {
     match Subscript::of(t, key, "list")? {
         Subscript::Index(index) => {
@@ -155,8 +157,9 @@ fn copy(t: &Thread, this: &List) -> PyResult<Ref<List>> {
 
 /// The position of the first item that equals value. It is a ValueError if none does.
 #[method(List, "index(self, value, start=0, stop=sys.maxsize, /)")]
-fn index(t: &Thread, this: &List, value: &Value, start: SearchBound, stop: SearchBound) -> PyResult<usize> {
-    let found = this.find(t, value, clamped_position(start.0, this.len()), clamped_position(stop.0, this.len()))?;
+fn index(t: &Thread, this: &List, value: &Value, start: SearchBound, stop: Option<SearchBound>) -> PyResult<usize> {
+    let (start, stop) = sequence::search_range(start, stop, this.len());
+    let found = this.find(t, value, start, stop)?;
     found.ok_or_else(|| error!(t, ValueError, "list.index(x): x not in list"))
 }
 

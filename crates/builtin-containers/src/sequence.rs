@@ -45,7 +45,13 @@ pub fn clamped_position(index: isize, len: usize) -> usize {
 
 /// The `start` or `stop` of an `index` method.
 #[derive(Clone, Copy)]
-pub struct SearchBound(pub isize);
+pub struct SearchBound(isize);
+
+/// The positions that `start` and `stop` stand for. Without a stop, the search also covers items added meanwhile.
+#[inline]
+pub fn search_range(start: SearchBound, stop: Option<SearchBound>, len: usize) -> (usize, usize) {
+    (clamped_position(start.0, len), stop.map_or(usize::MAX, |stop| clamped_position(stop.0, len)))
+}
 
 impl taipan_core::native::FromArg<'_> for SearchBound {
     #[inline]

@@ -1,7 +1,7 @@
 //! The methods of `tuple`.
 
 use crate::arguments;
-use crate::sequence::{self, SearchBound, Subscript, clamped_position, position};
+use crate::sequence::{self, SearchBound, Subscript, position};
 use taipan_core::prelude::*;
 use taipan_core::slice::Bounds;
 use taipan_core::tuple::TupleIterator;
@@ -99,8 +99,9 @@ fn repr(t: &Thread, this: &Tuple) -> PyResult {
 
 /// The position of the first item that equals value. It is a ValueError if none does.
 #[method(Tuple, "index(self, value, start=0, stop=sys.maxsize, /)")]
-fn index(t: &Thread, this: &Tuple, value: &Value, start: SearchBound, stop: SearchBound) -> PyResult<usize> {
-    let found = find(t, this, value, clamped_position(start.0, this.len()), clamped_position(stop.0, this.len()))?;
+fn index(t: &Thread, this: &Tuple, value: &Value, start: SearchBound, stop: Option<SearchBound>) -> PyResult<usize> {
+    let (start, stop) = sequence::search_range(start, stop, this.len());
+    let found = find(t, this, value, start, stop)?;
     found.ok_or_else(|| error!(t, ValueError, "tuple.index(x): x not in tuple"))
 }
 

@@ -9,14 +9,13 @@ use taipan_core::prelude::*;
 /// The pickle of obj, as bytes. The other arguments are those of Pickler.
 #[function(PICKLE, "dumps(obj, protocol=None, *, fix_imports=True, buffer_callback=None)")]
 fn dumps(t: &Thread, object: &Value, protocol: Option<&Value>, fix_imports: bool, callback: Option<Value>) -> PyResult {
-    save::pickle(t, object, &Settings::new(t, None, protocol, fix_imports, callback)?, &Customs::default(), &RefCell::default())
+    save::pickle_once(t, object, &Settings::new(t, None, protocol, fix_imports, callback)?)
 }
 
 /// Write the pickle of obj to a binary file. The other arguments are those of Pickler.
 #[function(PICKLE, "dump(obj, file, protocol=None, *, fix_imports=True, buffer_callback=None)")]
 fn dump(t: &Thread, object: &Value, file: &Value, protocol: Option<&Value>, fix_imports: bool, callback: Option<Value>) -> PyResult {
-    let settings = Settings::new(t, Some(file), protocol, fix_imports, callback)?;
-    save::pickle(t, object, &settings, &Customs::default(), &RefCell::default())
+    save::pickle_once(t, object, &Settings::new(t, Some(file), protocol, fix_imports, callback)?)
 }
 
 /// Writes pickles to a binary file, which needs only a write method.

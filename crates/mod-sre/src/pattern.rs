@@ -88,25 +88,25 @@ impl Pattern {
 
 /// Match at the start of the string. The result is a Match, or None.
 #[method(Pattern, "match(self, /, string, pos=0, endpos=sys.maxsize)")]
-fn match_start(t: &Thread, this: &Pattern, string: &Value, first: isize, end: isize) -> PyResult<Option<Ref<Match>>> {
+fn match_start(t: &Thread, this: &Pattern, string: &Value, first: isize, end: Option<isize>) -> PyResult<Option<Ref<Match>>> {
     this.next_match(t, &Walk::new(t, this, string, first, end)?, Placement::AtStart)
 }
 
 /// Match the whole string. The result is a Match, or None.
 #[method(Pattern, "fullmatch(self, /, string, pos=0, endpos=sys.maxsize)")]
-fn match_whole(t: &Thread, this: &Pattern, string: &Value, first: isize, end: isize) -> PyResult<Option<Ref<Match>>> {
+fn match_whole(t: &Thread, this: &Pattern, string: &Value, first: isize, end: Option<isize>) -> PyResult<Option<Ref<Match>>> {
     this.next_match(t, &Walk::new(t, this, string, first, end)?, Placement::Whole)
 }
 
 /// Find the first match anywhere in the string. The result is a Match, or None.
 #[method(Pattern, "search(self, /, string, pos=0, endpos=sys.maxsize)")]
-fn search(t: &Thread, this: &Pattern, string: &Value, first: isize, end: isize) -> PyResult<Option<Ref<Match>>> {
+fn search(t: &Thread, this: &Pattern, string: &Value, first: isize, end: Option<isize>) -> PyResult<Option<Ref<Match>>> {
     this.next_match(t, &Walk::new(t, this, string, first, end)?, Placement::Anywhere)
 }
 
 /// List the matches that do not overlap: each as its text, as its one group, or as a tuple of its groups.
 #[method(Pattern, "findall(self, /, string, pos=0, endpos=sys.maxsize)")]
-fn find_all(t: &Thread, this: &Pattern, string: &Value, first: isize, end: isize) -> PyResult<Ref<List>> {
+fn find_all(t: &Thread, this: &Pattern, string: &Value, first: isize, end: Option<isize>) -> PyResult<Ref<List>> {
     let (walk, found) = (Walk::new(t, this, string, first, end)?, List::new());
     let read = |captures: Captures| {
         let group = |number| walk.subject.slice(captures.span(number).unwrap_or_default());

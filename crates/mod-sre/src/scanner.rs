@@ -25,14 +25,14 @@ struct Scanner {
 }
 
 #[method(Pattern, "scanner(self, /, string, pos=0, endpos=sys.maxsize)")]
-fn scanner(t: &Thread, this: &Pattern, string: &Value, first: isize, end: isize) -> PyResult<Ref<Scanner>> {
+fn scanner(t: &Thread, this: &Pattern, string: &Value, first: isize, end: Option<isize>) -> PyResult<Ref<Scanner>> {
     let walk = Walk::new(t, this, string, first, end)?;
     Ok(Scanner { header: Header::new(), pattern: this.to_ref(), walk, state: Cell::new(State::Idle) }.allocate())
 }
 
 /// An iterator over the matches that do not overlap.
 #[method(Pattern, "finditer(self, /, string, pos=0, endpos=sys.maxsize)")]
-fn find_iter(t: &Thread, this: &Pattern, string: &Value, first: isize, end: isize) -> PyResult<Ref<CallableIterator>> {
+fn find_iter(t: &Thread, this: &Pattern, string: &Value, first: isize, end: Option<isize>) -> PyResult<Ref<CallableIterator>> {
     let search = ops::get_attribute(t, &scanner(t, this, string, first, end)?.into(), intern!("search"))?;
     Ok(CallableIterator::new(search, Value::none()))
 }

@@ -82,7 +82,7 @@ pub struct Walk {
 
 impl Walk {
     #[inline]
-    pub fn new(t: &Thread, pattern: &Pattern, object: &Value, first: isize, end: isize) -> PyResult<Self> {
+    pub fn new(t: &Thread, pattern: &Pattern, object: &Value, first: isize, end: Option<isize>) -> PyResult<Self> {
         let subject = Subject::of(t, object)?;
         match pattern.is_bytes.filter(|&is_bytes| is_bytes != subject.is_bytes()) {
             Some(true) => raise!(t, TypeError, "cannot use a bytes pattern on a string-like object"),
@@ -90,12 +90,12 @@ impl Walk {
             None => {}
         }
         let len = subject.text().len();
-        let [first, end] = [first, end].map(|bound| (bound.max(0) as usize).min(len));
+        let [first, end] = [first, end.unwrap_or(isize::MAX)].map(|bound| (bound.max(0) as usize).min(len));
         Ok(Self { subject, first, end, resume: Cell::new((first, false)) })
     }
 
     pub fn whole(t: &Thread, pattern: &Pattern, object: &Value) -> PyResult<Self> {
-        Self::new(t, pattern, object, 0, isize::MAX)
+        Self::new(t, pattern, object, 0, None)
     }
 
     /// Finds the next match, and returns what `read` makes of it.

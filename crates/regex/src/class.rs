@@ -2,6 +2,8 @@
 //!
 //! The answers for Latin-1 are tabulated once; wider characters are put to the class's members.
 
+use std::sync::OnceLock;
+
 use taipan_text::{Unit, unicode};
 
 use crate::code::{self, InvalidCode, Reader, require};
@@ -55,6 +57,12 @@ impl Category {
         use Category::*;
         let all = [Digit, Space, Word, LineBreak, LocaleWord, UnicodeDigit, UnicodeSpace, UnicodeWord, UnicodeLineBreak];
         all.get(number as usize).copied()
+    }
+
+    /// The answers for Latin-1. Not for the locale's category, whose answers change.
+    fn table(self) -> &'static [bool; 256] {
+        static TABLES: [OnceLock<[bool; 256]>; Category::UnicodeLineBreak as usize + 1] = [const { OnceLock::new() }; _];
+        TABLES[self as usize].get_or_init(|| std::array::from_fn(|code| self.contains(code as u32)))
     }
 
     #[inline]
@@ -118,6 +126,17 @@ impl Member {
         }
     }
 
+    /// Marks the Latin-1 characters that the member contains.
+    fn tabulate(&self, table: &mut [bool; 256]) {
+        match *self {
+            Self::Range(low, high) => table.iter_mut().take(high as usize + 1).skip(low as usize).for_each(|it| *it = true),
+            Self::Category { category, negated } => {
+                table.iter_mut().zip(category.table()).for_each(|(it, &is_member)| *it |= is_member != negated);
+            }
+            _ => table.iter_mut().zip(0..).for_each(|(it, code)| *it |= self.contains(code)),
+        }
+    }
+
     fn is_within_latin1(&self) -> bool {
         use Category::{Digit, LineBreak, Space, Word};
         matches!(
@@ -158,6 +177,16 @@ impl Definition {
         found != self.negated
     }
 
+    /// The answers for Latin-1, whose lower-case letters are all within it.
+    fn table(&self) -> [bool; 256] {
+        let mut listed = [false; 256];
+        self.members.iter().for_each(|member| member.tabulate(&mut listed));
+        match self.fold {
+            Fold::Exact => listed.map(|is_listed| is_listed != self.negated),
+            fold => std::array::from_fn(|code| listed[fold.lower(code as u32) as usize] != self.negated),
+        }
+    }
+
     fn depends_on_locale(&self) -> bool {
         let is_local = |member: &Member| matches!(member, Member::Category { category: Category::LocaleWord, .. });
         self.fold == Fold::Locale || self.members.iter().any(is_local)
@@ -194,12 +223,8 @@ impl Class {
             (&[Member::Range(low @ ..256, high)], true, Fold::Exact) if low == high => Scan::AllBut(low as u8),
             _ => Scan::Table,
         };
-        let table: [bool; 256] = match scan {
-            Scan::Untabulated => [true; 256],
-            _ => std::array::from_fn(|code| definition.contains(code as u32)),
-        };
-        let wide = (!definition.is_within_latin1()).then_some(256);
-        let symbols = (0..256).filter(|&code| table[code as usize]).chain(wide).collect();
+        let table = if matches!(scan, Scan::Untabulated) { [true; 256] } else { definition.table() };
+        let symbols = Symbols::of_table(&table, !definition.is_within_latin1());
         Self { table, scan, symbols, definition }
     }
 

@@ -294,11 +294,9 @@ impl<'a, U: Unit> Machine<'a, U> {
     #[inline(always)]
     fn longest_end(&mut self, next: Label, mut end: usize, floor: usize) -> Result<Option<usize>, Stopped> {
         let viable = &self.program.viable[next as usize];
-        while !viable.contains(symbol_at(self.units, end)) {
-            if end == floor {
-                return Ok(None);
-            }
-            end -= 1;
+        if !viable.contains(symbol_at(self.units, end)) {
+            let Some(earlier) = viable.last_in(&self.units[floor..end]) else { return Ok(None) };
+            end = floor + earlier;
         }
         if end > floor {
             self.choose(Retry::Shorten, next, end, floor)?;

@@ -5,13 +5,15 @@
 
 use std::ops::{BitAnd, BitOr};
 
-use taipan_text::Unit;
+use taipan_text::{Text, Unit};
 
 use crate::program::{Anchor, Greed, Instruction, Program};
 
 pub const WIDE: usize = 256;
 pub const END: usize = 257;
 
+/// From this length on, a scan is worth handing to `memchr`.
+const LONG_SCAN: usize = 32;
 /// Each level of nested loops can need another pass. Beyond this many, the analysis gives up and allows everything.
 const MAX_PASSES: usize = 24;
 
@@ -36,15 +38,30 @@ impl Symbols {
         Self::only((code as usize).min(WIDE))
     }
 
+    pub fn of_table(latin1: &[bool; 256], wide: bool) -> Self {
+        let pack = |flags: &[bool]| flags.iter().rfold(0, |bits, &flag| bits << 1 | u64::from(flag));
+        Self(std::array::from_fn(|word| latin1.chunks(64).nth(word).map_or(wide.into(), pack)))
+    }
+
+    /// The position of the last of `units` that is in the set.
+    #[inline]
+    pub fn last_in<U: Unit>(&self, units: &[U]) -> Option<usize> {
+        match U::text(units) {
+            Text::Latin1(bytes) if bytes.len() >= LONG_SCAN && let Some(byte) = self.as_single_byte() => memchr::memrchr(byte, bytes),
+            _ => (0..units.len()).rfind(|&at| self.contains(symbol_at(units, at))),
+        }
+    }
+
+    /// The symbol, if there is just one and it is a Latin-1 character.
+    fn as_single_byte(&self) -> Option<u8> {
+        let word = self.0.iter().position(|&bits| bits != 0)?;
+        let symbol = word * 64 + self.0[word].trailing_zeros() as usize;
+        u8::try_from(symbol).ok().filter(|_| *self == Self::only(symbol))
+    }
+
     #[inline]
     pub fn contains(&self, symbol: usize) -> bool {
         self.0[symbol / 64] >> (symbol % 64) & 1 == 1
-    }
-}
-
-impl FromIterator<u32> for Symbols {
-    fn from_iter<I: IntoIterator<Item = u32>>(codes: I) -> Self {
-        codes.into_iter().map(Self::of_char).fold(Self::NONE, BitOr::bitor)
     }
 }
 

@@ -94,7 +94,9 @@ fn length(this: &Dict) -> usize {
     this.len()
 }
 
+/// The value of key.
 #[slot(Dict, get_item)]
+#[method(Dict, "__getitem__(self, key, /)")]
 fn get_item(t: &Thread, this: &Dict, key: &Value) -> PyResult {
     this.get(t, key)?.map_or_else(|| missing(t, this, key), Ok)
 }
@@ -117,7 +119,9 @@ fn set_item(t: &Thread, this: &Dict, key: &Value, value: Option<&Value>) -> PyRe
     }
 }
 
+/// Whether the dict has that key.
 #[slot(Dict, contains)]
+#[method(Dict, "__contains__(self, key, /)")]
 fn contains(t: &Thread, this: &Dict, key: &Value) -> PyResult<bool> {
     this.contains(t, key)
 }

@@ -70,8 +70,11 @@ fn length(this: AnySet) -> usize {
     this.table.len()
 }
 
+/// Whether the set has that item.
 #[slot(Set, contains)]
 #[slot(FrozenSet, contains)]
+#[method(Set, "__contains__(self, object, /)")]
+#[method(FrozenSet, "__contains__(self, object, /)")]
 fn contains(t: &Thread, this: AnySet, item: &Value) -> PyResult<bool> {
     this.table.contains(t, item)
 }

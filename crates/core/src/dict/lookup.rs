@@ -30,6 +30,27 @@ impl Dict {
         self.table.glance(key, hash).map_or_else(|| self.find_equal(t, key, hash), Ok)
     }
 
+    /// As `find`, unless hashing or comparing could run Python: then it declines, having changed and dropped nothing.
+    #[inline(always)]
+    pub fn find_plainly(&self, key: &Value) -> Option<Option<usize>> {
+        let hash = tuple::plain_hash(key)?;
+        self.table.glance(key, hash).or_else(|| self.find_plainly_equal(key, hash))
+    }
+
+    #[inline(never)]
+    fn find_plainly_equal(&self, key: &Value, hash: i64) -> Option<Option<usize>> {
+        let mut probe = self.table.probe(hash);
+        // SAFETY: no Python runs, so the table stays as it is.
+        while let Some(position) = unsafe { self.table.next_candidate(&mut probe) } {
+            // SAFETY: as above.
+            let entry = &unsafe { self.table.entries() }[position];
+            if entry.hash == hash && tuple::plainly_equal(entry.key.as_ref()?, key)? {
+                return Some(Some(position));
+            }
+        }
+        Some(None)
+    }
+
     #[inline(never)]
     fn find_equal(&self, t: &Thread, key: &Value, hash: i64) -> PyResult<Option<usize>> {
         'again: loop {

@@ -18,8 +18,12 @@ pub fn allocate(bytes: usize) -> Option<NonNull<u8>> {
     if bytes <= LARGEST_CELL {
         return HEAP.allocate(bytes, false);
     }
+    allocate_large(bytes)
+}
+
+fn allocate_large(bytes: usize) -> Option<NonNull<u8>> {
     // SAFETY: the size is not zero.
-    NonNull::new(unsafe { alloc::alloc(layout(bytes)?) })
+    NonNull::new(unsafe { alloc::alloc(layout(bytes)?) }).inspect(|block| HEAP.report_allocated(block.as_ptr(), bytes))
 }
 
 /// # Safety
@@ -32,6 +36,7 @@ pub unsafe fn free(block: NonNull<u8>, bytes: usize) {
             block.cast::<u64>().write(0);
             HEAP.free(block.cast());
         } else {
+            HEAP.report_freed(block.as_ptr());
             alloc::dealloc(block.as_ptr(), Layout::from_size_align_unchecked(bytes, align_of::<u64>()));
         }
     }
@@ -46,7 +51,10 @@ pub unsafe fn resize(block: NonNull<u8>, bytes: usize, new_bytes: usize) -> Opti
     // SAFETY: the caller's promise, and no more is copied than both blocks hold.
     unsafe {
         if bytes.min(new_bytes) > LARGEST_CELL {
-            return NonNull::new(alloc::realloc(block.as_ptr(), layout(bytes)?, layout(new_bytes)?.size()));
+            let moved = NonNull::new(alloc::realloc(block.as_ptr(), layout(bytes)?, layout(new_bytes)?.size()))?;
+            HEAP.report_freed(block.as_ptr());
+            HEAP.report_allocated(moved.as_ptr(), new_bytes);
+            return Some(moved);
         }
         let moved = allocate(new_bytes)?;
         moved.copy_from_nonoverlapping(block, bytes.min(new_bytes));

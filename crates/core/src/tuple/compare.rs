@@ -59,7 +59,37 @@ pub(crate) fn plainly_equal(a: &Value, b: &Value) -> Option<bool> {
     equal_within(a, b, PLAIN_DEPTH)
 }
 
-/// Deeper tuples are left to the generic comparison, which watches the stack.
+/// The hash, if it can be had without running Python: for numbers, strings, objects that hash by identity, and shallow
+/// tuples of them.
+#[inline(always)]
+pub(crate) fn plain_hash(value: &Value) -> Option<i64> {
+    hash_within(value, PLAIN_DEPTH)
+}
+
+#[inline(always)]
+fn hash_within(value: &Value, depth: u32) -> Option<i64> {
+    match value.as_small() {
+        // Every int in this range is its own hash.
+        Some(number @ 0..=0xFFFF_FFFF_FFFF) => Some(number),
+        None if let Some(text) = value.downcast_exact::<Str>() => Some(text.hash()),
+        _ => other_hash_within(value, depth),
+    }
+}
+
+fn other_hash_within(value: &Value, depth: u32) -> Option<i64> {
+    let hashes_as = |class: &Type| value.class().slots().agree(class.slots(), SlotId::hash);
+    match value.downcast::<Tuple>() {
+        Some(tuple) if tuple.is_exact() || hashes_as(Tuple::static_type()) => {
+            let compute = || tuple.hash_with(|item| depth.checked_sub(1).and_then(|depth| hash_within(item, depth)).ok_or(())).ok();
+            tuple.cached_hash().or_else(compute)
+        }
+        _ if value.header().is_none() || value.as_bool().is_some() => number::hash_of(value),
+        _ if hashes_as(crate::BaseObject::static_type()) => Some(ops::identity_hash(value)),
+        _ => None,
+    }
+}
+
+/// Deeper tuples are left to the generic operations, which watch the stack.
 const PLAIN_DEPTH: u32 = 6;
 
 #[inline(always)]

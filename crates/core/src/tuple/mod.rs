@@ -4,7 +4,7 @@ mod compare;
 pub(crate) mod slots;
 
 pub use compare::{Hasher, compare_items, less, next_candidate};
-pub(crate) use compare::{plain, plainly_equal};
+pub(crate) use compare::{plain, plain_hash, plainly_equal};
 
 use crate::heap;
 use crate::prelude::*;
@@ -182,10 +182,12 @@ impl Tuple {
 
     #[inline]
     pub fn hash(&self, t: &Thread) -> PyResult<i64> {
-        match self.extra.get() {
-            hash if hash != NO_EXTRA && self.can_cache(hash) => Ok(hash),
-            _ => self.compute_hash(t),
-        }
+        self.cached_hash().map_or_else(|| self.compute_hash(t), Ok)
+    }
+
+    #[inline(always)]
+    fn cached_hash(&self) -> Option<i64> {
+        Some(self.extra.get()).filter(|&hash| hash != NO_EXTRA && self.can_cache(hash))
     }
 
     #[inline(always)]
@@ -195,9 +197,14 @@ impl Tuple {
 
     fn compute_hash(&self, t: &Thread) -> PyResult<i64> {
         t.check_stack(" while hashing a tuple")?;
+        self.hash_with(|item| ops::hash(t, item))
+    }
+
+    #[inline(always)]
+    fn hash_with<E>(&self, hash_item: impl Fn(&Value) -> Result<i64, E>) -> Result<i64, E> {
         let mut hasher = Hasher::default();
         for item in self.as_slice() {
-            hasher.add(ops::hash(t, item)?);
+            hasher.add(hash_item(item)?);
         }
         let hash = hasher.finish_with_length(self.len);
         if self.can_cache(hash) && self.attachment().is_none() {

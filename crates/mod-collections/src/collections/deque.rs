@@ -236,8 +236,8 @@ fn rotate(this: &Deque, steps: isize) {
 
 /// The position of the first item that equals value. It is a ValueError if none does.
 #[method(Deque, "index(self, value, start=0, stop=sys.maxsize, /)")]
-fn index(t: &Thread, this: &Deque, value: &Value, start: SearchBound, stop: SearchBound) -> PyResult<usize> {
-    let [start, stop] = [start, stop].map(|bound| clamped_position(bound.0, this.len()));
+fn index(t: &Thread, this: &Deque, value: &Value, start: SearchBound, stop: Option<SearchBound>) -> PyResult<usize> {
+    let (start, stop) = sequence::search_range(start, stop, this.len());
     this.find(t, value, start, stop, runtime_error())?.ok_or_else(|| error!(t, ValueError, "deque.index(x): x not in deque"))
 }
 

@@ -79,7 +79,7 @@ impl Saver<'_> {
     }
 
     /// Writes bytes with the first of the `opcodes`, for a count of one, four and eight bytes, that is there and fits.
-    #[inline]
+    #[inline(always)]
     fn save_counted(&mut self, opcodes: [Option<u8>; 3], bytes: &[u8], object: Option<&Value>, kind: &str) -> PyResult<()> {
         let (opcode, width) = match (opcodes, bytes.len()) {
             ([Some(opcode), ..], len @ ..0x100) => return self.out.payload(self.t, &[opcode, len as u8], bytes, object),

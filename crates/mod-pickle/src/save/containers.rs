@@ -123,7 +123,8 @@ impl Saver<'_> {
         save: impl Fn(&mut Self, T) -> PyResult<()>,
     ) -> PyResult<()> {
         let expected = len();
-        for _ in 0..expected.div_ceil(BATCH) {
+        // As in CPython, a dict or a set whose last batch is full gets an empty one after it.
+        for _ in 0..(expected + usize::from(expected > 0 && add != APPENDS)).div_ceil(BATCH) {
             self.out.op(MARK);
             for item in items.by_ref().take(BATCH) {
                 save(self, item)?;

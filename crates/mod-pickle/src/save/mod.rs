@@ -10,7 +10,7 @@ use crate::buffer::PickleBuffer;
 use crate::opcode::*;
 use crate::{HIGHEST_PROTOCOL, pickling_error};
 use output::Output;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use taipan_core::prelude::*;
 use taipan_core::set::FrozenSet;
 use taipan_core::{Float, Int, Set};
@@ -105,6 +105,20 @@ pub fn pickle(t: &Thread, object: &Value, settings: &Settings, customs: &Customs
     saver.out.finish(t)
 }
 
+/// As `pickle`, with a memo that is not needed afterwards. Its table is kept for the next call, unless it grew large.
+pub fn pickle_once(t: &Thread, object: &Value, settings: &Settings) -> PyResult {
+    const KEPT_CAPACITY: usize = 2048;
+    static SPARE: Global<Cell<Option<Memo>>> = Global::new(Cell::new(None));
+    let memo = RefCell::new(SPARE.take().unwrap_or_default());
+    let pickled = pickle(t, object, settings, &Customs::default(), &memo);
+    let mut memo = memo.into_inner();
+    if memo.0.capacity() <= KEPT_CAPACITY {
+        memo.0.clear();
+        SPARE.set(Some(memo));
+    }
+    pickled
+}
+
 impl Saver<'_> {
     #[inline]
     fn save(&mut self, object: &Value) -> PyResult<()> {
@@ -140,7 +154,16 @@ impl Saver<'_> {
         self.out.line(t, PERSID, id.as_bytes())
     }
 
+    #[inline(always)]
     fn save_by_value(&mut self, object: &Value) -> PyResult<()> {
+        match object.as_small() {
+            Some(number @ 0..=0xFF) if self.binary => self.out.op_with(BININT1, [number as u8]),
+            _ => self.save_by_class(object)?,
+        }
+        Ok(())
+    }
+
+    fn save_by_class(&mut self, object: &Value) -> PyResult<()> {
         if let Some(number) = object.as_small() {
             self.save_small_int(number)
         } else if let Some(text) = object.downcast_exact::<Str>() {
@@ -211,6 +234,7 @@ impl Saver<'_> {
     }
 
     /// Gives a number to `object`, which is on top of the unpickler's stack.
+    #[inline]
     fn memoize(&mut self, object: &Value) -> PyResult<()> {
         if self.customs.fast {
             return Ok(());
