@@ -9,6 +9,13 @@ use mimalloc::MiMalloc;
 
 const HUGE: usize = 256 << 20;
 
+/// Every block of mimalloc's has this alignment, so asking for no more can skip its check for that.
+const NATURAL_ALIGNMENT: usize = 8;
+
+unsafe extern "C" {
+    safe fn mi_malloc(size: usize) -> *mut u8;
+}
+
 pub struct Allocator;
 
 /// Calls a method of whichever allocator serves blocks of that size.
@@ -22,6 +29,9 @@ macro_rules! by_size {
 unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        if layout.align() <= NATURAL_ALIGNMENT && layout.size() < HUGE {
+            return mi_malloc(layout.size());
+        }
         // SAFETY: the caller's promises are passed on.
         unsafe { by_size!(layout.size(), alloc(layout)) }
     }

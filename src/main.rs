@@ -19,6 +19,7 @@ use taipan_intrinsics as _;
 use taipan_jit as _;
 use taipan_mod_binary as _;
 use taipan_mod_collections as _;
+use taipan_mod_compress as _;
 use taipan_mod_datetime as _;
 use taipan_mod_digest as _;
 use taipan_mod_io as _;

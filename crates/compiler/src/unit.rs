@@ -38,10 +38,13 @@ pub struct Sequence {
 }
 
 /// A code object's constants, each once.
-#[derive(Default)]
 pub struct Constants(IndexSet<(Constant, usize)>);
 
 impl Constants {
+    pub fn new() -> Constants {
+        Constants(IndexSet::with_capacity_and_hasher(7, Default::default()))
+    }
+
     pub fn add(&mut self, value: Constant) -> u32 {
         // NaNs differ by identity alone, so no two are merged.
         let is_nan = match value {

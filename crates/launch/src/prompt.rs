@@ -67,10 +67,22 @@ fn plain_loop(t: &Thread) -> PyResult<()> {
 fn run_statement(t: &Thread, source: Value, number: u64, futures: &mut CodeFlags) -> PyResult<()> {
     let filename = Str::new(&format!("<stdin-{number}>"));
     let options = CompileOptions { filename: &filename, mode: "single", flags: futures.bits(), optimize: -1 };
-    let code = hooks::COMPILE.get()(t, &source, &options)?;
+    let code = hooks::COMPILE.get()(t, &source, &options).map_err(|_| quote_source(t, &source))?;
     *futures |= code.flags & CodeFlags::FUTURES;
     program::register_source(t, &code, &source, intern!("<stdin>"))?;
     program::execute(t, &code)
+}
+
+/// Gives a pending `SyntaxError` its line, which the compiler could look for only in a file.
+fn quote_source(t: &Thread, source: &Value) -> Raised {
+    exception::with_pending(t, |error: &exception::SyntaxError| {
+        let (Some(source), Some(line)) = (source.downcast::<Str>(), error.lineno.get().and_then(|line| line.as_small())) else {
+            return;
+        };
+        if error.text.get().is_none_or(|text| text.is_none()) {
+            error.text.set(source.to_string().split_inclusive('\n').nth((line as usize).wrapping_sub(1)).map(Value::from));
+        }
+    })
 }
 
 /// Whether more lines could make a statement of `source`, which lacks its last newline.
@@ -83,9 +95,7 @@ fn is_incomplete(t: &Thread, source: &str) -> bool {
         ..Options::default()
     };
     let fault = |text: &str| parse(&Arena::new(), text, &options, &mut Vec::new()).err().map(|error| error.kind);
-    fault(source).is_some_and(|kind| {
-        kind == ErrorKind::IncompleteInput || matches!(fault(&format!("{source}\n")), None | Some(ErrorKind::IncompleteInput))
-    })
+    fault(source).is_some() && matches!(fault(&format!("{source}\n")), None | Some(ErrorKind::IncompleteInput))
 }
 
 /// `None` at the end of the input.

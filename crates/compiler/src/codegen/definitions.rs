@@ -17,7 +17,7 @@ const TAB_STOP: usize = 8;
 fn dedent(docstring: &[u8]) -> Text {
     let mut expanded = Vec::new();
     let mut text = docstring;
-    if docstring.contains(&b'\t') {
+    if memchr::memchr(b'\t', docstring).is_some() {
         let mut column = 0;
         for &byte in docstring {
             let (filler, width) = if byte == b'\t' { (b' ', TAB_STOP - column % TAB_STOP) } else { (byte, 1) };
@@ -31,10 +31,12 @@ fn dedent(docstring: &[u8]) -> Text {
         text = &expanded;
     }
     let indent = |line: &[u8]| line.iter().take_while(|&&byte| byte == b' ').count();
-    let lines = text.split_inclusive(|&byte| byte == b'\n');
-    let margin = lines.clone().skip(1).filter(|line| !matches!(line[indent(line)..], [] | [b'\n'])).map(indent).min();
+    let mut start = 0;
+    let ends = memchr::memchr_iter(b'\n', text).map(|newline| newline + 1).chain([text.len()]);
+    let lines: Vec<&[u8]> = ends.map(|end| &text[std::mem::replace(&mut start, end)..end]).collect();
+    let margin = lines.iter().copied().skip(1).filter(|line| !matches!(line[indent(line)..], [] | [b'\n'])).map(indent).min();
     let mut dedented = Vec::with_capacity(text.len());
-    for (index, line) in lines.enumerate() {
+    for (index, line) in lines.into_iter().enumerate() {
         let removed = if index == 0 { indent(line) } else { indent(line).min(margin.unwrap_or(0)) };
         dedented.extend_from_slice(&line[removed..]);
     }

@@ -114,6 +114,9 @@ impl<'a> Unit<'a> {
         };
         let mut cells = sorted(Binding::Cell, Usage::COMPREHENSION_CELL);
         cells.extend(IMPLICIT_CELLS.into_iter().filter(|cell| scope.supplies(cell)));
+        let capacity = if scope.kind.is_function_like() { scope.symbols.len() } else { 0 };
+        let mut locals = IndexSet::with_capacity_and_hasher(capacity, Default::default());
+        locals.extend(&scope.parameters);
         Unit {
             kind,
             scope: id,
@@ -122,13 +125,14 @@ impl<'a> Unit<'a> {
                 qualname: name,
                 first_line,
                 parameter_count: scope.parameters.len(),
-                locals: scope.parameters.iter().copied().collect(),
+                locals,
                 cells,
+                names: IndexSet::with_capacity_and_hasher(scope.symbols.len() + 4, Default::default()),
                 frees: sorted(Binding::Free, Usage::FREE_IN_CLASS),
                 ..Header::default()
             },
             code: Sequence { instructions: Vec::with_capacity(64), labels: Vec::new() },
-            constants: Constants::default(),
+            constants: Constants::new(),
             class: None,
             regions: Vec::new(),
             static_attributes: IndexSet::default(),

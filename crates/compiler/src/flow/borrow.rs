@@ -14,7 +14,6 @@ struct Entry {
     local: Option<u32>,
 }
 
-#[derive(Default)]
 struct Simulation {
     stack: Vec<Entry>,
     /// For each instruction of the block.
@@ -23,7 +22,7 @@ struct Simulation {
 
 impl Graph {
     pub(super) fn borrow_locals(&mut self) {
-        let mut simulation = Simulation::default();
+        let mut simulation = Simulation { stack: Vec::with_capacity(16), must_own: Vec::with_capacity(128) };
         let mut worklist = Worklist::from_entry(self);
         while let Some(id) = worklist.pop() {
             let block = &mut self[id];

@@ -10,7 +10,8 @@ impl Graph {
     pub(super) fn remove_unreachable(&mut self) {
         let mut predecessors = vec![0; self.blocks.len()];
         predecessors[ENTRY.0 as usize] = 1;
-        let mut pending = vec![ENTRY];
+        let mut pending = Vec::with_capacity(self.blocks.len());
+        pending.push(ENTRY);
         while let Some(id) = pending.pop() {
             for successor in self[id].code.iter().filter_map(Instruction::target).chain(self[id].fallthrough()) {
                 predecessors[successor.0 as usize] += 1;

@@ -92,7 +92,10 @@ impl Graph {
                 kept += 1;
             }
         }
-        self[id].vacated.extend(code.drain(kept..).rev().map(|instruction| instruction.handler));
+        let mut handlers = code.drain(kept..).rev().map(|instruction| instruction.handler).peekable();
+        // Past the end of the list there is no handler either, so most blocks never need one.
+        while self[id].vacated.is_empty() && handlers.next_if(Option::is_none).is_some() {}
+        self[id].vacated.extend(handlers);
         self[id].code = code;
         kept < length
     }

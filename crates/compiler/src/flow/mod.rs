@@ -119,7 +119,7 @@ impl Graph {
         for instruction in instructions.iter().filter(|instruction| instruction.target().is_some()) {
             block_at[sequence.labels[instruction.arg as usize] as usize] = 0;
         }
-        let (mut blocks, mut start) = (Vec::new(), 0);
+        let (mut blocks, mut start) = (Vec::with_capacity(sequence.labels.len() * 2 + 2), 0);
         for (index, instruction) in instructions.iter().enumerate() {
             if instruction.opcode.is_jump() || instruction.opcode.is_exit() || block_at[index + 1] != NOT_TARGET {
                 let id = blocks.len() as u32;
@@ -224,7 +224,7 @@ struct Worklist {
 
 impl Worklist {
     fn from_entry(graph: &Graph) -> Worklist {
-        let mut worklist = Worklist { pending: Vec::new(), seen: vec![false; graph.blocks.len()] };
+        let mut worklist = Worklist { pending: Vec::with_capacity(8), seen: vec![false; graph.blocks.len()] };
         worklist.add(ENTRY);
         worklist
     }

@@ -11,6 +11,10 @@ impl Graph {
     pub(super) fn simplify(&mut self, id: BlockId, constants: &mut Constants) {
         let code = &mut self[id].code;
         for index in 0..code.len() {
+            // The commonest instructions start no pattern.
+            if matches!(code[index].opcode, LoadFast | LoadConst | LoadAttr | Call) {
+                continue;
+            }
             if let [first, second, ..] = &mut code[index..] {
                 combine(first, second);
             }

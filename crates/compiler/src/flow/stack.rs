@@ -7,7 +7,8 @@ impl Graph {
     /// Records each block's depth on entry, and returns the greatest depth anywhere.
     pub(super) fn measure_stack(&mut self) -> Result<u32> {
         let mut deepest = 0;
-        let mut pending = vec![(ENTRY, 0)];
+        let mut pending = Vec::with_capacity(self.blocks.len());
+        pending.push((ENTRY, 0));
         while let Some((id, mut depth)) = pending.pop() {
             let on_entry = u32::try_from(depth).map_err(|_| Error::Malformed("Invalid CFG, stack underflow"))?;
             match self[id].depth.replace(on_entry) {
