@@ -126,17 +126,16 @@ fn flush(t: &Thread, this: &Decompressor, size_hint: isize) -> PyResult<Ref<Byte
     let (state, unread, mut out) = (&this.state, lock(&this.state).unread().len(), Vec::new());
     let outcome = run_long(t, unread, || {
         let mut state = lock(state);
-        let outcome = state.inflate_more(&[], &mut out, usize::MAX);
+        if !state.is_at_end {
+            state.inflate_more(&[], &mut out, usize::MAX)?;
+        }
         if state.is_at_end {
             state.stream = None;
         }
-        outcome
+        Ok(())
     });
-    // Bad data is not an error here: it just leaves `eof` false.
-    match outcome {
-        Err(failure) if failure.status == z::Z_MEM_ERROR => Err(failure.raise(t, ACTIVITY)),
-        _ => to_bytes(t, &out),
-    }
+    outcome.map_err(|failure: Failure| failure.raise(t, ACTIVITY))?;
+    to_bytes(t, &out)
 }
 
 /// An independent decompressor in the same state.

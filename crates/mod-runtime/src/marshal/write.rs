@@ -15,9 +15,13 @@ const REFERENCES: i32 = 3;
 const SHORT_FORMS: i32 = 4;
 const SLICES: i32 = 5;
 
+// How many references are accounted for, by how a value was reached.
+const BORROWED: u32 = 1;
+const FETCHED: u32 = 2;
+
 pub(super) fn write(t: &Thread, value: &Value, version: i32, allow_code: bool, depth: u32) -> PyResult<Vec<u8>> {
     let mut writer = Writer { t, out: Output::default(), version, allow_code, depth, remembered: Default::default(), unfinished: Vec::new() };
-    writer.value(value, 1)?;
+    writer.value(value, BORROWED)?;
     Ok(writer.out.0)
 }
 
@@ -53,32 +57,36 @@ impl Writer<'_> {
     }
 
     fn values<'v>(&mut self, values: impl IntoIterator<Item = &'v Value>) -> PyResult<()> {
-        values.into_iter().try_for_each(|value| self.value(value, 1))
-    }
-
-    /// Writes values that were fetched from a container, and so have one more reference each.
-    fn fetched(&mut self, values: impl IntoIterator<Item = Value>) -> PyResult<()> {
-        values.into_iter().try_for_each(|value| self.value(&value, 2))
+        values.into_iter().try_for_each(|value| self.value(value, BORROWED))
     }
 
     /// An object with no more than `known_references` cannot be met again, and is not remembered.
+    #[inline]
     fn value(&mut self, value: &Value, known_references: u32) -> PyResult<()> {
         if self.depth >= MAX_DEPTH {
             raise!(self.t, ValueError, "object too deeply nested to marshal");
         }
-        let Some(header) = value.header() else { return self.object(value, 0) };
-        if let Some(tag) = singleton_tag(value) {
+        match (value.header(), value.as_small().map(i32::try_from)) {
+            (_, Some(Ok(small))) => self.out.counted(tag::INT, small as usize),
+            (None, _) => self.object(value, 0)?,
+            (Some(header), _) => self.pointer(value, header.refcount() > known_references)?,
+        }
+        Ok(())
+    }
+
+    fn pointer(&mut self, value: &Value, is_shared: bool) -> PyResult<()> {
+        let string = value.downcast_exact::<Str>();
+        if let Some(tag) = (is_shared && string.is_none()).then(|| singleton_tag(value)).flatten() {
             self.out.byte(tag);
             return Ok(());
         }
         let mut mark = 0;
         // Interned strings are always marked, so that a module's bytes do not depend on who else holds its names.
-        let may_recur = header.refcount() > known_references || value.downcast_exact::<Str>().is_some_and(Str::is_interned);
-        if may_recur && self.version >= REFERENCES {
+        if (is_shared || string.is_some_and(Str::is_interned)) && self.version >= REFERENCES {
             let next = self.remembered.len();
             let index = self.remembered.get_or_set(value.word() as usize, || (next, value.clone())).0;
             if index < next {
-                if self.unfinished.contains(&value.word()) {
+                if string.is_none() && self.unfinished.contains(&value.word()) {
                     raise!(self.t, ValueError, "cannot marshal recursion {} objects", value.type_name());
                 }
                 self.out.counted(tag::REFERENCE, index);
@@ -86,10 +94,14 @@ impl Writer<'_> {
             }
             mark = tag::REMEMBER;
         }
+        if let Some(string) = string {
+            return self.string(string, mark);
+        }
         self.t.check_stack(" while marshalling")?;
-        let must_not_recur = || value.is_exactly::<Code>() || value.is_exactly::<Slice>();
         let outer = self.unfinished.len();
-        self.unfinished.extend((mark != 0 && must_not_recur()).then(|| value.word()));
+        if mark != 0 && (value.is_exactly::<Code>() || value.is_exactly::<Slice>()) {
+            self.unfinished.push(value.word());
+        }
         self.depth += 1;
         self.object(value, mark)?;
         self.unfinished.truncate(outer);
@@ -98,9 +110,7 @@ impl Writer<'_> {
     }
 
     fn object(&mut self, value: &Value, mark: u8) -> PyResult<()> {
-        if let Some(text) = value.downcast_exact::<Str>() {
-            self.string(text, mark)?;
-        } else if value.is_exactly::<Int>() {
+        if value.is_exactly::<Int>() {
             match number::as_i64(value) {
                 Some(small) => self.out.int(mark, small),
                 None => self.out.long(mark, &number::to_big(self.t, value)?),
@@ -109,6 +119,9 @@ impl Writer<'_> {
             self.floats([tag::FLOAT | mark, tag::TEXT_FLOAT | mark], &[number::to_f64(self.t, value)?]);
         } else if let Some(complex) = value.downcast_exact::<Complex>() {
             self.floats([tag::COMPLEX | mark, tag::TEXT_COMPLEX | mark], &[complex.real, complex.imaginary]);
+        } else if let Some(bytes) = value.downcast_exact::<Bytes>() {
+            self.size(bytes.len())?;
+            self.out.bytes(tag::BYTES | mark, bytes.as_slice());
         } else if Buffer::is_supported_by(value) {
             let buffer = Buffer::readable(self.t, value).or_else(|_| self.unmarshallable())?;
             self.size(buffer.len())?;
@@ -129,11 +142,13 @@ impl Writer<'_> {
         } else if let Some(code) = value.downcast::<Code>() {
             self.code(code, mark)
         } else if let Some(list) = value.downcast_exact::<List>() {
-            self.out.counted(tag::LIST | mark, self.size(list.len())?);
-            self.fetched(list.to_vec())
+            let len = self.size(list.len())?;
+            self.out.counted(tag::LIST | mark, len);
+            // An item's `__buffer__` could shorten the list.
+            (0..len).try_for_each(|at| self.value(&list.get(at).map_or_else(|| self.unmarshallable(), Ok)?, FETCHED))
         } else if let Some(dict) = value.downcast_exact::<Dict>() {
             self.out.byte(tag::DICT | mark);
-            dict.entries().try_for_each(|(key, value)| self.fetched([key, value]))?;
+            dict.entries().try_for_each(|(key, value)| self.value(&key, FETCHED).and_then(|()| self.value(&value, FETCHED)))?;
             self.out.byte(tag::NULL);
             Ok(())
         } else if let Some(set) = Table::of(value).filter(|_| value.is_exactly::<Set>() || value.is_exactly::<FrozenSet>()) {
@@ -184,7 +199,7 @@ impl Writer<'_> {
         let mut items = set.items().map(encode).collect::<PyResult<Vec<_>>>()?;
         items.sort_by(|a, b| a.0.cmp(&b.0));
         self.out.counted(tag, self.size(items.len())?);
-        self.fetched(items.into_iter().map(|(_, item)| item))
+        items.iter().try_for_each(|(_, item)| self.value(item, FETCHED))
     }
 
     fn code(&mut self, code: &Code, mark: u8) -> PyResult<()> {
