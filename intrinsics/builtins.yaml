@@ -253,6 +253,7 @@ intrinsics:
     method_name: get
     signature: {ret: object, args: [object]}
     impl: dict_get
+    codegen_func: dict_get
 
   - name: DictGetOr
     description: dict.get(key, default)
@@ -260,6 +261,7 @@ intrinsics:
     method_name: get
     signature: {ret: object, args: [object, object]}
     impl: dict_get_or
+    codegen_func: dict_get
 
   - name: SetAdd
     description: set.add(item)

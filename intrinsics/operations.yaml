@@ -223,7 +223,7 @@ intrinsics:
     signature: {ret: dict, args: []}
     impl: new_dict
     safe_intrinsic: true
-    set_flags: [no_dce, no_hoist, no_cse]
+    set_flags: [alloc, no_hoist, no_cse]
     reads: []
 
   - name: BuildDict
@@ -349,3 +349,30 @@ intrinsics:
     description: A function with the globals of the one that makes it.
     signature: {ret: function, args: [function, code]}
     impl: make_function
+
+  - name: DictFind
+    description: Where a key's value lies. Declines if finding out could run Python, or if the dict is watched.
+    signature: {ret: "object*", args: [dict, object]}
+    impl: dict_find
+    safe_intrinsic: true
+    set_flags: [can_deoptimize]
+    reads: [dict]
+
+  - name: IsUnobserved
+    description: Whether a value is an exception that nothing else refers to, and whose death nothing will notice.
+    signature: {ret: u1, args: [object]}
+    impl: is_unobserved
+    safe_intrinsic: true
+    set_flags: [no_hoist, no_cse]
+
+  - name: PlainlyCatches
+    description: Whether an except clause catches an exception. Declines unless the clause names exception classes.
+    signature: {ret: u1, args: [object, object]}
+    impl: plainly_catches
+    safe_intrinsic: true
+    set_flags: [can_deoptimize, no_dce, no_hoist, no_cse]
+
+  - name: Import
+    description: The import statement in a function, while __import__ is the built-in one.
+    signature: {ret: object, args: [dict, str, i64, object]}
+    impl: import

@@ -44,7 +44,8 @@ impl Lowering<'_> {
         let address = self.operand(0);
         let result = self.call_address(address, &args, if callee.returns == Returns::Float { F64 } else { I64 });
         self.add_depth(-inlined_depth);
-        if callee.effects.can_throw() || callee.effects.can_decline() {
+        let is_caught = self.function[self.current].exit.as_ref().is_some_and(|exit| exit.is_caught);
+        if (callee.effects.can_throw() || callee.effects.can_decline()) && !is_caught {
             let failed = self.cursor.ins().icmp_imm_s(IntCC::Equal, result, callee.returns.failure());
             self.exit_if(failed);
         }

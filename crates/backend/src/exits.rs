@@ -37,8 +37,6 @@ pub enum Home {
 pub struct ExitPoint {
     pub state: StateId,
     pub reason: u8,
-    /// An exception is pending.
-    pub raises: bool,
     /// The references that compiled code holds.
     pub owned: Box<[HomeId]>,
 }
@@ -78,9 +76,8 @@ impl Plan {
             if function[value].op == Op::Enter {
                 plan.exits.linked_depth = Some(function[exit.state].depth);
             }
-            let raises = effects.can_throw();
-            let point = *shared.entry((exit, raises)).or_insert_with(|| {
-                let needed = plan.add_point(function, exit, raises, &placed);
+            let point = *shared.entry(exit).or_insert_with(|| {
+                let needed = plan.add_point(function, exit, &placed);
                 needed.iter().for_each(|value| exits_needing[value.index()] += 1);
                 plan.lazy.push(needed);
                 plan.lazy.len() as u32 - 1
@@ -108,11 +105,11 @@ impl Plan {
     }
 
     /// Gives the values whose slots the exit reads.
-    fn add_point(&mut self, function: &Function, exit: &Exit, raises: bool, placed: &[bool]) -> Vec<Value> {
+    fn add_point(&mut self, function: &Function, exit: &Exit, placed: &[bool]) -> Vec<Value> {
         let mut needed = Vec::new();
         let [values, owned] = [&function[exit.state].values, &exit.owned].map(|values| self.homes_for(function, values, placed, &mut needed));
         self.exits.states[exit.state.index()] = Some(values);
-        self.exits.points.push(ExitPoint { state: exit.state, reason: exit.reason, raises, owned });
+        self.exits.points.push(ExitPoint { state: exit.state, reason: exit.reason, owned });
         needed.sort_unstable();
         needed.dedup();
         needed

@@ -100,6 +100,7 @@ pub fn class_will_change(class: &Type, name: Option<&Str>) {
 /// Called for a watched dict before a key is added, rebound or removed. `None` stands for all keys, and for its death.
 pub fn dict_will_change(dict: &Dict, key: Option<&Value>) {
     let name = key.and_then(Value::downcast_exact::<Str>);
+    crate::types::dict_will_change(dict, name);
     Subject::new(dict, name).fire(name.is_some_and(|name| dict.get_str(name).is_some()));
 }
 

@@ -1,5 +1,7 @@
 //! What the code generated from a manifest is written in, and how values cross from compiled code to an `impl`.
 
+use std::ptr::NonNull;
+
 use taipan_core::{Object, Static, Type};
 
 pub use taipan_core::{Borrowed, NativeClass, PyResult, Ref, Thread, Value};
@@ -77,6 +79,9 @@ impl Iterator for Moved {
 
 impl ExactSizeIterator for Moved {}
 
+/// Where a value lies, if it is there at all.
+pub type Place = Option<NonNull<Value>>;
+
 /// The result of a record with `borrowed_result`.
 pub struct Unowned(u64);
 
@@ -109,6 +114,7 @@ words! {
     |it: i64| it;
     |it: Value| it.into_word() as i64;
     |it: Option<Value>| it.map_or(0, Word::word);
+    |it: Place| it.map_or(0, |place| place.as_ptr() as i64);
     |it: Unowned| it.0 as i64;
 }
 

@@ -77,11 +77,13 @@ pub struct Exit {
     pub reason: u8,
     /// The references that compiled code holds when it leaves this way.
     pub owned: Vec<Value>,
+    /// For a call: its failure is a result like any other, and the state only describes the frames meanwhile.
+    pub is_caught: bool,
 }
 
 impl Exit {
     pub fn new(state: StateId, reason: u8) -> Self {
-        Self { state, reason, owned: Vec::new() }
+        Self { state, reason, owned: Vec::new(), is_caught: false }
     }
 }
 

@@ -144,6 +144,8 @@ pub enum Returns {
     Optional,
     /// An object that the first argument keeps alive until something that the callee reads is written.
     Borrowed,
+    /// Zero, or a place in storage that the first argument owns.
+    Address,
     Int,
     Float,
     Bool,
@@ -154,7 +156,7 @@ impl Returns {
         match self {
             Self::Nothing => Repr::Void,
             Self::Owned | Self::Optional | Self::Borrowed => Repr::Object,
-            Self::Int => Repr::Int,
+            Self::Address | Self::Int => Repr::Int,
             Self::Float => Repr::Float,
             Self::Bool => Repr::Bool,
         }
@@ -165,7 +167,7 @@ impl Returns {
         match self {
             Self::Owned | Self::Borrowed => 0,
             Self::Optional => 4,
-            Self::Nothing | Self::Bool => -1,
+            Self::Nothing | Self::Address | Self::Bool => -1,
             Self::Int | Self::Float => i64::MIN,
         }
     }

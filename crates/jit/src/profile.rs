@@ -240,7 +240,7 @@ pub struct Site {
 pub fn interest(op: Op) -> (usize, Option<usize>) {
     match op {
         Op::Call { .. } => (5, Some(0)),
-        Op::LoadAttribute { .. } | Op::LoadMethod { .. } | Op::StoreAttribute { .. } => (1, Some(0)),
+        Op::LoadAttribute { .. } | Op::LoadMethod { .. } | Op::StoreAttribute { .. } | Op::CallSpread { .. } => (1, Some(0)),
         Op::GetItem { .. } => (2, Some(0)),
         Op::SetItem { .. } => (3, Some(0)),
         Op::LoadSuper { .. } => (3, Some(1)),

@@ -11,6 +11,8 @@ pub enum Reason {
     Overflow,
     /// An index, divisor or other operand was outside what the fast path handles.
     Range,
+    /// A dict lacked a key.
+    Missing,
     /// A number needed a box.
     Tag,
     /// A variable entered a loop with another type than it has inside.
@@ -23,7 +25,7 @@ pub enum Reason {
     Finalizer,
     /// Only the interpreter implements the instruction.
     Unsupported,
-    /// An exception is being raised, and the interpreter finds its handler.
+    /// An exception is pending, and the interpreter finds its handler.
     Raise,
     /// A signal, the collector or another thread wants a turn, or the stack is deep.
     Interrupt,
@@ -32,9 +34,9 @@ pub enum Reason {
 }
 
 impl Reason {
-    pub const ALL: [Self; 13] = {
+    pub const ALL: [Self; 14] = {
         use Reason::*;
-        [Unreached, Type, Overflow, Range, Tag, LoopEntry, Hoisted, Keys, Finalizer, Unsupported, Raise, Interrupt, Attention]
+        [Unreached, Type, Overflow, Range, Missing, Tag, LoopEntry, Hoisted, Keys, Finalizer, Unsupported, Raise, Interrupt, Attention]
     };
     pub const COUNT: usize = Self::ALL.len();
 
@@ -47,6 +49,7 @@ impl Reason {
     pub fn tolerance(self) -> u8 {
         match self {
             Self::Type | Self::Keys | Self::Hoisted => 3,
+            Self::Unsupported => 2,
             _ => 1,
         }
     }
@@ -61,5 +64,7 @@ pub enum Refusal {
     Namespace,
     /// It would hand back to the interpreter too soon to gain anything.
     TooShort,
+    /// It keeps raising, or meeting instructions that only the interpreter has.
+    ExitsTooOften,
     Backend,
 }

@@ -27,8 +27,18 @@ use crate::{operands, worker};
 const WHILE_COMPILING: u32 = 200;
 /// How often it asks when there is nothing to expect.
 const WHEN_SETTLED: u32 = 20_000;
+const LONG_CLOSURE_DOUBLINGS: u32 = 7;
 /// Code that has left this often by raising, or for want of support, is not worth inlining.
 const MOST_EXITS_BY_DESIGN: u32 = 12;
+
+/// For how long a door stays shut.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Closure {
+    UntilHot,
+    /// Until the program may have moved on to another phase.
+    ForLong,
+    ForGood,
+}
 
 #[derive(Default)]
 struct Door {
@@ -201,10 +211,15 @@ impl Tier {
         self.restart_countdown();
     }
 
-    /// Stops new activations of a unit. `for_good` gives up on its door.
-    pub fn close(&self, unit: &Unit, for_good: bool) {
+    /// Stops new activations of a unit.
+    pub fn close(&self, unit: &Unit, closure: Closure) {
         let is_current = |other: &mut Rc<Unit>| std::ptr::eq(&**other, unit);
-        let closed = self.with_door(unit.pc, |door| door.unit.take_if(is_current).inspect(|_| (door.heat, door.is_refused) = (0, for_good)));
+        let closed = self.with_door(unit.pc, |door| {
+            let closed = door.unit.take_if(is_current)?;
+            (door.heat, door.is_refused) = (0, closure == Closure::ForGood);
+            door.compilations += if closure == Closure::ForLong { LONG_CLOSURE_DOUBLINGS } else { 0 };
+            Some(closed)
+        });
         if let Some(closed) = closed {
             closed.retire();
             self.set_entry(unit.pc, None);
@@ -296,8 +311,10 @@ fn hot_frame(t: &Thread, frame: &Frame) -> PyResult<()> {
 
 #[hook(taipan_core::tier::FUNCTION_WILL_CHANGE)]
 fn function_will_change(function: &Function) {
-    // A function that is being made is in one register, and is not running.
-    if function.as_value().header().is_some_and(|header| header.refcount() > 1) {
+    // Giving a new function its defaults comes here too, and must not cost its siblings their code. Such a function is
+    // in one register, and the code that makes it holds its code.
+    let is_new = function.header().refcount() == 1 && !function.watched.get() && function.code().header().refcount() > 2;
+    if !is_new {
         Tier::existing(&function.code()).inspect(|tier| tier.invalidate());
     }
 }

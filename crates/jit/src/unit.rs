@@ -6,6 +6,7 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
+use std::time::{Duration, Instant};
 
 use taipan_backend::{Compiled, Exits, HomeId};
 use taipan_core::Code;
@@ -18,8 +19,12 @@ use crate::build::{self, Entry, Layout};
 use crate::reason::{Reason, Refusal};
 use crate::settings::thresholds;
 use crate::statistics::{self, Event};
-use crate::tier::Tier;
+use crate::tier::{Closure, Tier};
 use crate::{runtime, worker};
+
+const EXITS_IN_BATCH: u32 = 256;
+/// Code that exits more often than this gains less between exits than it loses in them.
+const SHORTEST_PROFITABLE_RUN: Duration = Duration::from_nanos(1200);
 
 /// The bits of `Unit::attention`.
 pub mod attention {
@@ -47,6 +52,10 @@ pub struct Unit {
     compiled: OnceCell<(Compiled, Vec<Option<Box<Layout>>>)>,
     was_taken: RefCell<Vec<bool>>,
     exits_left: Cell<u32>,
+    /// An instruction has raised that had not when this was built.
+    pub has_new_raise: Cell<bool>,
+    /// When the current batch of exits by design began, and how many it has.
+    batch: Cell<(Instant, u32)>,
     _held: Vec<Ref<Code>>,
 }
 
@@ -96,6 +105,8 @@ impl Unit {
             compiled: OnceCell::new(),
             was_taken: RefCell::default(),
             exits_left: Cell::new(thresholds().exits.saturating_mul(1 << compilations.min(24))),
+            has_new_raise: Cell::new(false),
+            batch: Cell::new((Instant::now(), 0)),
             _held: snapshot.assumptions.held,
         });
         // From here on a change invalidates the unit, whether or not it has been compiled yet.
@@ -110,7 +121,7 @@ impl Unit {
         Some(unit)
     }
 
-    pub fn install(&self, outcome: Result<Compiled, taipan_backend::Error>, took: std::time::Duration) {
+    pub fn install(&self, outcome: Result<Compiled, taipan_backend::Error>, took: Duration) {
         let Some(tier) = self.tier.upgrade().filter(|_| self.attention.get() & attention::INVALID == 0) else { return };
         match outcome {
             Ok(compiled) => {
@@ -124,7 +135,7 @@ impl Unit {
             }
             Err(error) => {
                 statistics::record(Event::Refused(Refusal::Backend), format_args!("{}: {error:?}", self.name));
-                tier.close(self, true);
+                tier.close(self, Closure::ForGood);
             }
         }
     }
@@ -176,7 +187,17 @@ impl Unit {
         self.exits_left.update(|left| left.wrapping_sub(1));
         if let Some(tier) = self.tier.upgrade().filter(|_| self.exits_left.get() == 0) {
             statistics::record(Event::Replaced, format_args!("{} after {reason:?}", self.name));
-            tier.close(self, false);
+            tier.close(self, Closure::UntilHot);
+        }
+    }
+
+    /// Counts an exit that no compilation could avoid, and leaves the code to the interpreter if they come too fast.
+    pub fn count_exit_by_design(&self) {
+        let (start, count) = self.batch.get();
+        self.batch.set(if count < EXITS_IN_BATCH { (start, count + 1) } else { (Instant::now(), 0) });
+        if let Some(tier) = self.tier.upgrade().filter(|_| count == EXITS_IN_BATCH && start.elapsed() < SHORTEST_PROFITABLE_RUN * EXITS_IN_BATCH) {
+            statistics::record(Event::Refused(Refusal::ExitsTooOften), format_args!("{}", self.name));
+            tier.close(self, Closure::ForLong);
         }
     }
 
@@ -191,7 +212,7 @@ impl Dependent for Unit {
             self.attention.update(|bits| bits | attention::INVALID);
             statistics::record(Event::Invalidated, format_args!("{}", self.name));
             runtime::expand_activations_of(self);
-            self.tier.upgrade().inspect(|tier| tier.close(self, false));
+            self.tier.upgrade().inspect(|tier| tier.close(self, Closure::UntilHot));
         }
     }
 }

@@ -69,6 +69,7 @@ bitflags! {
         const LIST_SIZE = 1 << 2;
         const LIST_ITEMS = 1 << 3;
         const CELL = 1 << 4;
+        /// A dict's keys, and where its values lie.
         const DICT = 1 << 5;
         const SET = 1 << 6;
         /// The items of an array or bytearray.
@@ -81,6 +82,7 @@ bitflags! {
         const HEADER = 1 << 10;
         /// The sequence that an iterator runs over, until it ends.
         const ITERATED = 1 << 11;
+        const DICT_VALUES = 1 << 12;
         const ATTRIBUTES = 0xffff << 16;
     }
 }

@@ -73,3 +73,11 @@ def same_nan(x):
 
 warm(lambda: same_nan(1.5))
 assert same_nan(math.inf) == (True, False)
+
+
+def equals_unrepresentable(x):
+    return x == 9007199254740993
+
+
+warm(lambda: equals_unrepresentable(1.5))
+assert not equals_unrepresentable(2.0**53)

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 PRELUDE = """
-import math
+import math, sys
 from array import array
 log = []
 counter = 0
@@ -38,6 +38,7 @@ class Mortal:
 def pick(flag, a, b=7):
     if flag: return a
     return b
+def relay(*args, **kwargs): return pick(*args, **kwargs)
 def pair(a, b): return b, a
 def bump(n):
     global counter
@@ -81,6 +82,7 @@ class Writer:
             "(int($N) << i % 9)", "(int($N) >> 2)", "(int($N) ^ i)", "(-$N)", "abs($N)", "min($N, $N)", "max($N, $N)", "float($N)",
             "($N % 50) ** 2", "math.sqrt(abs($N))", "math.floor($N)", "($N if $T else $N)", "($T)", "$O.y", "$O.total($N)",
             "$O.total(extra=$N)", "Point($N).double", "Point($N)[$I]", "Point.scale", "pick($T, $N)", "pair($N, $N)[$I]", "bump($N)",
+            "relay($T, $N)", "relay($T, $N, b=$N)", "(($T) + ($T))", "h['ab'[$I]]", "h.get('abc'[$I], $N)", "sum(k * n for k, n in enumerate(h.values()))",
             "fragile($N)", "len($L)", "sum($L)", "w[$I]", "divmod(i, 3)[$I]", "ord('abc'[$I])", "(lambda: $N)()", "($N and $N)",
         ])
 
@@ -93,7 +95,7 @@ class Writer:
     def test(self, depth):
         return self.choose(depth, ["i % 2", "$X", "i > 1"], [
             "$N $C $N", "$N $C $N", "$N $C $N $C $N", "(not $T)", "($T and $T)", "($T or $T)", "$O == $O", "$O is $O", "$N in (1, 2, 5)",
-            "$N in $L", "isinstance($O, Point)", "isinstance($N, int)",
+            "$N in $L", "'abc'[$I] in h", "s[-1:] == 'a'", "(($T) & ($T))", "isinstance($O, Point)", "isinstance($N, int)",
         ])
 
     def block(self, depth, indent):
@@ -105,23 +107,27 @@ class Writer:
                 "$X = $N", "$X = $N % 1009", "$X += $K", "$X, $X = $N, $N", "$X, $X = pair($X, $X)", "$Y = $O", "$Y.x = $N % 77", "$Y.y += 1",
                 "$Z = $L", "$Z[$I] = $N % 500", "u.append($N); u.pop()", "w[$I] = $N", "log.append($N)", "log.append(repr($O))",
                 "m = Mortal(i)", "m = None; log.append(len(log))", "Mortal(i); log.append(0)", "log.append(peek('$X'))", "s += 'ab'[$I]",
-                "log.append(repr(peek('$Y')))", "t = $N", "if i == 3: log.append(t)",
+                "h['ab'[$I]] += 1", "h['abc'[$I]] = $N", "log.append(repr(peek('$Y')))", "t = $N", "if i == 3: log.append(t)",
             ]) + "\n"
         head, inner = self.random.choice([
             "if $T:", "if $T:", "for i in range(3):", "for i in reversed(range(1, 6, 2)):", "for i, $X in enumerate($Z[:3]):",
-            "for $X, $X in zip($Z[:3], (1, 2.5)):", "for $X in $Z[:3]:", "for $X in count_to(4):", "try:",
+            "for $X, $X in zip($Z[:3], (1, 2.5)):", "for $X in $Z[:3]:", "for $X in count_to(4):", "for s, $X in h.copy().items():", "for s in 'ab':", "try:", "try:", "try:",
         ]), indent + " "
         text = indent + self.fill(head, 3) + "\n" + self.block(depth - 1, inner)
         if head == "try:":
-            return text + f"{indent}except (KeyError, IndexError, TypeError) as error:\n{inner}log.append(repr(error))\n"
+            text += inner + self.choose(2, ["$X = fragile(i + 4)"], ["$X = h['abc'[i % 3]]", "if $T: raise KeyError($N)", "$X = int('1x'[$I])"]) + "\n"
+            clause = self.random.choice(["KeyError", "(KeyError, ValueError, TypeError)", "LookupError as error"])
+            body = self.random.choice(["log.append(repr(sys.exception()))", "pass", "$X += $K", "$X = $X $A $X", "$Y = $Y", "return a, b"])
+            return text + f"{indent}except {clause}:\n{inner}{self.fill(body, 1)}\n"
         if head.startswith("for") and self.random.random() < 0.4:
             text += inner + self.fill(f"if $T: {self.random.choice(['break', 'continue'])}\n", 2)
         return text + (f"{indent}else:\n{self.block(depth - 1, inner)}" if self.random.random() < 0.3 else "")
 
     def function(self):
         start = "def f(a, b, i, p):\n c, d, q, s, u, v, w = 1, 2, Point(1), '', [1, 2, 3], [a, b, 4], array('d', [1, 2])\n"
+        start += " h = {'a': a, 'b': 2}\n"
         pause = " for i in range(2): yield a, b\n" if self.random.random() < 0.2 else ""
-        return start + self.block(3, " ") + pause + self.block(2, " ") + " return a, b, c, d, p, q, s, u, v, w\n t = 0\n"
+        return start + self.block(3, " ") + pause + self.block(2, " ") + " return a, b, c, d, p, q, s, u, v, w, h\n t = 0\n"
 
     def arguments(self, wild):
         number = lambda: self.random.choice(WILD if wild and self.random.random() < 0.3 else self.constants)
@@ -152,7 +158,7 @@ def show(first, count):
 
 
 def outcomes(mode):
-    command = [sys.executable, "-X", f"jit={mode}", __file__, "0", "25"]
+    command = [sys.executable, "-X", f"jit={mode}", __file__, "0", "15"]
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
 
 

@@ -7,7 +7,7 @@ use taipan_layout::tag;
 use taipan_manifest::Regions;
 
 use crate::memory::Memory;
-use crate::{Cfg, Field, Function, Kinds, Op, Repr, Returns, Value};
+use crate::{Cfg, Field, Function, Inst, Kinds, Op, Repr, Returns, Value};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Hold {
@@ -91,6 +91,7 @@ impl Ownership {
         match (self.holds[value.index()], function[value].op) {
             (Hold::Borrowed { holder, .. }, _) => Some(holder),
             (_, Op::Load(access)) if access.field == Field::Address => Some(function[value].args[0]),
+            (_, Op::Call(callee)) if callee.returns == Returns::Address => Some(function[value].args[1]),
             _ => None,
         }
     }
@@ -121,7 +122,8 @@ impl Ownership {
 }
 
 fn infer_kinds(function: &Function, cfg: &Cfg) -> Vec<Kinds> {
-    let of_object = |op| match op {
+    let of_object = |inst: &Inst| match inst.op {
+        _ if inst.exit.as_ref().is_some_and(|exit| exit.is_caught) => Kinds::all(),
         Op::Phi => Kinds::empty(),
         Op::Const(0) => Kinds::EMPTY,
         Op::Const(word) if word & tag::MASK != 0 => Kinds::IMMEDIATE,
@@ -136,7 +138,7 @@ fn infer_kinds(function: &Function, cfg: &Cfg) -> Vec<Kinds> {
         _ => Kinds::ANY_OBJECT,
     };
     let mut kinds: Vec<Kinds> =
-        function.insts.iter().map(|inst| if inst.repr == Repr::Object { of_object(inst.op) } else { Kinds::empty() }).collect();
+        function.insts.iter().map(|inst| if inst.repr == Repr::Object { of_object(inst) } else { Kinds::empty() }).collect();
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for &phi in cfg.order.iter().flat_map(|&block| function.phis(block)) {

@@ -73,5 +73,5 @@ named! {
     FloatOp: Add Sub Mul Div Neg Abs Sqrt;
     Cond: Eq Ne Lt Le Gt Ge Below;
     Field: Object Optional Size Address I64 I32 U32 I16 U16 I8 U8 F64;
-    Returns: Nothing Owned Optional Borrowed Int Float Bool;
+    Returns: Nothing Owned Optional Borrowed Address Int Float Bool;
 }

@@ -100,7 +100,7 @@ impl<'a> Parser<'a> {
         }
         if let Some(values) = self.operands("exit")? {
             let state = self.function.add_state(State { values, depth: 1 });
-            inst.exit = Some(Exit { state, reason: 0, owned: self.operands("owning")?.unwrap_or_default() });
+            inst.exit = Some(Exit { owned: self.operands("owning")?.unwrap_or_default(), ..Exit::new(state, 0) });
         }
         let mut value = self.function.add(inst);
         if let Some(name) = name {

@@ -43,14 +43,12 @@ impl Reach {
         let mut changed = vec![false; program.register_count as usize];
         for op in span.filter(|&pc| self.is_reachable[pc]).map(|pc| program.ops[pc]).filter(|&op| !suspends(op)) {
             let inputs = operands::inputs(op, program);
-            for register in inputs.iter().filter_map(operands::taken).chain(operands::outputs(op, program)) {
+            for register in inputs.iter().filter_map(|it| it.taken()).chain(operands::outputs(op, program)) {
                 changed[register.index()] = true;
             }
-            match op {
-                Op::Call { names: Operand::Take(register), .. } => changed[register.index()] = true,
-                // A receiver may be empty, and what stays in a frame is assumed not to be.
-                Op::Move { source: Operand::Borrow(copied), .. } => changed[copied.index()] |= copied.index() >= program.variable_count as usize,
-                _ => {}
+            // A receiver may be empty, and what stays in a frame is assumed not to be.
+            if let Op::Move { source: Operand::Borrow(copied), .. } = op {
+                changed[copied.index()] |= copied.index() >= program.variable_count as usize;
             }
         }
         changed
@@ -69,10 +67,9 @@ pub fn live_temporaries(program: &Program, at: u32) -> Option<u128> {
         for (pc, &op) in program.ops.iter().enumerate().rev() {
             let mut before = successors(op, pc as u32).fold(0, |after, next| after | live[next as usize]);
             operands::outputs(op, program).iter().for_each(|output| before &= !bit(output.index()));
-            operands::inputs(op, program).iter().filter_map(operands::register).for_each(|input| before |= bit(input.index()));
-            match op {
-                Op::Move { dst: used, source: Operand::Absent } | Op::Call { names: Operand::Take(used), .. } => before |= bit(used.index()),
-                _ => {}
+            operands::inputs(op, program).iter().filter_map(|it| it.register()).for_each(|input| before |= bit(input.index()));
+            if let Op::Move { dst: released, source: Operand::Absent } = op {
+                before |= bit(released.index());
             }
             before |= program.handler_for(pc as u32).map_or(0, |handler| bit(handler.first_dead.index()).saturating_sub(1));
             changed |= std::mem::replace(&mut live[pc], before) != before;

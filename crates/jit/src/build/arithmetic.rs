@@ -33,13 +33,13 @@ pub fn method_names(op: BinaryOp) -> [Ref<Str>; 3] {
 
 impl Builder<'_> {
     pub(super) fn binary(&mut self, op: BinaryOp, a: V, b: V) {
+        let (a, b, plain) = (self.unbox_if_truth(0, a), self.unbox_if_truth(1, b), op.plain());
         let views = [self.numeric_view(0, a), self.numeric_view(1, b)];
         let are_truths = [a, b].iter().all(|&operand| self.ir[self.unboxed(operand)].repr == Repr::Bool);
-        let plain = op.plain();
-        let on_ints = !are_truths && self.has_int_form(plain, b);
-        let on_floats = self.has_float_form(plain);
-        self.numeric_cases([a, b], &views, [on_ints, on_floats], |this, [a, b]| {
+        let gives_truth = are_truths && matches!(plain, BinaryOp::And | BinaryOp::Or | BinaryOp::Xor);
+        self.numeric_cases([a, b], &views, [self.has_int_form(plain, b), self.has_float_form(plain)], |this, [a, b]| {
             let result = if this.ir[a].repr == Repr::Int { this.int_binary(plain, a, b) } else { this.float_binary(plain, a, b) };
+            let result = if gives_truth { this.compare_with(Cond::Ne, result, 0) } else { result };
             this.finish(Some(result));
         });
         if self.block.is_some() && !self.append_to_string(op, [a, b], &views) && !self.inline_operator(op, [a, b], &views) {
@@ -184,7 +184,8 @@ impl Builder<'_> {
         if let regcode::Op::Binary { dst, a: Operand::Borrow(variable), .. } = self.op()
             && dst == variable
         {
-            self.set_register(dst, None);
+            let none = self.none();
+            self.set_register(dst, Some(none));
         }
         self.take_inputs();
         self.finish_with(&table::STR_APPEND, &[text, tail]);

@@ -13,7 +13,7 @@ use taipan_ir::{Access, Cond, Field, Operands, Regions};
 use taipan_layout::{function, header, method};
 use taipan_regcode as regcode;
 
-use super::entry::{self, Parameters};
+use super::entry;
 use super::values::address_of;
 use super::view::{Case, is};
 use super::{Builder, V};
@@ -48,6 +48,8 @@ enum Source {
     Default(Value),
     /// `*args`.
     Rest(Operands),
+    /// `**kwargs`, with nothing in it.
+    NoKeywords,
 }
 
 impl Arguments {
@@ -127,7 +129,8 @@ impl Builder<'_> {
     fn call_case(&mut self, callee: V, case: &Case, is_only: bool, arguments: &Arguments) {
         match &case.detail {
             Detail::Class(class) => {
-                let class = class.get().expect("a view has live classes");
+                // Building an earlier case may have changed the class.
+                let Some(class) = class.get() else { return };
                 let matches = self.is_class(callee, &class);
                 self.case(matches, is_only, |this| this.call_constant(&class.as_value(), arguments));
             }
@@ -224,8 +227,8 @@ impl Builder<'_> {
     }
 
     pub(super) fn call_spread(&mut self, callee: V, positional: V, keywords: Option<V>) {
-        if let Some((items, callee)) = self.tuple_items(positional).filter(|_| keywords.is_none()).zip(self.known(callee)) {
-            return self.call_constant(&callee, &Arguments::positional(&items));
+        if let Some(items) = self.tuple_items(positional).filter(|_| keywords.is_none_or(|keywords| self.is_fresh_dict(keywords))) {
+            return self.call_value(callee, &Arguments::positional(&items));
         }
         let keywords = self.object_or_empty(keywords);
         self.finish_with(&table::CALL_SPREAD, &[callee, positional, keywords]);
@@ -250,9 +253,12 @@ impl Builder<'_> {
     /// result in place of the function's.
     fn call_target(&mut self, target: &Target, arguments: &Arguments, instance: Option<V>) -> bool {
         let code = target.tier.code();
-        let is_simple = code.parameter_count() == code.arg_count as usize && code.flags.contains(CodeFlags::OPTIMIZED);
         let is_inlined = self.should_inline(target, &arguments.values);
-        let Some(parameters) = (is_simple || is_inlined).then(|| self.bind(target, arguments)).flatten() else { return false };
+        let Some(parameters) = code.flags.contains(CodeFlags::OPTIMIZED).then(|| self.bind(target, arguments)).flatten() else { return false };
+        // Only parameters that are all positional can be passed on to the interpreter as they are.
+        if !is_inlined && parameters.len() != code.arg_count as usize {
+            return false;
+        }
         if is_inlined {
             self.inline(target, &parameters, [instance, None]);
             return true;
@@ -271,19 +277,20 @@ impl Builder<'_> {
         true
     }
 
-    /// A value for each parameter, if the call is a correct one that needs no `**kwargs`.
+    /// A value for each parameter, if the call is a correct one that puts nothing in `**kwargs`.
     pub(super) fn bind(&mut self, target: &Target, arguments: &Arguments) -> Option<Operands> {
         let sources = self.match_parameters(target, arguments)?;
         let values = sources.into_iter().map(|source| match source {
             Source::Argument(value) => value,
             Source::Default(value) => self.constant(&value),
             Source::Rest(items) => self.new_tuple(&items),
+            Source::NoKeywords => self.call(&table::NEW_DICT, &[]),
         });
         Some(values.collect())
     }
 
     fn match_parameters(&mut self, target: &Target, arguments: &Arguments) -> Option<Vec<Source>> {
-        let code = Some(target.tier.code()).filter(|code| !code.flags.contains(CodeFlags::VARKEYWORDS))?;
+        let code = target.tier.code();
         let (positional_count, named_count) = (code.arg_count as usize, (code.arg_count + code.kwonly_arg_count) as usize);
         let names = arguments.names.as_ref().map_or(&[][..], |names| names.as_slice());
         let (positional, by_name) = arguments.values.split_at(arguments.values.len() - names.len());
@@ -311,6 +318,7 @@ impl Builder<'_> {
             true => sources.push(Source::Rest(rest.into())),
             false => rest.is_empty().then_some(())?,
         }
+        sources.extend(code.flags.contains(CodeFlags::VARKEYWORDS).then_some(Source::NoKeywords));
         Some(sources)
     }
 }

@@ -4,7 +4,7 @@ use taipan_core::prelude::*;
 use taipan_core::set::FrozenSet;
 use taipan_core::watch::Subject;
 use taipan_core::{BaseObject, Bool, Set};
-use taipan_ir::{Cond, Op, Repr};
+use taipan_ir::{Cond, Op, Range, Repr};
 use taipan_regcode::{self as regcode, Test};
 
 use super::view::{Numeric, View, is};
@@ -143,9 +143,15 @@ impl Builder<'_> {
     }
 
     pub(super) fn compare_objects(&mut self, op: Comparison, a: V, b: V) {
+        let (a, b) = (self.unbox_if_truth(0, a), self.unbox_if_truth(1, b));
         let views = [self.numeric_view(0, a), self.numeric_view(1, b)];
         let cond = [Cond::Lt, Cond::Le, Cond::Eq, Cond::Ne, Cond::Gt, Cond::Ge][op as usize];
-        self.numeric_cases([a, b], &views, [true, self.may_guess(Reason::Range)], |this, numbers| {
+        let is_inexact = |&operand: &V| {
+            let number = &self.ir[self.unboxed(operand)];
+            number.repr == Repr::Int && number.op.is_constant() && !number.range.is_within(Range::EXACT)
+        };
+        let on_floats = self.may_guess(Reason::Range) && ![a, b].iter().any(is_inexact);
+        self.numeric_cases([a, b], &views, [true, on_floats], |this, numbers| {
             // Python compares an int with a float exactly.
             let [a, b] = numbers.map(|number| if this.ir[number].op == Op::IntToFloat { this.exact_float(this.ir[number].args[0]) } else { number });
             let answer = this.compare(cond, a, b);
@@ -229,16 +235,13 @@ impl Builder<'_> {
             }
             return self.conclude_that(false);
         }
-        let class = self.view(1, container).only_class();
-        let typed = match class.as_deref() {
-            Some(class) if is::<Dict>(class) => Some(&table::DICT_CONTAINS),
-            Some(class) if is::<Set>(class) || is::<FrozenSet>(class) => Some(&table::SET_CONTAINS),
-            _ => None,
-        };
-        if let Some(class) = class.filter(|_| typed.is_some()) {
-            self.guard_class(container, &class);
+        let view = self.view(1, container);
+        self.search_dict(container, item, [&view, &self.view(0, item)]);
+        if self.block.is_none() || self.inline_membership(&view, container, item) {
+            return;
         }
-        let answer = self.call(typed.unwrap_or(&table::CONTAINS), &[container, item]);
+        let set = view.only_class().filter(|class| is::<Set>(class) || is::<FrozenSet>(class)).inspect(|class| self.guard_class(container, class));
+        let answer = self.call(if set.is_some() { &table::SET_CONTAINS } else { &table::CONTAINS }, &[container, item]);
         self.conclude(answer);
     }
 

@@ -99,6 +99,13 @@ pub fn list_append(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument
     b.append_item(arguments[0].value, arguments[1].value);
 }
 
+pub fn dict_get(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
+    if let Some(place) = b.find_key(arguments[0].value, arguments[1].value, &arguments[1].view) {
+        let default = arguments.get(2).map_or(b.none(), |default| default.value);
+        b.finish_with_value(place, |b| b.finish(Some(default)));
+    }
+}
+
 pub fn length(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
     let (Argument { value, view }, classes) = (&arguments[0], arguments[0].view.classes());
     if view.only_objects().is_some() && classes.iter().all(|class| b.length_field(class).is_some()) {

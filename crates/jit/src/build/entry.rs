@@ -70,7 +70,7 @@ impl Builder<'_> {
         let base = self.env.slots.len();
         self.env.slots.resize(base + tier.program().register_count as usize, None);
         self.env.slots.extend(held);
-        let identity = self.scopes.last().map_or(0, |caller| super::flow::combine(caller.identity, (caller.pc, Rc::as_ptr(tier))));
+        let identity = self.scopes.last().map_or(0, |caller| super::loops::combine(caller.identity, (caller.pc, Rc::as_ptr(tier))));
         let (code, reach) = (tier.code().to_ref(), Reach::new(tier.program(), pc));
         self.scopes.push(Scope { tier: tier.clone(), code, globals, builtins, base, pc, identity, reach, pending: BTreeMap::new(), loops: Vec::new() });
         self.state = None;
@@ -92,7 +92,11 @@ impl Builder<'_> {
             return Err(Refusal::TooShort);
         }
         let live = analysis::live_temporaries(program, scope.pc).ok_or(Refusal::TooLarge)?;
-        let (taken, variables) = (scope.reach.changed_registers(program, 0..program.ops.len()), program.variable_count as usize);
+        let (mut taken, variables) = (scope.reach.changed_registers(program, 0..program.ops.len()), program.variable_count as usize);
+        // A handler that has run may be compiled too.
+        for pc in (0..program.ops.len()).filter(|&pc| !program.handlers.is_empty() && !scope.reach.is_reachable[pc] && pc > scope.pc as usize && self.is_reached(pc as u32)) {
+            program.for_each_output(program.ops[pc], |register| taken[register.index()] |= register.index() < variables);
+        }
         let (registers, nothing) = (self.emit(Op::Param(2), Repr::Int, &[]), self.object_or_empty(None));
         for index in (0..taken.len()).filter(|&index| index < variables || live >> (index - variables) & 1 != 0) {
             let value = match taken[index] {

@@ -12,7 +12,8 @@ use taipan_ir::{Exit, Op, State, StateId};
 use taipan_regcode::{self as regcode, Operand, Program, Register};
 
 use super::analysis::Reach;
-use super::flow::{Edge, OpenLoop};
+use super::flow::Edge;
+use super::loops::OpenLoop;
 use super::view::Case;
 use super::{Builder, V};
 use crate::operands;
@@ -49,6 +50,8 @@ pub struct Env {
     pub slots: Vec<Option<V>>,
     pub facts: Vec<(V, Fact)>,
     pub shapes: Vec<KnownShapes>,
+    /// The dict and the key of the latest lookup.
+    pub last_sought: Option<[V; 2]>,
     /// Something has been dropped since the last check, so a finaliser may be waiting.
     pub has_dropped: bool,
     /// As `has_dropped`, when the program could tell: the next instruction must begin with a check.
@@ -142,11 +145,7 @@ impl Builder<'_> {
     /// Empties the registers that the current instruction takes. No guard may follow.
     pub(super) fn take_inputs(&mut self) {
         let (op, base) = (self.op(), self.scope().base);
-        let mut inputs = operands::inputs(op, self.program());
-        if let regcode::Op::Call { names, .. } = op {
-            inputs.push(names);
-        }
-        for register in inputs.iter().filter_map(operands::taken) {
+        for register in operands::inputs(op, self.program()).iter().filter_map(|it| it.taken()) {
             let dropped = self.env.slots[base + register.index()].take();
             self.env.has_dropped |= dropped.is_some_and(|value| self.may_be_last_reference(value));
         }
@@ -202,6 +201,9 @@ impl Builder<'_> {
 
     /// An exit that executes the current instruction in the interpreter.
     pub(super) fn exit(&mut self, reason: Reason) -> Option<Exit> {
+        if self.unwinding.is_some() {
+            return self.unwinding.clone();
+        }
         let state = self.state.unwrap_or_else(|| self.capture(&[]));
         self.state = Some(state);
         Some(Exit::new(state, reason as u8))

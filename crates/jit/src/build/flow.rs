@@ -1,18 +1,17 @@
-//! Control flow: the order of building, branches, merges and loops.
+//! Control flow: the order of building, branches and merges.
 //!
 //! Paths wait at their target until every forward path has arrived. A jump back to a loop that is not open, as happens
 //! after entering in its middle, waits for the rest of that loop; the loop is then built again from its top. So the
 //! graph is reducible, and each loop has one way in.
 
-use std::hash::BuildHasher;
 use std::rc::Rc;
 
-use foldhash::HashMap;
 use smallvec::SmallVec;
 use taipan_ir::{Block, Inst, Op, Range, Repr};
 use taipan_regcode as regcode;
 
 use super::env::{EMPTY_FLOAT, Env, Fact};
+use super::loops::combine;
 use super::{Builder, LARGEST_FUNCTION, V};
 use crate::reason::{Reason, Refusal};
 
@@ -20,45 +19,6 @@ use crate::reason::{Reason, Refusal};
 pub struct Edge {
     block: Block,
     env: Env,
-}
-
-/// How a slot goes round a loop. A hint only ever moves down this list.
-#[derive(Clone, Copy, PartialEq)]
-enum Carried {
-    Unchanged,
-    /// An iterator that exists only as its parts.
-    InParts,
-    As(Repr),
-}
-
-/// What earlier attempts at this build found out.
-#[derive(Default)]
-pub struct Hints {
-    carried: HashMap<(u64, usize), Carried>,
-    changed: bool,
-}
-
-impl Hints {
-    pub fn take_changed(&mut self) -> bool {
-        std::mem::take(&mut self.changed)
-    }
-
-    pub fn demand_another_attempt(&mut self) {
-        self.changed = true;
-    }
-}
-
-pub struct OpenLoop {
-    header_pc: u32,
-    end_pc: u32,
-    header: Block,
-    identity: u64,
-    /// For each slot: how it is carried, and its value before the loop and at the top of it.
-    slots: Vec<(Carried, Option<V>, Option<V>)>,
-}
-
-pub fn combine(identity: u64, part: impl std::hash::Hash) -> u64 {
-    foldhash::fast::FixedState::default().hash_one((identity, part))
 }
 
 impl Builder<'_> {
@@ -118,7 +78,7 @@ impl Builder<'_> {
     /// Completes the current instruction, with its result if it has one.
     pub(super) fn finish(&mut self, result: Option<V>) {
         self.take_inputs();
-        if let Some(dst) = crate::operands::destination(self.op()) {
+        if let Some(dst) = self.op().destination() {
             self.set_register(dst, result);
         }
         self.go_on();
@@ -126,7 +86,7 @@ impl Builder<'_> {
 
     /// A path that brings a constant to a test of it goes straight to the outcome, as from an inlined predicate.
     fn decide_branch_early(&mut self, pc: u32) -> bool {
-        let is_plain = pc > self.scope().pc && self.scope().reach.loop_ends[pc as usize].is_none() && self.is_reached(pc);
+        let is_plain = self.unwinding.is_none() && pc > self.scope().pc && self.scope().reach.loop_ends[pc as usize].is_none() && self.is_reached(pc);
         let regcode::Op::Branch { test: regcode::Test::Truth, a: regcode::Operand::Take(tested), .. } = self.program().ops[pc as usize] else {
             return false;
         };
@@ -220,7 +180,7 @@ impl Builder<'_> {
         self.ir[block].cold = self.ir[block].preds.len() == 1;
     }
 
-    fn jump_to(&mut self, target: Block, jump: Inst) {
+    pub(super) fn jump_to(&mut self, target: Block, jump: Inst) {
         let from = self.terminate(jump);
         self.ir.add_edge(from, target);
     }
@@ -229,7 +189,7 @@ impl Builder<'_> {
         (self.block, self.env, self.state, self.proof) = (Some(edge.block), edge.env, None, None);
     }
 
-    fn merge(&mut self, mut edges: Vec<Edge>) {
+    pub(super) fn merge(&mut self, mut edges: Vec<Edge>) {
         if let [_] = edges[..] {
             return self.resume(edges.remove(0));
         }
@@ -274,19 +234,19 @@ impl Builder<'_> {
     }
 
     /// A float variable stays unboxed even if it is unbound on some paths.
-    fn common_repr(&self, slot: usize, values: impl Iterator<Item = Option<V>>) -> Repr {
+    pub(super) fn common_repr(&self, slot: usize, values: impl Iterator<Item = Option<V>>) -> Repr {
         let allows_empty = slot >= self.scope().base && slot - self.scope().base < self.program().variable_count as usize;
         let empty = if allows_empty && !self.scope().tier.boxes_numbers() { Repr::Float } else { Repr::Object };
         let reprs = values.map(|value| value.map_or(empty, |value| self.ir[value].repr));
         reprs.reduce(|a, b| if a == b { a } else { Repr::Object }).unwrap_or(Repr::Object)
     }
 
-    fn add_phi(&mut self, block: Block, repr: Repr) -> V {
+    pub(super) fn add_phi(&mut self, block: Block, repr: Repr) -> V {
         self.ir.append(block, Inst::new(Op::Phi, repr, &[]))
     }
 
     /// Gives a phi its operand for the current path.
-    fn feed(&mut self, phi: V, value: Option<V>) {
+    pub(super) fn feed(&mut self, phi: V, value: Option<V>) {
         if value.is_none_or(|value| self.maybe_empty.contains(&value)) {
             self.maybe_empty.insert(phi);
         }
@@ -297,108 +257,5 @@ impl Builder<'_> {
         };
         self.escaped.insert(operand);
         self.ir[phi].args.push(operand);
-    }
-
-    fn open_loop(&mut self, end_pc: u32) {
-        let (header_pc, base) = (self.scope().pc, self.scope().base);
-        if self.scope().pending.range(header_pc..=end_pc).next().is_some() {
-            self.refusal = Some(Refusal::Irreducible);
-        }
-        let identity = combine(self.scope().identity, header_pc);
-        let changed = self.scope().reach.changed_registers(self.program(), header_pc as usize..end_pc as usize + 1);
-        let carried: Vec<Carried> = (0..self.env.slots.len())
-            .map(|slot| {
-                let is_changed = slot.checked_sub(base).is_some_and(|register| changed.get(register) == Some(&true));
-                self.hints.carried.get(&(identity, slot)).copied().unwrap_or_else(|| self.first_guess(slot, is_changed))
-            })
-            .collect();
-        self.seal_fresh_objects();
-        self.env.shapes.clear();
-        let header = self.ir.add_block();
-        let entered = self.env.slots.clone();
-        let slots: Vec<_> = carried.into_iter().zip(entered).enumerate().map(|(slot, (how, value))| self.carry(header, identity, slot, how, value)).collect();
-        let exit = if self.may_guess(Reason::Hoisted) { self.exit(Reason::Hoisted) } else { None };
-        self.jump_to(header, Inst { exit, ..Inst::new(Op::Jump, Repr::Void, &[]) });
-        (self.block, self.state, self.proof) = (Some(header), None, None);
-        self.env.slots = slots.iter().map(|&(_, _, at_top)| at_top).collect();
-        for &(_, _, at_top) in slots.iter().filter(|slot| slot.0 == Carried::InParts) {
-            self.place_iterator(at_top.expect("an iterator is carried"));
-        }
-        self.scope_mut().loops.push(OpenLoop { header_pc, end_pc, header, identity, slots });
-    }
-
-    /// Whether back edges may still add to a phi's operands.
-    pub(super) fn is_open_phi(&self, phi: V) -> bool {
-        self.scopes.iter().flat_map(|scope| &scope.loops).any(|open| self.ir.phis(open.header).contains(&phi))
-    }
-
-    fn first_guess(&self, slot: usize, is_changed: bool) -> Carried {
-        match (self.op(), self.env.slots[slot]) {
-            (regcode::Op::Next { iterator, .. }, Some(value)) if slot == self.scope().base + iterator.index() && self.is_in_parts(value) => {
-                Carried::InParts
-            }
-            (_, Some(value)) if is_changed && self.ir[self.unboxed(value)].repr != Repr::Object => Carried::As(self.ir[self.unboxed(value)].repr),
-            _ => Carried::Unchanged,
-        }
-    }
-
-    /// Makes the phis for one slot, and feeds them what enters the loop.
-    fn carry(&mut self, header: Block, identity: u64, slot: usize, how: Carried, entering: Option<V>) -> (Carried, Option<V>, Option<V>) {
-        let repr = match (how, entering) {
-            (Carried::Unchanged, _) => return (how, entering, entering),
-            (Carried::InParts, Some(iterator)) if self.is_in_parts(iterator) => return (how, entering, Some(self.iterator_of_phis(header, iterator))),
-            (Carried::InParts, _) => Repr::Object,
-            (Carried::As(repr), _) => self.coerce_for_loop(slot, entering, repr),
-        };
-        let phi = self.add_phi(header, repr);
-        self.feed(phi, entering);
-        if self.hints.carried.contains_key(&(!identity, slot)) {
-            self.maybe_empty.insert(phi);
-        }
-        (Carried::As(repr), entering, Some(phi))
-    }
-
-    /// Unboxes what enters a loop that keeps it unboxed, if that is a fair guess. Gives how it will be carried.
-    fn coerce_for_loop(&mut self, slot: usize, entering: Option<V>, repr: Repr) -> Repr {
-        let is_unknown = |this: &Self, value: V| this.ir[this.unboxed(value)].repr == Repr::Object && this.could_be(value, repr);
-        if let Some(value) = entering.filter(|&value| is_unknown(self, value) && self.may_guess(Reason::LoopEntry)) {
-            self.untag(value, repr, Reason::LoopEntry);
-        }
-        let entering = self.common_repr(slot, [entering.map(|value| self.unboxed(value))].into_iter());
-        if entering == repr { repr } else { Repr::Object }
-    }
-
-    fn close_loop(&mut self, open: usize) {
-        let exit = self.exit(Reason::Interrupt);
-        self.append(Inst { exit, ..Inst::new(Op::Poll, Repr::Void, &[]) });
-        let OpenLoop { header, identity, ref slots, .. } = self.scope().loops[open];
-        for (slot, (how, entered, at_top)) in slots.clone().into_iter().enumerate() {
-            let value = self.env.slots[slot];
-            let arriving = self.common_repr(slot, [value.map(|value| self.unboxed(value))].into_iter());
-            let better = match (how, at_top) {
-                (Carried::Unchanged, _) if value == at_top => continue,
-                (Carried::Unchanged, _) => Carried::As(if value.is_none() && entered.is_some() { Repr::Object } else { arriving }),
-                (Carried::InParts, Some(iterator)) if self.feed_iterator(iterator, value) => continue,
-                (Carried::As(repr), Some(phi)) if repr == arriving || repr == Repr::Object => {
-                    let was_filled = !self.maybe_empty.contains(&phi);
-                    self.feed(phi, value);
-                    if was_filled && self.maybe_empty.contains(&phi) {
-                        self.revise((!identity, slot), how);
-                    }
-                    continue;
-                }
-                _ => Carried::As(Repr::Object),
-            };
-            self.revise((identity, slot), better);
-        }
-        self.jump_to(header, Inst::new(Op::Jump, Repr::Void, &[]));
-    }
-
-    fn revise(&mut self, key: (u64, usize), better: Carried) {
-        let hint = self.hints.carried.entry(key).or_insert(better);
-        if *hint != better {
-            *hint = Carried::As(Repr::Object);
-        }
-        self.hints.changed = true;
     }
 }

@@ -28,7 +28,9 @@ impl Builder<'_> {
     pub(super) fn should_inline(&self, target: &Target, arguments: &[V]) -> bool {
         let (tier, code) = (&target.tier, target.tier.code());
         let is_ordinary = code.flags & (CodeFlags::OPTIMIZED | CodeFlags::RESUMABLE) == CodeFlags::OPTIMIZED && target.namespaces.is_some();
-        if !is_ordinary || tier.site(0).samples == 0 || tier.exits_by_design() || self.scopes.len() > DEEPEST || tier.program().ops.len() > 4 * LARGEST_WITH_FRESH_ARGUMENT {
+        // A function that raises often is worth inlining only where its exceptions can be caught in line.
+        let exits_often = tier.exits_by_design() && (self.quiet_handler(self.scopes.len() - 1).is_none() || !self.may_guess(Reason::Unsupported));
+        if !is_ordinary || tier.site(0).samples == 0 || exits_often || self.unwinding.is_some() || self.scopes.len() > DEEPEST || tier.program().ops.len() > 4 * LARGEST_WITH_FRESH_ARGUMENT {
             return false;
         }
         let run = || tier.program().ops.iter().zip(0..).filter(|&(_, pc)| tier.site(pc).samples > 0).map(|(op, _)| op);
@@ -79,7 +81,7 @@ impl Builder<'_> {
                 let is_answered = self.not(is_declined);
                 self.guard(is_answered, Reason::Unsupported);
             }
-            (Op::Test { .. } | Op::Branch { .. }, _) => result = self.truth_value(result),
+            (Op::Test { .. } | Op::Branch { .. }, _) => result = self.truth_value(result, Reason::Unsupported),
             _ => {}
         }
         let callee = self.scopes.pop().expect("this is an inlined function");
@@ -91,7 +93,7 @@ impl Builder<'_> {
     }
 
     /// Guards that a value is `True` or `False`.
-    fn truth_value(&mut self, value: V) -> V {
+    pub(super) fn truth_value(&mut self, value: V, reason: Reason) -> V {
         if self.ir[self.unboxed(value)].repr == Repr::Bool {
             return self.unboxed(value);
         }
@@ -100,7 +102,7 @@ impl Builder<'_> {
         let is_true = self.compare(Cond::Eq, object, yes);
         let expected = self.select(is_true, yes, no);
         let is_bool = self.compare(Cond::Eq, object, expected);
-        self.guard(is_bool, Reason::Unsupported);
+        self.guard(is_bool, reason);
         is_true
     }
 
@@ -148,6 +150,16 @@ impl Builder<'_> {
         let is_sequence = left.slots().concat.get().is_some() || left.slots().repeat.get().is_some();
         let is_in_place = op.is_inplace() && left.lookup(&in_place).is_some();
         !is_sequence && !is_in_place && self.inline_left_method(&plain, operands, views)
+    }
+
+    pub(super) fn inline_membership(&mut self, view: &View, container: V, item: V) -> bool {
+        let Some(class) = view.only_class() else { return false };
+        let target = self.python_method(&class, intern!("__contains__")).and_then(|method| self.target(&method));
+        let Some(target) = target.filter(|target| self.should_inline(target, &[item])) else { return false };
+        let Some(parameters) = self.bind(&target, &Arguments::positional(&[container, item])) else { return false };
+        self.guard_class(container, &class);
+        self.inline(&target, &parameters, [None; 2]);
+        true
     }
 
     pub(super) fn inline_comparison(&mut self, op: Comparison, operands: [V; 2], views: &[View; 2]) -> bool {

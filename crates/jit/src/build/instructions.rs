@@ -5,11 +5,9 @@ use taipan_core::Code;
 use taipan_core::prelude::*;
 use taipan_interp::semantics::routines;
 use taipan_intrinsics::{BINARY_RECORDS, UNARY_RECORDS};
-use taipan_ir::{self as ir, Operands, Repr};
-use taipan_regcode::{Collection, Op, Routine};
+use taipan_ir::Operands;
+use taipan_regcode::{Collection, Op, Operand, Routine};
 
-use super::variables::CLOSURE;
-use super::view::is;
 use super::{Builder, V};
 use crate::reason::Reason;
 use crate::table;
@@ -34,6 +32,10 @@ impl Builder<'_> {
             Op::Test { test, a, b, .. } | Op::Branch { test, a, b, .. } => match (self.optional(a), self.optional(b)) {
                 (Some(a), b) => self.test(test, a, b),
                 _ => self.leave(Reason::Unsupported),
+            },
+            Op::Raise { exception: exception @ Operand::Take(_), cause: Operand::Absent } => match self.optional(exception) {
+                Some(exception) => self.raise(exception),
+                None => self.leave(Reason::Unsupported),
             },
             Op::Call { inputs, names, .. } => self.call_instruction(inputs, names),
             Op::CallSpread { callee, positional, keywords, .. } => match [callee, positional, keywords].map(|it| self.optional(it)) {
@@ -130,13 +132,9 @@ impl Builder<'_> {
             (Routine::LoadCommonConstant, []) => Some(self.constant(&routines::common_constant(CommonConstant::from_arg(arg)?))),
             (Routine::CallIntrinsic1, &[value]) if arg == Intrinsic1::UnaryPositive as u32 => self.positive(value),
             (Routine::MakeFunction, &[code]) if self.known(code)?.is_exactly::<Code>() => Some(self.call(&table::MAKE_FUNCTION, &[self.held()[0]?, code])),
-            (Routine::SetFunctionAttribute, &[cells, function]) if arg == FunctionAttribute::Closure as u32 => {
-                let is_new = matches!(self.ir[function].op, ir::Op::Call(callee) if std::ptr::eq(callee, &table::MAKE_FUNCTION.callee));
-                (is_new && is::<Tuple>(&*self.class_of(cells)?)).then(|| {
-                    self.emit(ir::Op::Swap(CLOSURE), Repr::Object, &[function, cells]);
-                    function
-                })
-            }
+            (Routine::SetFunctionAttribute, &[cells, function]) if arg == FunctionAttribute::Closure as u32 => self.set_closure(function, cells),
+            (Routine::ImportName, &[level, from_list]) => self.import(&self.name(arg), level, from_list),
+            (Routine::DictMerge, &[_, _, mapping]) if self.is_fresh_dict(mapping) => Some(self.none()),
             (Routine::FormatSimple, &[value]) if self.view(0, value).is_exactly::<Str>() => {
                 self.guard_class(value, Str::static_type());
                 Some(value)

@@ -62,7 +62,8 @@ fn field(field: Field, offset: usize) -> Access {
 }
 
 impl Builder<'_> {
-    fn operands_of(&self, value: V, intrinsic: &Intrinsic) -> Option<Operands> {
+    /// The arguments, if the value is the result of this intrinsic.
+    pub(super) fn operands_of(&self, value: V, intrinsic: &Intrinsic) -> Option<Operands> {
         matches!(self.ir[value].op, Op::Call(callee) if std::ptr::eq(callee, &intrinsic.callee)).then(|| self.ir[value].args[1..].into())
     }
 

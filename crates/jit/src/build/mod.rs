@@ -12,15 +12,19 @@ mod arithmetic;
 mod attributes;
 mod calls;
 mod comparisons;
+mod dicts;
 pub mod emitters;
 mod entry;
 mod env;
 mod flow;
+mod handlers;
 mod inlining;
 mod instructions;
 mod iteration;
+mod loops;
 mod natives;
 mod objects;
+mod plans;
 mod subscripts;
 mod values;
 mod variables;
@@ -41,7 +45,7 @@ pub use env::{EMPTY_FLOAT, HELD_SLOTS, Layout};
 use crate::reason::Refusal;
 use crate::tier::Tier;
 use env::{Env, Scope};
-use flow::Hints;
+use loops::Hints;
 
 /// An SSA value.
 type V = ir::Value;
@@ -90,6 +94,8 @@ pub struct Builder<'a> {
     taken_from_frame: Option<Vec<bool>>,
     /// How the values that a continued frame holds right now would be unboxed.
     samples: HashMap<V, Repr>,
+    /// Inside a handler, the one exit that all guards take.
+    unwinding: Option<ir::Exit>,
     inlined_instructions: usize,
     refusal: Option<Refusal>,
 }
@@ -127,6 +133,7 @@ impl<'a> Builder<'a> {
             maybe_empty: HashSet::default(),
             taken_from_frame: None,
             samples: HashMap::default(),
+            unwinding: None,
             inlined_instructions: 0,
             refusal: None,
         }

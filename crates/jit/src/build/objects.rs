@@ -86,6 +86,11 @@ impl Builder<'_> {
         matches!(self.ir[value].op, Op::New(_)) && !self.escaped.contains(&value)
     }
 
+    /// Whether a value is a dict that is still empty, because nothing has had it.
+    pub(super) fn is_fresh_dict(&self, value: V) -> bool {
+        self.operands_of(value, &table::NEW_DICT).is_some() && !self.escaped.contains(&value)
+    }
+
     /// The fields, from `offset` on, of an immutable object of class `C` that this code made.
     pub(super) fn parts_of<C: NativeClass>(&mut self, value: V, offset: usize) -> Option<Operands> {
         if !matches!(self.ir[value].op, Op::New(_)) || !is::<C>(&*self.class_of(value)?) {
@@ -118,13 +123,15 @@ impl Builder<'_> {
     /// Later in a loop, anything may be done to an object that is fresh at the top of it. Only an iterator in a
     /// temporary is out of the program's reach.
     pub(super) fn seal_fresh_objects(&mut self) {
+        let mut sealed = Vec::new();
         for scope in &self.scopes {
             let program = scope.tier.program();
             let temporaries = program.variable_count as usize..program.register_count as usize;
             for (register, value) in self.env.slots[scope.base..].iter().take(temporaries.end + super::HELD_SLOTS).enumerate() {
-                let is_sealed = |&value: &V| matches!(self.ir[value].op, Op::New(_)) || !temporaries.contains(&register);
-                self.escaped.extend(value.filter(|&value| self.ir[value].op.is_rebuildable()).filter(is_sealed));
+                let is_sealed = |&value: &V| !self.is_in_parts(value) || !temporaries.contains(&register);
+                sealed.extend(value.filter(|&value| self.ir[value].op.is_rebuildable()).filter(is_sealed));
             }
         }
+        self.escaped.extend(sealed);
     }
 }

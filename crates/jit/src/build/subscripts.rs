@@ -12,7 +12,6 @@ use super::comparisons::inherits;
 use super::values::address_of;
 use super::view::{Case, View, is};
 use super::{Builder, V};
-use crate::operands;
 use crate::profile::{Detail, Plain};
 use crate::reason::Reason;
 use crate::table;
@@ -94,6 +93,9 @@ impl Builder<'_> {
     pub(super) fn length(&mut self, value: V, class: &Type) -> Option<V> {
         if let Some(items) = self.tuple_items(value) {
             return Some(self.ir.int(items.len() as i64));
+        }
+        if self.is_fresh_dict(value) {
+            return Some(self.ir.int(0));
         }
         if let Some(length) = self.known(value).and_then(|known| known.downcast_exact::<Str>().map(Str::len)) {
             return Some(self.ir.int(length as i64));
@@ -192,6 +194,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn get_item(&mut self, container: V, key: V) {
+        let key = self.unbox_if_truth(1, key);
         if let Some(item) = self.constant_item(container, key) {
             return self.finish(Some(item));
         }
@@ -204,11 +207,8 @@ impl Builder<'_> {
                 this.finish(Some(item));
             });
         }
-        if view.is_exactly::<Dict>() {
-            self.guard_class(container, Dict::static_type());
-            return self.finish_with(&table::DICT_GET_ITEM, &[container, key]);
-        }
-        if self.call_special(&view, method, &[container, key]) {
+        self.get_from_dict(container, key, [&view, &key_view]);
+        if self.block.is_none() || self.call_special(&view, method, &[container, key]) {
             return;
         }
         match self.parts_of::<Slice>(key, header::SIZE).filter(|_| self.is_fresh(key)) {
@@ -235,11 +235,8 @@ impl Builder<'_> {
         if let Some(cases) = cases.filter(|_| key_view.is_int() && self.may_guess(Reason::Range)) {
             return self.sequence_cases(container, &cases, |this, sequence| this.store_item(container, sequence, (key, &key_view), (value, &value_view)));
         }
-        if view.is_exactly::<Dict>() {
-            self.guard_class(container, Dict::static_type());
-            return self.finish_with(&table::DICT_SET_ITEM, &[container, key, value]);
-        }
-        if !self.call_special(&view, method, &[container, key, value]) {
+        self.set_in_dict(container, key, value, [&view, &key_view]);
+        if self.block.is_some() && !self.call_special(&view, method, &[container, key, value]) {
             self.finish_with(&table::SET_ITEM, &[container, key, value]);
         }
     }
@@ -286,7 +283,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn unpack(&mut self, source: V, targets: &[Operand], star: Option<u8>) {
-        let targets: Vec<Register> = targets.iter().filter_map(operands::taken).collect();
+        let targets: Vec<Register> = targets.iter().filter_map(|it| it.taken()).collect();
         if let Some(items) = self.tuple_items(source).filter(|items| star.is_none() && items.len() == targets.len()) {
             return self.assign_all(&targets, &items);
         }

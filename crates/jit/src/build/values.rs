@@ -6,7 +6,7 @@ use taipan_core::prelude::*;
 use taipan_core::watch::Subject;
 use taipan_core::{Bool, Float, Int};
 use taipan_intrinsics::abi::{Intrinsic, Kind};
-use taipan_ir::{Access, Cond, Field as Cell, Inst, IntOp, Op, Operands, Repr};
+use taipan_ir::{Access, Cond, Exit, Field, Inst, IntOp, Op, Operands, Repr, Returns};
 use taipan_layout::{header, tag};
 
 use super::env::{Env, Fact};
@@ -14,7 +14,7 @@ use super::{Builder, V};
 use crate::reason::Reason;
 use crate::table;
 
-pub const CLASS: Access = Access::fixed(Cell::I64, header::CLASS as i32);
+pub const CLASS: Access = Access::fixed(Field::I64, header::CLASS as i32);
 
 pub fn address_of<T>(object: &T) -> i64 {
     std::ptr::from_ref(object) as i64
@@ -44,7 +44,7 @@ impl Builder<'_> {
 
     /// Emits an operation that may exit, unless folding shows that it cannot.
     pub(super) fn emit_checked(&mut self, op: Op, repr: Repr, args: &[V], reason: Reason) -> V {
-        let placeholder = Some(taipan_ir::Exit::new(taipan_ir::StateId(0), 0));
+        let placeholder = Some(Exit::new(taipan_ir::StateId(0), 0));
         let mut inst = Inst { exit: placeholder, ..Inst::new(op, repr, args) };
         if let Some(equal) = self.ir.fold(&mut inst) {
             return equal;
@@ -260,6 +260,9 @@ impl Builder<'_> {
     /// Whether a word is one of some constants. Equal sets give equal tests.
     pub(super) fn one_of(&mut self, word: V, choices: impl Iterator<Item = i64>) -> V {
         let mut operands: Operands = choices.map(|choice| self.ir.int(choice)).collect();
+        if operands.is_empty() {
+            return self.ir.bool(false);
+        }
         operands.sort_unstable();
         operands.dedup();
         operands.insert(0, word);
@@ -321,14 +324,22 @@ impl Builder<'_> {
 
     pub(super) fn call_address(&mut self, callee: &'static taipan_ir::Callee, operands: &[V]) -> V {
         let mut inst = Inst { after: self.proof, ..Inst::new(Op::Call(callee), callee.returns.repr(), operands) };
-        if callee.effects.runs_python() {
+        let mut handler = None;
+        if self.unwinding.is_some() && !callee.effects.is_removable() && !callee.effects.can_decline() {
+            // A handler may have no effects, so it gets no further.
+            let never = self.ir.bool(false);
+            self.guard(never, Reason::Raise);
+            return self.ir.constant(Op::Const(if inst.repr == Repr::Object { Value::none().word() } else { 0 }), inst.repr);
+        } else if callee.effects.runs_python() {
             if self.env.has_dropped || self.env.needs_check {
                 self.check();
             }
             self.take_inputs();
             // The callee only borrows these, and may rebind whatever keeps them alive.
             let constants: Operands = operands.iter().copied().filter(|&operand| matches!(self.ir[operand].op, Op::Known(_))).collect();
-            inst.exit = Some(taipan_ir::Exit::new(self.capture(&constants), Reason::Raise as u8));
+            let exit = Exit::new(self.capture(&constants), Reason::Raise as u8);
+            handler = self.handler_for_call().filter(|_| callee.returns == Returns::Owned).zip(Some(exit.clone()));
+            inst.exit = Some(Exit { is_caught: handler.is_some(), ..exit });
             self.env.needs_check = true;
             self.env.shapes.clear();
         } else if callee.effects.can_throw() {
@@ -336,7 +347,9 @@ impl Builder<'_> {
         } else if callee.effects.can_decline() {
             inst.exit = self.exit(Reason::Range);
         }
-        self.append(inst)
+        let result = self.append(inst);
+        handler.into_iter().for_each(|(handler, exit)| self.catch_from_call(result, &handler, exit));
+        result
     }
 
     /// Completes the current instruction with a call, whose result, if any, is the instruction's.

@@ -4,10 +4,11 @@
 //! read and written in place, for as long as the module's keys stay the same.
 
 use taipan_bytecode::LocalKind;
-use taipan_core::Function;
+use taipan_core::{CellObject, Code, Function};
+use taipan_core::descriptor::BuiltinFunction;
 use taipan_core::prelude::*;
 use taipan_core::watch::{self, Subject};
-use taipan_ir::{Access, Cond, Field, Regions, Repr};
+use taipan_ir::{Access, Cond, Field, Op, Regions, Repr};
 use taipan_layout::{cell, function, tuple};
 use taipan_regcode::Register;
 
@@ -18,7 +19,7 @@ use crate::reason::Reason;
 use crate::table;
 
 /// It is written only while the function is being made.
-pub const CLOSURE: Access = Access::fixed(Field::Optional, function::CLOSURE as i32);
+const CLOSURE: Access = Access::fixed(Field::Optional, function::CLOSURE as i32);
 const CONTENTS: Access = Access::new(Field::Optional, cell::CONTENTS as i32, Regions::CELL);
 /// Only calls that may run Python add or remove keys.
 const KEYS_VERSION: Access = Access::new(Field::U32, Dict::KEYS_VERSION_OFFSET as i32, Regions::OTHER);
@@ -48,11 +49,20 @@ impl Builder<'_> {
             Some(closure) => closure.as_slice().iter().map(|cell| self.constant(cell)).collect(),
             None => {
                 let closure = self.load(CLOSURE, &[function]);
-                self.guard_filled(closure);
                 (0..count).map(|index| self.load(Access::fixed(Field::Object, tuple::ITEMS as i32 + 8 * i32::from(index)), &[closure])).collect()
             }
         };
-        self.assign_all(&crate::operands::outputs(self.op(), self.program()).into_iter().rev().collect::<Vec<_>>(), &cells);
+        let end = self.program().variable_count as u16;
+        self.assign_all(&(end - count..end).map(Register).collect::<Vec<_>>(), &cells);
+    }
+
+    /// Gives a function that this code has just made its closure.
+    pub(super) fn set_closure(&mut self, function: V, closure: V) -> Option<V> {
+        let code = self.known(self.operands_of(function, &table::MAKE_FUNCTION)?[1])?.into_ref::<Code>().ok()?;
+        let cells = self.tuple_items(closure).filter(|cells| cells.len() == code.free_count as usize && self.may_guess(Reason::Type))?;
+        cells.into_iter().for_each(|cell| self.guard_class(cell, CellObject::static_type()));
+        self.emit(Op::Swap(CLOSURE), Repr::Object, &[function, closure]);
+        Some(function)
     }
 
     fn holds_cell(&self, register: Register) -> bool {
@@ -116,6 +126,16 @@ impl Builder<'_> {
         };
         let args = [self.held()[0].expect("a frame has a function"), self.constant(&name.as_value())];
         if value.is_some() { self.finish(value) } else { self.finish_with(&table::LOAD_GLOBAL, &args) }
+    }
+
+    /// The generic routine asks for the frame, only to find these namespaces in it.
+    pub(super) fn import(&mut self, name: &Str, level: V, from_list: V) -> Option<V> {
+        let (globals, builtins) = (self.scope().globals.clone(), self.scope().builtins.clone());
+        i32::try_from(self.known(level)?.as_small()?).ok()?;
+        let importer = self.read_namespace(&builtins, intern!("__import__"))?;
+        self.known(importer)?.downcast_exact::<BuiltinFunction>().filter(|it| it.function.name == "__import__")?;
+        let args = [self.constant(&globals.as_value()), self.constant(&name.as_value()), level, from_list];
+        Some(self.call(&table::IMPORT, &args))
     }
 
     pub(super) fn store_global(&mut self, name: &Str, value: V) {

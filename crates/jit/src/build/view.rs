@@ -130,6 +130,11 @@ impl Builder<'_> {
         view
     }
 
+    /// An input that has always been `True` or `False`, guarded and unboxed, or else the input as it is.
+    pub(super) fn unbox_if_truth(&mut self, position: usize, value: V) -> V {
+        if self.view(position, value).is_exactly::<Bool>() { self.truth_value(value, Reason::Type) } else { value }
+    }
+
     /// As `view`, for arithmetic, where a truth value that is at hand counts as an int.
     pub(super) fn numeric_view(&self, position: usize, value: V) -> View {
         match self.class_of(value) {

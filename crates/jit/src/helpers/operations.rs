@@ -16,7 +16,8 @@ use taipan_core::{BoundMethod, Code, Function, set, slice};
 use taipan_core::prelude::*;
 use taipan_interp::Executable;
 use taipan_interp::semantics::{self, routines, sequences};
-use taipan_intrinsics::abi::Moved;
+use taipan_intrinsics::abi::{Moved, Place};
+use taipan_layout::header::NO_WEAK_REFERENCES;
 use taipan_numeric::float;
 use taipan_regcode::{Collection, Op};
 
@@ -227,5 +228,24 @@ pub fn next_dict_key(t: &Thread, items: &Value) -> PyResult<Option<Value>> {
 }
 
 pub fn make_function(t: &Thread, creator: &Function, code: &Code) -> PyResult<Ref<Function>> {
-    Ok(Function::nested_in(t, creator, code))
+    Ok(routines::make_function(t, creator, code))
+}
+
+pub fn dict_find(dict: &Dict, key: &Value) -> Option<Place> {
+    let position = dict.find_plainly(key).filter(|_| !dict.watched().get())?;
+    Some(position.map(|position| dict.value_address_at(position)))
+}
+
+pub fn is_unobserved(value: &Value) -> bool {
+    let is_alone = |header: &Header| header.refcount() == 1 && header.bits().get() & NO_WEAK_REFERENCES != 0;
+    value.downcast::<exception::BaseException>().is_some() && value.header().is_some_and(is_alone) && value.class().slots().finalize.get().is_none()
+}
+
+pub fn plainly_catches(raised: &Value, classes: &Value) -> Option<bool> {
+    let classes = classes.downcast_exact::<Tuple>().map_or(std::slice::from_ref(classes), Tuple::as_slice);
+    classes.iter().try_fold(false, |is_caught, class| Some(raised.class().is_subtype(exception::as_exception_class(class)?) || is_caught))
+}
+
+pub fn import(t: &Thread, globals: &Dict, name: &Str, level: i64, from_list: &Value) -> PyResult {
+    taipan_core::import::import_level(t, name, Some(&globals.as_value()), from_list, level as i32)
 }

@@ -6,8 +6,8 @@ use taipan_core::prelude::*;
 use taipan_interp::Executable;
 use taipan_regcode::{Op, Register, Test};
 
+use crate::build;
 use crate::helpers::operations::check_init_result;
-use crate::{build, operands};
 
 /// `held` is the instance that an `__init__` was called for, or the operands of an operator.
 pub fn complete(t: &Thread, frame: &Frame, mut result: Value, held: [Option<Value>; 2]) -> PyResult<()> {
@@ -29,7 +29,7 @@ pub fn complete(t: &Thread, frame: &Frame, mut result: Value, held: [Option<Valu
         Op::LoadMethod { receiver, .. } => frame.registers()[receiver.index()].set(None),
         _ => {}
     }
-    if let Some(dst) = operands::destination(op).filter(|&dst| dst != Register::DISCARD) {
+    if let Some(dst) = op.destination().filter(|&dst| dst != Register::DISCARD) {
         frame.registers()[dst.index()].set(Some(result));
     }
     frame.pc.set(executable.pc_at(next));

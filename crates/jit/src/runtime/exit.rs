@@ -26,7 +26,7 @@ pub extern "C" fn leave(activation: &Activation, unit: &Unit, number: usize) -> 
         t.frame_link.set(FrameLink(activation.previous as usize));
         t.recursion_remaining.update(|remaining| remaining + depth as i32);
     }
-    let mut frames = frames::take(activation, &unit).unwrap_or_default();
+    let mut frames = frames::take(activation, &unit).unwrap_or_else(Frames::spare);
     let has_finalizers = quietly(t, || {
         frames.update(activation, &unit, point.state, t.frame_link.get(), true);
         for built in frames.built.iter().filter(|built| built.is_ours()) {
@@ -40,14 +40,16 @@ pub extern "C" fn leave(activation: &Activation, unit: &Unit, number: usize) -> 
         run_finalizers(t, &unit);
     }
     let progress = match reason {
-        _ if point.raises => Err(Raised),
+        Reason::Raise => Err(Raised),
         Reason::Interrupt if t.recursion_remaining.get() < 0 && layout.frames[0].pc == 0 => {
             Err(error!(t, RecursionError, "maximum recursion depth exceeded"))
         }
         Reason::Interrupt => t.poll(),
         _ => Ok(()),
     };
-    run(t, frames, progress).ok()
+    let result = run(t, &mut frames, progress);
+    frames.recycle();
+    result.ok()
 }
 
 fn learn(unit: &Unit, number: usize, reason: Reason, layout: &Layout) {
@@ -58,25 +60,37 @@ fn learn(unit: &Unit, number: usize, reason: Reason, layout: &Layout) {
     if is_first {
         statistics::log(format_args!("Exit({reason:?}) from {} at {}", unit.name, statistics::describe(code, innermost.pc)));
     }
-    Tier::existing(code).inspect(|tier| tier.note_exit(unit, innermost.pc, reason, is_first));
+    let is_by_design = matches!(reason, Reason::Raise | Reason::Unsupported);
+    if let Some(tier) = Tier::existing(code) {
+        // Whether the handler can be compiled is worth one more compilation to find out.
+        unit.has_new_raise.update(|has| has || reason == Reason::Raise && tier.site(innermost.pc).may_guess(reason));
+        tier.note_exit(unit, innermost.pc, reason, is_first);
+    }
+    if let (true, [.., caller, _]) = (is_first && is_by_design, &layout.frames[..]) {
+        // SAFETY: as above.
+        Tier::existing(unsafe { caller.code.as_ref() }).inspect(|tier| tier.note_exit(unit, caller.pc, Reason::Unsupported, true));
+    }
     if is_first && matches!(reason, Reason::Type | Reason::Hoisted) {
         unit.observe_again();
     }
-    if reason.is_wrong_guess() || layout.frames.len() > 1 && matches!(reason, Reason::Raise | Reason::Unsupported) {
+    if reason.is_wrong_guess() || is_by_design && (layout.frames.len() > 1 || unit.has_new_raise.get()) {
         unit.count_avoidable_exit(reason);
+    } else if is_by_design {
+        unit.count_exit_by_design();
     }
 }
 
 /// Runs each frame to its end, innermost first, except one that the interpreter is waiting to go on with.
-fn run(t: &Thread, mut frames: Frames, mut progress: PyResult<()>) -> PyResult {
+fn run(t: &Thread, frames: &mut Frames, mut progress: PyResult<()>) -> PyResult {
     loop {
-        let built = frames.built.pop().expect("the outermost frame ends the loop");
-        if !built.is_ours() {
-            return progress.map(|()| Executable::running_in(built.get()).index_of(built.get().pc.get()).into());
-        }
-        // SAFETY: the frame is the innermost, is counted, and is in the state that its instruction starts from.
-        let result = unsafe { taipan_interp::resume(t, built.frame, progress.is_err()) };
+        let built = frames.built.last().expect("the outermost frame ends the loop");
+        let result = match built.is_ours() {
+            // SAFETY: the frame is the innermost, is counted, and is in the state that its instruction starts from.
+            true => unsafe { taipan_interp::resume(t, built.frame, progress.is_err()) },
+            false => progress.map(|()| Executable::running_in(built.get()).index_of(built.get().pc.get()).into()),
+        };
+        let held = frames.pop();
         let Some(caller) = frames.built.last() else { return result };
-        progress = result.and_then(|result| continuation::complete(t, caller.get(), result, built.held));
+        progress = result.and_then(|result| continuation::complete(t, caller.get(), result, held));
     }
 }

@@ -7,7 +7,6 @@ use std::cell::RefCell;
 use std::ptr::NonNull;
 
 use foldhash::HashMap;
-use smallvec::SmallVec;
 use taipan_backend::{Activation, Home, HomeId};
 use taipan_core::frame::{Frame, FrameLink};
 use taipan_core::prelude::*;
@@ -32,18 +31,30 @@ pub struct BuiltFrame {
 /// Outermost first.
 #[derive(Default)]
 pub struct Frames {
-    pub built: SmallVec<[BuiltFrame; 2]>,
+    pub built: Vec<BuiltFrame>,
     made: Made,
     /// The words that the slots were given, to tell which of them something else has written since.
     given: Vec<(u32, u64)>,
+    /// The state that they were built from.
+    state: Option<StateId>,
+    /// These two are kept only for their allocations.
+    objects: Vec<Option<Value>>,
+    spare_memory: Vec<Vec<u64>>,
 }
 
-static EXPANDED: Global<RefCell<Option<HashMap<*const Activation, Frames>>>> = Global::new(RefCell::new(None));
+/// Code that raises often exits often, so what an exit allocates is used again.
+#[expect(clippy::vec_box, reason = "they are handed out as boxes")]
+static SPARE: Global<RefCell<Vec<Box<Frames>>>> = Global::new(RefCell::new(Vec::new()));
+const MOST_SPARE: usize = 8;
+
+type Expanded = HashMap<*const Activation, Box<Frames>>;
+
+static EXPANDED: Global<RefCell<Option<Expanded>>> = Global::new(RefCell::new(None));
 
 impl BuiltFrame {
-    fn new(function: Option<Value>, code: &Code, executable: &Executable, previous: FrameLink) -> Self {
+    fn new(mut memory: Vec<u64>, function: Option<Value>, code: &Code, executable: &Executable, previous: FrameLink) -> Self {
         let function = function.and_then(|function| function.into_ref().ok()).expect("a state has each frame's function");
-        let mut memory = vec![0u64; Frame::size_with(executable.register_count) / 8];
+        memory.resize(Frame::size_with(executable.register_count) / 8, 0);
         let frame = NonNull::from(&mut memory[..]).cast::<Frame>();
         // SAFETY: the memory has room for the head, and zero is an empty register.
         unsafe { frame.write(Frame::head(function, code.to_ref(), executable.pc_at(0), executable.register_count)) };
@@ -73,14 +84,39 @@ impl BuiltFrame {
 }
 
 impl Frames {
+    pub fn spare() -> Box<Self> {
+        SPARE.borrow_mut().pop().unwrap_or_default()
+    }
+
+    /// Forgets the innermost frame, which has been finished or is not ours, and gives what it held for its caller.
+    pub fn pop(&mut self) -> [Option<Value>; 2] {
+        let BuiltFrame { held, mut memory, .. } = self.built.pop().expect("there is a frame");
+        memory.clear();
+        self.spare_memory.extend((memory.capacity() > 0).then_some(memory));
+        held
+    }
+
+    pub fn recycle(mut self: Box<Self>) {
+        self.made.clear();
+        self.given.clear();
+        self.state = None;
+        let mut spare = SPARE.borrow_mut();
+        if spare.len() < MOST_SPARE {
+            spare.push(self);
+        }
+    }
+
     /// Makes the frames match a state, keeping what has been written to them. `previous` is their caller.
     pub fn update(&mut self, activation: &Activation, unit: &Unit, state: StateId, previous: FrameLink, is_final: bool) {
+        if self.state.replace(state) == Some(state) {
+            return;
+        }
         let (Layout { frames, slots }, homes) = unit.state(state);
         let mut reader = Reader { activation, exits: unit.exits(), made: &mut self.made, keeps_all: !is_final };
         // All are read before any is written, since some have their homes in the registers of a continued frame.
-        let mut objects = Vec::with_capacity(homes.len());
+        let objects = &mut self.objects;
         objects.extend(homes.iter().map(|&home| reader.object(home)));
-        let (earlier, mut base, mut next) = (std::mem::take(&mut self.given), 0, 0);
+        let (earlier, mut base, mut next) = (self.given.len(), 0, 0);
         for (depth, layout) in frames.iter().enumerate() {
             // SAFETY: the unit is invalidated, and its activations expanded, before the code can die.
             let code = unsafe { layout.code.as_ref() };
@@ -93,24 +129,28 @@ impl Frames {
             if depth == self.built.len() {
                 let previous = self.built.last().map_or(previous, |caller| FrameLink::to(caller.get()));
                 let is_continued = depth == 0 && unit.pc.is_some();
-                self.built.push(if is_continued { BuiltFrame::continued_by(activation) } else { BuiltFrame::new(function, code, executable, previous) });
+                self.built.push(match is_continued {
+                    true => BuiltFrame::continued_by(activation),
+                    false => BuiltFrame::new(self.spare_memory.pop().unwrap_or_default(), function, code, executable, previous),
+                });
             }
             self.built[depth].held = [first, second];
             let frame = self.built[depth].get();
             frame.pc.set(executable.pc_at(layout.pc));
             let register = |slot: u32| &frame.registers()[(slot - base) as usize];
             let is_emptied = |slot: &u32| (base..held_from).contains(slot) && !slots.contains(slot);
-            earlier.iter().map(|given| given.0).filter(is_emptied).for_each(|slot| register(slot).set(None));
+            self.given[..earlier].iter().map(|given| given.0).filter(is_emptied).for_each(|slot| register(slot).set(None));
             for at in next..registers_end {
                 let given = (slots[at], objects[at].as_ref().map_or(0, Value::word));
                 self.given.extend((!is_final).then_some(given));
                 // What compiled code has not changed since may have been changed in the frame.
-                if !earlier.contains(&given) {
+                if !self.given[..earlier].contains(&given) {
                     register(slots[at]).set(objects[at].take());
                 }
             }
             (base, next) = (held_from + HELD_SLOTS as u32, end);
         }
+        objects.clear();
     }
 }
 
@@ -118,7 +158,7 @@ impl Frames {
 pub fn expand(activation: &Activation) -> *const Frame {
     let mut expanded = EXPANDED.borrow_mut();
     let frames = expanded.get_or_insert_default().entry(activation).or_insert_with(|| {
-        let (unit, mut frames) = (super::unit_of(activation), Frames::default());
+        let (unit, mut frames) = (super::unit_of(activation), Frames::spare());
         let state = unit.exits().points[activation.exit as usize].state;
         frames.update(activation, unit, state, FrameLink(activation.previous as usize), false);
         unit.attention.update(|bits| bits + attention::EXPANDED);
@@ -133,7 +173,7 @@ fn expand_link(link: FrameLink) -> *const Frame {
 }
 
 /// The frames that were built during the activation's last call, if any.
-pub fn take(activation: &Activation, unit: &Unit) -> Option<Frames> {
+pub fn take(activation: &Activation, unit: &Unit) -> Option<Box<Frames>> {
     let frames = (unit.attention.get() >= attention::EXPANDED).then(|| EXPANDED.borrow_mut().as_mut()?.remove(&std::ptr::from_ref(activation)))??;
     unit.attention.update(|bits| bits - attention::EXPANDED);
     Some(frames)
@@ -142,16 +182,17 @@ pub fn take(activation: &Activation, unit: &Unit) -> Option<Frames> {
 /// Throws away an activation's frames. Gives whether it can go on.
 pub fn discard(activation: &Activation, unit: &Unit) -> bool {
     let is_wanted = |frames: &Frames| frames.made.has_fresh_object || frames.built.iter().any(BuiltFrame::is_wanted);
-    if EXPANDED.borrow().as_ref().and_then(|all| all.get(&std::ptr::from_ref(activation))).is_some_and(is_wanted) {
+    if EXPANDED.borrow().as_ref().and_then(|all| all.get(&std::ptr::from_ref(activation))).is_some_and(|frames| is_wanted(frames)) {
         return false;
     }
-    let Some(frames) = take(activation, unit) else { return true };
+    let Some(mut frames) = take(activation, unit) else { return true };
     !super::quietly(Thread::current(), || {
-        for built in frames.built.iter().rev() {
+        while let Some(built) = frames.built.last() {
             // SAFETY: nothing refers to the frame any more.
             if built.is_ours() { unsafe { Frame::finish(built.frame) } } else { empty_taken_registers(built.get(), activation, unit) }
+            frames.pop();
         }
-        drop(frames);
+        frames.recycle();
     })
 }
 
@@ -170,5 +211,5 @@ pub fn release_owned(activation: &Activation, unit: &Unit, frames: &mut Frames, 
         // SAFETY: the exit lists each reference once, and compiled code will not use it again.
         drop(unsafe { Value::from_word(word) });
     }
-    frames.made = Made::default();
+    frames.made.clear();
 }

@@ -7,13 +7,21 @@ use taipan_core::prelude::*;
 use taipan_ir::{Allocation, Callee, Op, Repr};
 
 use crate::build::EMPTY_FLOAT;
+use crate::table;
 
 /// The objects made so far, so that a value that is in two places is one object.
 #[derive(Default)]
 pub struct Made {
-    objects: SmallVec<[(HomeId, Value); 8]>,
+    objects: Vec<(HomeId, Value)>,
     /// One of them is an object that compiled code believes that nothing else can see.
     pub has_fresh_object: bool,
+}
+
+impl Made {
+    pub fn clear(&mut self) {
+        self.objects.clear();
+        self.has_fresh_object = false;
+    }
 }
 
 pub struct Reader<'a> {
@@ -39,6 +47,7 @@ impl Reader<'_> {
     }
 
     /// A new reference, or `None` for an empty register.
+    #[inline]
     pub fn object(&mut self, value: HomeId) -> Option<Value> {
         if let Some((_, made)) = self.made.objects.iter().find(|(other, _)| *other == value) {
             return Some(made.clone());
@@ -46,7 +55,7 @@ impl Reader<'_> {
         let (object, is_new) = match &self.exits.homes[value as usize] {
             Home::Rebuilt(Op::New(allocation), words) => (self.allocate(*allocation, words), true),
             Home::Rebuilt(Op::Call(callee), operands) => (self.call(callee, operands), true),
-            Home::Rebuilt(_, number) => return self.object(number[0]),
+            Home::Rebuilt(_, number) => return self.object_of_number(number[0]),
             _ => match self.bits(value) {
                 (0, Repr::Object) | (EMPTY_FLOAT, Repr::Float) => return None,
                 // SAFETY: the passes keep each object of a state alive.
@@ -62,7 +71,13 @@ impl Reader<'_> {
         Some(object)
     }
 
+    #[inline(never)]
+    fn object_of_number(&mut self, number: HomeId) -> Option<Value> {
+        self.object(number)
+    }
+
     /// An operand as compiled code would have passed it, with its reference if it is an object.
+    #[inline(never)]
     fn operand(&mut self, value: HomeId) -> u64 {
         match self.exits.homes[value as usize] {
             Home::Constant(_, Repr::Int) | Home::Slot(_, Repr::Int) => self.bits(value).0,
@@ -70,6 +85,7 @@ impl Reader<'_> {
         }
     }
 
+    #[inline(never)]
     fn allocate(&mut self, allocation: Allocation, words: &[HomeId]) -> Value {
         self.made.has_fresh_object = true;
         let cell = HEAP.allocate(allocation.bytes as usize, true).unwrap_or_else(|| heap::out_of_memory()).cast::<u64>();
@@ -81,7 +97,9 @@ impl Reader<'_> {
         }
     }
 
+    #[inline(never)]
     fn call(&mut self, callee: &Callee, operands: &[HomeId]) -> Value {
+        self.made.has_fresh_object |= std::ptr::eq(callee, &table::NEW_DICT.callee);
         let words: SmallVec<[u64; 4]> = operands[1..].iter().map(|&operand| self.operand(operand)).collect();
         let word = |position: usize| words.get(position).copied().unwrap_or(0);
         let args = if callee.array_from == Some(0) { [words.as_ptr() as u64, words.len() as u64, 0] } else { [word(0), word(1), word(2)] };

@@ -1,0 +1,163 @@
+//! Exception handlers.
+//!
+//! A traceback needs real frames, so a handler that could look at its exception is left to the interpreter. Many never
+//! do: they test its class, assign a few variables and go on. Those are compiled in line at the place that raises, with
+//! no traceback made. They have no effects until they end, so all their guards share one exit, which raises afresh.
+
+use taipan_ir::{self as ir, Access, Cond, Exit, Field, Inst, Regions, Repr};
+use taipan_layout::thread;
+use taipan_regcode::{Collection, Handler, Op, Operand, Program, Register, Test};
+
+use super::{Builder, V};
+use crate::operands;
+use crate::reason::Reason;
+use crate::table;
+use crate::tier::Tier;
+
+const LONGEST_HANDLER: usize = 24;
+const PENDING_EXCEPTION: Access = Access::new(Field::Optional, thread::EXCEPTION as i32, Regions::OTHER);
+
+/// The one path that has been taken through a handler which ignores its exception.
+pub struct QuietHandler {
+    first_dead: Register,
+    /// The last is a `Jump`, a `Loop` or a `Return`, which is outside the handler.
+    path: Vec<u32>,
+}
+
+impl QuietHandler {
+    fn find(tier: &Tier, handler: &Handler) -> Option<Self> {
+        let program: &Program = tier.program();
+        // The registers that hold the exception, or the one that was being handled before.
+        let (mut hidden, mut path, mut pc, mut has_ended) = (vec![handler.first_dead], Vec::new(), handler.target, false);
+        while path.len() < LONGEST_HANDLER && !handler.saves_origin && tier.site(pc).samples > 0 {
+            let (op, mut next) = (program.ops[pc as usize], pc + 1);
+            let inputs = operands::inputs(op, program);
+            let is_hidden = |operand: &Operand| operand.register().is_some_and(|register| hidden.contains(&register));
+            let reads_hidden = inputs.iter().any(is_hidden);
+            path.push(pc);
+            match op {
+                Op::Jump { .. } | Op::Loop { .. } | Op::Return { .. } => {
+                    return (has_ended && hidden.is_empty()).then_some(Self { first_dead: handler.first_dead, path });
+                }
+                Op::Branch { test: Test::Catches, a, b, target, .. } if is_hidden(&a) && !is_hidden(&b) => {
+                    next = if tier.site(next).samples > 0 { next } else { target };
+                }
+                Op::EndHandling { .. } => has_ended = true,
+                Op::Move { .. } | Op::BeginHandling { .. } => {}
+                // That of `del` at the end of `except ... as`, which has just been assigned.
+                Op::CheckBound { variable } if matches!(program.ops[pc as usize - 1], Op::Move { dst, source } if dst == variable && source != Operand::Absent) => {}
+                Op::LoadGlobal { .. } | Op::LoadName { .. } | Op::Binary { .. } | Op::Build { collection: Collection::Tuple, .. } if !reads_hidden => {}
+                _ => return None,
+            }
+            let changed = operands::outputs(op, program);
+            hidden.retain(|register| !changed.contains(register) && !inputs.contains(&Operand::Take(*register)));
+            hidden.extend(op.destination().filter(|_| reads_hidden));
+            pc = next;
+        }
+        None
+    }
+}
+
+impl Builder<'_> {
+    /// The handler in one of the scopes for its current instruction, if it can be compiled.
+    pub(super) fn quiet_handler(&self, depth: usize) -> Option<QuietHandler> {
+        let (scope, program) = (&self.scopes[depth], self.scopes[depth].tier.program());
+        let handler = QuietHandler::find(&scope.tier, program.handler_for(scope.pc)?).filter(|_| self.unwinding.is_none())?;
+        let ops = || handler.path.iter().map(|&pc| program.ops[pc as usize]);
+        let is_open = |target: u32| scope.loops.iter().any(|open| open.header_pc == target);
+        let skips_into_loop = |target: u32| (scope.pc + 1..target).any(|header| scope.reach.loop_ends[header as usize] >= Some(target));
+        let can_go_on = |target: u32| is_open(target) || target > scope.pc && scope.reach.is_reachable[target as usize] && !skips_into_loop(target);
+        let is_apart = handler.path.iter().all(|&pc| !scope.reach.is_reachable[pc as usize]);
+        let fits = is_apart && ops().next_back()?.target().is_none_or(can_go_on) && (depth > 0 || self.suits_continued_frame(&handler));
+        fits.then_some(handler)
+    }
+
+    /// Code that continues a frame can change only the registers that it took out of it, and cannot return.
+    fn suits_continued_frame(&self, handler: &QuietHandler) -> bool {
+        let Some(taken) = &self.taken_from_frame else { return true };
+        let program = self.scopes[0].tier.program();
+        let ops = || handler.path.iter().map(|&pc| program.ops[pc as usize]);
+        let written = ops().flat_map(|op| operands::outputs(op, program)).map(Register::index).filter(|&index| index < program.variable_count as usize);
+        let released = (handler.first_dead.index()..taken.len()).filter(|&index| self.env.slots[index].is_some());
+        written.chain(released).all(|index| taken[index]) && !ops().any(|op| matches!(op, Op::Return { .. }))
+    }
+
+    /// The handler to compile for the call that the current instruction is about to make, if that has raised before.
+    pub(super) fn handler_for_call(&self) -> Option<QuietHandler> {
+        self.quiet_handler(self.scopes.len() - 1).filter(|_| !self.may_guess(Reason::Raise))
+    }
+
+    /// Builds the path for a call's having failed. `exit` is the one that it would have taken.
+    pub(super) fn catch_from_call(&mut self, result: V, handler: &QuietHandler, exit: Exit) {
+        let has_raised = self.compare_with(Cond::Eq, result, 0);
+        self.when(has_raised, |this| {
+            this.append(Inst { exit: Some(exit.clone()), ..Inst::new(ir::Op::CheckReleases, Repr::Void, &[]) });
+            let t = this.emit(ir::Op::Param(0), Repr::Int, &[]);
+            let exception = this.load(PENDING_EXCEPTION, &[t]);
+            this.run_handler(handler, exception, exit, |this| {
+                let nothing = this.object_or_empty(None);
+                this.swap(PENDING_EXCEPTION, &[t, nothing]);
+            });
+        });
+    }
+
+    /// `raise exception`, which compiled code does itself only if a quiet handler in this unit catches it.
+    pub(super) fn raise(&mut self, exception: V) {
+        let catcher = self.scopes.iter().rposition(|scope| scope.tier.program().handler_for(scope.pc).is_some());
+        // The reference count says nothing of other registers, or of fresh objects, that hold the same value.
+        let is_alone = self.env.slots.iter().filter(|&&slot| slot == Some(exception)).count() == 1
+            && matches!(self.ir[exception].op, ir::Op::Call(_))
+            && !self.ir.insts[exception.index()..].iter().any(|inst| inst.op != ir::Op::CompareInt(Cond::Eq) && inst.args.contains(&exception));
+        let Some((handler, depth)) = catcher.filter(|_| is_alone).and_then(|depth| self.quiet_handler(depth)).zip(catcher) else { return self.leave(Reason::Unsupported) };
+        let (exception, exit) = (self.object(exception), self.exit(Reason::Unsupported).expect("there is always one"));
+        let (state, callees) = (self.state.take(), self.scopes.split_off(depth + 1));
+        self.env.slots.truncate(callees.first().map_or(usize::MAX, |callee| callee.base));
+        self.run_handler(&handler, exception, exit, |_| {});
+        self.scopes.extend(callees);
+        self.state = state;
+    }
+
+    /// Ends the path by going on after the handler. `dispose` does away with the exception.
+    fn run_handler(&mut self, handler: &QuietHandler, exception: V, exit: Exit, dispose: impl FnOnce(&mut Self)) {
+        let (raising_pc, (&last, inside)) = (self.scope().pc, handler.path.split_last().expect("a path has an end"));
+        self.unwinding = Some(exit);
+        let is_private = self.call(&table::IS_UNOBSERVED, &[exception]);
+        self.guard(is_private, Reason::Raise);
+        (handler.first_dead.0..self.program().register_count as u16).for_each(|index| self.set_register(Register(index), None));
+        let stand_in = self.none();
+        self.set_register(handler.first_dead, Some(stand_in));
+        for (&pc, &next) in inside.iter().zip(&handler.path[1..]) {
+            self.scope_mut().pc = pc;
+            self.step_in_handler(exception, next);
+        }
+        self.unwinding = None;
+        dispose(self);
+        (self.scope_mut().pc, self.state) = (last, None);
+        self.check();
+        self.instruction();
+        self.scope_mut().pc = raising_pc;
+    }
+
+    fn step_in_handler(&mut self, exception: V, next: u32) {
+        match self.op() {
+            Op::Branch { when, b, target, .. } => {
+                let classes = self.optional(b).unwrap_or(exception);
+                let is_caught = self.call(&table::PLAINLY_CATCHES, &[exception, classes]);
+                let as_before = if (next == target) == when { is_caught } else { self.not(is_caught) };
+                self.guard(as_before, Reason::Raise);
+                self.take_inputs();
+            }
+            Op::BeginHandling { .. } | Op::EndHandling { .. } | Op::CheckBound { .. } => {
+                let stand_in = self.none();
+                self.take_inputs();
+                self.op().destination().inspect(|&dst| self.set_register(dst, Some(stand_in)));
+            }
+            _ => {
+                self.instruction();
+                self.scope_mut().pc = next;
+                let edges = self.scope_mut().pending.remove(&next).expect("the instruction goes on to the next");
+                self.merge(edges);
+            }
+        }
+    }
+}

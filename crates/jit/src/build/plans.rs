@@ -1,0 +1,185 @@
+//! Works out how an attribute is reached for one kind of object. What classes hold is constant, under watchpoints.
+
+use std::ptr::NonNull;
+
+use taipan_core::Function;
+use taipan_core::descriptor::{self, ClassMethod, GetSetDescriptor, MemberDescriptor, Property, StaticMethod, Super};
+use taipan_core::instance::{Location, Shape};
+use taipan_core::prelude::*;
+use taipan_core::types::{AttributeAccess, flags};
+use taipan_core::watch::Subject;
+use taipan_mod_collections::TupleGetter;
+
+use super::Builder;
+use super::view::Case;
+use crate::profile::Detail;
+use crate::reason::Reason;
+
+/// How to reach an attribute of one kind of object.
+pub enum Plan {
+    /// In the object, or in its spill. A store that adds the attribute also gives the next shape.
+    Slot(Location, Option<NonNull<Shape>>),
+    /// A member of `__slots__`, at this offset.
+    Member(usize),
+    Constant(Value),
+    /// To be bound to the object, or to this.
+    Method(Value, Option<Value>),
+    /// A property's getter or setter.
+    Accessor(Ref<Function>),
+    NativeGetter(Value),
+    /// A field of a named tuple.
+    Item(i64),
+}
+
+pub struct Arm {
+    pub case: Case,
+    /// The shape that the plan relies on.
+    pub shape: Option<NonNull<Shape>>,
+    /// Where a native object keeps a `__dict__`, which the plan relies on its not having.
+    pub empty_dict: Option<usize>,
+    pub plan: Plan,
+}
+
+/// What tells objects apart, once they are known to be of certain classes.
+#[derive(PartialEq)]
+pub enum Discriminant {
+    /// The shape, in the attributes at this offset.
+    Shape(Option<usize>),
+    /// Each is a class, with attributes of its own.
+    Identity,
+    Class,
+}
+
+impl Arm {
+    pub fn discriminant(&self) -> Discriminant {
+        match (self.shape, &self.case.detail) {
+            (Some(_), _) => Discriminant::Shape(self.case.class.attributes_offset()),
+            (None, Detail::Class(_)) => Discriminant::Identity,
+            (None, _) => Discriminant::Class,
+        }
+    }
+
+    /// Whether the same code serves both.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let word = |value: &Option<Value>| value.as_ref().map(Value::word);
+        (self.discriminant(), self.empty_dict) == (other.discriminant(), other.empty_dict)
+            && match (&self.plan, &other.plan) {
+                (Plan::Slot(a, next), Plan::Slot(b, other_next)) => (a, next) == (b, other_next),
+                (Plan::Member(a), Plan::Member(b)) => a == b,
+                (Plan::Item(a), Plan::Item(b)) => a == b,
+                (Plan::Constant(a), Plan::Constant(b)) | (Plan::NativeGetter(a), Plan::NativeGetter(b)) => a.is(b),
+                (Plan::Method(a, bound), Plan::Method(b, other_bound)) => a.is(b) && word(bound) == word(other_bound),
+                (Plan::Accessor(a), Plan::Accessor(b)) => a.as_ptr() == b.as_ptr(),
+                _ => false,
+            }
+    }
+}
+
+/// `Some(None)` for objects with no attributes of their own, and `None` if no shape describes theirs.
+fn shape_of(case: &Case) -> Option<Option<&Shape>> {
+    match case.detail {
+        // SAFETY: a shape lives as long as its class, which the case holds.
+        Detail::Shape(shape) => Some(Some(unsafe { shape.as_ref() })).filter(|it| case.class.attributes_offset().is_some() && it.is_some_and(|it| !it.is_dictionary())),
+        _ => (case.class.dict_offset().is_none() && case.class.root_shape().is_none() && case.class.lookup(intern!("__dict__")).is_none()).then_some(None),
+    }
+}
+
+impl Builder<'_> {
+    /// What a class has under a name, given that whether that is a descriptor cannot change unnoticed.
+    pub(super) fn descriptor(&mut self, class: &Type, name: &Str) -> Option<Option<Value>> {
+        let found = self.class_attribute(class, name)?;
+        if let Some(found) = found.as_ref().filter(|found| !found.class().has_flag(flags::IMMUTABLE)) {
+            self.depend_on(Subject::class(found.class(), None));
+        }
+        Some(found)
+    }
+
+    /// The function inside a property, class method or static method.
+    fn wrapped(&mut self, descriptor: &Value, function: Option<Value>) -> Option<Value> {
+        self.depend_on(Subject::descriptor(descriptor.header()?));
+        function.filter(Value::is_exactly::<Function>)
+    }
+
+    fn plan_data_descriptor(&mut self, class: &Type, found: &Value, is_store: bool) -> Option<Plan> {
+        if let Some(member) = found.downcast_exact::<MemberDescriptor>() {
+            return member.offset().filter(|_| class.is_subtype(member.owner()) && self.may_guess(Reason::Range)).map(Plan::Member);
+        }
+        if let Some(field) = found.downcast_exact::<TupleGetter>() {
+            let is_readable = !is_store && class.is_subtype(Tuple::static_type()) && self.may_guess(Reason::Range);
+            return is_readable.then_some(Plan::Item(field.index as i64));
+        }
+        // A getter that raises `AttributeError` may have to fall back on `__getattr__`.
+        if !is_store && !matches!(class.attribute_access(), AttributeAccess::Generic) {
+            return None;
+        }
+        if let Some(property) = found.downcast_exact::<Property>() {
+            let accessor = if is_store { &property.setter } else { &property.getter };
+            return self.wrapped(found, accessor.get())?.into_ref().ok().map(Plan::Accessor);
+        }
+        let getter = found.downcast_exact::<GetSetDescriptor>()?;
+        (!is_store && class.is_subtype(getter.owner())).then(|| Plan::NativeGetter(found.clone()))
+    }
+
+    /// For something that is no data descriptor, found on `class` for an instance or for the class itself.
+    fn plan_class_value(&mut self, class: &Type, found: Value, for_instance: bool) -> Option<Plan> {
+        if let Some(method) = found.downcast_exact::<ClassMethod>() {
+            return Some(Plan::Method(self.wrapped(&found, method.callable.get().into())?, Some(class.to_value())));
+        }
+        if let Some(method) = found.downcast_exact::<StaticMethod>() {
+            return self.wrapped(&found, method.callable.get().into()).map(Plan::Constant);
+        }
+        match found.class().slots().descriptor_get.get() {
+            Some(_) if for_instance => found.class().has_flag(flags::METHOD_DESCRIPTOR).then_some(Plan::Method(found, None)),
+            Some(_) if !found.is_exactly::<Function>() => None,
+            _ => Some(Plan::Constant(found)),
+        }
+    }
+
+    pub(super) fn plan_load(&mut self, case: &Case, name: &Str, as_method: bool) -> Option<Arm> {
+        let (class, mut shape, mut empty_dict) = (&*case.class, None, None);
+        let found = self.descriptor(class, name)?;
+        let plan = match (class.attribute_access(), &case.detail) {
+            (AttributeAccess::Class, Detail::Class(object)) if found.is_none() => {
+                let object = object.get()?;
+                let found = self.descriptor(&object, name)??;
+                self.plan_class_value(&object, found, false)?
+            }
+            (AttributeAccess::Generic | AttributeAccess::GenericThenGetattr, _) => match found {
+                Some(found) if descriptor::is_data(&found) => self.plan_data_descriptor(class, &found, false)?,
+                Some(found) if class.dict_offset().is_some() && self.may_guess(Reason::Range) => {
+                    empty_dict = class.dict_offset();
+                    self.plan_class_value(class, found, true)?
+                }
+                _ => {
+                    let own = shape_of(case)?;
+                    shape = own.map(NonNull::from);
+                    match own.and_then(|own| own.find(name)) {
+                        Some(location) => Plan::Slot(location, None),
+                        None => self.plan_class_value(class, found?, true)?,
+                    }
+                }
+            },
+            _ => return None,
+        };
+        let needs_native_binding = matches!(&plan, Plan::Method(method, _) if !as_method && !method.is_exactly::<Function>());
+        (!needs_native_binding).then(|| Arm { case: case.clone(), shape, empty_dict, plan })
+    }
+
+    pub(super) fn plan_store(&mut self, case: &Case, name: &Str) -> Option<Arm> {
+        let class = Some(&*case.class).filter(|class| class.has_generic_set_attribute())?;
+        if let Some(found) = self.descriptor(class, name)?.filter(descriptor::is_data) {
+            return Some(Arm { case: case.clone(), shape: None, empty_dict: None, plan: self.plan_data_descriptor(class, &found, true)? });
+        }
+        let shape = shape_of(case)??;
+        let plan = match shape.find(name) {
+            Some(location) => Plan::Slot(location, None),
+            None => shape.with(name).filter(|next| !next.grows_spill).map(|next| Plan::Slot(next.location, Some(next.shape.into())))?,
+        };
+        Some(Arm { case: case.clone(), shape: Some(shape.into()), empty_dict: None, plan })
+    }
+
+    pub(super) fn plan_super(&mut self, start: &Type, owner: &Type, name: &Str) -> Option<Plan> {
+        self.class_attribute(owner, name).filter(|_| owner.is_subtype(start) && !owner.is_subtype(Type::static_type()))?;
+        Super::find(start, owner, name).filter(|found| found.class().has_flag(flags::METHOD_DESCRIPTOR)).map(|found| Plan::Method(found, None))
+    }
+}

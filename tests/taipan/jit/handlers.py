@@ -1,0 +1,56 @@
+"""A handler that is compiled without a traceback is indistinguishable from one that has it."""
+import sys
+
+from _warm import count, failure, warm
+
+KEPT = KeyError("kept")
+Caught = KeyError
+
+
+def check(n):
+    if n == 1:
+        raise KeyError(n)
+    if n == 2:
+        raise KEPT
+    if n == 3:
+        raise OSError(n)
+    return n
+
+
+def tally(numbers, missed):
+    for n in numbers:
+        try:
+            check(n)
+        except Caught as error:
+            missed += 1
+    return missed
+
+
+def lookup(table, key):
+    try:
+        return table[key]
+    except KeyError:
+        return -1
+
+
+class Curious:
+    def __add__(self, other):
+        return sys.exception()
+
+
+warm(lambda: (tally([0, 1, 1], 0), lookup({}, 1)))
+assert (tally([1, 0, 1], 0), lookup({}, 1), lookup({1: 2}, 1)) == (2, -1, 2) and sys.exception() is None
+
+# The handler's own code looks at the exception.
+seen = tally([1], Curious())
+assert repr(seen) == "KeyError(1)" and seen.__traceback__.tb_next.tb_frame.f_locals == {"n": 1}
+assert repr(failure(tally, [1], None).__context__) == "KeyError(1)"
+
+# Something else has the exception.
+assert tally([2], 0) == 1 and KEPT.__traceback__.tb_frame.f_code is tally.__code__
+
+# It is not caught after all.
+assert isinstance(failure(tally, [3], 0), OSError) and isinstance(failure(lookup, {}, []), TypeError)
+Caught = 5
+assert str(failure(tally, [1], 0)) == "catching classes that do not inherit from BaseException is not allowed"
+assert count("Exit(Raise)") > 0 or not sys._jit.is_enabled()
