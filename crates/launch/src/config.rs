@@ -11,7 +11,7 @@ use taipan_os::locale;
 use crate::Refusal;
 use crate::command_line::CommandLine;
 
-/// A setting that has both a `-X` option and a variable.
+/// A setting that has both a `-X` option, spelt as messages have it, and a variable.
 #[derive(Clone, Copy)]
 pub struct Setting(&'static str, &'static str);
 
@@ -59,12 +59,12 @@ impl Config {
         })?;
         self.max_int_digits = digits.unwrap_or(DEFAULT_MAX_STR_DIGITS);
         let expected = "n is missing or an invalid number, n must be greater than 0";
-        let count = self.checked(Setting("cpu_count", "PYTHON_CPU_COUNT"), expected, |text| match text {
+        let count = self.checked(Setting("cpu_count=n option", "PYTHON_CPU_COUNT"), expected, |text| match text {
             "default" => Some(None),
             _ => text.parse().ok().filter(|&count| count > 0).map(Some),
         })?;
         self.cpu_count = count.flatten();
-        let frames = self.checked(Setting("tracemalloc", "PYTHONTRACEMALLOC"), "invalid number of frames", |text| {
+        let frames = self.checked(Setting("tracemalloc=NFRAME", "PYTHONTRACEMALLOC"), "invalid number of frames", |text| {
             if text.is_empty() { Some(1) } else { text.parse().ok().filter(|&frames| frames >= 0) }
         })?;
         self.traced_frames = frames.unwrap_or(0);
@@ -144,10 +144,14 @@ impl Config {
         })
     }
 
-    /// The setting's value, which is empty for a bare option.
-    pub fn get(&self, Setting(option, variable): Setting) -> Option<OsString> {
-        let given = self.extensions().find(|(name, _)| *name == option);
-        given.map(|(_, value)| value.unwrap_or_default().into()).or_else(|| self.variable(variable))
+    /// The value of the setting's `-X` option, which is empty for a bare one.
+    fn given(&self, Setting(option, _): Setting) -> Option<&OsStr> {
+        let wanted = option.split_once('=').map_or(option, |(name, _)| name);
+        self.extensions().find(|(name, _)| *name == wanted).map(|(_, value)| value.unwrap_or_default())
+    }
+
+    pub fn get(&self, setting: Setting) -> Option<OsString> {
+        self.given(setting).map(OsString::from).or_else(|| self.variable(setting.1))
     }
 
     pub fn has(&self, setting: Setting) -> bool {
@@ -157,7 +161,7 @@ impl Config {
     fn checked<T>(&self, setting: Setting, problem: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>, Refusal> {
         let Some(value) = self.get(setting) else { return Ok(None) };
         let Setting(option, variable) = setting;
-        let source = if self.extensions().any(|(name, _)| name == option) { format!("-X {option}") } else { variable.into() };
+        let source = if self.given(setting).is_some() { format!("-X {option}") } else { variable.into() };
         value.to_str().and_then(parse).map(Some).ok_or_else(|| Refusal::Fatal(format!("{source}: {problem}")))
     }
 
