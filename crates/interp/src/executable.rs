@@ -74,7 +74,7 @@ impl Executable {
     #[cold]
     fn lower<'a>(t: &Thread, code: &'a Code) -> PyResult<&'a Self> {
         let mut program = taipan_regcode::lower(&source(code)).map_err(|invalid| {
-            error!(t, SystemError, "cannot run {} at offset {}: {}", code.qualname, invalid.offset, invalid.reason)
+            error!(t, SystemError, "cannot run {} at offset {}: {invalid}", code.qualname, invalid.offset)
         })?;
         let yields = program.ops.iter().any(|op| matches!(op, Op::Yield { .. }));
         if yields && !program.ops.contains(&Op::MakeGenerator) {

@@ -19,7 +19,7 @@ pub struct Step {
 
 impl Step {
     pub fn invalid(&self, reason: &'static str) -> Invalid {
-        Invalid { reason, offset: self.offset }
+        Invalid::at(self.offset, reason)
     }
 
     fn jumps(&self) -> bool {
@@ -60,7 +60,7 @@ pub fn analyse(source: &Source) -> Result<Flow, Invalid> {
     let mut step_at = vec![NO_STEP; source.bytecode.len() / 2];
     let mut handler = 0;
     for instruction in instructions(source.bytecode) {
-        let it = instruction.map_err(|error| Invalid { reason: "unknown opcode", offset: error.offset * 2 })?;
+        let it = instruction.map_err(|error| Invalid { reason: "unknown opcode", byte: Some(error.byte), offset: error.offset * 2 })?;
         step_at[it.start as usize] = steps.len() as u32;
         handler += handlers[handler..].iter().take_while(|entry| entry.end <= it.offset).count();
         let covering = handlers.get(handler).filter(|entry| entry.start <= it.offset).map(|_| handler as u32);
@@ -96,7 +96,7 @@ fn check_index(step: &Step, source: &Source) -> Result<(), Invalid> {
 
 impl Flow {
     fn find_depths(&mut self, source: &Source) -> Result<(), Invalid> {
-        let mut pending = vec![(0, 0, Invalid { reason: "no instructions", offset: 0 })];
+        let mut pending = vec![(0, 0, Invalid::at(0, "no instructions"))];
         while let Some((mut at, mut depth, mut if_missing)) = pending.pop() {
             self.steps.get_mut(at).ok_or(if_missing)?.is_target = true;
             let mut last_handler = None;

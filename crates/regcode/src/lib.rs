@@ -98,6 +98,21 @@ impl std::fmt::Display for Program {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Invalid {
     pub reason: &'static str,
+    /// The byte that the reason is about, if there is one.
+    pub byte: Option<u8>,
     /// In bytes.
     pub offset: u32,
+}
+
+impl Invalid {
+    fn at(offset: u32, reason: &'static str) -> Self {
+        Self { reason, byte: None, offset }
+    }
+}
+
+impl std::fmt::Display for Invalid {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(self.reason)?;
+        self.byte.map_or(Ok(()), |byte| write!(out, " {byte}"))
+    }
 }

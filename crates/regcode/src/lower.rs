@@ -32,7 +32,7 @@ fn lower_soundly(source: &Source, mut landmarks: Option<&mut Vec<Landmark>>) -> 
     let mut attempt = |checks_every_read| {
         let program = lower_once(source, checks_every_read, landmarks.as_deref_mut())?;
         match first_unsound(&program, source.parameter_count) {
-            Some(index) => Err(Invalid { reason: "an operand may be missing", offset: program.offsets[index as usize] }),
+            Some(index) => Err(Invalid::at(program.offsets[index as usize], "an operand may be missing")),
             None => Ok(program),
         }
     };
@@ -68,7 +68,7 @@ fn lower_once(source: &Source, checks_every_read: bool, mut landmarks: Option<&m
     }
     let register_count = source.variable_count as usize + lowering.stack.temporary_count();
     if register_count > MOST_REGISTERS {
-        return Err(Invalid { reason: "more than 65,534 variables and temporaries", offset: 0 });
+        return Err(Invalid::at(0, "more than 65,534 variables and temporaries"));
     }
     let mut program = Program { register_count: register_count as u32, ..lowering.stack.program };
     let handler_targets = program.handlers.iter_mut().map(|handler| &mut handler.target);
