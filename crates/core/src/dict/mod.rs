@@ -85,8 +85,11 @@ impl Dict {
 
     /// The capacity is a hint.
     pub fn with_capacity(capacity: usize) -> Ref<Self> {
-        let table = (capacity != 0).then(|| Table::with_capacity(capacity)).flatten();
-        Self::with_table(table.unwrap_or_else(Table::new)).allocate()
+        let dict = Self::new();
+        if capacity != 0 {
+            dict.table.allocate(capacity);
+        }
+        dict
     }
 
     #[inline(always)]
@@ -254,7 +257,7 @@ impl Dict {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn append(&self, key: Value, hash: i64, value: Value) -> Result<(), OutOfRoom> {
         if self.table.room() == 0 {
             self.rebuild(self.len().max(1), 0)?;
@@ -266,7 +269,7 @@ impl Dict {
         Ok(())
     }
 
-    #[inline]
+    #[inline(never)]
     fn rebuild(&self, extra: usize, holes: usize) -> Result<(), OutOfRoom> {
         self.keys_version.set(0);
         self.table.rebuild(extra, holes).ok_or(OutOfRoom)

@@ -86,31 +86,32 @@ impl Table {
         }
     }
 
-    #[inline]
-    pub fn with_capacity(capacity: usize) -> Option<Self> {
+    /// Gives a table that has no block an empty one, with room for `capacity` entries.
+    #[inline(always)]
+    pub fn allocate(&self, capacity: usize) -> Option<()> {
         let slots = capacity.checked_add(capacity.div_ceil(2))?.checked_next_power_of_two()?.max(MIN_SLOTS);
-        let table = Self::with_slots(slots)?;
+        self.allocate_slots(slots)?;
         // SAFETY: the block starts with `slots` slots. The commonest size is cleared without a call.
         unsafe {
-            match slots {
-                MIN_SLOTS => table.index.get().write_bytes(0, MIN_SLOTS),
-                _ => table.index.get().write_bytes(0, slots),
+            self.index.get().write_bytes(0, MIN_SLOTS);
+            if slots > MIN_SLOTS {
+                self.index.get().add(MIN_SLOTS).write_bytes(0, slots - MIN_SLOTS);
             }
         }
-        Some(table)
+        Some(())
     }
 
     /// The index is left for the caller to initialise.
-    #[inline]
-    fn with_slots(slots: usize) -> Option<Self> {
+    #[inline(always)]
+    fn allocate_slots(&self, slots: usize) -> Option<()> {
+        debug_assert!(self.mask.get() == 0);
         let index = (slots <= MAX_SLOTS).then(|| block::allocate(bytes_for(slots)))??.cast::<u32>();
-        let table = Self::new();
-        table.index.set(index);
+        self.index.set(index);
         // SAFETY: the entries follow the slots in the block.
-        table.entries.set(unsafe { index.add(slots) }.cast());
-        table.mask.set((slots - 1) as u32);
-        table.room.set(capacity_of(slots) as u32);
-        Some(table)
+        self.entries.set(unsafe { index.add(slots) }.cast());
+        self.mask.set((slots - 1) as u32);
+        self.room.set(capacity_of(slots) as u32);
+        Some(())
     }
 
     #[inline(always)]
@@ -266,7 +267,12 @@ impl Table {
     /// Moves the entries to a block with room for `extra` more, leaving `holes` holes in front and none between.
     #[inline(never)]
     pub fn rebuild(&self, extra: usize, holes: usize) -> Option<()> {
-        let rebuilt = Self::with_capacity(self.len().checked_add(extra)?.checked_add(holes)?)?;
+        let capacity = self.len().checked_add(extra)?.checked_add(holes)?;
+        if self.mask.get() == 0 && holes == 0 {
+            return self.allocate(capacity);
+        }
+        let rebuilt = Self::new();
+        rebuilt.allocate(capacity)?;
         // SAFETY: the holes are within the new capacity. Each live entry is moved once, and the old block is then emptied.
         unsafe {
             (0..holes).for_each(|position| rebuilt.entries.get().add(position).write(Entry::HOLE));
@@ -292,13 +298,15 @@ impl Table {
             return Some(Self::new());
         }
         if entries.len() != self.len() || entries.len() * 8 < self.slots() {
-            let copy = Self::with_capacity(self.len())?;
+            let copy = Self::new();
+            copy.allocate(self.len())?;
             for entry in entries {
                 entry.key.iter().for_each(|key| copy.append(entry.hash, key.clone(), Value::clone(&entry.value)));
             }
             return Some(copy);
         }
-        let copy = Self::with_slots(self.slots())?;
+        let copy = Self::new();
+        copy.allocate_slots(self.slots())?;
         // SAFETY: the blocks have the same size.
         unsafe {
             copy.index.get().copy_from_nonoverlapping(self.index.get(), self.slots());

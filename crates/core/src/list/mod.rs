@@ -80,18 +80,18 @@ impl List {
         Self::with_room(len).inspect(|list| unsafe { list.fill(len, item) })
     }
 
+    /// The fields are settled before the payload exists: one that is changed in memory and then moved stalls the processor.
     #[inline(always)]
     fn with_room(len: usize) -> Option<Ref<Self>> {
-        let list = Self::payload();
-        if len != 0 {
-            let capacity = len.checked_next_multiple_of(2)?;
-            list.items.set(block::allocate(capacity.checked_mul(size_of::<Value>())?)?.cast());
-            list.capacity.set(capacity);
-        }
-        Some(list.allocate())
+        let capacity = len.checked_next_multiple_of(2)?;
+        let items = match capacity {
+            0 => NonNull::dangling(),
+            _ => block::allocate(capacity.checked_mul(size_of::<Value>())?)?.cast(),
+        };
+        Some(Self { header: Header::new(), len: Cell::new(0), items: Cell::new(items), capacity: Cell::new(capacity) }.allocate())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn from_slice(t: &Thread, items: &[Value]) -> PyResult<Ref<Self>> {
         let list = Self::with_room(items.len()).ok_or_else(|| exception::memory_error(t))?;
         // SAFETY: the room was just made.
