@@ -7,7 +7,7 @@ use taipan_core::prelude::*;
 /// Writes an integer with `bits` bits to a digit.
 fn literal(t: &Thread, number: &Value, bits: u32, prefix: &str) -> PyResult<String> {
     let number = number::index(t, number)?;
-    let mut text = String::with_capacity(32);
+    let mut text = String::with_capacity(24);
     text.extend(number::is_negative(&number).then_some('-'));
     text.push_str(prefix);
     crate::int::view(&number).limbs().write_digits(&mut text, bits);

@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 use dashu_int::fast_div::ConstDivisor;
 use dashu_int::ops::{BitTest, DivRem, Gcd, SquareRoot, UnsignedAbs};
 
-use crate::limbs::Limbs;
+use crate::limbs::{self, Limbs};
 use crate::{BigInt, BigUint, Error, Result, Sign, float};
 
 const TOO_MANY_DIGITS: Error = Error::Overflow("too many digits in integer");
@@ -89,36 +89,7 @@ pub fn round_to_tens(value: &BigInt, places: u64) -> Result<BigInt> {
 
 /// `a / b`, correctly rounded.
 pub fn true_div(a: &BigInt, b: &BigInt) -> Result<f64> {
-    const TOO_LARGE: Error = Error::Overflow("integer division result too large for a float");
-    if b.is_zero() {
-        return Err(Error::DIVISION_BY_ZERO);
-    }
-    let sign = if a.sign() == b.sign() { 1.0 } else { -1.0 };
-    let magnitude = bit_length(a) as i64 - bit_length(b) as i64;
-    if a.is_zero() || magnitude < -1100 {
-        return Ok(sign * 0.0);
-    }
-    if magnitude > 1100 {
-        return Err(TOO_LARGE);
-    }
-    // Scale so that the quotient has 63 or 64 bits, which leaves room below the 53 that are kept.
-    let exponent = magnitude - 63;
-    let (quotient, inexact) = scaled_quotient(a, b, exponent);
-    let result = float::compose(quotient | u64::from(inexact), exponent);
-    if result.is_finite() { Ok(sign * result) } else { Err(TOO_LARGE) }
-}
-
-/// `|a| / |b| / 2**exponent`, which must fit a word, and whether that left a remainder.
-fn scaled_quotient(a: &BigInt, b: &BigInt, exponent: i64) -> (u64, bool) {
-    if let (Some(a), &[divisor], ..=0) = (Limbs::from(a).to_i128(), b.as_sign_words().1, exponent) {
-        let dividend = a.unsigned_abs() << -exponent;
-        let quotient = dividend / u128::from(divisor);
-        return (quotient as u64, quotient * u128::from(divisor) != dividend);
-    }
-    let dividend = a.unsigned_abs() << (-exponent).max(0) as usize;
-    let divisor = b.unsigned_abs() << exponent.max(0) as usize;
-    let (quotient, remainder) = dividend.div_rem(divisor);
-    (quotient.as_words()[0], !remainder.is_zero())
+    limbs::true_div(a.into(), b.into())
 }
 
 /// `base ** exponent`, for an exponent that is not negative. (Python takes a negative one to [`float::pow`].)

@@ -45,6 +45,12 @@ fn limb_arithmetic_agrees_with_big_arithmetic() {
             let mut out = vec![0; len];
             assert_eq!(Limbs::new(limbs::mul(x, y, &mut out), &out).to_big(), &a * &b);
         }
+        let mut out = vec![0; limbs::sum_len(x, y)];
+        assert_eq!(Limbs::new(limbs::combine_signed(x, y, &mut out, |a, b| a & b), &out).to_big(), &a & &b);
+        assert_eq!(Limbs::new(limbs::combine_signed(x, y, &mut out, |a, b| a ^ b), &out).to_big(), &a ^ &b);
+        for radix in [2, 8, 16] {
+            assert_eq!(big::magnitude_in_radix(&a, radix), a.in_radix(radix).to_string().trim_start_matches('-'));
+        }
         assert_eq!(x.compare(y), a.cmp(&b));
         assert_eq!(limbs::trim(&limbs::from_digits(&x.digits().collect::<Vec<_>>())), x.magnitude);
         let near_multiple = &b * source.word() + source.word() % 2;

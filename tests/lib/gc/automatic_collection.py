@@ -6,23 +6,24 @@ class Node:
     pass
 
 
-def make_cycle():
+def make_cycle(callback=None):
     node = Node()
     node.itself = node
-    return ref(node)
+    return ref(node, callback)
 
 
 # Garbage that has survived a collection is found too, although the heap is not growing.
 gc.set_threshold(500, 2, 2)
-first = make_cycle()
+deaths = []
+first = make_cycle(deaths.append)
 survivor = first()
 gc.collect(0)
 del survivor
 for _ in range(1_000_000):
     make_cycle()
-    if first() is None:
+    if deaths:
         break
-assert first() is None
+assert deaths == [first]
 
 # More references from inside the garbage than a header can count.
 hub = Node()

@@ -116,7 +116,7 @@ fn divmod(t: &Thread, a: &Value, b: &Value) -> PyResult {
 fn true_divide(t: &Thread, a: &Value, b: &Value) -> PyResult {
     match words(a, b).and_then(|(a, b)| small::true_div(a, b)) {
         Some(quotient) => Ok(quotient.into()),
-        None => with_limbs(a, b, |a, b| big::true_div(&a.to_big(), &b.to_big()).or_raise(t).map(Value::from)),
+        None => with_limbs(a, b, |a, b| limbs::true_div(a, b).or_raise(t).map(Value::from)),
     }
 }
 
@@ -180,7 +180,7 @@ macro_rules! bitwise {
         pub fn $name(t: &Thread, a: &Value, b: &Value) -> PyResult {
             with_limbs(a, b, |a, b| match double_words(a, b) {
                 Some((a, b)) => Ok((a $operator b).into()),
-                None if a.negative || b.negative => general(t, a, b, |a, b| Ok(a $operator b)),
+                None if a.negative || b.negative => build(t, limbs::sum_len(a, b), |out| limbs::combine_signed(a, b, out, |a, b| a $operator b)),
                 None => build(t, a.magnitude.len().$len(b.magnitude.len()), |out| limbs::combine(a, b, out, |a, b| a $operator b)),
             })
         }

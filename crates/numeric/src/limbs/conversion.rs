@@ -1,7 +1,8 @@
 //! Borrowed integers as floats, bytes and digits.
 
 use super::Limbs;
-use crate::{Error, Result, float};
+use dashu_int::ops::DivRem;
+use crate::{BigUint, Error, Result, float};
 
 impl Limbs<'_> {
     /// The magnitude's leading 64 bits, the last of them set if any bit below is, and the power of two that scales them.
@@ -29,19 +30,15 @@ impl Limbs<'_> {
     }
 
     /// `int.to_bytes`, filling `out`. A value that is too big still leaves its low bytes there.
+    #[inline]
     pub fn to_bytes(self, out: &mut [u8], little_endian: bool, signed: bool) -> Result<()> {
         if self.negative && !signed {
             return Err(Error::Overflow("can't convert negative int to unsigned"));
         }
-        let mut carry = self.negative;
-        let mut twos_complement = |at: usize| {
-            let limb;
-            (limb, carry) = if self.negative { (!self.limb(at)).overflowing_add(carry.into()) } else { (self.limb(at), false) };
-            limb.to_le_bytes()
-        };
+        let mut limbs = self.twos_complement().map(u64::to_le_bytes);
         let (words, rest) = out.as_chunks_mut();
-        words.iter_mut().enumerate().for_each(|(at, word)| *word = twos_complement(at));
-        rest.iter_mut().zip(twos_complement(words.len())).for_each(|(slot, byte)| *slot = byte);
+        words.iter_mut().zip(&mut limbs).for_each(|(word, bytes)| *word = bytes);
+        rest.iter_mut().zip(limbs.flatten()).for_each(|(slot, byte)| *slot = byte);
         if !little_endian {
             out.reverse();
         }
@@ -58,19 +55,58 @@ impl Limbs<'_> {
 
     /// Appends the magnitude in lower case, with `bits` bits to a digit, which is at most 5.
     pub fn write_digits(self, out: &mut String, bits: u32) {
-        const DIGITS: &[u8; 32] = b"0123456789abcdefghijklmnopqrstuv";
-        let (bits, batch) = (u64::from(bits), u64::from(64 / bits));
-        let mut remaining = self.bit_length().div_ceil(bits).max(1);
-        out.reserve(remaining as usize);
-        let mut buffer = [0; 64];
-        while remaining > 0 {
-            let digits = &mut buffer[..batch.min(remaining) as usize];
-            remaining -= digits.len() as u64;
-            let mut word = self.bits_from(remaining * bits);
+        let mut text = std::mem::take(out).into_bytes();
+        let start = text.len();
+        // Hexadecimal gets a copy of the loop with its shifts known.
+        if bits == 4 { self.push_digits(&mut text, 4) } else { self.push_digits(&mut text, bits.into()) }
+        text[start..].iter_mut().for_each(|digit| *digit += if *digit < 10 { b'0' } else { b'a' - 10 });
+        *out = String::from_utf8(text).expect("digits are ASCII");
+    }
+
+    /// Appends the value of each digit, from the most significant.
+    #[inline(always)]
+    fn push_digits(self, out: &mut Vec<u8>, bits: u64) {
+        let (start, batch) = (out.len(), 64 / bits);
+        out.resize(start + self.bit_length().div_ceil(bits).max(1) as usize, 0);
+        for (digits, position) in out[start..].rchunks_mut(batch as usize).zip((0..).step_by((batch * bits) as usize)) {
+            let mut word = self.bits_from(position);
             for digit in digits.iter_mut().rev() {
-                (*digit, word) = (DIGITS[(word & ((1 << bits) - 1)) as usize % DIGITS.len()], word >> bits);
+                (*digit, word) = (word as u8 & ((1 << bits) - 1), word >> bits);
             }
-            out.push_str(str::from_utf8(digits).expect("digits are ASCII"));
         }
     }
+}
+
+/// `a / b`, correctly rounded.
+pub fn true_div(a: Limbs<'_>, b: Limbs<'_>) -> Result<f64> {
+    const TOO_LARGE: Error = Error::Overflow("integer division result too large for a float");
+    if b.magnitude.is_empty() {
+        return Err(Error::DIVISION_BY_ZERO);
+    }
+    let sign = if a.negative == b.negative { 1.0 } else { -1.0 };
+    let magnitude = a.bit_length() as i64 - b.bit_length() as i64;
+    if a.magnitude.is_empty() || magnitude < -1100 {
+        return Ok(sign * 0.0);
+    }
+    if magnitude > 1100 {
+        return Err(TOO_LARGE);
+    }
+    // Scale so that the quotient has 63 or 64 bits, which leaves room below the 53 that are kept.
+    let exponent = magnitude - 63;
+    let (quotient, inexact) = scaled_quotient(a, b, exponent);
+    let result = float::compose(quotient | u64::from(inexact), exponent);
+    if result.is_finite() { Ok(sign * result) } else { Err(TOO_LARGE) }
+}
+
+/// `|a| / |b| / 2**exponent`, which must fit a word, and whether that left a remainder.
+fn scaled_quotient(a: Limbs<'_>, b: Limbs<'_>, exponent: i64) -> (u64, bool) {
+    if let (Some(a), &[divisor], ..=0) = (a.to_i128(), b.magnitude, exponent) {
+        let dividend = a.unsigned_abs() << -exponent;
+        let quotient = dividend / u128::from(divisor);
+        return (quotient as u64, quotient * u128::from(divisor) != dividend);
+    }
+    let dividend = BigUint::from_words(a.magnitude) << (-exponent).max(0) as usize;
+    let divisor = BigUint::from_words(b.magnitude) << exponent.max(0) as usize;
+    let (quotient, remainder) = dividend.div_rem(divisor);
+    (quotient.as_words()[0], !remainder.is_zero())
 }

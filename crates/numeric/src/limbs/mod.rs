@@ -6,6 +6,7 @@
 
 mod conversion;
 
+pub use conversion::true_div;
 use std::cmp::Ordering;
 
 use crate::{BigInt, Sign};
@@ -86,6 +87,13 @@ impl<'a> Limbs<'a> {
         ((u128::from(self.limb(index + 1)) << 64 | u128::from(self.limb(index))) >> (position % 64)) as u64
     }
 
+    /// The limbs in two's complement, which go on for ever.
+    #[inline]
+    fn twos_complement(self) -> impl Iterator<Item = u64> + use<'a> {
+        let mut convert = negate_if(self.negative);
+        (0..).map(move |at| convert(self.limb(at)))
+    }
+
     /// The magnitude in digits of [`DIGIT_BITS`] bits.
     pub fn digits(self) -> impl ExactSizeIterator<Item = u32> + use<'a> {
         let count = self.bit_length().div_ceil(DIGIT_BITS.into()) as usize;
@@ -98,6 +106,17 @@ impl<'a> Limbs<'a> {
             (true, true) => compare_magnitudes(other.magnitude, self.magnitude),
             (mine, theirs) => theirs.cmp(&mine),
         }
+    }
+}
+
+/// Maps successive limbs, from the least significant, to those of the negation; or to themselves.
+#[inline]
+fn negate_if(negative: bool) -> impl FnMut(u64) -> u64 {
+    let (mask, mut carry) = (u64::from(negative).wrapping_neg(), negative);
+    move |limb| {
+        let negated;
+        (negated, carry) = (limb ^ mask).overflowing_add(carry.into());
+        negated
     }
 }
 
@@ -259,4 +278,14 @@ pub fn combine(a: Limbs<'_>, b: Limbs<'_>, out: &mut [u64], operator: impl Fn(u6
     shared.iter_mut().zip(a.magnitude).zip(b.magnitude).for_each(|((slot, &a), &b)| *slot = operator(a, b));
     rest.iter_mut().zip(shared.len()..).for_each(|(slot, at)| *slot = operator(a.limb(at), b.limb(at)));
     false
+}
+
+/// As [`combine`] for values of any sign, into [`sum_len`] limbs. Returns whether the result is negative.
+#[inline]
+pub fn combine_signed(a: Limbs<'_>, b: Limbs<'_>, out: &mut [u64], operator: impl Fn(u64, u64) -> u64) -> bool {
+    let negative = operator(a.negative.into(), b.negative.into()) != 0;
+    let mut to_magnitude = negate_if(negative);
+    let operands = a.twos_complement().zip(b.twos_complement());
+    out.iter_mut().zip(operands).for_each(|(slot, (a, b))| *slot = to_magnitude(operator(a, b)));
+    negative
 }
