@@ -76,3 +76,19 @@ def unbound_until(n):
 
 warm(lambda: unbound_until(3))
 assert (unbound_until(3), unbound_until(0)) == (1.0, "unbound")
+
+
+# A call that is under way when a loop is left has no receiver, whatever its register held before.
+def gather(*values):
+    return values
+
+
+def calls_across_yields(limit):
+    for n in range(limit):
+        total = (n + 1) * ((n + 2) * (n + 3))
+        total = gather((yield total), 1 if n < 3 else 0.5)
+    yield total
+
+
+warm(lambda: list(calls_across_yields(3)))
+assert list(calls_across_yields(4)) == [6, 24, 60, 120, (None, 0.5)]

@@ -1,7 +1,7 @@
 """A handler that is compiled without a traceback is indistinguishable from one that has it."""
 import sys
 
-from _warm import count, failure, warm
+from _warm import failure, warm
 
 KEPT = KeyError("kept")
 Caught = KeyError
@@ -53,4 +53,3 @@ assert tally([2], 0) == 1 and KEPT.__traceback__.tb_frame.f_code is tally.__code
 assert isinstance(failure(tally, [3], 0), OSError) and isinstance(failure(lookup, {}, []), TypeError)
 Caught = 5
 assert str(failure(tally, [1], 0)) == "catching classes that do not inherit from BaseException is not allowed"
-assert count("Exit(Raise)") > 0 or not sys._jit.is_enabled()

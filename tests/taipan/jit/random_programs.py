@@ -126,7 +126,7 @@ class Writer:
     def function(self):
         start = "def f(a, b, i, p):\n c, d, q, s, u, v, w = 1, 2, Point(1), '', [1, 2, 3], [a, b, 4], array('d', [1, 2])\n"
         start += " h = {'a': a, 'b': 2}\n"
-        pause = " for i in range(2): yield a, b\n" if self.random.random() < 0.2 else ""
+        pause = " for i in range(2): pair((yield a, b), i + 1)\n" if self.random.random() < 0.2 else ""
         return start + self.block(3, " ") + pause + self.block(2, " ") + " return a, b, c, d, p, q, s, u, v, w, h\n t = 0\n"
 
     def arguments(self, wild):
@@ -143,6 +143,7 @@ def outcome(namespace, arguments):
         text = f"{error!r} at line {(error.__traceback__.tb_next or error.__traceback__).tb_lineno}"
     text += repr(namespace["log"])
     namespace["log"].clear()
+    namespace["counter"] = 0
     return text
 
 

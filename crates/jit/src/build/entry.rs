@@ -119,9 +119,14 @@ impl Builder<'_> {
     /// Leaves the current instruction to the interpreter, without the cost of an exit if the frame is real.
     pub(super) fn hand_over(&mut self) {
         let Some(taken) = self.taken_from_frame.clone().filter(|_| self.scopes.len() == 1) else { return self.leave(Reason::Unsupported) };
-        let mut stores = Vec::new();
+        let (mut stores, variables) = (Vec::new(), self.program().variable_count as usize);
+        let live = analysis::live_temporaries(self.program(), self.scope().pc).expect("they were few enough on entry");
         for index in (0..taken.len()).filter(|&index| taken[index]) {
-            let Some(value) = self.env.slots[index] else { continue };
+            let Some(value) = self.env.slots[index] else {
+                // A call's empty receiver is live, and its register may keep a stale number from before.
+                stores.extend((index >= variables && live >> (index - variables) & 1 != 0).then(|| (index, self.object_or_empty(None))));
+                continue;
+            };
             let is_aliased = self.env.slots.iter().filter(|&&slot| slot == Some(value)).count() > 1;
             let value = if is_aliased { value } else { self.materialise(value) };
             stores.push((index, self.object(value)));

@@ -138,6 +138,10 @@ impl Frames {
             let frame = self.built[depth].get();
             frame.pc.set(executable.pc_at(layout.pc));
             let register = |slot: u32| &frame.registers()[(slot - base) as usize];
+            if earlier == 0 && !self.built[depth].is_ours() {
+                // A temporary that was dead on entry may keep a stale number, and may now be a call's empty receiver.
+                (executable.program.variable_count..held_from).filter(|slot| !slots.contains(slot)).for_each(|slot| register(slot).set(None));
+            }
             let is_emptied = |slot: &u32| (base..held_from).contains(slot) && !slots.contains(slot);
             self.given[..earlier].iter().map(|given| given.0).filter(is_emptied).for_each(|slot| register(slot).set(None));
             for at in next..registers_end {
