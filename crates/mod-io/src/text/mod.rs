@@ -325,7 +325,7 @@ fn chunk_size(t: &Thread, this: &TextFile) -> PyResult<usize> {
 fn set_chunk_size(t: &Thread, this: &TextFile, size: Option<&Value>) -> PyResult<()> {
     this.buffer(t)?;
     match size.map(|size| number::to_index(t, size, exception::ValueError::static_type())).transpose()? {
-        None => raise!(t, AttributeError, "cannot delete attribute"),
+        None => raise!(t, AttributeError, "attribute '_CHUNK_SIZE' of '_io.TextIOWrapper' objects cannot be deleted"),
         Some(..=0) => raise!(t, ValueError, "a strictly positive integer is required"),
         Some(size) => this.chunk_size.set(size as usize),
     }
