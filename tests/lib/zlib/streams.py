@@ -43,3 +43,4 @@ else:
 
 compressor = zlib.compressobj(zdict=b"known")
 assert zlib.decompressobj(zdict=b"known").decompress(compressor.compress(b"unknown") + compressor.flush()) == b"unknown"
+assert zlib.decompressobj().copy().decompress(zlib.compress(DATA)) == DATA

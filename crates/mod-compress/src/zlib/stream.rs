@@ -87,6 +87,8 @@ impl Stream {
     }
 
     pub fn try_clone(&mut self) -> Result<Self, Failure> {
+        // The library refuses to copy a stream that has never been given somewhere to write.
+        (self.raw.next_out, self.raw.avail_out) = (std::ptr::dangling_mut(), 0);
         let (direction, source) = (self.direction, &raw mut *self.raw);
         // SAFETY: the target is fresh, and the source is live and of this direction.
         let mut copy = Self::start(direction, |raw| unsafe {
