@@ -113,6 +113,7 @@ impl WrapperDescriptor {
             let (name, owner) = (self.special.text, self.owner().name());
             raise!(t, TypeError, "descriptor '{name}' requires a '{owner}' object but received a '{}'", receiver.type_name());
         }
+        t.check_stack(" while calling a Python object")?;
         self.special.invoke(t, self.function, receiver, args)
     }
 }

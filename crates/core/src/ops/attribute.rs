@@ -34,8 +34,8 @@ fn blame(t: &Thread, object: &Value, name: &Str) -> Raised {
 
 /// `None` where `get_attribute` would raise `AttributeError`.
 pub fn find_attribute(t: &Thread, object: &Value, name: &Str) -> PyResult<Option<Value>> {
-    let access = object.class().attribute_access();
-    let found = match access {
+    t.check_stack(" while getting an attribute")?;
+    let found = match object.class().attribute_access() {
         AttributeAccess::Generic => generic_find_attribute(t, object, name),
         AttributeAccess::Class if let Some(class) = object.downcast::<Type>() => class.find_attribute(t, name),
         AttributeAccess::Module if let Some(module) = object.downcast::<Module>() => module.find_attribute(t, name),

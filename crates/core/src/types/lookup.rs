@@ -36,7 +36,9 @@ pub fn is_mere_data(value: &Value) -> bool {
 }
 
 /// The class that each class dict belongs to, by the dict's address.
-static OWNERS: Global<RefCell<Option<HashMap<u64, NonNull<Type>>>>> = Global::new(RefCell::new(None));
+type Owners = HashMap<u64, NonNull<Type>>;
+
+static OWNERS: Global<RefCell<Option<Owners>>> = Global::new(RefCell::new(None));
 
 /// Called before a watched dict changes. C code and the collector's introspection can write to a class's dict directly.
 pub fn dict_will_change(dict: &Dict, key: Option<&Str>) {
