@@ -162,7 +162,8 @@ impl Stream {
         let details = match failure {
             Failure::Token(error) | Failure::OpenString(error) => return report.parser_error(error, ""),
             Failure::EndOfInput => {
-                let details = tuple![report.filename, at.line, 0, ()];
+                let continues_code = text.trim_end().strip_suffix('\\').is_some_and(|code| !code.trim().is_empty());
+                let details = tuple![report.filename, at.line, if continues_code { at.column() } else { 0 }, ()];
                 return exception::raise_with(report.t, class_for(kind), &["unexpected EOF in multi-line statement".into(), details.into()]);
             }
             _ => tuple![report.filename, at.line, text.chars().count() + 1, text, (), ()],

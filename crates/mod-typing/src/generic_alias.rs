@@ -46,10 +46,16 @@ fn new(class: &Type, origin: &Value, item: &Value) -> Ref<GenericAlias> {
 }
 
 fn push_argument(t: &Thread, out: &mut TextBuf, argument: &Value) -> PyResult<()> {
-    match argument.downcast_exact::<List>() {
-        Some(types) => push_all(t, out, &types.to_vec(), ["[", ", ", "]"], push_type),
-        None => push_type(t, out, argument),
+    let Some(types) = argument.downcast_exact::<List>() else { return push_type(t, out, argument) };
+    out.push_char('[');
+    // An item's `__repr__` can change the list.
+    for index in 0..types.len() {
+        let Some(item) = types.get(index) else { raise!(t, IndexError, "list index out of range") };
+        out.push_str(if index == 0 { "" } else { ", " });
+        push_type(t, out, &item)?;
     }
+    out.push_char(']');
+    Ok(())
 }
 
 #[slot(GenericAlias, repr)]
