@@ -7,6 +7,7 @@ use crate::instruction::Input;
 use crate::{Executable, binding, dispatch, generator, tier, tracing, transfer};
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
+use std::sync::atomic::{Ordering, compiler_fence};
 use taipan_bytecode::CodeFlags;
 use taipan_core::descriptor::{BuiltinFunction, MethodDescriptor};
 use taipan_core::frame::{Caller, Frame, Register};
@@ -175,7 +176,7 @@ fn start_generator(t: &Thread, function: &Function, args: Args) -> Option<Value>
     generator::start_with(t, function, values.len(), |index| values[index].clone())
 }
 
-/// Two words at a time: frames are too small to pay for a call to `memset`, which a plain loop would become.
+/// Two words at a time: frames are too small to pay for a call to `memset`, which the loop would become but for the fence.
 ///
 /// # Safety
 /// `start` must have room for `count` words, and `count` must not be zero.
@@ -187,13 +188,11 @@ unsafe fn clear_words(start: NonNull<u64>, count: usize) {
         let mut end = start.add(count);
         while end > start.add(1) {
             end = end.sub(2);
-            end.cast::<Pair>().write_volatile(Pair(0));
+            end.cast::<[u64; 2]>().write([0; 2]);
+            compiler_fence(Ordering::Release);
         }
     }
 }
-
-#[repr(C, packed(8))]
-struct Pair(u128);
 
 pub fn check_init_result(t: &Thread, result: &Value) -> PyResult<()> {
     if !result.is_none() {

@@ -79,8 +79,11 @@ impl<'f> Cursor<'f> {
     }
 
     #[inline(always)]
-    pub fn arithmetic(self, operator: impl Fn(&Value, &Value) -> Option<Value>) -> Step<'f> {
-        self.give(or_step!(operator(&self.borrow(self.a()), &self.borrow(self.b())), Generic))
+    pub fn arithmetic(self, t: &Thread, operator: impl Fn(&Value, &Value) -> Option<Value>) -> Step<'f> {
+        match operator(&self.borrow(self.a()), &self.borrow(self.b())) {
+            Some(result) => self.give(result),
+            None => self.apply_operator(t).into(),
+        }
     }
 
     #[inline(always)]
@@ -241,13 +244,20 @@ impl<'f> Cursor<'f> {
     }
 
     #[inline(always)]
-    pub fn compare(self) -> Step<'f> {
-        self.give(Value::bool(or_step!(self.is_accepted(), Generic)))
+    pub fn compare(self, t: &Thread) -> Step<'f> {
+        match self.is_accepted() {
+            Some(outcome) => self.give(outcome.into()),
+            None => self.compare_objects(t).into(),
+        }
     }
 
     #[inline(always)]
-    pub fn branch_on_comparison(self) -> Step<'f> {
-        if or_step!(self.is_accepted(), Generic) { Step::Jump } else { Step::Next }
+    pub fn branch_on_comparison(self, t: &Thread) -> Step<'f> {
+        match self.is_accepted() {
+            Some(true) => Step::Jump,
+            Some(false) => Step::Next,
+            None => self.branch(self.comparison_holds(t)),
+        }
     }
 
     #[inline(always)]

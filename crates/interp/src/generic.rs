@@ -80,6 +80,21 @@ impl<'f> Cursor<'f> {
         cell.ok_or_else(|| error!(t, SystemError, "the variable '{}' has no cell", self.frame.code.local_name(variable.index())))
     }
 
+    #[inline(never)]
+    pub fn apply_operator(self, t: &Thread) -> Onward<'f> {
+        Some(self.deliver(self.binary(t, self.instruction.operator()).ok()?))
+    }
+
+    #[inline(never)]
+    pub fn compare_objects(self, t: &Thread) -> Onward<'f> {
+        Some(self.deliver(self.using_both(|a, b| ops::compare(t, a, b, self.instruction.comparison())).ok()?))
+    }
+
+    #[inline(never)]
+    pub fn comparison_holds(self, t: &Thread) -> PyResult<bool> {
+        self.using_both(|a, b| ops::compare_truth(t, a, b, self.instruction.comparison()))
+    }
+
     #[inline(always)]
     fn binary(self, t: &Thread, op: BinaryOp) -> PyResult {
         let (a, b) = (self.a(), self.b());
@@ -193,7 +208,6 @@ pub fn execute<'f>(t: &Thread, at: Cursor<'f>) -> Outcome<'f> {
     // An instruction with no destination discards this.
     let result: Value = match at.executable().op_at(at.pc()) {
         Op::CheckBound { variable } => return Err(unbound(variable).into()),
-        Op::MakeCell { variable } => CellObject::new(at.register(variable.0).take()).into(),
         Op::LoadCell { cell, .. } => at.cell(t, cell)?.contents.get().ok_or_else(|| unbound(cell))?,
         Op::StoreCell { cell, .. } => at.cell(t, cell)?.contents.replace(at.own_optional(at.b())).into(),
         Op::LoadGlobal { name, .. } => names::load_global(t, function, name_at(name))?,
@@ -214,10 +228,10 @@ pub fn execute<'f>(t: &Thread, at: Cursor<'f>) -> Outcome<'f> {
         Op::SetItem { .. } => at.using_both(|container, key| at.using(at.c(), |value| ops::set_item(t, container, key, value)))?.into(),
         Op::SetSlice { .. } => at.using_list(|it| slice::set_slice(t, &it[1], &it[2], &it[3], &it[0]))?.into(),
 
-        Op::Binary { op, .. } => at.binary(t, op)?,
+        Op::Binary { .. } => return outcome(at.apply_operator(t)),
         Op::Negate { .. } => at.using(at.a(), |value| ops::negative(t, value))?,
         Op::Invert { .. } => at.using(at.a(), |value| ops::invert(t, value))?,
-        Op::Compare { op, .. } => at.using_both(|a, b| ops::compare(t, a, b, Comparison::ALL[op as usize]))?,
+        Op::Compare { .. } => return outcome(at.compare_objects(t)),
         Op::Test { test, when, .. } => (at.test(t, test)? == when).into(),
         Op::Branch { test, when, .. } => return Ok(if at.test(t, test)? == when { at.target() } else { at.next() }),
 
@@ -246,7 +260,7 @@ pub fn execute<'f>(t: &Thread, at: Cursor<'f>) -> Outcome<'f> {
         Op::EndHandling { .. } => t.innermost_handled().exception.replace(at.own_optional(at.a()).filter(|it| !it.is_none())).into(),
 
         Op::Move { .. } | Op::CopyClosure { .. } | Op::Jump { .. } | Op::Loop { .. } | Op::Next { .. } => unreachable!("never declines"),
-        Op::GetSlice { .. } | Op::GetIterator { .. } | Op::Call { .. } => unreachable!("never declines"),
+        Op::MakeCell { .. } | Op::GetSlice { .. } | Op::GetIterator { .. } | Op::Call { .. } => unreachable!("never declines"),
         Op::Return { .. } | Op::MakeGenerator | Op::Yield { .. } => unreachable!("leaves the frame"),
     };
     Ok(at.deliver(result))

@@ -39,12 +39,31 @@ pub struct Instruction {
     pub b: u16,
     /// The distance in bytes of a jump, a count, a third operand's register, or a cached form's offsets.
     pub extra: Cell<u32>,
-    /// The version that a cached form is valid for, or a comparison's outcomes.
+    /// The version that a cached form is valid for, an operator, or a comparison's outcomes.
     pub guard: Cell<u32>,
     pub constant_a: Cell<u64>,
     pub constant_b: Cell<u64>,
-    /// An address that a cached form needs, the instruction's `Input`s, or a third operand's constant.
+    /// An address that a cached form needs, the instruction's `Input`s, a comparison, or a third operand's constant.
     pub cache: Cell<u64>,
+}
+
+impl Instruction {
+    fn set_comparison(&self, comparison: Comparison, accepted: u32) {
+        self.cache.set(comparison as u64);
+        self.guard.set(accepted);
+    }
+
+    /// The operator of a `Compare`, or of a branch on one.
+    #[inline(always)]
+    pub fn comparison(&self) -> taipan_core::Comparison {
+        taipan_core::Comparison::ALL[self.cache.get() as usize]
+    }
+
+    /// The operator of a `Binary`.
+    #[inline(always)]
+    pub fn operator(&self) -> BinaryOp {
+        BinaryOp::ALL[self.guard.get() as usize]
+    }
 }
 
 /// An operand from a list.
@@ -274,8 +293,9 @@ impl Packer<'_> {
                 instruction.guard.set(names.is_some_and(|names| are_keyword_names(names, inputs.len.into())).into());
             }
             Op::Test { when, .. } => instruction.guard.set(when.into()),
-            Op::Compare { op, .. } => instruction.guard.set(outcomes(op)),
-            Op::Branch { test: Test::Compare(op), when, .. } => instruction.guard.set(if when { outcomes(op) } else { !outcomes(op) }),
+            Op::Binary { op, .. } => instruction.guard.set(op as u32),
+            Op::Compare { op, .. } | Op::Branch { test: Test::Compare(op), when: true, .. } => instruction.set_comparison(op, outcomes(op)),
+            Op::Branch { test: Test::Compare(op), .. } => instruction.set_comparison(op, !outcomes(op)),
             _ => {}
         }
     }

@@ -169,7 +169,11 @@ fn retire<'f>(t: &Thread, frame: &Frame, variable_count: u32) -> Option<Cursor<'
 
 #[inline(always)]
 pub fn return_from<'f>(t: &Thread, at: Cursor<'f>) -> Left<'f> {
-    let result = at.own(at.a());
+    let mut result = at.own(at.a());
+    if at.frame.caller.get() == Caller::Constructor && result.is_none() {
+        at.frame.caller.set(Caller::Frame);
+        result = at.frame.namespace.take().into();
+    }
     if at.frame.in_generator.get() || at.frame.caller.get() == Caller::Constructor {
         return if at.frame.caller.get() == Caller::Native { return_to_native(t, at, result) } else { return_specially(t, at, result).map_or(Left::Raising, Left::To) };
     }
