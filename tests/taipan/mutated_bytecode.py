@@ -3,6 +3,7 @@
 import dis
 import random
 import sys
+import warnings
 
 # A corrupt backward jump could loop for ever, and these would import or print whatever they find.
 AVOIDED = {dis.opmap[name] for name in ("JUMP_BACKWARD", "JUMP_BACKWARD_NO_INTERRUPT", "CALL_INTRINSIC_1")}
@@ -31,6 +32,7 @@ def drive(function):
 
 
 sys.unraisablehook = lambda unraisable: None
+warnings.simplefilter("ignore")
 rng = random.Random(3)
 outcomes = set()
 for _ in range(int(sys.argv[1]) if sys.argv[1:] else 3000):

@@ -38,25 +38,27 @@ pub const YIELD_IS_UNGUARDED: u32 = 2;
 
 const NO_STEP: u32 = u32::MAX;
 
-/// The simple instructions that one stands for.
-fn split(opcode: Opcode, arg: u32) -> [Option<(Opcode, u32)>; 2] {
+/// Gives `push` the simple instructions that one stands for.
+#[inline(always)]
+fn split(opcode: Opcode, arg: u32, mut push: impl FnMut(Opcode, u32)) {
     use Opcode::*;
-    let pair = |first, second| [Some((first, arg >> 4)), Some((second, arg & 15))];
-    match opcode {
-        Nop | NotTaken | Resume => [None, None],
-        LoadFastLoadFast | LoadFastBorrowLoadFastBorrow => pair(LoadFast, LoadFast),
-        StoreFastLoadFast => pair(StoreFast, LoadFast),
-        StoreFastStoreFast => pair(StoreFast, StoreFast),
-        LoadFastBorrow => [Some((LoadFast, arg)), None],
-        PopIter | EndFor => [Some((PopTop, 0)), None],
-        YieldValue => [Some((YieldValue, arg & 1)), None],
-        _ => [Some((opcode, arg)), None],
-    }
+    let (first, (opcode, arg)) = match opcode {
+        Nop | NotTaken | Resume => return,
+        LoadFastLoadFast | LoadFastBorrowLoadFastBorrow => (Some(LoadFast), (LoadFast, arg)),
+        StoreFastLoadFast => (Some(StoreFast), (LoadFast, arg)),
+        StoreFastStoreFast => (Some(StoreFast), (StoreFast, arg)),
+        LoadFastBorrow => (None, (LoadFast, arg)),
+        PopIter | EndFor => (None, (PopTop, 0)),
+        YieldValue => (None, (YieldValue, arg & 1)),
+        _ => (None, (opcode, arg)),
+    };
+    first.inspect(|&first| push(first, arg >> 4));
+    push(opcode, if first.is_some() { arg & 15 } else { arg });
 }
 
 pub fn analyse(source: &Source) -> Result<Flow, Invalid> {
     let mut handlers: Vec<_> = exception_table::read(source.exception_table).collect();
-    let mut steps: Vec<Step> = Vec::with_capacity(source.bytecode.len() / 4);
+    let mut steps: Vec<Step> = Vec::with_capacity(source.bytecode.len() / 2);
     let mut step_at = vec![NO_STEP; source.bytecode.len() / 2];
     let mut handler = 0;
     for instruction in instructions(source.bytecode) {
@@ -68,9 +70,7 @@ pub fn analyse(source: &Source) -> Result<Flow, Invalid> {
             steps.last_mut().filter(|last| last.opcode == Opcode::YieldValue).into_iter().for_each(|last| last.arg |= YIELD_IS_UNGUARDED);
         }
         let arg = if it.opcode.is_jump() { it.target().unwrap_or(NO_STEP) } else { it.arg };
-        for (opcode, arg) in split(it.opcode, arg).into_iter().flatten() {
-            steps.push(Step { opcode, arg, offset: it.offset * 2, handler: covering, depth: None, is_target: false });
-        }
+        split(it.opcode, arg, |opcode, arg| steps.push(Step { opcode, arg, offset: it.offset * 2, handler: covering, depth: None, is_target: false }));
     }
     let step_at = |unit: u32| step_at.get(unit as usize).copied().unwrap_or(NO_STEP);
     handlers.iter_mut().for_each(|handler| handler.target = step_at(handler.target));

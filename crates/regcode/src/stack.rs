@@ -149,7 +149,14 @@ impl Stack {
     }
 
     /// Makes sure that no two of the top `count` entries share a temporary.
+    #[inline]
     pub fn separate(&mut self, count: usize) {
+        if count > 1 {
+            self.separate_several(count);
+        }
+    }
+
+    fn separate_several(&mut self, count: usize) {
         let first = self.depth() - count;
         for position in first..self.depth() {
             let entry = self.entries[position];

@@ -3,6 +3,7 @@
 use crate::{Op, Operand, Program, Register, Test};
 
 impl Operand {
+    #[inline]
     pub fn register(self) -> Option<Register> {
         match self {
             Self::Take(register) | Self::Borrow(register) => Some(register),
@@ -10,6 +11,7 @@ impl Operand {
         }
     }
 
+    #[inline]
     pub fn taken(self) -> Option<Register> {
         self.register().filter(|_| matches!(self, Self::Take(_)))
     }
@@ -17,6 +19,7 @@ impl Operand {
 
 impl Op {
     /// The register that gets the instruction's one result, which may be `DISCARD`.
+    #[inline]
     pub fn destination(self) -> Option<Register> {
         match self {
             Op::Move { dst, .. } | Op::LoadCell { dst, .. } | Op::LoadGlobal { dst, .. } | Op::LoadName { dst, .. } => Some(dst),
@@ -44,8 +47,8 @@ impl Op {
 
 impl Program {
     /// Visits what an instruction reads, in the order of its fields. A call's keyword names come last.
-    #[inline]
-    pub fn for_each_input(&self, op: Op, visit: impl FnMut(Operand)) {
+    #[inline(always)]
+    pub fn for_each_input(&self, op: Op, mut visit: impl FnMut(Operand)) {
         use Operand::Borrow;
         let (listed, own): (&[Operand], &[Operand]) = match op {
             Op::Move { source: a, .. } | Op::Unpack { source: a, .. } | Op::GetIterator { iterable: a, .. } => (&[], &[a]),
@@ -65,20 +68,26 @@ impl Program {
             Op::Call { inputs, names, .. } => (self.operands(inputs), &[names]),
             Op::CopyClosure { .. } | Op::LoadGlobal { .. } | Op::LoadName { .. } | Op::Jump { .. } | Op::Loop { .. } | Op::MakeGenerator => (&[], &[]),
         };
-        listed.iter().chain(own).copied().for_each(visit);
+        listed.iter().copied().for_each(&mut visit);
+        own.iter().copied().for_each(visit);
     }
 
     /// Visits every register that an instruction gives new contents.
-    #[inline]
-    pub fn for_each_output(&self, op: Op, visit: impl FnMut(Register)) {
-        let (receiver, targets, closure) = match op {
-            Op::LoadMethod { receiver, .. } | Op::LoadSpecial { receiver, .. } | Op::LoadSuper { receiver, .. } => (Some(receiver), &[][..], 0),
-            Op::Unpack { targets, .. } => (None, self.operands(targets), 0),
-            Op::CopyClosure { count } => (None, &[][..], count),
-            _ => (None, &[][..], 0),
+    #[inline(always)]
+    pub fn for_each_output(&self, op: Op, mut visit: impl FnMut(Register)) {
+        let mut visit = |register| {
+            if register != Register::DISCARD {
+                visit(register);
+            }
         };
-        let free_variables = (1..=closure).map(|back| Register(self.variable_count as u16 - back));
-        let all = op.destination().into_iter().chain(receiver).chain(targets.iter().filter_map(|it| it.taken())).chain(free_variables);
-        all.filter(|&register| register != Register::DISCARD).for_each(visit);
+        if let Some(dst) = op.destination() {
+            visit(dst);
+        }
+        match op {
+            Op::LoadMethod { receiver, .. } | Op::LoadSpecial { receiver, .. } | Op::LoadSuper { receiver, .. } => visit(receiver),
+            Op::Unpack { targets, .. } => self.operands(targets).iter().filter_map(|target| target.taken()).for_each(visit),
+            Op::CopyClosure { count } => (1..=count).for_each(|back| visit(Register(self.variable_count as u16 - back))),
+            _ => {}
+        }
     }
 }

@@ -1,16 +1,18 @@
 //! Proves that every operand that must have a value has one, which lets both tiers read registers unchecked.
 
-use crate::{Op, Operand, Program, Register};
+use crate::{Handler, Op, Operand, Program, Register};
 
 /// The registers that are certain to hold a value, one bit each.
 #[derive(Clone)]
 struct Filled(Vec<u64>);
 
 impl Filled {
+    #[inline(always)]
     fn has(&self, operand: Operand) -> bool {
         operand.register().map_or(operand != Operand::Absent, |it| self.0[it.index() / 64] >> (it.index() % 64) & 1 != 0)
     }
 
+    #[inline(always)]
     fn set(&mut self, register: Register, is_filled: bool) {
         let (word, bit) = (&mut self.0[register.index() / 64], register.index() % 64);
         *word = *word & !(1 << bit) | u64::from(is_filled) << bit;
@@ -45,16 +47,16 @@ impl Verifier<'_> {
     }
 
     /// Applies one instruction to `filled`, and says whether its inputs are all there.
-    fn step(&mut self, index: u32, filled: &mut Filled, scratch: &mut Filled) -> bool {
+    fn step(&mut self, index: u32, handler: Option<&Handler>, filled: &mut Filled, scratch: &mut Filled) -> bool {
         let (program, op) = (self.program, self.program.ops[index as usize]);
         let moved = matches!(op, Op::Move { source, .. } if filled.has(source));
         let (mut position, mut is_sound) = (0, true);
-        program.for_each_input(op, |input| {
+        program.for_each_input(op, #[inline(always)] |input| {
             is_sound &= filled.has(input) || op.is_optional(position);
             input.taken().inspect(|&register| filled.set(register, false));
             position += 1;
         });
-        if let Some(handler) = program.handler_for(index).filter(|_| !matches!(op, Op::Move { .. } | Op::BeginHandling { .. })) {
+        if let Some(handler) = handler.filter(|_| !matches!(op, Op::Move { .. } | Op::BeginHandling { .. })) {
             scratch.0.clone_from(&filled.0);
             (0..=u16::from(handler.saves_origin)).for_each(|pushed| scratch.set(Register(handler.first_dead.0 + pushed), true));
             self.flow_into(handler.target, scratch);
@@ -92,12 +94,14 @@ pub fn first_unsound(program: &Program, parameter_count: u32) -> Option<u32> {
         }
         let (state, words) = (verifier.state_at[start as usize]? as usize, filled.0.len());
         filled.0.copy_from_slice(&verifier.states[state..state + words]);
+        let mut handlers = &program.handlers[program.handlers.partition_point(|handler| handler.end <= start)..];
         for index in start.. {
+            handlers = &handlers[usize::from(handlers.first().is_some_and(|handler| handler.end <= index))..];
             if index > start && is_join[index as usize] {
                 verifier.flow_into(index, &filled);
                 break;
             }
-            if !verifier.step(index, &mut filled, &mut scratch) {
+            if !verifier.step(index, handlers.first().filter(|handler| handler.start <= index), &mut filled, &mut scratch) {
                 return Some(index);
             }
             if !program.ops[index as usize].falls_through() {
