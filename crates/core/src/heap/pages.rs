@@ -22,7 +22,9 @@ const CURRENT_BIAS: isize = 1 << 40;
 const REUSE_DIVISOR: usize = 8;
 const FIRST_CELL: usize = 64;
 const LARGEST_RESERVATION: usize = 256 << 30;
-/// Small programs stay out of huge pages, which cost start-up time and memory.
+const HUGE_PAGE: usize = 2 << 20;
+/// Start-up all but fills the first huge page, which is cheaper than its hundreds of faults. From there to this mark
+/// the pages are ordinary, so that a small program pays only for what it uses.
 const ORDINARY_PREFIX: usize = 6 << 20;
 
 #[repr(C)]
@@ -296,9 +298,11 @@ impl Heap {
                 if start != libc::MAP_FAILED {
                     let kept = if size == LARGEST_RESERVATION { size } else { size / 2 };
                     libc::munmap(start.add(kept), size - kept);
-                    libc::madvise(start.add(ORDINARY_PREFIX), kept - ORDINARY_PREFIX, libc::MADV_HUGEPAGE);
-                    self.start.set((start as usize).next_multiple_of(page::SIZE));
-                    return self.reserved.set(kept - page::SIZE);
+                    let (start, usable) = (start.add(start.align_offset(HUGE_PAGE)), kept - HUGE_PAGE);
+                    libc::madvise(start, HUGE_PAGE, libc::MADV_HUGEPAGE);
+                    libc::madvise(start.add(ORDINARY_PREFIX), usable - ORDINARY_PREFIX, libc::MADV_HUGEPAGE);
+                    self.start.set(start as usize);
+                    return self.reserved.set(usable);
                 }
             }
             size /= 2;
