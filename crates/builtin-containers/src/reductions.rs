@@ -12,9 +12,10 @@ use taipan_numeric::math::CompensatedSum;
 #[function(BUILTINS, "sorted(iterable, /, *, key=None, reverse=False)")]
 fn sorted(t: &Thread, args: Args) -> PyResult<Ref<List>> {
     let list = List::from_iterable(t, &Args::new(args.positional()).between(t, "sorted", 1, 1)?[0])?;
-    match args.has_keywords() {
-        true => drop(args.keywords().with_positional(&[], |args| ops::call_method(t, &list.as_value(), intern!("sort"), args))?),
-        false => list.sort(t, None, false)?,
+    match args.keywords().next() {
+        None => list.sort(t, None, false)?,
+        Some((name, key)) if args.values().len() == 2 && name.equals("key") => list.sort(t, key.unless_none(), false)?,
+        Some(_) => drop(args.keywords().with_positional(&[], |args| ops::call_method(t, &list.as_value(), intern!("sort"), args))?),
     }
     Ok(list)
 }

@@ -145,12 +145,18 @@ fn too_few_for_map(t: &Thread) -> Raised {
 
 #[slot(Map, next)]
 fn next_of_map(t: &Thread, this: &Map) -> PyResult<Option<Value>> {
-    let apply = |row: &[Value]| ops::call(t, &this.function, Args::new(row));
-    let result = match this.lockstep.sources.as_slice() {
-        [only] => ops::next(t, only)?.map(|item| apply(&[item])).transpose(),
-        _ => this.lockstep.next_row(t, "map", |row| apply(row)),
+    let [only] = this.lockstep.sources.as_slice() else {
+        let result = this.lockstep.next_row(t, "map", |row| ops::call(t, &this.function, Args::new(row)));
+        return result.or_else(|_| end_at_stop(t));
     };
-    super::end_at_stop(t, result)
+    let Some(item) = ops::next(t, only)? else { return Ok(None) };
+    ops::call(t, &this.function, Args::new(std::slice::from_ref(&item))).map_or_else(|_| end_at_stop(t), |result| Ok(Some(result)))
+}
+
+/// A `StopIteration` from the function ends the iteration, as if the iterator had raised it.
+#[cold]
+fn end_at_stop(t: &Thread) -> PyResult<Option<Value>> {
+    t.catch::<exception::StopIteration, _>(Err(Raised))
 }
 
 #[method(Map, "__reduce__(self, /)")]

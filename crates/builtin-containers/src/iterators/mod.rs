@@ -57,9 +57,3 @@ fn index_state(t: &Thread, state: &Value) -> PyResult<isize> {
     }
     number::to_isize(t, state)
 }
-
-/// A `StopIteration` from a function that an iterator calls ends the iteration, as if the iterator had raised it.
-#[inline(always)]
-pub fn end_at_stop(t: &Thread, result: PyResult<Option<Value>>) -> PyResult<Option<Value>> {
-    Ok(t.catch::<exception::StopIteration, _>(result)?.flatten())
-}

@@ -29,15 +29,25 @@ fn from_iterable(t: &Thread, class: &Type, iterables: &Value) -> PyResult<Ref<Ch
 
 #[slot(Chain, next)]
 fn next_chain(t: &Thread, this: &Chain) -> PyResult<Option<Value>> {
-    loop {
-        if let Some(current) = this.current.get() {
-            if let Some(item) = ops::next(t, &current)? {
+    this.next_of_current(t)?.map_or_else(|| this.next_of_following(t), |item| Ok(Some(item)))
+}
+
+impl Chain {
+    #[inline(always)]
+    fn next_of_current(&self, t: &Thread) -> PyResult<Option<Value>> {
+        ops::next(t, &or_end!(self.current.get()))
+    }
+
+    #[inline(never)]
+    fn next_of_following(&self, t: &Thread) -> PyResult<Option<Value>> {
+        loop {
+            self.current.set(None);
+            let iterable = or_end!(self.iterables.next(t)?);
+            self.current.set(Some(ops::iter(t, &iterable).inspect_err(|_| self.iterables.close())?));
+            if let Some(item) = self.next_of_current(t)? {
                 return Ok(Some(item));
             }
-            this.current.set(None);
         }
-        let iterable = or_end!(this.iterables.next(t)?);
-        this.current.set(Some(ops::iter(t, &iterable).inspect_err(|_| this.iterables.close())?));
     }
 }
 
