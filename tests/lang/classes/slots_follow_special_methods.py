@@ -30,7 +30,7 @@ for _ in range(20):
             found = [vars(base)[name] for base in cls.__mro__[:-1] if name in vars(base)]
             try:
                 outcome = OPERATIONS[name](cls())
-            except (TypeError, AttributeError):
+            except TypeError, AttributeError:
                 assert not found
             else:
                 assert outcome == found[0]() if found else name == "__hash__"
