@@ -84,6 +84,11 @@ impl Codec {
             }
             Self::Latin1 => Ok((Str::try_from_text(t, Text::Latin1(input))?, input.len())),
             _ if let Some(ascii) = Str::from_ascii_bytes(input) => Ok((ascii, input.len())),
+            // The `email` package reads all its bytes this way.
+            Self::Ascii if errors == Some("surrogateescape") => {
+                let units: Vec<u16> = input.iter().map(|&byte| u16::from(byte) | if byte.is_ascii() { 0 } else { 0xDC00 }).collect();
+                Ok((Str::try_from_text(t, Text::Ucs2(&units))?, input.len()))
+            }
             Self::Ascii => driver::decode(t, self.name(), errors, input, 0, &mut |input, at, out| Ok(single_byte::decode_ascii(input, at, out))),
             Self::Utf8 => driver::decode(t, self.name(), errors, input, 0, &mut |input, at, out| Ok(utf8::decode(input, at, is_final, out))),
         }
