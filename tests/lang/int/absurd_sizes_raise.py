@@ -6,7 +6,7 @@ for compute in (
 ):
     try:
         compute()
-    except (MemoryError, OverflowError):
+    except MemoryError, OverflowError:
         pass
     else:
         raise AssertionError("an impossible size was accepted")
