@@ -1,7 +1,8 @@
 //! The allocator beneath the object pages.
 //!
-//! mimalloc reserves address space without asking the kernel whether it can be backed, so an absurd request would succeed
-//! and later exhaust the machine. Huge blocks therefore come from the system, whose refusal becomes a `MemoryError`.
+//! mimalloc reserves address space without asking the kernel whether it can be backed, so an absurd request would
+//! succeed and later exhaust the machine. Huge blocks therefore come from the system, whose refusal becomes a
+//! `MemoryError`.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 

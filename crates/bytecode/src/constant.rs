@@ -50,7 +50,8 @@ impl fmt::Debug for Text {
 
 /// An item of `co_consts`.
 ///
-/// Two constants are equal when one can stand in for the other, so `1`, `1.0` and `True` differ, as do `0.0` and `-0.0`.
+/// Two constants are equal when one can stand in for the other, so `1`, `1.0` and `True` differ, as do `0.0` and
+/// `-0.0`.
 #[derive(Clone, Debug)]
 pub enum Constant {
     None,

@@ -1,11 +1,13 @@
 //! `co_linetable`: the source range of each instruction.
 //!
 //! An entry's first byte is `1 FFFF LLL`: its form, and its length in code units less one. Lines are stored as
-//! differences from the previous entry's. Numbers are little-endian groups of six bits, with bit 6 set when more follow.
+//! differences from the previous entry's. Numbers are little-endian groups of six bits, with bit 6 set when more
+//! follow.
 
 use std::ops::Range;
 
-/// Forms below this one keep the line and hold a short range of columns; this one and the next two advance it by 0 to 2.
+/// Forms below this one keep the line and hold a short range of columns; this one and the next two advance it by 0 to
+/// 2.
 const ONE_LINE: u8 = 10;
 const NO_COLUMNS: u8 = 13;
 const LONG: u8 = 14;

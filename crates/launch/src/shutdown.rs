@@ -71,7 +71,8 @@ fn flush_streams(t: &Thread) -> bool {
     output.and(errors).is_ok()
 }
 
-/// Drops the interpreter's own references to modules and to what the program added, and returns weak ones to the modules.
+/// Drops the interpreter's own references to modules and to what the program added, and returns weak ones to the
+/// modules.
 fn release_modules(t: &Thread) -> Vec<Ref<WeakRef>> {
     let (sys, builtins, modules) = (t.interpreter().sys(), t.interpreter().builtins(), t.interpreter().modules());
     builtins.set_str(intern!("_"), Value::none());

@@ -1,8 +1,8 @@
 //! `match`.
 //!
 //! A pattern consumes the subject on top of the stack. What it captures is tucked beneath the values still being worked
-//! on, and stored only once the whole pattern has matched. A failure jumps into a ladder of pops, at the rung that clears
-//! what is on the stack just then.
+//! on, and stored only once the whole pattern has matched. A failure jumps into a ladder of pops, at the rung that
+//! clears what is on the stack just then.
 
 use taipan_ast::{self as ast, CmpOp, Expr, ExprKind, MatchCase, Pattern, PatternKind};
 use taipan_bytecode::BinaryOp as Arithmetic;

@@ -1,7 +1,7 @@
 //! Finding the loads that can borrow a local's reference instead of taking their own.
 //!
-//! A load can if its value is consumed within the block, is not stored to a local, and the local is not overwritten while
-//! the value is on the stack. Handlers are never reached from here, so their loads all own.
+//! A load can if its value is consumed within the block, is not stored to a local, and the local is not overwritten
+//! while the value is on the stack. Handlers are never reached from here, so their loads all own.
 
 use taipan_bytecode::Opcode::*;
 

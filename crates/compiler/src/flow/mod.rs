@@ -1,7 +1,7 @@
 //! The flow graph of one code object, and the passes that lead from naive instructions to the final ones.
 //!
-//! Passes delete an instruction by turning it into a `Nop`, which stays for as long as it alone marks its line. Blocks are
-//! emptied but never unlinked, so a jump's target always exists.
+//! Passes delete an instruction by turning it into a `Nop`, which stays for as long as it alone marks its line. Blocks
+//! are emptied but never unlinked, so a jump's target always exists.
 
 mod borrow;
 mod constants;
@@ -38,8 +38,8 @@ pub struct Block {
     is_handler: bool,
     is_target: bool,
     predecessors: u32,
-    /// The handlers of the places that deletions have left past the end of `code`, nearest last. In CPython a `NotTaken`
-    /// takes over the first of these, which shows in the exception table although it cannot raise.
+    /// The handlers of the places that deletions have left past the end of `code`, nearest last. In CPython a
+    /// `NotTaken` takes over the first of these, which shows in the exception table although it cannot raise.
     vacated: Vec<Option<BlockId>>,
 }
 

@@ -1,7 +1,7 @@
 //! What the interpreter says about itself and the machine.
 //!
-//! Installers choose binary wheels by `sys.implementation.name`, so that is `cpython`. The cache tag is Taipan's own, which
-//! keeps the two from sharing `.pyc` files.
+//! Installers choose binary wheels by `sys.implementation.name`, so that is `cpython`. The cache tag is Taipan's own,
+//! which keeps the two from sharing `.pyc` files.
 
 use taipan_core::native::{MODULES, SYS};
 use taipan_core::prelude::*;
