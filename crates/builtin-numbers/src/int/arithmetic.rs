@@ -195,12 +195,16 @@ bitwise! {
 
 #[slot(Int, negative)]
 fn negative(this: &Value) -> Value {
-    number::from_limbs(view(this).limbs().negated())
+    this.as_small().map_or_else(|| number::from_limbs(view(this).limbs().negated()), |small| (-small).into())
 }
 
 #[slot(Int, absolute)]
 fn absolute(this: &Value) -> Value {
-    if number::is_negative(this) { negative(this) } else { exact(this) }
+    match this.as_small() {
+        Some(small) => small.abs().into(),
+        None if number::is_negative(this) => negative(this),
+        None => exact(this),
+    }
 }
 
 #[slot(Int, invert)]

@@ -83,5 +83,5 @@ fn to_float(t: &Thread, this: &Value) -> PyResult {
 #[method(Int, "__floor__(self, /)")]
 #[method(Int, "__ceil__(self, /)")]
 fn exact(this: &Value) -> Value {
-    number::as_exact_int(this).expect("the receiver is an int")
+    if this.is_small() { this.clone() } else { number::as_exact_int(this).expect("the receiver is an int") }
 }

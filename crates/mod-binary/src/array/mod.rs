@@ -83,8 +83,17 @@ impl Array {
 
     #[inline(always)]
     fn get(&self, t: &Thread, index: usize) -> PyResult<Option<Value>> {
-        let decode = || self.with_bytes(|bytes| self.item_type.decode(t, &bytes[self.span(index..index + 1)]));
-        (index < self.len()).then(decode).transpose()
+        if index >= self.len() {
+            return Ok(None);
+        }
+        // The commonest types skip the general decoding.
+        match self.item_type.typecode {
+            b'B' => return Ok(Some(self.with_bytes(|bytes| bytes[index]).into())),
+            b'i' => return Ok(Some(self.with_bytes(|bytes| i32::from_ne_bytes(bytes.as_chunks().0[index])).into())),
+            b'd' => return Ok(Some(self.with_bytes(|bytes| f64::from_ne_bytes(bytes.as_chunks().0[index])).into())),
+            _ => {}
+        }
+        self.with_bytes(|bytes| self.item_type.decode(t, &bytes[self.span(index..index + 1)])).map(Some)
     }
 
     #[inline]

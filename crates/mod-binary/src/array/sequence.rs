@@ -184,7 +184,8 @@ fn items_iter(this: &Value) -> Value {
 
 #[slot(Items, next)]
 fn items_next(t: &Thread, this: &Items) -> PyResult<Option<Value>> {
-    let item = this.array.get().map_or(Ok(None), |array| array.get(t, this.index.get()))?;
+    let Some(array) = this.array.get() else { return Ok(None) };
+    let item = array.get(t, this.index.get())?;
     match item {
         Some(_) => this.index.update(|index| index + 1),
         None => this.array.set(None),

@@ -160,7 +160,10 @@ fn to_list(t: &Thread, this: &MemoryView) -> PyResult {
         List::from_fn(extent, |index| entry(position * extent + index)).into()
     }
     let view = this.view(t)?;
-    Ok(nest(view, item_type(t, view)?, 0, 0))
+    Ok(match (item_type(t, view)?, view.as_slice()) {
+        (Scalar { code: b'B', .. }, Some(bytes)) if view.dimensions() == 1 => List::from_fn(bytes.len(), |at| bytes[at].into()).into(),
+        (scalar, _) => nest(view, scalar, 0, 0),
+    })
 }
 
 /// Count the items that equal a value.

@@ -267,7 +267,12 @@ pub fn shr_len(value: Limbs<'_>, count: u64) -> usize {
 
 /// Writes `value >> count`, for a value that is not negative, and so returns false.
 pub fn shr(value: Limbs<'_>, count: u64, out: &mut [u64]) -> bool {
-    out.iter_mut().zip((count..).step_by(64)).for_each(|(slot, position)| *slot = value.bits_from(position));
+    let (kept, bits) = (&value.magnitude[value.magnitude.len() - out.len()..], count % 64);
+    if let [lower @ .., top] = out {
+        // Shifting in two steps allows for a count of zero, and vectorises.
+        lower.iter_mut().zip(kept).zip(&kept[1..]).for_each(|((slot, low), high)| *slot = low >> bits | high << 1 << (63 - bits));
+        *top = kept[lower.len()] >> bits;
+    }
     false
 }
 
