@@ -28,9 +28,10 @@ impl Builder<'_> {
     pub(super) fn should_inline(&self, target: &Target, arguments: &[V]) -> bool {
         let (tier, code) = (&target.tier, target.tier.code());
         let is_ordinary = code.flags & (CodeFlags::OPTIMIZED | CodeFlags::RESUMABLE) == CodeFlags::OPTIMIZED && target.namespaces.is_some();
+        let is_huge = tier.program().ops.len().max(8 * tier.program().register_count as usize) > 4 * LARGEST_WITH_FRESH_ARGUMENT;
         // A function that raises often is worth inlining only where its exceptions can be caught in line.
         let exits_often = tier.exits_by_design() && (self.quiet_handler(self.scopes.len() - 1).is_none() || !self.may_guess(Reason::Unsupported));
-        if !is_ordinary || tier.site(0).samples == 0 || exits_often || self.unwinding.is_some() || self.scopes.len() > DEEPEST || tier.program().ops.len() > 4 * LARGEST_WITH_FRESH_ARGUMENT {
+        if !is_ordinary || tier.site(0).samples == 0 || exits_often || self.unwinding.is_some() || self.scopes.len() > DEEPEST || is_huge {
             return false;
         }
         let run = || tier.program().ops.iter().zip(0..).filter(|&(_, pc)| tier.site(pc).samples > 0).map(|(op, _)| op);

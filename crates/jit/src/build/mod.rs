@@ -52,6 +52,9 @@ type V = ir::Value;
 
 /// Beyond this many instructions of IR, compiling takes longer than it is likely to save.
 const LARGEST_FUNCTION: usize = 20_000;
+/// Every state lists them all.
+const MOST_REGISTERS: u32 = 400;
+const MOST_ATTEMPTS: usize = 24;
 
 /// A function, and all that the runtime must know to run it.
 pub struct Snapshot {
@@ -103,7 +106,7 @@ pub struct Builder<'a> {
 pub fn build(t: &Thread, tier: &Rc<Tier>, entry: Entry) -> Result<Snapshot, Refusal> {
     // What a loop does to each variable is known only at its end, so a build that guessed wrongly is repeated.
     let mut hints = Hints::default();
-    loop {
+    for _ in (0..MOST_ATTEMPTS).filter(|_| tier.program().register_count <= MOST_REGISTERS) {
         let mut builder = Builder::new(t, &mut hints);
         builder.enter(tier, entry)?;
         let Builder { ir, layouts, assumptions, refusal, .. } = builder;
@@ -114,6 +117,7 @@ pub fn build(t: &Thread, tier: &Rc<Tier>, entry: Entry) -> Result<Snapshot, Refu
             return Ok(Snapshot { function: ir, layouts, assumptions });
         }
     }
+    Err(Refusal::TooLarge)
 }
 
 impl<'a> Builder<'a> {
