@@ -100,3 +100,19 @@ def make_class():
 reference = make_class()
 gc.collect()
 assert reference() is None
+
+
+# A callee that is known only by its code may be followed by one with no closure.
+def apply_all(function, items):
+    total = 0
+    for item in items:
+        total += function(item) + len(repr(item))
+    return total
+
+
+def adder(amount):
+    return lambda item: item + amount
+
+
+warm(lambda: apply_all(adder(1), [1, 2]))
+assert (apply_all(adder(5), [1, 2]), apply_all(lambda item: item, [1, 2])) == (15, 5)

@@ -48,6 +48,8 @@ impl Builder<'_> {
         let cells: Vec<V> = match known.filter(|closure| closure.len() == usize::from(count)) {
             Some(closure) => closure.as_slice().iter().map(|cell| self.constant(cell)).collect(),
             None => {
+                // Only the guard on an inlined function's code says that it has these cells, and that was a while ago.
+                self.proof = Some(self.emit(Op::Pin, Repr::Void, &[]));
                 let closure = self.load(CLOSURE, &[function]);
                 (0..count).map(|index| self.load(Access::fixed(Field::Object, tuple::ITEMS as i32 + 8 * i32::from(index)), &[closure])).collect()
             }
