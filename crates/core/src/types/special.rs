@@ -74,13 +74,13 @@ macro_rules! specials {
             $(
                 special!($left, $binary_slot, Role::Plain, Some(Slot::$binary_slot(|t, a, b| {
                     dispatch::operator(t, a, b, None, SlotId::$binary_slot, [intern!($left), intern!($right)])
-                })), "value, /", concat!("Return ", $before, "self", $between, "value", $after, ".")),
+                })), "value, /", concat!("What ", $before, "self", $between, "value", $after, " calls.")),
                 special!($right, $binary_slot, Role::Reflected, None,
-                    "value, /", concat!("Return ", $before, "value", $between, "self", $after, ".")),
+                    "value, /", concat!("What ", $before, "value", $between, "self", $after, " calls.")),
             )*
             $(special!($inplace, $inplace_slot, Role::Plain,
                 Some(Slot::$inplace_slot(|t, a, b| ops::call_special(t, a, intern!($inplace), std::slice::from_ref(b)))),
-                "value, /", concat!("Return self", $symbol, "value.")),)*
+                "value, /", concat!("What self", $symbol, "value calls.")),)*
             $(special!($sequence, $sequence_slot, Role::Plain, None, "value, /", $sequence_doc),)*
             special!("__buffer__", get_buffer, Role::Plain, Some(Slot::get_buffer(buffer::python_get_buffer)),
                 "flags, /", "Give a memoryview of the object's memory."),
@@ -95,52 +95,52 @@ pub(super) static SPECIALS: [Special; 86] = specials! {
         "__new__", new, Role::Plain, "*args, **kwargs", "";
         "__init__", init, Role::Plain, "/, *args, **kwargs", "Set up a new instance; the class's help lists the arguments.";
         "__del__", finalize, Role::Plain, "/", "Runs just before the instance is freed.";
-        "__call__", call, Role::Plain, "/, *args, **kwargs", "Return self(*args, **kwargs).";
-        "__getattribute__", get_attribute, Role::Plain, "name, /", "Return getattr(self, name).";
+        "__call__", call, Role::Plain, "/, *args, **kwargs", "What self(*args, **kwargs) calls.";
+        "__getattribute__", get_attribute, Role::Plain, "name, /", "What getattr(self, name) calls.";
         "__getattr__", get_attribute, Role::Fallback, "name, /", "";
-        "__setattr__", set_attribute, Role::Plain, "name, value, /", "Do setattr(self, name, value).";
-        "__delattr__", set_attribute, Role::Undo, "name, /", "Do delattr(self, name).";
+        "__setattr__", set_attribute, Role::Plain, "name, value, /", "What setattr(self, name, value) calls.";
+        "__delattr__", set_attribute, Role::Undo, "name, /", "What delattr(self, name) calls.";
         "__get__", descriptor_get, Role::Plain, "instance, owner=None, /", "Read this attribute of an instance or its class.";
         "__set__", descriptor_set, Role::Plain, "instance, value, /", "Assign this attribute of an instance.";
         "__delete__", descriptor_set, Role::Undo, "instance, /", "Remove this attribute from an instance.";
-        "__hash__", hash, Role::Plain, "/", "Return hash(self).";
-        "__lt__", compare, Role::Compare(Comparison::Lt), "value, /", "Return self<value.";
-        "__le__", compare, Role::Compare(Comparison::Le), "value, /", "Return self<=value.";
-        "__eq__", compare, Role::Compare(Comparison::Eq), "value, /", "Return self==value.";
-        "__ne__", compare, Role::Compare(Comparison::Ne), "value, /", "Return self!=value.";
-        "__gt__", compare, Role::Compare(Comparison::Gt), "value, /", "Return self>value.";
-        "__ge__", compare, Role::Compare(Comparison::Ge), "value, /", "Return self>=value.";
-        "__bool__", truth, Role::Plain, "/", "Return bool(self).";
-        "__iter__", iter, Role::Plain, "/", "Return iter(self).";
-        "__next__", next, Role::Plain, "/", "Return next(self).";
-        "__len__", length, Role::Plain, "/", "Return len(self).";
-        "__getitem__", get_item, Role::Plain, "key, /", "Return self[key].";
-        "__setitem__", set_item, Role::Plain, "key, value, /", "Do self[key] = value.";
-        "__delitem__", set_item, Role::Undo, "key, /", "Do del self[key].";
-        "__contains__", contains, Role::Plain, "key, /", "Return bool(key in self).";
-        "__pow__", power, Role::Plain, "value, mod=None, /", "Return pow(self, value, mod).";
-        "__rpow__", power, Role::Reflected, "value, mod=None, /", "Return pow(value, self, mod).";
-        "__ipow__", inplace_power, Role::Plain, "value, /", "Return self**=value.";
+        "__hash__", hash, Role::Plain, "/", "What hash(self) calls.";
+        "__lt__", compare, Role::Compare(Comparison::Lt), "value, /", "What self<value calls.";
+        "__le__", compare, Role::Compare(Comparison::Le), "value, /", "What self<=value calls.";
+        "__eq__", compare, Role::Compare(Comparison::Eq), "value, /", "What self==value calls.";
+        "__ne__", compare, Role::Compare(Comparison::Ne), "value, /", "What self!=value calls.";
+        "__gt__", compare, Role::Compare(Comparison::Gt), "value, /", "What self>value calls.";
+        "__ge__", compare, Role::Compare(Comparison::Ge), "value, /", "What self>=value calls.";
+        "__bool__", truth, Role::Plain, "/", "What bool(self) calls.";
+        "__iter__", iter, Role::Plain, "/", "What iter(self) calls.";
+        "__next__", next, Role::Plain, "/", "What next(self) calls.";
+        "__len__", length, Role::Plain, "/", "What len(self) calls.";
+        "__getitem__", get_item, Role::Plain, "key, /", "What self[key] calls.";
+        "__setitem__", set_item, Role::Plain, "key, value, /", "What self[key] = value calls.";
+        "__delitem__", set_item, Role::Undo, "key, /", "What del self[key] calls.";
+        "__contains__", contains, Role::Plain, "key, /", "What key in self calls.";
+        "__pow__", power, Role::Plain, "value, mod=None, /", "What pow(self, value, mod) calls.";
+        "__rpow__", power, Role::Reflected, "value, mod=None, /", "What pow(value, self, mod) calls.";
+        "__ipow__", inplace_power, Role::Plain, "value, /", "What self**=value calls.";
     }
     sequence {
-        "__add__", concat, "Return self+value.";
-        "__iadd__", inplace_concat, "Return self+=value.";
-        "__mul__", repeat, "Return self*value.";
-        "__rmul__", repeat, "Return value*self.";
-        "__imul__", inplace_repeat, "Return self*=value.";
+        "__add__", concat, "What self+value calls.";
+        "__iadd__", inplace_concat, "What self+=value calls.";
+        "__mul__", repeat, "What self*value calls.";
+        "__rmul__", repeat, "What value*self calls.";
+        "__imul__", inplace_repeat, "What self*=value calls.";
     }
     unary {
-        "__repr__", repr, "Return repr(self).";
-        "__str__", str, "Return str(self).";
+        "__repr__", repr, "What repr(self) calls.";
+        "__str__", str, "What str(self) calls.";
         "__await__", awaitable, "Return the iterator that await drives.";
-        "__aiter__", async_iter, "Return aiter(self).";
-        "__anext__", async_next, "Return anext(self).";
-        "__neg__", negative, "-self";
-        "__pos__", positive, "+self";
-        "__abs__", absolute, "abs(self)";
-        "__invert__", invert, "~self";
-        "__int__", to_int, "int(self)";
-        "__float__", to_float, "float(self)";
+        "__aiter__", async_iter, "What aiter(self) calls.";
+        "__anext__", async_next, "What anext(self) calls.";
+        "__neg__", negative, "What -self calls.";
+        "__pos__", positive, "What +self calls.";
+        "__abs__", absolute, "What abs(self) calls.";
+        "__invert__", invert, "What ~self calls.";
+        "__int__", to_int, "What int(self) calls.";
+        "__float__", to_float, "What float(self) calls.";
         "__index__", index, "Return the int that self stands for as an index.";
     }
     binary {
