@@ -2,7 +2,7 @@
 
 use taipan_core::Code;
 use taipan_core::audit;
-use taipan_core::native::SYS;
+use taipan_core::native::{ModuleDef, SYS};
 use taipan_core::prelude::*;
 use taipan_interp::tracing::monitoring::{self, Event, TOOLS};
 use taipan_interp::tracing::{set_profile_function, set_trace_function};
@@ -43,7 +43,8 @@ fn call_tracing(t: &Thread, function: &Value, arguments: &Tuple) -> PyResult {
     outcome
 }
 
-native_module!(MONITORING, "sys.monitoring", "Callbacks for the events of running code.");
+/// An attribute of `sys`, which cannot be imported by name.
+static MONITORING: ModuleDef = ModuleDef { name: "sys.monitoring", doc: "Callbacks for the events of running code." };
 
 #[module_init(SYS)]
 fn add_monitoring(t: &Thread, sys: &Module) -> PyResult<()> {
