@@ -18,7 +18,8 @@ struct Case {
     stderr: &'static [&'static str],
 }
 
-const QUIET: Case = Case { name: "", arguments: &["main.py"], script: b"", stdin: "", status: 0, stdout: "", stderr: &[] };
+const QUIET: Case =
+    Case { name: "", arguments: &["main.py"], script: b"", stdin: "", status: 0, stdout: "", stderr: &[] };
 const SHOW_ARGUMENTS: &[u8] = b"import sys\nprint(sys.argv[1:], __name__)\n";
 
 const CASES: &[Case] = &[

@@ -27,7 +27,9 @@ fn script_trials() -> Vec<Trial> {
     let mut trials = Vec::new();
     for folder in ["lang", "lib", "taipan"] {
         let entries = WalkDir::new(root.join(folder)).sort_by_file_name().into_iter();
-        for entry in entries.filter_entry(|entry| entry.depth() < 2 || !entry.file_name().as_encoded_bytes().starts_with(b"_")) {
+        for entry in
+            entries.filter_entry(|entry| entry.depth() < 2 || !entry.file_name().as_encoded_bytes().starts_with(b"_"))
+        {
             let script = entry.expect("the tests are readable").into_path();
             if script.extension().is_some_and(|extension| extension == "py") {
                 let name = script.strip_prefix(&root).expect("it was found there").display().to_string();

@@ -10,9 +10,15 @@ pub enum Constant<'a> {
     Bool(bool),
     Int(i64),
     /// An integer outside `i64`. The magnitude is little-endian, without trailing zero bytes.
-    BigInt { negative: bool, magnitude: &'a [u8] },
+    BigInt {
+        negative: bool,
+        magnitude: &'a [u8],
+    },
     Float(f64),
-    Complex { real: f64, imag: f64 },
+    Complex {
+        real: f64,
+        imag: f64,
+    },
     /// UTF-8 in which each surrogate stands alone as its own three bytes, as under `surrogatepass`.
     Str(&'a [u8]),
     Bytes(&'a [u8]),

@@ -79,7 +79,9 @@ impl Arguments<'_> {
 /// The docstring that opens `body`, if there is one, in the encoding of [`Constant::Str`].
 pub fn docstring<'a>(body: &[Stmt<'a>]) -> Option<&'a [u8]> {
     match body.first()?.kind {
-        StmtKind::Expr { value: &Expr { kind: ExprKind::Constant { value: Constant::Str(text), .. }, .. } } => Some(text),
+        StmtKind::Expr { value: &Expr { kind: ExprKind::Constant { value: Constant::Str(text), .. }, .. } } => {
+            Some(text)
+        }
         _ => None,
     }
 }

@@ -9,7 +9,8 @@ const NOWHERE: Span = Span { line: -1, col: -1, end_line: -1, end_col: -1 };
 /// `"%s and %5r" % (a, b)` as the f-string that does the same, if `node` is that simple.
 pub fn percent_format<'a>(arena: &'a Arena, node: &Expr<'a>) -> Option<&'a Expr<'a>> {
     let ExprKind::BinOp { left, op: Operator::Mod, right } = node.kind else { return None };
-    let (ExprKind::Constant { value: Constant::Str(mut rest), .. }, ExprKind::Tuple { elts, .. }) = (left.kind, right.kind)
+    let (ExprKind::Constant { value: Constant::Str(mut rest), .. }, ExprKind::Tuple { elts, .. }) =
+        (left.kind, right.kind)
     else {
         return None;
     };

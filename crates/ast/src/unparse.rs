@@ -176,7 +176,9 @@ impl Writer {
             ExprKind::YieldFrom { value } => self.text("(yield from ").then(value, TEST)?.end(")"),
             ExprKind::Compare { left, ops, comparators } => {
                 self.expression(left, BIT_OR)?;
-                ops.iter().zip(comparators).try_for_each(|(&op, right)| self.text(comparison(op)).expression(right, BIT_OR))
+                ops.iter()
+                    .zip(comparators)
+                    .try_for_each(|(&op, right)| self.text(comparison(op)).expression(right, BIT_OR))
             }
             ExprKind::Call { func, args, keywords } => self.then(func, ATOM)?.arguments(args, keywords),
             ExprKind::FormattedValue { .. } | ExprKind::Interpolation { .. } => self.string_piece(node),
@@ -184,7 +186,8 @@ impl Writer {
             ExprKind::TemplateStr { values } => self.text("t").quoted_pieces(values),
             ExprKind::Constant { value, kind } => self.text(kind.unwrap_or_default()).constant(value).end(""),
             ExprKind::Attribute { value, attr, .. } => {
-                let is_integer = matches!(value.kind, ExprKind::Constant { value: Constant::Int(_) | Constant::BigInt { .. }, .. });
+                let is_integer =
+                    matches!(value.kind, ExprKind::Constant { value: Constant::Int(_) | Constant::BigInt { .. }, .. });
                 self.then(value, ATOM)?.text(if is_integer { " ." } else { "." }).end(attr)
             }
             ExprKind::Subscript { value, slice, .. } => self.then(value, ATOM)?.text("[").then(slice, TUPLE)?.end("]"),
@@ -254,7 +257,9 @@ impl Writer {
             Constant::None => self.text("None"),
             Constant::Ellipsis => self.text("..."),
             Constant::Bool(value) => self.text(if value { "True" } else { "False" }),
-            Constant::Int(_) | Constant::BigInt { .. } => self.text(&value.to_integer().unwrap_or_default().to_string()),
+            Constant::Int(_) | Constant::BigInt { .. } => {
+                self.text(&value.to_integer().unwrap_or_default().to_string())
+            }
             Constant::Float(value) => self.text(&finite(float::repr(value))),
             Constant::Complex { real, imag } => self.text(&finite(Complex { re: real, im: imag }.repr())),
             Constant::Str(text) => self.repr(|out| escape::write_str_repr(out, decode_text(text).as_text())),
@@ -289,7 +294,9 @@ impl Writer {
         let start = self.out.len();
         let (conversion, format_spec) = match piece.kind {
             ExprKind::Constant { value: Constant::Str(text), .. } => {
-                self.out.extend(text.iter().flat_map(|&byte| std::iter::repeat_n(byte, 1 + usize::from(b"{}".contains(&byte)))));
+                self.out.extend(
+                    text.iter().flat_map(|&byte| std::iter::repeat_n(byte, 1 + usize::from(b"{}".contains(&byte)))),
+                );
                 return Ok(());
             }
             ExprKind::JoinedStr { values } => return values.iter().try_for_each(|piece| self.string_piece(piece)),

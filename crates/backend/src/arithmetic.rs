@@ -73,15 +73,16 @@ impl Lowering<'_> {
     fn floor_divide(&mut self, x: clif::Value, y: clif::Value) -> clif::Value {
         let sign = self.cursor.ins().sshr_imm_u(x, 63);
         let magnitude = self.cursor.ins().bxor(x, sign);
-        let quotient = match self.function.bits(self.function[self.current].args[1]).filter(|&divisor| divisor as i64 > 1) {
-            Some(divisor) => {
-                let (multiplier, shift) = reciprocal(divisor);
-                let multiplier = self.word(multiplier);
-                let high = self.cursor.ins().umulhi(magnitude, multiplier);
-                self.cursor.ins().ushr_imm_u(high, i64::from(shift))
-            }
-            None => self.cursor.ins().udiv(magnitude, y),
-        };
+        let quotient =
+            match self.function.bits(self.function[self.current].args[1]).filter(|&divisor| divisor as i64 > 1) {
+                Some(divisor) => {
+                    let (multiplier, shift) = reciprocal(divisor);
+                    let multiplier = self.word(multiplier);
+                    let high = self.cursor.ins().umulhi(magnitude, multiplier);
+                    self.cursor.ins().ushr_imm_u(high, i64::from(shift))
+                }
+                None => self.cursor.ins().udiv(magnitude, y),
+            };
         self.cursor.ins().bxor(quotient, sign)
     }
 
@@ -193,7 +194,8 @@ impl Lowering<'_> {
         let ((done, result), slow) = (self.new_join(I64), self.new_block());
         self.cursor.ins().brif(needs_box, slow, &[], done, &[word.into()]);
         self.start_cold(slow);
-        let boxed = self.call_runtime(if op == Op::BoxInt { self.runtime.box_int } else { self.runtime.box_float }, &[number]);
+        let boxed =
+            self.call_runtime(if op == Op::BoxInt { self.runtime.box_int } else { self.runtime.box_float }, &[number]);
         self.cursor.ins().jump(done, &[boxed.into()]);
         self.start(done);
         result
@@ -228,7 +230,11 @@ mod tests {
             let (multiplier, shift) = super::reciprocal(divisor);
             let last_multiple = top - top % divisor;
             for n in [0, 1, divisor - 1, divisor, top / 3, last_multiple - 1, last_multiple, top] {
-                assert_eq!(((u128::from(n) * u128::from(multiplier)) >> 64) as u64 >> shift, n / divisor, "{n} / {divisor}");
+                assert_eq!(
+                    ((u128::from(n) * u128::from(multiplier)) >> 64) as u64 >> shift,
+                    n / divisor,
+                    "{n} / {divisor}"
+                );
             }
         }
     }

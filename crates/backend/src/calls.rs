@@ -56,7 +56,8 @@ impl Lowering<'_> {
         let size = &mut self.cursor.func.sized_stack_slots[self.outgoing].size;
         *size = (*size).max(values.len() as u32 * 8);
         for (position, &value) in values.iter().enumerate() {
-            let (word, address) = (self.value(value), self.cursor.ins().stack_addr(I64, self.outgoing, position as i32 * 8));
+            let (word, address) =
+                (self.value(value), self.cursor.ins().stack_addr(I64, self.outgoing, position as i32 * 8));
             self.cursor.ins().store(MEMORY, word, address, 0);
         }
         self.cursor.ins().stack_addr(I64, self.outgoing, 0)
@@ -68,7 +69,9 @@ impl Lowering<'_> {
         let number = self.cursor.ins().iconst(I32, i64::from(point));
         self.store_in_activation(number, offset_of!(Activation, exit));
         let state = self.plan.exits.points[point as usize].state;
-        i64::from(self.function[state].depth - self.plan.exits.linked_depth.expect("code that calls Python enters first"))
+        i64::from(
+            self.function[state].depth - self.plan.exits.linked_depth.expect("code that calls Python enters first"),
+        )
     }
 
     fn add_depth(&mut self, frames: i64) {

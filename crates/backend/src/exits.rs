@@ -66,7 +66,14 @@ impl Plan {
         let states = vec![None; function.states.len()];
         let exits = Exits { points: Vec::new(), states, homes: Vec::new(), linked_depth: None };
         let (is_eager, words) = (vec![false; function.insts.len()], (size_of::<Activation>() / 8) as u32);
-        let mut plan = Self { exits, point_of: HashMap::default(), lazy: Vec::new(), is_eager, home_of: vec![None; function.insts.len()], words };
+        let mut plan = Self {
+            exits,
+            point_of: HashMap::default(),
+            lazy: Vec::new(),
+            is_eager,
+            home_of: vec![None; function.insts.len()],
+            words,
+        };
         let placed = function.placed(order);
         let mut shared = HashMap::default();
         let mut exits_needing = vec![0; function.insts.len()];
@@ -107,7 +114,8 @@ impl Plan {
     /// Gives the values whose slots the exit reads.
     fn add_point(&mut self, function: &Function, exit: &Exit, placed: &[bool]) -> Vec<Value> {
         let mut needed = Vec::new();
-        let [values, owned] = [&function[exit.state].values, &exit.owned].map(|values| self.homes_for(function, values, placed, &mut needed));
+        let [values, owned] = [&function[exit.state].values, &exit.owned]
+            .map(|values| self.homes_for(function, values, placed, &mut needed));
         self.exits.states[exit.state.index()] = Some(values);
         self.exits.points.push(ExitPoint { state: exit.state, reason: exit.reason, owned });
         needed.sort_unstable();
@@ -115,7 +123,13 @@ impl Plan {
         needed
     }
 
-    fn homes_for(&mut self, function: &Function, values: &[Value], placed: &[bool], needed: &mut Vec<Value>) -> Box<[HomeId]> {
+    fn homes_for(
+        &mut self,
+        function: &Function,
+        values: &[Value],
+        placed: &[bool],
+        needed: &mut Vec<Value>,
+    ) -> Box<[HomeId]> {
         values.iter().map(|&value| self.home_for(function, value, placed, needed)).collect()
     }
 

@@ -87,7 +87,10 @@ impl Backend {
     pub fn compile(&mut self, function: Function, runtime: &Runtime) -> Result<Compiled, Error> {
         self.context.clear();
         let exits = lower::lower(function, runtime, &mut self.context.func, self.isa.default_call_conv());
-        let compiled = self.context.compile(&*self.isa, &mut ControlPlane::default()).map_err(|error| Error::Codegen(error.inner))?;
+        let compiled = self
+            .context
+            .compile(&*self.isa, &mut ControlPlane::default())
+            .map_err(|error| Error::Codegen(error.inner))?;
         if !compiled.buffer.relocs().is_empty() {
             return Err(Error::NeedsLibrary);
         }

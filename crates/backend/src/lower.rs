@@ -4,7 +4,9 @@ use std::mem::offset_of;
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::types::{F64, I8, I64};
-use cranelift_codegen::ir::{self as clif, AbiParam, BlockArg, InstBuilder, MemFlagsData, StackSlotData, StackSlotKind};
+use cranelift_codegen::ir::{
+    self as clif, AbiParam, BlockArg, InstBuilder, MemFlagsData, StackSlotData, StackSlotKind,
+};
 use cranelift_codegen::isa::CallConv;
 use foldhash::HashMap;
 use taipan_ir::{Block, Cfg, Function, Op, Repr, Value};
@@ -52,7 +54,11 @@ pub(crate) fn lower(function: Function, runtime: &Runtime, target: &mut clif::Fu
             lowering.has_released |= matches!(function[value].op, Op::Release(_));
         }
         for &phi in function.phis(block) {
-            let param = lowering.cursor.func.dfg.append_block_param(lowering.blocks[block.index()], machine_type(function[phi].repr));
+            let param = lowering
+                .cursor
+                .func
+                .dfg
+                .append_block_param(lowering.blocks[block.index()], machine_type(function[phi].repr));
             lowering.values[phi.index()] = Some(param);
         }
     }
@@ -62,10 +68,21 @@ pub(crate) fn lower(function: Function, runtime: &Runtime, target: &mut clif::Fu
 }
 
 impl<'a> Lowering<'a> {
-    fn new(function: &'a Function, runtime: &'a Runtime, plan: Plan, target: &'a mut clif::Function, convention: CallConv) -> Self {
-        target.signature = clif::Signature { params: vec![AbiParam::new(I64); 3], returns: vec![AbiParam::new(I64)], call_conv: convention };
+    fn new(
+        function: &'a Function,
+        runtime: &'a Runtime,
+        plan: Plan,
+        target: &'a mut clif::Function,
+        convention: CallConv,
+    ) -> Self {
+        target.signature = clif::Signature {
+            params: vec![AbiParam::new(I64); 3],
+            returns: vec![AbiParam::new(I64)],
+            call_conv: convention,
+        };
         let blocks: Vec<_> = function.blocks.iter().map(|_| target.dfg.make_block()).collect();
-        let mut words = |count: u32| target.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, count * 8, 3));
+        let mut words =
+            |count: u32| target.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, count * 8, 3));
         let (outgoing, activation) = (words(0), words(plan.words));
         Self {
             function,
@@ -140,10 +157,13 @@ impl<'a> Lowering<'a> {
     fn transfer(&mut self, block: Block) {
         let function = self.function;
         match function[block].succs[..] {
-            [yes, no] => self.branch_on(function[self.current].args[0], self.blocks[yes.index()], self.blocks[no.index()]),
+            [yes, no] => {
+                self.branch_on(function[self.current].args[0], self.blocks[yes.index()], self.blocks[no.index()])
+            }
             [target] => {
                 let position = function.pred_position(block, target);
-                let args: Vec<BlockArg> = function.phis(target).iter().map(|&phi| self.value(function[phi].args[position]).into()).collect();
+                let args: Vec<BlockArg> =
+                    function.phis(target).iter().map(|&phi| self.value(function[phi].args[position]).into()).collect();
                 self.cursor.ins().jump(self.blocks[target.index()], &args);
             }
             _ => unreachable!("a jump has one target and a branch has two"),

@@ -23,7 +23,9 @@ impl Lowering<'_> {
         let (address, offset) = self.address(access, self.function[self.current].args.len());
         let ins = self.cursor.ins();
         match access.field {
-            Field::Object | Field::Optional | Field::Size | Field::Address | Field::I64 => ins.load(I64, MEMORY, address, offset),
+            Field::Object | Field::Optional | Field::Size | Field::Address | Field::I64 => {
+                ins.load(I64, MEMORY, address, offset)
+            }
             Field::F64 => ins.load(F64, MEMORY, address, offset),
             Field::I32 => ins.sload32(MEMORY, address, offset),
             Field::U32 => ins.uload32(MEMORY, address, offset),

@@ -112,10 +112,17 @@ fn set_code(t: &Thread, this: &Function, value: Option<&Value>) -> PyResult<()> 
     audit!(t, "object.__setattr__", this, "__code__", &code)?;
     let cells = this.closure.get().map_or(0, |closure| closure.len());
     if cells != code.free_count as usize {
-        raise!(t, ValueError, "{}() requires a code object with {cells} free vars, not {}", this.name.get(), code.free_count);
+        raise!(
+            t,
+            ValueError,
+            "{}() requires a code object with {cells} free vars, not {}",
+            this.name.get(),
+            code.free_count
+        );
     }
     if (code.flags ^ this.code().flags).intersects(CodeFlags::RESUMABLE) {
-        let message = "Assigning a code object of non-matching type is deprecated (e.g., from a generator to a plain function)";
+        let message =
+            "Assigning a code object of non-matching type is deprecated (e.g., from a generator to a plain function)";
         exception::warn(t, exception::DeprecationWarning::static_type(), message, 1)?;
     }
     this.set_code(code);
@@ -129,12 +136,14 @@ fn set_defaults(t: &Thread, this: &Function, value: Option<&Value>) -> PyResult<
 
 #[setter(Function, "__kwdefaults__")]
 fn set_keyword_defaults(t: &Thread, this: &Function, value: Option<&Value>) -> PyResult<()> {
-    optional(t, value, "__kwdefaults__ must be set to a dict object").map(|defaults| this.set_keyword_defaults(defaults))
+    optional(t, value, "__kwdefaults__ must be set to a dict object")
+        .map(|defaults| this.set_keyword_defaults(defaults))
 }
 
 #[setter(Function, "__type_params__")]
 fn set_type_params(t: &Thread, this: &Function, value: Option<&Value>) -> PyResult<()> {
-    required::<Tuple>(t, value, "__type_params__ must be set to a tuple").map(|params| this.type_params.set(Some(params.into())))
+    required::<Tuple>(t, value, "__type_params__ must be set to a tuple")
+        .map(|params| this.type_params.set(Some(params.into())))
 }
 
 #[setter(Function, "__annotate__")]

@@ -5,7 +5,13 @@ use taipan_core::types::SlotId;
 
 /// The arguments of `C.__new__`. Keywords are ignored if `class` has an `__init__` of its own.
 #[inline]
-pub fn for_new<'a, C: NativeClass>(t: &Thread, class: &Type, args: Args<'a>, least: usize, most: usize) -> PyResult<&'a [Value]> {
+pub fn for_new<'a, C: NativeClass>(
+    t: &Thread,
+    class: &Type,
+    args: Args<'a>,
+    least: usize,
+    most: usize,
+) -> PyResult<&'a [Value]> {
     let base = C::static_type();
     positional(t, base, args, least, most, || !class.slots().agree(base.slots(), SlotId::init))
 }

@@ -107,7 +107,8 @@ fn compare(t: &Thread, this: &List, other: &Value, op: Comparison) -> PyResult {
 
 #[slot(List, repr)]
 fn repr(t: &Thread, this: &List) -> PyResult {
-    t.guarding_repr(&this.as_value(), || sequence::display(t, "[", this.items(), "]")).unwrap_or_else(|| Ok("[...]".into()))
+    t.guarding_repr(&this.as_value(), || sequence::display(t, "[", this.items(), "]"))
+        .unwrap_or_else(|| Ok("[...]".into()))
 }
 
 /// Add an item at the end.
@@ -132,13 +133,17 @@ fn insert(t: &Thread, this: &List, index: isize, item: Value) -> PyResult<()> {
 #[method(List, "pop(self, index=-1, /)")]
 fn pop(t: &Thread, this: &List, index: isize) -> PyResult {
     let item = if index == -1 { this.pop() } else { this.remove(position(index, this.len())) };
-    item.ok_or_else(|| error!(t, IndexError, "pop {}", if this.is_empty() { "from empty list" } else { "index out of range" }))
+    item.ok_or_else(|| {
+        error!(t, IndexError, "pop {}", if this.is_empty() { "from empty list" } else { "index out of range" })
+    })
 }
 
 /// Take out the first item that equals value. It is a ValueError if none does.
 #[method(List, "remove(self, value, /)")]
 fn remove(t: &Thread, this: &List, value: &Value) -> PyResult<()> {
-    let Some(index) = this.find(t, value, 0, usize::MAX)? else { raise!(t, ValueError, "list.remove(x): x not in list") };
+    let Some(index) = this.find(t, value, 0, usize::MAX)? else {
+        raise!(t, ValueError, "list.remove(x): x not in list")
+    };
     drop(this.remove(index));
     Ok(())
 }

@@ -85,7 +85,8 @@ fn is_plain_int(value: &Value) -> bool {
 
 fn position_of_int(t: &Thread, range: &Range, value: &Value) -> PyResult<Option<Value>> {
     if let (Some(Progression { start, step, len }), Some(value)) = (range.as_small(), value.as_small()) {
-        let (index, remainder) = if step == 1 { (value - start, 0) } else { ((value - start) / step, (value - start) % step) };
+        let (index, remainder) =
+            if step == 1 { (value - start, 0) } else { ((value - start) / step, (value - start) % step) };
         return Ok((remainder == 0 && (0..len).contains(&index)).then(|| index.into()));
     }
     let offset = ops::subtract(t, value, &range.start)?;
@@ -109,7 +110,11 @@ fn search(t: &Thread, items: &Value, value: &Value) -> PyResult<Option<usize>> {
 
 #[slot(Range, contains)]
 fn contains(t: &Thread, this: &Range, value: &Value) -> PyResult<bool> {
-    Ok(if is_plain_int(value) { position_of_int(t, this, value)?.is_some() } else { search(t, &iter(this), value)?.is_some() })
+    Ok(if is_plain_int(value) {
+        position_of_int(t, this, value)?.is_some()
+    } else {
+        search(t, &iter(this), value)?.is_some()
+    })
 }
 
 /// The position of value. It is a ValueError if the range does not hold it.
@@ -134,7 +139,8 @@ fn count(t: &Thread, this: &Range, value: &Value) -> PyResult<usize> {
 
 /// What equal ranges share: the length, and the start and step as far as they matter.
 fn identity(range: &Range) -> [Value; 3] {
-    let matters = |part: &Value, least_len| range.len.as_small().is_none_or(|len| len >= least_len).then_some(part).into();
+    let matters =
+        |part: &Value, least_len| range.len.as_small().is_none_or(|len| len >= least_len).then_some(part).into();
     [range.len.clone(), matters(&range.start, 1), matters(&range.step, 2)]
 }
 

@@ -14,8 +14,13 @@ fn sorted(t: &Thread, args: Args) -> PyResult<Ref<List>> {
     let list = List::from_iterable(t, &Args::new(args.positional()).between(t, "sorted", 1, 1)?[0])?;
     match args.keywords().next() {
         None => list.sort(t, None, false)?,
-        Some((name, key)) if args.values().len() == 2 && name.equals("key") => list.sort(t, key.unless_none(), false)?,
-        Some(_) => drop(args.keywords().with_positional(&[], |args| ops::call_method(t, &list.as_value(), intern!("sort"), args))?),
+        Some((name, key)) if args.values().len() == 2 && name.equals("key") => {
+            list.sort(t, key.unless_none(), false)?
+        }
+        Some(_) => drop(
+            args.keywords()
+                .with_positional(&[], |args| ops::call_method(t, &list.as_value(), intern!("sort"), args))?,
+        ),
     }
     Ok(list)
 }
@@ -40,7 +45,12 @@ fn max(t: &Thread, args: Args) -> PyResult {
 fn extreme(t: &Thread, args: Args, name: &str, beats: Comparison) -> PyResult {
     match args.values() {
         [a, b] if !args.has_keywords() => Ok(if ops::compare_truth(t, b, a, beats)? { b } else { a }.clone()),
-        [only] if !args.has_keywords() && let Some(best) = extreme_of_ints(only, beats) => Ok(best.into()),
+        [only]
+            if !args.has_keywords()
+                && let Some(best) = extreme_of_ints(only, beats) =>
+        {
+            Ok(best.into())
+        }
         _ => extreme_of_many(t, args, name, beats),
     }
 }
@@ -83,7 +93,9 @@ fn extreme_of_many(t: &Thread, args: Args, name: &str, beats: Comparison) -> PyR
     };
     match candidates {
         [iterable] => ops::for_each(t, iterable, consider)?,
-        _ if default.is_some() => raise!(t, TypeError, "Cannot specify a default for {name}() with multiple positional arguments"),
+        _ if default.is_some() => {
+            raise!(t, TypeError, "Cannot specify a default for {name}() with multiple positional arguments")
+        }
         _ => candidates.iter().cloned().try_for_each(&mut consider)?,
     }
     let found = best.map(|(item, _)| item).or_else(|| default.cloned());
@@ -91,7 +103,11 @@ fn extreme_of_many(t: &Thread, args: Args, name: &str, beats: Comparison) -> PyR
 }
 
 /// The key function and the default.
-fn extreme_options<'a>(t: &Thread, keywords: Keywords<'a>, name: &str) -> PyResult<(Option<&'a Value>, Option<&'a Value>)> {
+fn extreme_options<'a>(
+    t: &Thread,
+    keywords: Keywords<'a>,
+    name: &str,
+) -> PyResult<(Option<&'a Value>, Option<&'a Value>)> {
     let (mut key, mut default) = (None, None);
     for (keyword, value) in keywords {
         match keyword.as_ascii() {
@@ -143,16 +159,19 @@ impl Total {
         let exact_float = || item.is_exactly::<Float>().then(|| number::as_f64(item)).flatten();
         match self {
             Self::Int(total) => {
-                let term = (item.is_exactly::<Int>() || item.as_bool().is_some()).then(|| number::as_i64(item)).flatten();
+                let term =
+                    (item.is_exactly::<Int>() || item.as_bool().is_some()).then(|| number::as_i64(item)).flatten();
                 match term.and_then(|term| total.checked_add(term)) {
                     Some(sum) => *total = sum,
                     None => *self = Self::inexact(ops::add(t, &self.value(), item)?),
                 }
             }
-            Self::Float(total) => match exact_float().map_or_else(|| number::int_to_f64(t, item), |term| Ok(Some(term)))? {
-                Some(term) => total.add(term),
-                None => *self = Self::complex(ops::add(t, &self.value(), item)?),
-            },
+            Self::Float(total) => {
+                match exact_float().map_or_else(|| number::int_to_f64(t, item), |term| Ok(Some(term)))? {
+                    Some(term) => total.add(term),
+                    None => *self = Self::complex(ops::add(t, &self.value(), item)?),
+                }
+            }
             Self::Complex(real, imaginary) => {
                 if let Some(term) = item.downcast_exact::<Complex>() {
                     real.add(term.real);
@@ -184,8 +203,12 @@ fn sum(t: &Thread, iterable: &Value, start: Value) -> PyResult {
     let mut items = ops::Items::of(t, iterable)?;
     let mut total = match start.is_exactly::<Int>().then(|| number::as_i64(&start)).flatten() {
         Some(start) => Total::Int(start),
-        None if start.is_instance::<Str>() => raise!(t, TypeError, "sum() can't sum strings [use ''.join(seq) instead]"),
-        None if start.is_instance::<Bytes>() => raise!(t, TypeError, "sum() can't sum bytes [use b''.join(seq) instead]"),
+        None if start.is_instance::<Str>() => {
+            raise!(t, TypeError, "sum() can't sum strings [use ''.join(seq) instead]")
+        }
+        None if start.is_instance::<Bytes>() => {
+            raise!(t, TypeError, "sum() can't sum bytes [use b''.join(seq) instead]")
+        }
         None if start.is_instance::<ByteArray>() => {
             raise!(t, TypeError, "sum() can't sum bytearray [use b''.join(seq) instead]");
         }

@@ -76,7 +76,8 @@ pub fn count_matches(mut find: impl FnMut(usize) -> PyResult<Option<usize>>) -> 
 }
 
 pub fn push_repr(t: &Thread, out: &mut TextBuf, value: &Value) -> PyResult<()> {
-    let mut push = |text: Text| out.try_reserve(text.len()).map(|()| out.push_text(text)).map_err(|_| exception::memory_error(t));
+    let mut push =
+        |text: Text| out.try_reserve(text.len()).map(|()| out.push_text(text)).map_err(|_| exception::memory_error(t));
     match value.as_small() {
         Some(number) => push(Text::Latin1(itoa::Buffer::new().format(number).as_bytes())),
         None => push(ops::repr(t, value)?.as_text()),

@@ -1,10 +1,10 @@
 //! The methods of `slice`.
 
 use crate::sequence;
+use taipan_core::Slice;
 use taipan_core::prelude::*;
 use taipan_core::slice::exact_bound;
 use taipan_core::tuple::Hasher;
-use taipan_core::Slice;
 
 fn parts(slice: &Slice) -> [Value; 3] {
     [slice.start.clone(), slice.stop.clone(), slice.step.clone()]

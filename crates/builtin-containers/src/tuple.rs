@@ -33,9 +33,10 @@ fn hash(t: &Thread, this: &Tuple) -> PyResult<i64> {
 #[slot(Tuple, get_item)]
 fn get_item(t: &Thread, this: &Tuple, key: &Value) -> PyResult {
     match Subscript::of(t, key, "tuple")? {
-        Subscript::Index(index) => {
-            this.get(position(index, this.len())).cloned().ok_or_else(|| error!(t, IndexError, "tuple index out of range"))
-        }
+        Subscript::Index(index) => this
+            .get(position(index, this.len()))
+            .cloned()
+            .ok_or_else(|| error!(t, IndexError, "tuple index out of range")),
         Subscript::Slice(bounds) => Ok(this.slice(t, bounds)?.into()),
     }
 }

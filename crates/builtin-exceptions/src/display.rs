@@ -9,9 +9,9 @@ use std::fmt::Write as _;
 use std::io::Write as _;
 use std::os::unix::ffi::OsStringExt;
 use taipan_core::exception::{BaseException, RuntimeError, SyntaxError, SystemExit, Traceback};
-use taipan_core::{audit, import};
 use taipan_core::native::SYS;
 use taipan_core::prelude::*;
+use taipan_core::{audit, import};
 use taipan_parser::{decode_source, normalize_newlines};
 
 const DEFAULT_LIMIT: isize = 1000;
@@ -26,7 +26,8 @@ pub fn source_line(t: &Thread, filename: &Str, line: i32) -> Option<String> {
     std::fs::metadata(&path).ok().filter(std::fs::Metadata::is_file)?;
     let bytes = std::fs::read(path).ok()?;
     let decode = |bytes: &[u8], encoding: &str| Str::decode(t, bytes, encoding, "replace").map(|text| text.to_string());
-    let source = t.preserving_exception(|| decode_source(&bytes, decode)).unwrap_or_else(|_| String::from_utf8_lossy(&bytes));
+    let source =
+        t.preserving_exception(|| decode_source(&bytes, decode)).unwrap_or_else(|_| String::from_utf8_lossy(&bytes));
     normalize_newlines(&source, false).split_inclusive('\n').nth(index).map(str::to_owned)
 }
 
@@ -51,7 +52,13 @@ pub(crate) fn report(t: &Thread, text: &TextBuf) {
 }
 
 /// Appends what `show` makes of `value`, or `fallback` if that fails.
-pub(crate) fn push_shown(t: &Thread, out: &mut TextBuf, show: fn(&Thread, &Value) -> PyResult<Ref<Str>>, value: &Value, fallback: &str) {
+pub(crate) fn push_shown(
+    t: &Thread,
+    out: &mut TextBuf,
+    show: fn(&Thread, &Value) -> PyResult<Ref<Str>>,
+    value: &Value,
+    fallback: &str,
+) {
     match t.preserving_exception(|| show(t, value)) {
         Ok(text) => out.push_text(text.as_text()),
         Err(Raised) => out.push_str(fallback),
@@ -129,7 +136,11 @@ fn plain_text(t: &Thread, exception: &Value) -> TextBuf {
     }
     let mut out = TextBuf::new();
     if chain.is_empty() {
-        _ = writeln!(out, "TypeError: print_exception(): Exception expected for value, {} found", exception.type_name());
+        _ = writeln!(
+            out,
+            "TypeError: print_exception(): Exception expected for value, {} found",
+            exception.type_name()
+        );
     }
     for (exception, transition) in chain.iter().rev() {
         push_exception(t, &mut out, exception);

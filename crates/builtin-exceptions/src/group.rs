@@ -24,7 +24,12 @@ fn new(t: &Thread, class: &Type, args: Args) -> PyResult {
         raise!(t, TypeError, "{NAME} takes exactly 2 arguments ({} given)", args.positional().len());
     };
     if !message.is_instance::<Str>() {
-        raise!(t, TypeError, "{NAME} argument 1 must be str, not {}", if message.is_none() { "None" } else { message.type_name() });
+        raise!(
+            t,
+            TypeError,
+            "{NAME} argument 1 must be str, not {}",
+            if message.is_none() { "None" } else { message.type_name() }
+        );
     }
     if !ops::is_sequence(sequence) {
         raise!(t, TypeError, "second argument (exceptions) must be a sequence");
@@ -52,7 +57,9 @@ fn class_holding(t: &Thread, requested: &Type, members: &[Value]) -> PyResult<Re
     let ordinary = exception_group(t)?;
     match members.iter().all(Value::is_instance::<Exception>) {
         true if std::ptr::eq(requested, BaseExceptionGroup::static_type()) => Ok(ordinary),
-        false if std::ptr::eq(requested, &*ordinary) => raise!(t, TypeError, "Cannot nest BaseExceptions in an ExceptionGroup"),
+        false if std::ptr::eq(requested, &*ordinary) => {
+            raise!(t, TypeError, "Cannot nest BaseExceptions in an ExceptionGroup")
+        }
         false if requested.is_subtype(Exception::static_type()) => {
             raise!(t, TypeError, "Cannot nest BaseExceptions in '{}'", requested.name())
         }
@@ -68,7 +75,8 @@ fn init(t: &Thread, this: &BaseException, args: Args) -> PyResult<()> {
 #[slot(BaseExceptionGroup, str)]
 fn str(t: &Thread, this: &BaseExceptionGroup) -> PyResult<Ref<Str>> {
     let count = this.members().len();
-    ops::str(t, &message(this))?.add(t, &Str::new(&format!(" ({count} sub-exception{})", if count > 1 { "s" } else { "" })))
+    ops::str(t, &message(this))?
+        .add(t, &Str::new(&format!(" ({count} sub-exception{})", if count > 1 { "s" } else { "" })))
 }
 
 /// Shows the members that it has, in the kind of sequence that they came in, whatever has become of that since.
@@ -76,7 +84,9 @@ fn str(t: &Thread, this: &BaseExceptionGroup) -> PyResult<Ref<Str>> {
 fn repr(t: &Thread, this: &BaseExceptionGroup) -> PyResult<Ref<Str>> {
     let members = match (this.sequence_repr.get(), this.base.args.get().as_slice()) {
         (Some(shown), _) => shown,
-        (None, [_, list]) if list.is_instance::<List>() => ops::repr(t, &List::from_vec(this.members().as_slice().to_vec()).into())?,
+        (None, [_, list]) if list.is_instance::<List>() => {
+            ops::repr(t, &List::from_vec(this.members().as_slice().to_vec()).into())?
+        }
         (None, _) => ops::repr(t, &this.members().into())?,
     };
     let name = Str::new(this.class().short_name());
@@ -101,13 +111,22 @@ fn derive(t: &Thread, this: &BaseExceptionGroup, members: &Value) -> PyResult {
     call!(t, &BaseExceptionGroup::static_type().as_value(), message(this), members)
 }
 
-fn partition(t: &Thread, group: &Value, condition: &Value, keep_rest: bool) -> PyResult<(Option<Value>, Option<Value>)> {
+fn partition(
+    t: &Thread,
+    group: &Value,
+    condition: &Value,
+    keep_rest: bool,
+) -> PyResult<(Option<Value>, Option<Value>)> {
     if ops::is_callable(condition) && !condition.is_instance::<Type>() {
         return exception::split(t, group, &|member| ops::truth(t, &call!(t, condition, member)?), keep_rest);
     }
     let classes = condition.downcast_exact::<Tuple>().map_or(std::slice::from_ref(condition), Tuple::as_slice);
     if classes.iter().any(|class| as_exception_class(class).is_none()) {
-        raise!(t, TypeError, "expected an exception type, a tuple of exception types, or a callable (other than a class)");
+        raise!(
+            t,
+            TypeError,
+            "expected an exception type, a tuple of exception types, or a callable (other than a class)"
+        );
     }
     exception::split(t, group, &|member| Ok(exception::matches(member, condition)), keep_rest)
 }

@@ -21,8 +21,11 @@ fn str(t: &Thread, this: &ImportError) -> PyResult {
 /// Tell pickle how to rebuild this exception.
 #[method(ImportError, "__reduce__(self, /)")]
 fn reduce(this: &ImportError) -> Value {
-    let attributes =
-        [(intern!("name"), this.name.get()), (intern!("path"), this.path.get()), (intern!("name_from"), this.name_from.get())];
+    let attributes = [
+        (intern!("name"), this.name.get()),
+        (intern!("path"), this.path.get()),
+        (intern!("name_from"), this.name_from.get()),
+    ];
     base::reduced(&this.base, this.base.args.get(), base::state_with(&this.base, &attributes))
 }
 

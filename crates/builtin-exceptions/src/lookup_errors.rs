@@ -37,7 +37,10 @@ attributes!(AttributeError {
 /// The state for pickle, which leaves out `obj` because that often cannot be pickled.
 #[method(AttributeError, "__getstate__(self, /)")]
 fn state(this: &AttributeError) -> Option<Ref<Dict>> {
-    base::state_with(&this.base, &[(intern!("name"), this.name.get()), (intern!("args"), Some(this.base.args.get().into()))])
+    base::state_with(
+        &this.base,
+        &[(intern!("name"), this.name.get()), (intern!("args"), Some(this.base.args.get().into()))],
+    )
 }
 
 /// Tell pickle how to rebuild this exception.

@@ -32,7 +32,9 @@ fn waits_for_init(class: &Type) -> bool {
         (Some(own), Some(inherited)) => own.is(&inherited),
         _ => true,
     };
-    class.has_flag(taipan_core::types::flags::HEAP_TYPE) && !inherits(intern!("__init__")) && inherits(intern!("__new__"))
+    class.has_flag(taipan_core::types::flags::HEAP_TYPE)
+        && !inherits(intern!("__init__"))
+        && inherits(intern!("__new__"))
 }
 
 /// `errno`, `strerror` and up to three more, or nothing if the arguments do not have that form.
@@ -59,7 +61,9 @@ fn fill(t: &Thread, this: &OSError, args: Args) -> PyResult<()> {
     let mut kept = args.without_keywords(t, this.class().name())?;
     let detail = |index: usize| details(args.values()).get(index).cloned();
     match detail(2).filter(|third| !third.is_none()) {
-        Some(count) if this.as_value().is_exactly::<BlockingIOError>() && is_number(&count) => set_written(t, this, Some(&count))?,
+        Some(count) if this.as_value().is_exactly::<BlockingIOError>() && is_number(&count) => {
+            set_written(t, this, Some(&count))?
+        }
         Some(filename) => {
             this.filename.set(Some(filename));
             this.filename2.set(detail(4).filter(|second| !second.is_none()));
@@ -84,7 +88,8 @@ fn str(t: &Thread, this: &OSError) -> PyResult<Ref<Str>> {
         return base::str(t, &this.base);
     }
     let shown = |attribute: &Attribute| ops::str(t, &attribute.get().unwrap_or_default());
-    let mut text = Str::concat(t, &[intern!("[Errno "), &*shown(&this.errno)?, intern!("] "), &*shown(&this.strerror)?])?;
+    let mut text =
+        Str::concat(t, &[intern!("[Errno "), &*shown(&this.errno)?, intern!("] "), &*shown(&this.strerror)?])?;
     for (separator, name) in [(intern!(": "), &this.filename), (intern!(" -> "), &this.filename2)] {
         let Some(name) = name.get() else { break };
         text = Str::concat(t, &[&text, separator, &*ops::repr(t, &name)?])?;

@@ -16,7 +16,8 @@ fn init(t: &Thread, this: &SyntaxError, args: Args) -> PyResult<()> {
         5 => raise!(t, TypeError, "end_offset must be provided when end_lineno is provided"),
         _ => {}
     }
-    let fields = [&this.filename, &this.lineno, &this.offset, &this.text, &this.end_lineno, &this.end_offset, &this.metadata];
+    let fields =
+        [&this.filename, &this.lineno, &this.offset, &this.text, &this.end_lineno, &this.end_offset, &this.metadata];
     fields.iter().enumerate().for_each(|(index, field)| field.set(details.get(index).cloned()));
     Ok(())
 }

@@ -10,7 +10,14 @@ fn optional_traceback(value: &Value) -> Result<Option<Ref<Traceback>>, Value> {
 }
 
 #[slot(Traceback, new, "traceback(tb_next, tb_frame, tb_lasti, tb_lineno)")]
-fn new(t: &Thread, _class: &Type, next: &Value, frame: Ref<FrameObject>, offset: i32, line: i32) -> PyResult<Ref<Traceback>> {
+fn new(
+    t: &Thread,
+    _class: &Type,
+    next: &Value,
+    frame: Ref<FrameObject>,
+    offset: i32,
+    line: i32,
+) -> PyResult<Ref<Traceback>> {
     match optional_traceback(next) {
         Ok(next) => Ok(Traceback::new(next, frame, offset, line)),
         Err(other) => raise!(t, TypeError, "expected traceback object or None, got '{}'", other.type_name()),
@@ -26,7 +33,9 @@ fn next(this: &Traceback) -> Option<Ref<Traceback>> {
 #[setter(Traceback, "tb_next")]
 fn set_next(t: &Thread, this: &Traceback, next: Option<&Value>) -> PyResult<()> {
     let Some(next) = next else { raise!(t, TypeError, "can't delete tb_next attribute") };
-    let Ok(next) = optional_traceback(next) else { raise!(t, TypeError, "expected traceback object, got '{}'", next.type_name()) };
+    let Ok(next) = optional_traceback(next) else {
+        raise!(t, TypeError, "expected traceback object, got '{}'", next.type_name())
+    };
     if entries(next.clone()).any(|entry| std::ptr::eq(&*entry, this)) {
         raise!(t, ValueError, "traceback loop detected");
     }

@@ -2,7 +2,9 @@
 
 use crate::{attributes, base};
 use std::cell::Cell;
-use taipan_core::exception::{BaseException, CodecFault, UnicodeDecodeError, UnicodeEncodeError, UnicodeTranslateError};
+use taipan_core::exception::{
+    BaseException, CodecFault, UnicodeDecodeError, UnicodeEncodeError, UnicodeTranslateError,
+};
 use taipan_core::prelude::*;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -50,7 +52,9 @@ fn describe(t: &Thread, fault: &CodecFault, action: Action) -> PyResult<Ref<Str>
     let (start, end) = (fault.start.get(), fault.end.get());
     let only = usize::try_from(start).ok().filter(|_| start.checked_add(1) == Some(end));
     let (noun, unit) = match (action, object.downcast::<Bytes>(), object.downcast::<Str>()) {
-        (Action::Decode, Some(bytes), _) => ("byte", only.and_then(|at| bytes.as_slice().get(at)).map(|byte| format!("{byte:#04x}"))),
+        (Action::Decode, Some(bytes), _) => {
+            ("byte", only.and_then(|at| bytes.as_slice().get(at)).map(|byte| format!("{byte:#04x}")))
+        }
         (Action::Decode, None, _) => raise!(t, TypeError, "UnicodeError 'object' attribute must be a bytes"),
         (_, _, Some(text)) => ("character", only.and_then(|at| text.as_text().get(at)).map(quoted_escape)),
         (_, _, None) => raise!(t, TypeError, "UnicodeError 'object' attribute must be a string"),

@@ -99,7 +99,9 @@ impl Step {
     fn resume(&self, t: &Thread, resumption: Resumption) -> PyResult<Resumed> {
         let (generator, progress) = (self.generator(), self.progress.get());
         match (progress, resumption) {
-            (Progress::Spent, _) if self.is_send() => raise!(t, RuntimeError, "cannot reuse already awaited __anext__()/asend()"),
+            (Progress::Spent, _) if self.is_send() => {
+                raise!(t, RuntimeError, "cannot reuse already awaited __anext__()/asend()")
+            }
             (Progress::Spent, _) => raise!(t, RuntimeError, "cannot reuse already awaited aclose()/athrow()"),
             (_, Resumption::Send(_)) if !self.is_send() && generator.state.get() == State::Finished => {
                 self.set_progress(Progress::Spent);
@@ -110,7 +112,9 @@ impl Step {
         }
         let outcome = match (resumption, &self.request) {
             (Resumption::Throw(arguments), _) => engine::throw(t, generator, arguments, true),
-            (Resumption::Send(value), _) if progress == Progress::Awaited || !value.is_none() => engine::send(t, generator, value.clone()),
+            (Resumption::Send(value), _) if progress == Progress::Awaited || !value.is_none() => {
+                engine::send(t, generator, value.clone())
+            }
             (_, Request::Send(value)) => engine::send(t, generator, value.clone()),
             (_, Request::Throw(arguments)) => engine::throw(t, generator, arguments.as_slice(), false),
             (_, Request::Close) => {
@@ -131,7 +135,9 @@ impl Step {
         let closing = matches!(self.request, Request::Close);
         match outcome {
             Ok(Resumed::Yielded(_)) if closing => raise!(t, RuntimeError, "async generator ignored GeneratorExit"),
-            Ok(Resumed::Yielded(item)) => return Ok(Resumed::Returned(item.downcast_exact::<Yielded>().map(|it| &it.value).into())),
+            Ok(Resumed::Yielded(item)) => {
+                return Ok(Resumed::Returned(item.downcast_exact::<Yielded>().map(|it| &it.value).into()));
+            }
             Ok(Resumed::Returned(_)) => _ = exception::raise_with(t, exception::StopAsyncIteration::static_type(), &[]),
             Err(Raised) => {}
         }

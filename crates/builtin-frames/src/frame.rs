@@ -63,7 +63,11 @@ fn set_line(t: &Thread, this: &FrameObject, line: Option<&Value>) -> PyResult<()
         Some(line) if !line.is_exactly::<number::Int>() => raise!(t, ValueError, "lineno must be an integer"),
         Some(line) => {
             let line = number::as_i64(line).and_then(|line| line.try_into().ok());
-            taipan_interp::tracing::jump_to_line(t, this, line.ok_or_else(|| error!(t, ValueError, "lineno out of range"))?)
+            taipan_interp::tracing::jump_to_line(
+                t,
+                this,
+                line.ok_or_else(|| error!(t, ValueError, "lineno out of range"))?,
+            )
         }
     }
 }

@@ -24,14 +24,17 @@ pub fn yielded(t: &Thread, step: PyResult<Resumed>) -> PyResult {
 pub fn throw_arguments<'a>(t: &Thread, name: &str, args: Args<'a>) -> PyResult<&'a [Value]> {
     let arguments = args.between(t, name, 1, 3)?;
     if arguments.len() > 1 {
-        let message = format!("the (type, exc, tb) signature of {name}() is deprecated, use the single-arg signature instead.");
+        let message =
+            format!("the (type, exc, tb) signature of {name}() is deprecated, use the single-arg signature instead.");
         exception::warn(t, exception::DeprecationWarning::static_type(), &message, 1)?;
     }
     Ok(arguments)
 }
 
 fn assign_name(t: &Thread, field: &Field<Ref<Str>>, attribute: &str, value: Option<&Value>) -> PyResult<()> {
-    let Some(name) = value.and_then(Value::downcast::<Str>) else { raise!(t, TypeError, "{attribute} must be set to a string object") };
+    let Some(name) = value.and_then(Value::downcast::<Str>) else {
+        raise!(t, TypeError, "{attribute} must be set to a string object")
+    };
     field.set(name.to_ref());
     Ok(())
 }

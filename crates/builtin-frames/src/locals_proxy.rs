@@ -73,7 +73,9 @@ fn is_dict_or_proxy(value: &Value) -> bool {
 
 #[slot(LocalsProxy, new, "FrameLocalsProxy(frame, /)")]
 fn new(t: &Thread, _class: &Type, args: Args) -> PyResult<Ref<LocalsProxy>> {
-    let [frame] = args.positional() else { raise!(t, TypeError, "FrameLocalsProxy expected 1 argument, got {}", args.positional().len()) };
+    let [frame] = args.positional() else {
+        raise!(t, TypeError, "FrameLocalsProxy expected 1 argument, got {}", args.positional().len())
+    };
     let Some(frame) = frame.downcast() else { raise!(t, TypeError, "expect frame, not {}", frame.type_name()) };
     if args.has_keywords() {
         raise!(t, TypeError, "FrameLocalsProxy takes no keyword arguments");
@@ -88,7 +90,9 @@ fn length(this: &LocalsProxy) -> usize {
 
 #[slot(LocalsProxy, get_item)]
 fn get_item(t: &Thread, this: &LocalsProxy, key: &Value) -> PyResult {
-    let Some(value) = this.get(t, key)? else { raise!(t, KeyError, "local variable '{}' is not defined", ops::repr(t, key)?) };
+    let Some(value) = this.get(t, key)? else {
+        raise!(t, KeyError, "local variable '{}' is not defined", ops::repr(t, key)?)
+    };
     Ok(value)
 }
 
@@ -112,7 +116,8 @@ fn iter(t: &Thread, this: &LocalsProxy) -> PyResult {
 
 #[slot(LocalsProxy, repr)]
 fn repr(t: &Thread, this: &LocalsProxy) -> PyResult<Ref<Str>> {
-    t.guarding_repr(&this.as_value(), || ops::repr(t, &copy(t, this)?.as_value())).unwrap_or_else(|| Ok(Str::new("{...}")))
+    t.guarding_repr(&this.as_value(), || ops::repr(t, &copy(t, this)?.as_value()))
+        .unwrap_or_else(|| Ok(Str::new("{...}")))
 }
 
 #[slot(LocalsProxy, compare)]
@@ -136,7 +141,11 @@ fn merge(t: &Thread, a: &Value, b: &Value) -> PyResult {
 
 #[slot(LocalsProxy, inplace_or)]
 fn merge_in_place(t: &Thread, this: &LocalsProxy, other: &Value) -> PyResult {
-    if is_dict_or_proxy(other) { update(t, this, other).map(|()| this.to_value()) } else { Ok(Value::not_implemented()) }
+    if is_dict_or_proxy(other) {
+        update(t, this, other).map(|()| this.to_value())
+    } else {
+        Ok(Value::not_implemented())
+    }
 }
 
 /// Assign each item of a dict or of another such view.
@@ -145,7 +154,9 @@ fn update(t: &Thread, this: &LocalsProxy, other: &Value) -> PyResult<()> {
     if !is_dict_or_proxy(other) {
         raise!(t, TypeError, "update() argument must be dict or another FrameLocalsProxy");
     }
-    ops::collect(t, &call_method!(t, other, "keys")?)?.iter().try_for_each(|key| this.set(t, key, &ops::get_item(t, other, key)?))
+    ops::collect(t, &call_method!(t, other, "keys")?)?
+        .iter()
+        .try_for_each(|key| this.set(t, key, &ops::get_item(t, other, key)?))
 }
 
 /// Return a dict of the variables as they are now.

@@ -31,8 +31,22 @@ macro_rules! hook_functions {
     };
 }
 
-hook_functions!(set_trace_function, trace_function, "sys.settrace", "settrace(function, /)", "_settraceallthreads(function, /)", "gettrace()");
-hook_functions!(set_profile_function, profile_function, "sys.setprofile", "setprofile(function, /)", "_setprofileallthreads(function, /)", "getprofile()");
+hook_functions!(
+    set_trace_function,
+    trace_function,
+    "sys.settrace",
+    "settrace(function, /)",
+    "_settraceallthreads(function, /)",
+    "gettrace()"
+);
+hook_functions!(
+    set_profile_function,
+    profile_function,
+    "sys.setprofile",
+    "setprofile(function, /)",
+    "_setprofileallthreads(function, /)",
+    "getprofile()"
+);
 
 /// Call func(*args) with tracing on, from inside a trace function.
 #[function(SYS, "call_tracing(func, args, /)")]
@@ -50,16 +64,26 @@ static MONITORING: ModuleDef = ModuleDef { name: "sys.monitoring", doc: "Callbac
 fn add_monitoring(t: &Thread, sys: &Module) -> PyResult<()> {
     let module = Module::from_definition(t, &MONITORING);
     let bits = Event::NAMES.iter().enumerate().map(|(bit, &name)| (name, 1 << bit));
-    module.add("events", taipan_mod_runtime::SimpleNamespace::new(bits.chain([("NO_EVENTS", 0)]).map(|(name, bit)| (name, Value::small(bit)))));
+    module.add(
+        "events",
+        taipan_mod_runtime::SimpleNamespace::new(
+            bits.chain([("NO_EVENTS", 0)]).map(|(name, bit)| (name, Value::small(bit))),
+        ),
+    );
     module.add("DISABLE", monitoring::disable());
     module.add("MISSING", monitoring::missing());
-    [("DEBUGGER_ID", 0), ("COVERAGE_ID", 1), ("PROFILER_ID", 2), ("OPTIMIZER_ID", 5)].into_iter().for_each(|(name, id)| module.add(name, id));
+    [("DEBUGGER_ID", 0), ("COVERAGE_ID", 1), ("PROFILER_ID", 2), ("OPTIMIZER_ID", 5)]
+        .into_iter()
+        .for_each(|(name, id)| module.add(name, id));
     sys.add("monitoring", module);
     Ok(())
 }
 
 fn valid_tool(t: &Thread, id: i32) -> PyResult<usize> {
-    usize::try_from(id).ok().filter(|&id| id < TOOLS).ok_or_else(|| error!(t, ValueError, "invalid tool {id} (must be between 0 and {})", TOOLS - 1))
+    usize::try_from(id)
+        .ok()
+        .filter(|&id| id < TOOLS)
+        .ok_or_else(|| error!(t, ValueError, "invalid tool {id} (must be between 0 and {})", TOOLS - 1))
 }
 
 /// Checks a set of events for a tool, and leaves out of it the events that others imply.
@@ -144,7 +168,8 @@ fn get_events(t: &Thread, id: i32) -> PyResult<u32> {
 #[function(MONITORING, "set_events(tool_id, event_set, /)")]
 fn set_events(t: &Thread, id: i32, events: i32) -> PyResult<()> {
     let id = valid_tool(t, id)?;
-    valid_events(t, id, events, Event::Branch.bit() - 1, "event set").map(|events| monitoring::set_events(t, id, events))
+    valid_events(t, id, events, Event::Branch.bit() - 1, "event set")
+        .map(|events| monitoring::set_events(t, id, events))
 }
 
 /// Return the further events that a tool hears of in one code object.

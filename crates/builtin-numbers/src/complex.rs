@@ -58,7 +58,9 @@ fn convert(t: &Thread, value: &Value) -> PyResult<Pair> {
     match number::call_complex_method(t, value)? {
         Some(number) => Ok(number),
         None if number::is_real(value) => Ok(number::to_f64(t, value)?.into()),
-        None => raise!(t, TypeError, "complex() argument must be a string or a number, not {}", value.class().full_name()),
+        None => {
+            raise!(t, TypeError, "complex() argument must be a string or a number, not {}", value.class().full_name())
+        }
     }
 }
 
@@ -87,7 +89,8 @@ fn from_parts(t: &Thread, class: &Type, args: Args) -> PyResult<Pair> {
 /// A complex part is deprecated. Only the real part is asked for its `__complex__`.
 fn part(t: &Thread, value: &Value, name: &str) -> PyResult<Operand> {
     let complaint = || format!("complex() argument '{name}' must be a real number, not {}", value.class().full_name());
-    let converted = if name == "real" && value.header().is_some() { number::call_complex_method(t, value)? } else { None };
+    let converted =
+        if name == "real" && value.header().is_some() { number::call_complex_method(t, value)? } else { None };
     match converted.or_else(|| value.downcast().map(Complex::get)) {
         Some(complex) => {
             if converted.is_none() || !number::is_real(value) {
@@ -129,7 +132,9 @@ fn compare(this: &Complex, other: &Value, op: Comparison) -> Value {
         Some(other) => Some(this.get() == other.get()),
         None => float::order(this.real, other).map(|order| this.imaginary == 0.0 && order.is_some_and(|it| it.is_eq())),
     };
-    equal.filter(|_| op.is_equality()).map_or_else(Value::not_implemented, |equal| (equal == (op == Comparison::Eq)).into())
+    equal
+        .filter(|_| op.is_equality())
+        .map_or_else(Value::not_implemented, |equal| (equal == (op == Comparison::Eq)).into())
 }
 
 #[inline]

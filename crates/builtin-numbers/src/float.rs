@@ -182,7 +182,9 @@ fn ceil(t: &Thread, this: &Value) -> PyResult {
 #[method(Float, "__round__(self, ndigits=None, /)")]
 pub fn round(t: &Thread, this: &Value, places: Option<&Value>) -> PyResult {
     match places {
-        Some(places) => float::round(get(this), number::to_isize_clamped(t, places)? as i64).or_raise(t).map(Value::from),
+        Some(places) => {
+            float::round(get(this), number::to_isize_clamped(t, places)? as i64).or_raise(t).map(Value::from)
+        }
         None => number::truncate(t, get(this).round_ties_even()),
     }
 }

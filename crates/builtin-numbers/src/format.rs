@@ -11,9 +11,14 @@ type Writer<'a> = &'a dyn Fn(&mut TextBuf, &Spec, Punctuation) -> Result<(), For
 /// Calls `write` with the punctuation of the current locale.
 fn with_locale<R>(write: impl FnOnce(Punctuation) -> R) -> R {
     let locale::Conventions { numeric, groupings: [_, (_, groups)], .. } = locale::conventions();
-    let decode = |(_, bytes): (_, Vec<u8>)| locale::decode(&bytes).into_iter().filter_map(char::from_u32).collect::<String>();
+    let decode =
+        |(_, bytes): (_, Vec<u8>)| locale::decode(&bytes).into_iter().filter_map(char::from_u32).collect::<String>();
     let [decimal_point, separator] = locale::with_charset_of(libc::LC_NUMERIC, || numeric.map(decode));
-    write(Punctuation { decimal_point: &decimal_point, separator: &separator, groups: groups.strip_suffix(&[0]).unwrap_or(&groups) })
+    write(Punctuation {
+        decimal_point: &decimal_point,
+        separator: &separator,
+        groups: groups.strip_suffix(&[0]).unwrap_or(&groups),
+    })
 }
 
 fn format_with(t: &Thread, this: &Value, spec: &Str, default_kind: u8, write: Writer) -> PyResult {
@@ -37,7 +42,9 @@ fn format_with(t: &Thread, this: &Value, spec: &Str, default_kind: u8, write: Wr
 #[method(Int, "__format__(self, format_spec, /)")]
 fn format_int(t: &Thread, this: &Value, spec: &Str) -> PyResult {
     let limit = number::MAX_STR_DIGITS.get();
-    format_with(t, this, spec, b'd', &|out, spec, locale| format::int(out, crate::int::view(this).limbs(), spec, locale, limit))
+    format_with(t, this, spec, b'd', &|out, spec, locale| {
+        format::int(out, crate::int::view(this).limbs(), spec, locale, limit)
+    })
 }
 
 /// Write the number as a format spec asks.

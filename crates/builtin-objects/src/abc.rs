@@ -156,7 +156,11 @@ fn instance_check(t: &Thread, this: &Value, instance: &Value) -> PyResult {
         return Ok(false.into());
     }
     let outcome = call_method!(t, this, "__subclasscheck__", &claimed)?;
-    if claimed.is(&real) || ops::truth(t, &outcome)? { Ok(outcome) } else { call_method!(t, this, "__subclasscheck__", real) }
+    if claimed.is(&real) || ops::truth(t, &outcome)? {
+        Ok(outcome)
+    } else {
+        call_method!(t, this, "__subclasscheck__", real)
+    }
 }
 
 /// Tell whether a class counts as a subclass of an abstract one.
@@ -174,7 +178,9 @@ fn subclass_check(t: &Thread, this: &Value, subclass: &Value) -> PyResult<bool> 
     let verdict = call_method!(t, this, "__subclasshook__", subclass)?;
     let is_subclass = match verdict.as_bool() {
         Some(verdict) => verdict,
-        None if !verdict.is_not_implemented() => raise!(t, AssertionError, "__subclasshook__ must return either False, True, or NotImplemented"),
+        None if !verdict.is_not_implemented() => {
+            raise!(t, AssertionError, "__subclasshook__ must return either False, True, or NotImplemented")
+        }
         None if this.downcast().is_some_and(|this| class.is_subtype(this)) => true,
         None => known.registered.contains(subclass) || derives_indirectly(t, this, &known, subclass)?,
     };
@@ -184,7 +190,8 @@ fn subclass_check(t: &Thread, this: &Value, subclass: &Value) -> PyResult<bool> 
 
 /// Asks the registered classes, and then the real subclasses.
 fn derives_indirectly(t: &Thread, this: &Value, known: &Knowledge, class: &Value) -> PyResult<bool> {
-    let derives_from_any = |bases: Vec<Value>| bases.iter().try_fold(false, |found, base| Ok(found || ops::is_subclass(t, class, base)?));
+    let derives_from_any =
+        |bases: Vec<Value>| bases.iter().try_fold(false, |found, base| Ok(found || ops::is_subclass(t, class, base)?));
     if derives_from_any(known.registered.classes())? {
         return Ok(true);
     }
@@ -198,7 +205,12 @@ fn derives_indirectly(t: &Thread, this: &Value, known: &Knowledge, class: &Value
 #[function(ABC, "_get_dump(self, /)")]
 fn dump(t: &Thread, this: &Value) -> PyResult<Ref<Tuple>> {
     let known = Knowledge::of(t, this)?;
-    Ok(tuple![known.registered.to_set(t)?, known.subclasses.to_set(t)?, known.strangers.to_set(t)?, known.registrations_seen.get()])
+    Ok(tuple![
+        known.registered.to_set(t)?,
+        known.subclasses.to_set(t)?,
+        known.strangers.to_set(t)?,
+        known.registrations_seen.get()
+    ])
 }
 
 /// Forget the classes that were registered with this one.

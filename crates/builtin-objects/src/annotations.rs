@@ -17,7 +17,9 @@ fn compute(t: &Thread, annotate: Option<Value>) -> PyResult {
 fn checked_annotate<'a>(t: &Thread, value: Option<&'a Value>) -> PyResult<&'a Value> {
     match value {
         None => raise!(t, TypeError, "cannot delete __annotate__ attribute"),
-        Some(value) if !value.is_none() && !ops::is_callable(value) => raise!(t, TypeError, "__annotate__ must be callable or None"),
+        Some(value) if !value.is_none() && !ops::is_callable(value) => {
+            raise!(t, TypeError, "__annotate__ must be callable or None")
+        }
         Some(value) => Ok(value),
     }
 }

@@ -27,15 +27,25 @@ pub fn own_attribute(t: &Thread, class: &Type, name: &Str) -> PyResult<Option<Va
 /// The new value of an attribute that a mutable class can change but not lose.
 fn assigned<'a>(t: &Thread, class: &Type, name: &Str, value: Option<&'a Value>) -> PyResult<&'a Value> {
     class.check_mutable(t, name)?;
-    let Some(value) = value else { raise!(t, TypeError, "cannot delete '{name}' attribute of immutable type '{}'", class.name()) };
+    let Some(value) = value else {
+        raise!(t, TypeError, "cannot delete '{name}' attribute of immutable type '{}'", class.name())
+    };
     audit!(t, "object.__setattr__", class, name, value)?;
     Ok(value)
 }
 
-fn assigned_as<'a, T: Object>(t: &Thread, class: &Type, name: &Str, value: Option<&'a Value>, kind: &str) -> PyResult<&'a T> {
+fn assigned_as<'a, T: Object>(
+    t: &Thread,
+    class: &Type,
+    name: &Str,
+    value: Option<&'a Value>,
+    kind: &str,
+) -> PyResult<&'a T> {
     let value = assigned(t, class, name, value)?;
     let given = if kind == "string" { format!("'{}'", value.type_name()) } else { value.type_name().to_owned() };
-    value.downcast().ok_or_else(|| error!(t, TypeError, "can only assign {kind} to {}.{name}, not {given}", class.name()))
+    value
+        .downcast()
+        .ok_or_else(|| error!(t, TypeError, "can only assign {kind} to {}.{name}, not {given}", class.name()))
 }
 
 fn store(t: &Thread, class: &Type, name: &Str, value: Option<&Value>) -> PyResult<()> {
@@ -119,8 +129,15 @@ fn text_signature(this: &Type) -> Value {
     if !this.is_heap() {
         return this.text_signature().into();
     }
-    let doc = this.dict().get_str(intern!("__doc__")).as_ref().and_then(Value::downcast).map(Str::to_string).unwrap_or_default();
-    let declared = doc.strip_prefix(this.name()).and_then(|rest| rest.split_once("\n--\n\n")).map(|(signature, _)| signature);
+    let doc = this
+        .dict()
+        .get_str(intern!("__doc__"))
+        .as_ref()
+        .and_then(Value::downcast)
+        .map(Str::to_string)
+        .unwrap_or_default();
+    let declared =
+        doc.strip_prefix(this.name()).and_then(|rest| rest.split_once("\n--\n\n")).map(|(signature, _)| signature);
     declared.filter(|it| it.starts_with('(') && it.ends_with(')') && !it.contains("\n\n")).into()
 }
 
@@ -180,7 +197,10 @@ fn weak_reference_offset(this: &Type) -> isize {
 
 #[class_init(Type)]
 fn members(_t: &Thread, dict: &Dict) -> PyResult<()> {
-    present_as_members(dict, &["__base__", "__basicsize__", "__itemsize__", "__flags__", "__dictoffset__", "__weakrefoffset__"]);
+    present_as_members(
+        dict,
+        &["__base__", "__basicsize__", "__itemsize__", "__flags__", "__dictoffset__", "__weakrefoffset__"],
+    );
     Ok(())
 }
 

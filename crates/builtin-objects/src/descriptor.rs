@@ -22,7 +22,8 @@ fn qualified(t: &Thread, class: &Type, name: &dyn std::fmt::Display) -> PyResult
 /// How pickle gets an attribute back.
 fn reduce_to_getattr(t: &Thread, owner: Value, name: Value) -> PyResult {
     let name_in_builtins = intern!("getattr").as_value();
-    let getattr = ops::find_item(t, &current_builtins(t), &name_in_builtins)?.ok_or_else(|| error!(t, AttributeError, "getattr"))?;
+    let getattr = ops::find_item(t, &current_builtins(t), &name_in_builtins)?
+        .ok_or_else(|| error!(t, AttributeError, "getattr"))?;
     Ok((getattr, (owner, name)).into())
 }
 
@@ -90,7 +91,9 @@ descriptors! {
 }
 
 fn equality(op: Comparison, equal: Option<bool>) -> Value {
-    equal.filter(|_| op.is_equality()).map_or_else(Value::not_implemented, |equal| Value::bool(equal == (op == Comparison::Eq)))
+    equal
+        .filter(|_| op.is_equality())
+        .map_or_else(Value::not_implemented, |equal| Value::bool(equal == (op == Comparison::Eq)))
 }
 
 fn hash_of_pair(receiver: u64, function: usize) -> i64 {
@@ -108,7 +111,9 @@ mod method_wrapper {
 
     #[slot(MethodWrapper, compare)]
     fn compare(this: &MethodWrapper, other: &Value, op: Comparison) -> Value {
-        let is_same = |other: &MethodWrapper| this.descriptor.as_ptr() == other.descriptor.as_ptr() && this.receiver.is(&other.receiver);
+        let is_same = |other: &MethodWrapper| {
+            this.descriptor.as_ptr() == other.descriptor.as_ptr() && this.receiver.is(&other.receiver)
+        };
         equality(op, other.downcast().map(is_same))
     }
 
@@ -168,7 +173,9 @@ mod builtin_function {
     #[slot(BuiltinFunction, repr)]
     fn repr(this: &BuiltinFunction) -> String {
         match bound_to(this) {
-            Some(receiver) => format!("<built-in method {} of {} object at {:#x}>", name(this), receiver.type_name(), receiver.word()),
+            Some(receiver) => {
+                format!("<built-in method {} of {} object at {:#x}>", name(this), receiver.type_name(), receiver.word())
+            }
             None => format!("<built-in function {}>", name(this)),
         }
     }
@@ -222,7 +229,8 @@ mod builtin_function {
 
     #[method(BuiltinFunction, "__reduce__(self, /)")]
     fn reduce(t: &Thread, this: &BuiltinFunction) -> PyResult {
-        bound_to(this).map_or_else(|| Ok(name(this).into()), |receiver| reduce_to_getattr(t, receiver.clone(), name(this).into()))
+        bound_to(this)
+            .map_or_else(|| Ok(name(this).into()), |receiver| reduce_to_getattr(t, receiver.clone(), name(this).into()))
     }
 }
 

@@ -66,7 +66,9 @@ pub fn merge_class_names(t: &Thread, names: &Dict, class: &Value) -> PyResult<()
 fn init_subclass(t: &Thread, class: &Type, args: Args) -> PyResult<()> {
     match args.values().len() {
         0 => Ok(()),
-        _ if args.has_keywords() => raise!(t, TypeError, "{}.__init_subclass__() takes no keyword arguments", class.qualname()),
+        _ if args.has_keywords() => {
+            raise!(t, TypeError, "{}.__init_subclass__() takes no keyword arguments", class.qualname())
+        }
         given => raise!(t, TypeError, "{}.__init_subclass__() takes no arguments ({given} given)", class.qualname()),
     }
 }

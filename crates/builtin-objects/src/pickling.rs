@@ -8,7 +8,11 @@ use taipan_core::{BaseObject, instance};
 
 fn from_copyreg(t: &Thread, name: &Str) -> PyResult {
     let module = intern!("copyreg");
-    ops::get_attribute(t, &t.interpreter().modules().get_str(module).map_or_else(|| import_module(t, module), Ok)?, name)
+    ops::get_attribute(
+        t,
+        &t.interpreter().modules().get_str(module).map_or_else(|| import_module(t, module), Ok)?,
+        name,
+    )
 }
 
 fn is_inherited(method: &Value) -> bool {
@@ -75,14 +79,21 @@ fn constructor_arguments(t: &Thread, this: &Value) -> PyResult<ConstructorArgume
     let ask = |name: &Str| {
         let Some(method) = ops::find_special(t, this, name)? else { return Ok(None) };
         let result = method.call(t, this, Args::default())?.into_ref::<Tuple>();
-        result.map(Some).map_err(|other| error!(t, TypeError, "{name} should return a tuple, not '{}'", other.type_name()))
+        result
+            .map(Some)
+            .map_err(|other| error!(t, TypeError, "{name} should return a tuple, not '{}'", other.type_name()))
     };
     let Some(both) = ask(intern!("__getnewargs_ex__"))? else { return Ok((ask(intern!("__getnewargs__"))?, None)) };
     let [positional, keywords] = both.as_slice() else {
         raise!(t, ValueError, "__getnewargs_ex__ should return a tuple of length 2, not {}", both.len());
     };
     let refuse = |which, wanted, given: &Value| {
-        error!(t, TypeError, "{which} item of the tuple returned by __getnewargs_ex__ must be a {wanted}, not '{}'", given.type_name())
+        error!(
+            t,
+            TypeError,
+            "{which} item of the tuple returned by __getnewargs_ex__ must be a {wanted}, not '{}'",
+            given.type_name()
+        )
     };
     let positional = positional.downcast::<Tuple>().ok_or_else(|| refuse("first", "tuple", positional))?;
     let keywords = keywords.downcast::<Dict>().ok_or_else(|| refuse("second", "dict", keywords))?;
@@ -101,8 +112,10 @@ fn default_state(t: &Thread, this: &Value, is_all: bool) -> PyResult {
     if is_all && class.item_size() != 0 {
         raise!(t, TypeError, "cannot pickle {} objects", class.name());
     }
-    let has_attributes = instance::attributes(this).is_none_or(|it| it.dictionary().is_some() || !it.shape().is_empty());
-    let attributes = Value::from(has_attributes.then(|| instance::dict(this)).flatten().filter(|dict| !dict.is_empty()));
+    let has_attributes =
+        instance::attributes(this).is_none_or(|it| it.dictionary().is_some() || !it.shape().is_empty());
+    let attributes =
+        Value::from(has_attributes.then(|| instance::dict(this)).flatten().filter(|dict| !dict.is_empty()));
     let names = slot_names(t, &class)?;
     let count = names.as_ref().map_or(0, |names| names.len());
     let words = count + usize::from(class.dict_offset().is_some());
@@ -129,7 +142,9 @@ fn slot_names(t: &Thread, class: &Type) -> PyResult<Option<Ref<List>>> {
     match names.into_ref() {
         Ok(names) => Ok(Some(names)),
         Err(other) if other.is_none() => Ok(None),
-        Err(other) if is_cached => raise!(t, TypeError, "{}.__slotnames__ should be a list or None, not {}", class.name(), other.type_name()),
+        Err(other) if is_cached => {
+            raise!(t, TypeError, "{}.__slotnames__ should be a list or None, not {}", class.name(), other.type_name())
+        }
         Err(_) => raise!(t, TypeError, "copyreg._slotnames didn't return a list or None"),
     }
 }

@@ -11,9 +11,22 @@ fn new(class: &Type, _args: Args) -> Ref<Property> {
 }
 
 #[slot(Property, init, "property(fget=None, fset=None, fdel=None, doc=None)")]
-fn init(t: &Thread, this: &Property, get: Option<Value>, set: Option<Value>, delete: Option<Value>, doc: Option<Value>) -> PyResult<()> {
+fn init(
+    t: &Thread,
+    this: &Property,
+    get: Option<Value>,
+    set: Option<Value>,
+    delete: Option<Value>,
+    doc: Option<Value>,
+) -> PyResult<()> {
     watch::descriptor_will_change(this.header());
-    let _old = (this.getter.replace(get.clone()), this.setter.replace(set), this.deleter.replace(delete), this.doc.take(), this.name.take());
+    let _old = (
+        this.getter.replace(get.clone()),
+        this.setter.replace(set),
+        this.deleter.replace(delete),
+        this.doc.take(),
+        this.name.take(),
+    );
     let name = intern!("__doc__");
     let getters_doc = match get {
         Some(get) if doc.is_none() => ops::find_attribute(t, &get, name)?.filter(|doc| !doc.is_none()),

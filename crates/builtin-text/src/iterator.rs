@@ -6,7 +6,8 @@ use taipan_core::str::iterator::{AsciiIterator, ByteArrayIterator, BytesIterator
 /// Calling `iter` on the sequence and setting the position remakes an iterator.
 fn reduce(t: &Thread, empty: Value, state: impl FnOnce() -> Option<(Value, usize)>) -> PyResult {
     // Looking `iter` up can run Python that advances the iterator, so it comes first.
-    let Some(iter) = ops::find_item(t, &taipan_core::function::current_builtins(t), &intern!("iter").as_value())? else {
+    let Some(iter) = ops::find_item(t, &taipan_core::function::current_builtins(t), &intern!("iter").as_value())?
+    else {
         raise!(t, AttributeError, "iter");
     };
     Ok(match state() {
@@ -58,7 +59,11 @@ iterator!(ByteArrayIterator, Tuple::empty());
 
 #[slot(Str, iter)]
 fn iterate_str(this: &Str) -> Value {
-    if this.is_ascii() && this.is_exact() { AsciiIterator::new(this.to_ref()).into() } else { StrIterator::new(this.to_ref()).into() }
+    if this.is_ascii() && this.is_exact() {
+        AsciiIterator::new(this.to_ref()).into()
+    } else {
+        StrIterator::new(this.to_ref()).into()
+    }
 }
 
 #[slot(Bytes, iter)]

@@ -26,7 +26,11 @@ impl Flag {
 
 /// Warns under `-b`.
 pub fn warn_about_bytes(t: &Thread, message: &str) -> PyResult<()> {
-    if BYTES_WARNING.is_set(t)? { exception::warn(t, exception::BytesWarning::static_type(), message, 1) } else { Ok(()) }
+    if BYTES_WARNING.is_set(t)? {
+        exception::warn(t, exception::BytesWarning::static_type(), message, 1)
+    } else {
+        Ok(())
+    }
 }
 
 /// Under `-X dev`, rejects unknown names even if the conversion at hand would not use them.

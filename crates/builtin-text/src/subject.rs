@@ -98,7 +98,9 @@ pub fn resolve_index(index: isize, len: usize) -> usize {
 pub fn read_index(t: &Thread, key: &Value) -> PyResult<Option<isize>> {
     match key.as_small() {
         Some(index) => Ok(Some(index as isize)),
-        None => number::has_index(key).then(|| number::to_index(t, key, exception::IndexError::static_type())).transpose(),
+        None => {
+            number::has_index(key).then(|| number::to_index(t, key, exception::IndexError::static_type())).transpose()
+        }
     }
 }
 

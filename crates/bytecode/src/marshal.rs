@@ -145,7 +145,8 @@ struct Writer<'a> {
 impl<'a> Writer<'a> {
     fn code(&mut self, code: &'a Code) {
         self.out.byte(tag::CODE);
-        for word in [code.arg_count, code.posonly_arg_count, code.kwonly_arg_count, code.stack_size, code.flags.bits()] {
+        for word in [code.arg_count, code.posonly_arg_count, code.kwonly_arg_count, code.stack_size, code.flags.bits()]
+        {
             self.out.word(word);
         }
         self.out.bytes(tag::BYTES, &code.bytecode);

@@ -61,6 +61,7 @@ fn readers_survive_noise() {
 #[test]
 fn prefixes_and_caches_are_part_of_their_instruction() {
     let code = [Opcode::ExtendedArg as u8, 1, Opcode::PopJumpIfTrue as u8, 2, 0, 0, Opcode::Nop as u8, 0];
-    let decoded: Vec<_> = instructions(&code).flatten().map(|it| (it.opcode, it.start, it.offset, it.target())).collect();
+    let decoded: Vec<_> =
+        instructions(&code).flatten().map(|it| (it.opcode, it.start, it.offset, it.target())).collect();
     assert_eq!(decoded, [(Opcode::PopJumpIfTrue, 0, 1, Some(3 + 258)), (Opcode::Nop, 3, 3, None)]);
 }

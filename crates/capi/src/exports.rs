@@ -43,9 +43,13 @@ extern "C" fn PyUnicode_New(len: isize, largest: u32) -> Option<Exposed> {
     let t = Thread::current();
     returned(match usize::try_from(len) {
         Ok(0) => Ok(Str::empty().to_ref()),
-        _ if largest > MAX_CODE_POINT => Err(error!(t, SystemError, "invalid maximum character passed to PyUnicode_New")),
+        _ if largest > MAX_CODE_POINT => {
+            Err(error!(t, SystemError, "invalid maximum character passed to PyUnicode_New"))
+        }
         // SAFETY: the API obliges the caller to fill the string with characters of this width.
-        Ok(len) => unsafe { Str::uninitialized(len, len, Width::of(largest)) }.ok_or_else(|| exception::memory_error(t)),
+        Ok(len) => {
+            unsafe { Str::uninitialized(len, len, Width::of(largest)) }.ok_or_else(|| exception::memory_error(t))
+        }
         Err(_) => Err(error!(t, SystemError, "Negative size passed to PyUnicode_New")),
     })
 }

@@ -73,7 +73,11 @@ impl Exposed {
     /// Takes a value back from C. A number that fits becomes an immediate again.
     pub fn into_value(self) -> Value {
         let int = || number::as_i64(&self.0).filter(|_| self.0.is_exactly::<number::Int>()).and_then(Value::try_small);
-        let float = || number::as_f64(&self.0).filter(|_| self.0.is_exactly::<number::Float>()).and_then(Value::try_immediate_float);
+        let float = || {
+            number::as_f64(&self.0)
+                .filter(|_| self.0.is_exactly::<number::Float>())
+                .and_then(Value::try_immediate_float)
+        };
         int().or_else(float).unwrap_or(self.0)
     }
 }

@@ -68,7 +68,13 @@ impl ModuleDefinition {
 /// Without a `name`, the module is called what its definition says.
 pub fn create_module(t: &Thread, definition: &'static ModuleDefinition, name: Option<&Str>) -> PyResult<Ref<Module>> {
     // SAFETY: the API makes these static strings, and ends the methods with one that has no name.
-    let (own_name, doc, methods) = unsafe { (optional_text(definition.name), optional_text(definition.doc), entries(definition.methods, MethodDefinition::is_end)) };
+    let (own_name, doc, methods) = unsafe {
+        (
+            optional_text(definition.name),
+            optional_text(definition.doc),
+            entries(definition.methods, MethodDefinition::is_end),
+        )
+    };
     let Some(name) = name.or(own_name.as_deref()) else { raise!(t, SystemError, "nameless module") };
     if definition.slots(CREATE_SLOT).next().is_some() {
         raise!(t, ImportError, "module {name} has a Py_mod_create slot, which Taipan does not support");
@@ -99,9 +105,11 @@ fn create(t: &Thread, spec: &Value) -> PyResult {
     let symbol = format!("PyInit_{}", name.to_str(t)?.rsplit('.').next().unwrap_or_default());
     // SAFETY: importing an extension trusts its code, and its entry point has this type.
     let initialized = unsafe {
-        let library = Library::open(Some(OsStr::from_bytes(&path.to_os_bytes(t)?)), RTLD_NOW).map_err(|error| import_error(error.to_string()))?;
+        let library = Library::open(Some(OsStr::from_bytes(&path.to_os_bytes(t)?)), RTLD_NOW)
+            .map_err(|error| import_error(error.to_string()))?;
         let entry = library.get::<unsafe extern "C" fn() -> Option<Exposed>>(symbol.as_bytes());
-        let entry = *entry.map_err(|_| import_error(format!("dynamic module does not define module export function ({symbol})")))?;
+        let entry = *entry
+            .map_err(|_| import_error(format!("dynamic module does not define module export function ({symbol})")))?;
         // Its statics are objects from now on, so it is never unloaded.
         library.into_raw();
         checked_result(t, entry(), || format!("initialization of {name}"))?

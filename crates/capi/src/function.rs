@@ -37,7 +37,9 @@ impl MethodDefinition {
 
     pub fn name(&self, t: &Thread) -> PyResult<&'static str> {
         // SAFETY: every entry but the last has a static name.
-        unsafe { CStr::from_ptr(self.name) }.to_str().map_err(|_| error!(t, SystemError, "a function's name is not UTF-8"))
+        unsafe { CStr::from_ptr(self.name) }
+            .to_str()
+            .map_err(|_| error!(t, SystemError, "a function's name is not UTF-8"))
     }
 
     /// The function as an attribute of `module`.
@@ -61,7 +63,13 @@ fn call(t: &Thread, this: &Value, args: Args) -> PyResult {
     // SAFETY: `bind` stored a definition here.
     let MethodDefinition { implementation, flags, .. } = unsafe { &*function.c_definition.get().cast() };
     let module = function.receiver.as_ref().and_then(Value::header).expect("`bind` stored a module").into();
-    let name = || format!("{}.{}", function.module.get().as_ref().and_then(Value::downcast::<Str>).unwrap_or(Str::empty()), function.function.name);
+    let name = || {
+        format!(
+            "{}.{}",
+            function.module.get().as_ref().and_then(Value::downcast::<Str>).unwrap_or(Str::empty()),
+            function.function.name
+        )
+    };
     if args.has_keywords() && flags & KEYWORDS == 0 {
         raise!(t, TypeError, "{}() takes no keyword arguments", name());
     }
@@ -75,7 +83,12 @@ fn call(t: &Thread, this: &Value, args: Args) -> PyResult {
             (flags, values) if flags & FASTCALL != 0 => {
                 let values: Vec<_> = values.iter().cloned().map(Exposed::new).collect();
                 let names = args.names().map(|names| Exposed::new(names.to_value()));
-                (implementation.fast)(module, values.as_ptr(), args.positional().len(), names.as_ref().map(Exposed::pointer))
+                (implementation.fast)(
+                    module,
+                    values.as_ptr(),
+                    args.positional().len(),
+                    names.as_ref().map(Exposed::pointer),
+                )
             }
             _ => {
                 let positional = Exposed::new(Tuple::from_slice(args.positional()).into());

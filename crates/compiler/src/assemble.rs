@@ -87,7 +87,8 @@ impl Layout {
         let mut next_span = NOWHERE;
         for (index, instruction) in code.iter_mut().enumerate().rev() {
             if instruction.span == AS_NEXT {
-                instruction.span = if instruction.opcode.is_jump() || instruction.opcode.is_exit() { NOWHERE } else { next_span };
+                instruction.span =
+                    if instruction.opcode.is_jump() || instruction.opcode.is_exit() { NOWHERE } else { next_span };
             }
             next_span = instruction.span;
             if instruction.opcode.is_jump() {

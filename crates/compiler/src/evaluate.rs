@@ -40,7 +40,9 @@ fn complex(value: Complex) -> Constant {
 pub fn equality_key(value: &Constant) -> Constant {
     match *value {
         Constant::Bool(value) => Constant::Int(value.into()),
-        Constant::Float(value) if value.fract() == 0.0 => big::from_f64(value).map_or(Constant::Float(value), Into::into),
+        Constant::Float(value) if value.fract() == 0.0 => {
+            big::from_f64(value).map_or(Constant::Float(value), Into::into)
+        }
         Constant::Complex(real, 0.0) => equality_key(&Constant::Float(real)),
         // Adding zero turns a negative zero positive.
         Constant::Complex(real, imag) => Constant::Complex(real + 0.0, imag),
@@ -190,7 +192,9 @@ fn repeat(sequence: &Constant, count: i64) -> Option<Constant> {
 fn subscript(sequence: &Constant, index: &Constant) -> Option<Constant> {
     let is_slice = matches!(index, Constant::Slice(_));
     Some(match sequence {
-        Constant::Str(text) => Constant::Str(Text(select(&text.characters().collect::<Vec<_>>(), index)?.concat().into())),
+        Constant::Str(text) => {
+            Constant::Str(Text(select(&text.characters().collect::<Vec<_>>(), index)?.concat().into()))
+        }
         Constant::Bytes(bytes) if is_slice => Constant::Bytes(select(bytes, index)?.into()),
         Constant::Bytes(bytes) => Constant::Int(select(bytes, index)?.pop()?.into()),
         Constant::Tuple(items) if is_slice => Constant::Tuple(Rc::from(select(items, index)?)),

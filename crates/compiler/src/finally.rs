@@ -27,7 +27,8 @@ impl Checker<'_> {
         match statement.kind {
             Return { .. } | Break | Continue if in_finally => {
                 let keyword = statement.kind.class_name().to_ascii_lowercase();
-                self.warnings.push(Diagnostic { message: format!("'{keyword}' in a 'finally' block"), span: statement.span });
+                self.warnings
+                    .push(Diagnostic { message: format!("'{keyword}' in a 'finally' block"), span: statement.span });
                 Ok(())
             }
             FunctionDef { body, .. } | AsyncFunctionDef { body, .. } => self.block(body, false),

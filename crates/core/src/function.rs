@@ -40,7 +40,9 @@ const _: () = {
     assert!(offset_of!(Function, code) == layout::CODE && offset_of!(Function, defaults) == layout::DEFAULTS);
     assert!(offset_of!(Function, closure) == layout::CLOSURE && offset_of!(Function, c_vectorcall) == 136);
     assert!(offset_of!(CellObject, contents) == cell::CONTENTS);
-    assert!(offset_of!(BoundMethod, function) == method::FUNCTION && offset_of!(BoundMethod, receiver) == method::RECEIVER);
+    assert!(
+        offset_of!(BoundMethod, function) == method::FUNCTION && offset_of!(BoundMethod, receiver) == method::RECEIVER
+    );
 };
 
 /// The built-in namespace of code that runs in `globals`.
@@ -71,9 +73,12 @@ impl Function {
         type Found = (u32, [NonNull<Value>; 2]);
         static LAST: Global<Cell<Option<Found>>> = Global::new(Cell::new(None));
         let globals = &creator.globals;
-        let addresses = || Some([globals.value_address(intern!("__builtins__"))?, globals.value_address(intern!("__name__"))?]);
+        let addresses =
+            || Some([globals.value_address(intern!("__builtins__"))?, globals.value_address(intern!("__name__"))?]);
         let known = LAST.get().filter(|&(version, _)| version == globals.keys_version());
-        LAST.set(known.or_else(|| Some(globals.ensure_keys_version()).filter(|&version| version != 0).zip(addresses())));
+        LAST.set(
+            known.or_else(|| Some(globals.ensure_keys_version()).filter(|&version| version != 0).zip(addresses())),
+        );
         // SAFETY: the values stay at those addresses while the version stands.
         match LAST.get().map(|(_, [builtins, module])| unsafe { (builtins.as_ref(), module.as_ref()) }) {
             Some((builtins, module)) => Self::with_context(code, globals, namespace_of(builtins), module.clone()),

@@ -73,7 +73,12 @@ impl Generator {
     /// # Safety
     /// `fill` must write an unlinked frame of `code` with that many registers, and run no Python.
     #[inline(always)]
-    pub unsafe fn new(function: &Function, code: &Code, register_count: u32, fill: impl FnOnce(NonNull<Frame>)) -> Ref<Self> {
+    pub unsafe fn new(
+        function: &Function,
+        code: &Code,
+        register_count: u32,
+        fill: impl FnOnce(NonNull<Frame>),
+    ) -> Ref<Self> {
         let payload = Self {
             header: Header::new(),
             state: Cell::new(State::Created),

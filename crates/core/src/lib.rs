@@ -71,8 +71,8 @@ pub use value::{Borrowed, Value};
 pub mod prelude {
     pub use crate::{
         Args, Borrowed, Buffer, ByteArray, Bytes, Comparison, Dict, Field, Global, Header, Keywords, List, Module,
-        NativeClass, Object, PyResult, Raised, Ref, Str, Text, TextBuf, Thread, Trace, Tuple, Type, Value, Visitor, call,
-        call_method, class, class_init, class_method, error, exception, function, getter, hook, intern, method,
+        NativeClass, Object, PyResult, Raised, Ref, Str, Text, TextBuf, Thread, Trace, Tuple, Type, Value, Visitor,
+        call, call_method, class, class_init, class_method, error, exception, function, getter, hook, intern, method,
         module_init, native_module, number, ops, raise, setter, slot, static_method, tuple,
     };
 }

@@ -32,7 +32,8 @@ pub fn closest<'a>(name: &str, candidates: impl Iterator<Item = &'a str>) -> Opt
     if candidates.len() >= MOST_CANDIDATES {
         return None;
     }
-    let scored = candidates.into_iter().filter(|&it| it != name).map(|it| (distance(name.as_bytes(), it.as_bytes()), it));
+    let scored =
+        candidates.into_iter().filter(|&it| it != name).map(|it| (distance(name.as_bytes(), it.as_bytes()), it));
     let near = scored.filter(|(cost, it)| *cost <= (name.len() + it.len() + 3) * EDIT_COST / 6);
     near.min_by_key(|(cost, _)| *cost).map(|(_, it)| it)
 }

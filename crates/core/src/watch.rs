@@ -59,7 +59,11 @@ impl Subject {
 
     /// How often this name has been rebound since its object was first watched.
     pub fn changes(self) -> u32 {
-        WATCHED.borrow().as_ref().and_then(|all| all.get(&self.address)?.get(&self.name)).map_or(0, |point| point.changes)
+        WATCHED
+            .borrow()
+            .as_ref()
+            .and_then(|all| all.get(&self.address)?.get(&self.name))
+            .map_or(0, |point| point.changes)
     }
 
     fn fire(self, is_rebinding: bool) {
@@ -88,7 +92,15 @@ type Watchpoints = HashMap<Option<i64>, Watchpoint>;
 static WATCHED: Global<RefCell<Option<HashMap<usize, Watchpoints>>>> = Global::new(RefCell::new(None));
 
 fn with_point<R>(subject: Subject, work: impl FnOnce(&mut Watchpoint) -> R) -> R {
-    work(WATCHED.borrow_mut().get_or_insert_default().entry(subject.address).or_default().entry(subject.name).or_default())
+    work(
+        WATCHED
+            .borrow_mut()
+            .get_or_insert_default()
+            .entry(subject.address)
+            .or_default()
+            .entry(subject.name)
+            .or_default(),
+    )
 }
 
 /// Called for a class whose `watched` flag is set, when it or a base changes or it dies. `None` stands for any attribute.

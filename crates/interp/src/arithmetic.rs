@@ -21,7 +21,12 @@ fn integral(a: &Value, b: &Value, on_ints: impl Fn(i64, i64) -> Option<i64>) -> 
 }
 
 #[inline(always)]
-fn numeric(a: &Value, b: &Value, on_ints: impl Fn(i64, i64) -> Option<i64>, on_floats: impl Fn(f64, f64) -> Option<f64>) -> Option<Value> {
+fn numeric(
+    a: &Value,
+    b: &Value,
+    on_ints: impl Fn(i64, i64) -> Option<i64>,
+    on_floats: impl Fn(f64, f64) -> Option<f64>,
+) -> Option<Value> {
     match both_small(a, b) {
         Some(_) => integral(a, b, on_ints),
         None => Value::try_immediate_float(on_floats(as_float(a)?, as_float(b)?)?),
@@ -30,7 +35,12 @@ fn numeric(a: &Value, b: &Value, on_ints: impl Fn(i64, i64) -> Option<i64>, on_f
 
 /// As `numeric`, with the ints left as they are in their words. `on_words` must keep the tag.
 #[inline(always)]
-fn tagged(a: &Value, b: &Value, on_words: impl Fn(i64, i64) -> Option<i64>, on_floats: impl Fn(f64, f64) -> Option<f64>) -> Option<Value> {
+fn tagged(
+    a: &Value,
+    b: &Value,
+    on_words: impl Fn(i64, i64) -> Option<i64>,
+    on_floats: impl Fn(f64, f64) -> Option<f64>,
+) -> Option<Value> {
     match both_small(a, b) {
         // SAFETY: a word with the int tag holds no reference.
         Some(_) => Some(unsafe { Value::from_word(on_words(a.word() as i64, b.word() as i64)? as u64) }),

@@ -57,7 +57,9 @@ pub fn bind(t: &Thread, frame: &Frame, first: Option<&Value>, args: Args) -> PyR
 #[inline(never)]
 fn collect_surplus(first: Option<&Value>, rest: &[Value]) -> Ref<Tuple> {
     match first {
-        Some(first) => Tuple::from_fn(rest.len() + 1, |index| index.checked_sub(1).map_or(first, |index| &rest[index]).clone()),
+        Some(first) => {
+            Tuple::from_fn(rest.len() + 1, |index| index.checked_sub(1).map_or(first, |index| &rest[index]).clone())
+        }
         None => Tuple::from_slice(rest),
     }
 }
@@ -137,7 +139,11 @@ impl Binding<'_> {
                 _ => is_complete = false,
             }
         }
-        if is_complete { Ok(()) } else { Err(self.missing(self.positional_count..self.parameters.len(), "keyword-only")) }
+        if is_complete {
+            Ok(())
+        } else {
+            Err(self.missing(self.positional_count..self.parameters.len(), "keyword-only"))
+        }
     }
 
     #[cold]
@@ -147,7 +153,10 @@ impl Binding<'_> {
 
     #[cold]
     fn missing(&self, range: std::ops::Range<usize>, kind: &str) -> Raised {
-        let names: Vec<_> = range.filter(|&index| !self.parameters[index].is_set()).map(|index| format!("'{}'", self.frame.code.local_name(index))).collect();
+        let names: Vec<_> = range
+            .filter(|&index| !self.parameters[index].is_set())
+            .map(|index| format!("'{}'", self.frame.code.local_name(index)))
+            .collect();
         let list = match names.as_slice() {
             [others @ .., last] if others.len() > 1 => format!("{}, and {last}", others.join(", ")),
             few => few.join(" and "),
@@ -158,15 +167,20 @@ impl Binding<'_> {
 
     #[cold]
     fn unknown_keyword(&self, keyword: &Str, args: Args) -> Raised {
-        let names: Vec<_> = (0..self.parameters.len()).map(|index| self.frame.code.local_name(index).to_string()).collect();
+        let names: Vec<_> =
+            (0..self.parameters.len()).map(|index| self.frame.code.local_name(index).to_string()).collect();
         let (positional_only, others) = names.split_at(self.frame.code.posonly_arg_count as usize);
-        let misused: Vec<_> = positional_only.iter().map(String::as_str).filter(|name| args.keywords().get(name).is_some()).collect();
+        let misused: Vec<_> =
+            positional_only.iter().map(String::as_str).filter(|name| args.keywords().get(name).is_some()).collect();
         let function = self.function_name().to_string();
         if misused.is_empty() {
             return unexpected_keyword(self.t, &function, keyword, others.iter().map(String::as_str));
         }
         let misused = misused.join(", ");
-        error!(self.t, TypeError, "{function}() got some positional-only arguments passed as keyword arguments: '{misused}'")
+        error!(
+            self.t,
+            TypeError, "{function}() got some positional-only arguments passed as keyword arguments: '{misused}'"
+        )
     }
 
     #[cold]
@@ -178,7 +192,11 @@ impl Binding<'_> {
         };
         let got = match self.parameters[most..].iter().filter(|parameter| parameter.is_set()).count() {
             0 => format!("{given} {}", if given == 1 { "was" } else { "were" }),
-            named => format!("{given} positional argument{} (and {named} keyword-only argument{}) were", plural(given), plural(named)),
+            named => format!(
+                "{given} positional argument{} (and {named} keyword-only argument{}) were",
+                plural(given),
+                plural(named)
+            ),
         };
         error!(self.t, TypeError, "{}() takes {takes} but {got} given", self.function_name())
     }

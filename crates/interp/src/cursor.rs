@@ -154,7 +154,11 @@ impl<'f> Cursor<'f> {
 
     #[inline(always)]
     pub fn c(self) -> Input {
-        Input { constant: self.instruction.cache.get(), register: self.instruction.extra.get() as u16, taken: self.has(TAKES_C) }
+        Input {
+            constant: self.instruction.cache.get(),
+            register: self.instruction.extra.get() as u16,
+            taken: self.has(TAKES_C),
+        }
     }
 
     /// The object whose attribute the instruction loads or stores.
@@ -200,7 +204,12 @@ impl<'f> Cursor<'f> {
     #[inline(always)]
     pub fn inputs(self) -> &'f [Input] {
         // SAFETY: packing pointed these two fields at a run of the executable's inputs.
-        unsafe { std::slice::from_raw_parts(self.instruction.cache.get() as *const Input, self.instruction.extra.get() as usize) }
+        unsafe {
+            std::slice::from_raw_parts(
+                self.instruction.cache.get() as *const Input,
+                self.instruction.extra.get() as usize,
+            )
+        }
     }
 
     /// Writes the instruction's result.

@@ -82,11 +82,13 @@ impl Executable {
         }
         program.ops.shrink_to_fit();
         program.operands.shrink_to_fit();
-        let inputs: Box<[_]> = program.operands.iter().map(|&it| Input::new(it, code, program.register_count as u16)).collect();
+        let inputs: Box<[_]> =
+            program.operands.iter().map(|&it| Input::new(it, code, program.register_count as u16)).collect();
         let packer = Packer { code, program: &program, inputs: &inputs };
         let is_simple = code.kwonly_arg_count == 0 && !code.flags.intersects(VARIADIC);
         let arity = if is_simple { code.arg_count as usize } else { usize::MAX };
-        let prologue = program.ops.iter().take_while(|op| matches!(op, Op::CopyClosure { .. } | Op::MakeCell { .. })).count();
+        let prologue =
+            program.ops.iter().take_while(|op| matches!(op, Op::CopyClosure { .. } | Op::MakeCell { .. })).count();
         let starts_suspended = program.ops[prologue] == Op::MakeGenerator && code.flags.contains(CodeFlags::OPTIMIZED);
         let executable = Self {
             simple_arity: if starts_suspended { usize::MAX } else { arity },
@@ -162,7 +164,8 @@ impl Executable {
 
     /// The entry gets the frame's registers. It returns the index of the instruction to go on at, or fails at the frame's `pc`.
     pub fn set_frame_entry(&self, index: u32, entry: Option<Entry>) {
-        self.frame_entries.get_or_init(|| self.instructions.iter().map(|_| Cell::new(None)).collect())[index as usize].set(entry);
+        self.frame_entries.get_or_init(|| self.instructions.iter().map(|_| Cell::new(None)).collect())[index as usize]
+            .set(entry);
     }
 
     #[inline(always)]

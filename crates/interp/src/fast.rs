@@ -164,7 +164,10 @@ impl<'f> Cursor<'f> {
         copies.iter_mut().zip(items).for_each(|(copy, item)| *copy = item.clone().into_word());
         self.release(self.a());
         // SAFETY: each of these words got a reference above.
-        targets.iter().zip(&copies).for_each(|(target, &copy)| self.write(target.register, Some(unsafe { Value::from_word(copy) })));
+        targets
+            .iter()
+            .zip(&copies)
+            .for_each(|(target, &copy)| self.write(target.register, Some(unsafe { Value::from_word(copy) })));
         Step::Next
     }
 
@@ -172,7 +175,10 @@ impl<'f> Cursor<'f> {
     #[inline(always)]
     pub fn await_coroutine(self) -> Step<'f> {
         let &[awaited] = self.inputs() else { return Step::Generic };
-        or_step!(self.borrow(awaited).downcast_exact::<Coroutine>().filter(|it| it.generator.state.get() == State::Created), Generic);
+        or_step!(
+            self.borrow(awaited).downcast_exact::<Coroutine>().filter(|it| it.generator.state.get() == State::Created),
+            Generic
+        );
         self.give(self.own(awaited))
     }
 
@@ -269,7 +275,9 @@ impl<'f> Cursor<'f> {
             list.advance()
         } else if let Some(tuple) = iterator.downcast_exact::<TupleIterator>() {
             tuple.advance()
-        } else if let Some(generator) = iterator.downcast_exact::<Generator>().filter(|it| transfer::can_resume(t, it, true)) {
+        } else if let Some(generator) =
+            iterator.downcast_exact::<Generator>().filter(|it| transfer::can_resume(t, it, true))
+        {
             return transfer::resume_inline(t, generator, Value::none());
         } else {
             or_step!(ops::next(t, &iterator).ok(), Raise)

@@ -3,8 +3,8 @@
 use crate::call::write_frame;
 use crate::cursor::{Cursor, Step};
 use crate::instruction::Kind;
-use crate::transfer::Left;
 use crate::tracing::{self, monitoring::Event};
+use crate::transfer::Left;
 use crate::{Executable, dispatch, transfer};
 use taipan_core::frame::{Caller, FrameLink};
 use taipan_core::generator::{Generator, State};
@@ -22,21 +22,25 @@ fn stopped_at(generator: &Generator) -> Option<Op> {
 #[inline]
 pub fn delegate(generator: &Generator) -> Option<Value> {
     match stopped_at(generator)? {
-        Op::Yield { delegate, .. } if delegate != Register::DISCARD => generator.frame()?.registers()[delegate.index()].get(),
+        Op::Yield { delegate, .. } if delegate != Register::DISCARD => {
+            generator.frame()?.registers()[delegate.index()].get()
+        }
         _ => None,
     }
 }
 
 /// Whether closing the generator would run none of its code, and no tracer would hear of it.
 fn closes_silently(generator: &Generator) -> bool {
-    matches!(generator.state.get(), State::Created | State::Finished) || matches!(stopped_at(generator), Some(Op::Yield { unguarded: true, .. })) && !tracing::is_active()
+    matches!(generator.state.get(), State::Created | State::Finished)
+        || matches!(stopped_at(generator), Some(Op::Yield { unguarded: true, .. })) && !tracing::is_active()
 }
 
 /// Notes where a new coroutine was made, if `sys.set_coroutine_origin_tracking_depth` asks for that.
 #[inline]
 pub fn record_origin(t: &Thread, generator: &Generator) {
     if t.coroutine_origin_depth.get() > 0 && generator.is_coroutine() {
-        let frames = std::iter::successors(t.frame(), |frame| frame.back()).take(t.coroutine_origin_depth.get() as usize);
+        let frames =
+            std::iter::successors(t.frame(), |frame| frame.back()).take(t.coroutine_origin_depth.get() as usize);
         let places = frames.map(|frame| (frame.code.filename.get(), frame.line(), &frame.code.name).into());
         generator.origin_or_finalizer.set(Some(Tuple::from_vec(places.collect()).into()));
     }
@@ -44,13 +48,20 @@ pub fn record_origin(t: &Thread, generator: &Generator) {
 
 /// Calls a generator function with no frame on the stack, if `count` arguments are just what it takes.
 #[inline(always)]
-pub fn start_with(t: &Thread, function: &Function, count: usize, argument: impl FnMut(usize) -> Value) -> Option<Value> {
+pub fn start_with(
+    t: &Thread,
+    function: &Function,
+    count: usize,
+    argument: impl FnMut(usize) -> Value,
+) -> Option<Value> {
     // SAFETY: no Python runs before the generator holds the code.
     let code = unsafe { function.peek_code() };
     let executable = Executable::if_lowered(code).filter(|executable| executable.generator_start.0 == count)?;
     // SAFETY: the frame is written whole, and is then at an instruction of its code.
     let (generator, mut at) = unsafe {
-        let generator = Generator::new(function, code, executable.register_count, |frame| write_frame(frame, function.to_ref(), executable, count, argument));
+        let generator = Generator::new(function, code, executable.register_count, |frame| {
+            write_frame(frame, function.to_ref(), executable, count, argument)
+        });
         let at = Cursor::at(generator.frame_pointer());
         (generator, at)
     };
@@ -70,7 +81,9 @@ pub fn start_with(t: &Thread, function: &Function, count: usize, argument: impl 
 enum Message {
     Value(Value),
     /// The pending exception.
-    Exception { closing: bool },
+    Exception {
+        closing: bool,
+    },
 }
 
 /// The outcome for a generator that cannot be woken.
@@ -79,7 +92,9 @@ fn refuse(t: &Thread, generator: &Generator, message: Message) -> PyResult<Resum
     match (generator.state.get(), message) {
         (State::Running, _) => raise!(t, ValueError, "{} already executing", generator.kind()),
         (State::Finished, Message::Exception { closing: true }) => Err(Raised),
-        (State::Finished, _) if generator.is_coroutine() => raise!(t, RuntimeError, "cannot reuse already awaited coroutine"),
+        (State::Finished, _) if generator.is_coroutine() => {
+            raise!(t, RuntimeError, "cannot reuse already awaited coroutine")
+        }
         (State::Finished, Message::Value(_)) => Ok(Resumed::Returned(Value::none())),
         (State::Finished, _) => Err(Raised),
         _ if !transfer::has_depth(t) => Err(transfer::too_deep(t)),
@@ -151,7 +166,8 @@ fn while_delegating<R>(t: &Thread, generator: &Generator, work: impl FnOnce() ->
 
 /// Reports the pending exception, which arose while `doing` something to `object`.
 pub fn report_ignored(t: &Thread, doing: &str, object: &Value) {
-    let shown = t.preserving_exception(|| ops::repr(t, object).map_or_else(|_| String::new(), |shown| format!(" {shown}")));
+    let shown =
+        t.preserving_exception(|| ops::repr(t, object).map_or_else(|_| String::new(), |shown| format!(" {shown}")));
     exception::write_unraisable(t, Some(&format!("Exception ignored while {doing}{shown}")), None);
 }
 
@@ -186,32 +202,52 @@ pub fn close(t: &Thread, generator: &Generator) -> PyResult {
 
 /// The exception that the one to three arguments of `throw` describe.
 fn exception_to_throw(t: &Thread, arguments: &[Value]) -> PyResult {
-    let (kind, value, traceback) = (&arguments[0], arguments.get(1).and_then(Value::unless_none), arguments.get(2).and_then(Value::unless_none));
+    let (kind, value, traceback) =
+        (&arguments[0], arguments.get(1).and_then(Value::unless_none), arguments.get(2).and_then(Value::unless_none));
     if traceback.is_some_and(|it| !it.is_exactly::<exception::Traceback>()) {
         raise!(t, TypeError, "throw() third argument must be a traceback object");
     }
     let thrown = match (exception::as_exception_class(kind), value) {
         (Some(class), Some(value)) if value.class().is_subtype(class) => value.clone(),
         (Some(class), value) => {
-            let arguments = value.map_or(&[][..], |it| it.downcast::<Tuple>().map_or(std::slice::from_ref(it), Tuple::as_slice));
+            let arguments =
+                value.map_or(&[][..], |it| it.downcast::<Tuple>().map_or(std::slice::from_ref(it), Tuple::as_slice));
             // An exception that cannot be made is replaced by the reason.
             exception::instantiate(t, class, arguments).unwrap_or_else(|_| t.take_exception())
         }
         (None, _) if kind.downcast::<exception::BaseException>().is_none() => {
-            raise!(t, TypeError, "exceptions must be classes or instances deriving from BaseException, not {}", kind.type_name())
+            raise!(
+                t,
+                TypeError,
+                "exceptions must be classes or instances deriving from BaseException, not {}",
+                kind.type_name()
+            )
         }
         (None, Some(_)) => raise!(t, TypeError, "instance exception may not have a separate value"),
         (None, None) => kind.clone(),
     };
-    thrown.downcast::<exception::BaseException>().zip(traceback).inspect(|(it, traceback)| it.traceback.set(Some((*traceback).clone())));
+    thrown
+        .downcast::<exception::BaseException>()
+        .zip(traceback)
+        .inspect(|(it, traceback)| it.traceback.set(Some((*traceback).clone())));
     Ok(thrown)
 }
 
 /// `None` if the delegate has no `throw`.
-fn throw_into_delegate(t: &Thread, generator: &Generator, delegate: &Value, arguments: &[Value], closes: bool) -> PyResult<Option<PyResult<Resumed>>> {
+fn throw_into_delegate(
+    t: &Thread,
+    generator: &Generator,
+    delegate: &Value,
+    arguments: &[Value],
+    closes: bool,
+) -> PyResult<Option<PyResult<Resumed>>> {
     let inner = Generator::of(delegate).filter(|it| !it.is_async_generator());
-    let method = if inner.is_some() { Some(Value::none()) } else { ops::find_attribute(t, delegate, intern!("throw"))? };
-    let Some((method, frame)) = method.zip(generator.frame()).filter(|_| generator.state.get() == State::Suspended) else { return Ok(None) };
+    let method =
+        if inner.is_some() { Some(Value::none()) } else { ops::find_attribute(t, delegate, intern!("throw"))? };
+    let Some((method, frame)) = method.zip(generator.frame()).filter(|_| generator.state.get() == State::Suspended)
+    else {
+        return Ok(None);
+    };
     // The generator's frame is linked, though it does not run, so that it shows in the delegate's stack.
     frame.previous.set(t.frame_link.replace(FrameLink::to(frame)));
     let outcome = while_delegating(t, generator, || match inner {

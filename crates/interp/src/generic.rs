@@ -77,7 +77,9 @@ impl<'f> Cursor<'f> {
 
     fn cell(self, t: &Thread, variable: Register) -> PyResult<Ref<CellObject>> {
         let cell = self.register(variable.0).get().and_then(|cell| cell.into_ref().ok());
-        cell.ok_or_else(|| error!(t, SystemError, "the variable '{}' has no cell", self.frame.code.local_name(variable.index())))
+        cell.ok_or_else(|| {
+            error!(t, SystemError, "the variable '{}' has no cell", self.frame.code.local_name(variable.index()))
+        })
     }
 
     #[inline(never)]
@@ -126,15 +128,20 @@ impl<'f> Cursor<'f> {
         let is_checked = self.instruction.guard.get() != 0;
         match names.as_ref().map(Value::downcast::<Tuple>) {
             None => self.call_any(t, None),
-            Some(Some(names)) if is_checked || are_keyword_names(names, self.inputs().len()) => self.bind_and_enter(t, Some(names)),
+            Some(Some(names)) if is_checked || are_keyword_names(names, self.inputs().len()) => {
+                self.bind_and_enter(t, Some(names))
+            }
             Some(_) => Err(error!(t, SystemError, "bad keyword names")).ok(),
         }
     }
 
     #[inline(never)]
     pub fn run_routine(self, t: &Thread) -> Onward<'f> {
-        let Op::Routine { routine, arg, .. } = self.executable().op_at(self.pc()) else { unreachable!("not a routine") };
-        let result = self.using_list(|inputs| routines::run(t, &self.frame.function, &self.frame.code, routine, arg, inputs));
+        let Op::Routine { routine, arg, .. } = self.executable().op_at(self.pc()) else {
+            unreachable!("not a routine")
+        };
+        let result =
+            self.using_list(|inputs| routines::run(t, &self.frame.function, &self.frame.code, routine, arg, inputs));
         Some(self.deliver(result.ok()?))
     }
 
@@ -155,14 +162,17 @@ impl<'f> Cursor<'f> {
 
     #[inline(always)]
     pub fn get_slice(self, t: &Thread) -> Step<'f> {
-        let part = self.using_both(|container, start| self.using(self.c(), |stop| slice::get_slice(t, container, start, stop)));
+        let part = self
+            .using_both(|container, start| self.using(self.c(), |stop| slice::get_slice(t, container, start, stop)));
         part.map_or(Step::Raise, |part| self.give(part))
     }
 
     #[inline(never)]
     fn call_spread(self, t: &Thread) -> Outcome<'f> {
         let keywords = self.own_optional(self.c());
-        let begin = |callee: &Value, positional: &Value| semantics::spread(t, callee, positional, keywords.as_ref(), |args| call::begin(t, callee, args));
+        let begin = |callee: &Value, positional: &Value| {
+            semantics::spread(t, callee, positional, keywords.as_ref(), |args| call::begin(t, callee, args))
+        };
         let started = self.using_both(begin)?;
         drop(keywords);
         outcome(self.proceed(t, started))
@@ -187,7 +197,9 @@ impl<'f> Cursor<'f> {
 
     fn reraise_from_origin(self, t: &Thread) -> Failure {
         let origin = self.own_optional(self.b()).and_then(|it| u32::try_from(it.as_small()?).ok());
-        origin.filter(|&it| (it as usize) < self.executable().program.ops.len()).inspect(|&it| self.frame.pc.set(self.executable().pc_at(it)));
+        origin
+            .filter(|&it| (it as usize) < self.executable().program.ops.len())
+            .inspect(|&it| self.frame.pc.set(self.executable().pc_at(it)));
         reraise(t, self.own(self.a()))
     }
 }
@@ -213,19 +225,37 @@ pub fn execute<'f>(t: &Thread, at: Cursor<'f>) -> Outcome<'f> {
         Op::LoadGlobal { name, .. } => names::load_global(t, function, name_at(name))?,
         Op::StoreGlobal { name, .. } => function.globals.set(t, name_at(name).to_value(), at.own(at.b()))?.into(),
         Op::LoadName { name, .. } => names::load_name(t, function, &names::namespace(t, frame)?, name_at(name))?,
-        Op::StoreName { name, .. } => at.using(at.b(), |it| ops::set_item(t, &names::namespace(t, frame)?, &name_at(name).as_value(), it))?.into(),
+        Op::StoreName { name, .. } => {
+            at.using(at.b(), |it| ops::set_item(t, &names::namespace(t, frame)?, &name_at(name).as_value(), it))?.into()
+        }
 
         Op::LoadAttribute { name, .. } => at.using(at.a(), |object| ops::get_attribute(t, object, name_at(name)))?,
-        Op::LoadMethod { name, .. } => return Ok(at.deliver_method(ops::get_method(t, &at.borrow(at.a()), name_at(name))?, at.own(at.a()))),
-        Op::LoadSpecial { method, .. } => return Ok(at.deliver_method(semantics::load_special(t, &at.borrow(at.a()), method)?, at.own(at.a()))),
+        Op::LoadMethod { name, .. } => {
+            return Ok(at.deliver_method(ops::get_method(t, &at.borrow(at.a()), name_at(name))?, at.own(at.a())));
+        }
+        Op::LoadSpecial { method, .. } => {
+            return Ok(at.deliver_method(semantics::load_special(t, &at.borrow(at.a()), method)?, at.own(at.a())));
+        }
         Op::LoadSuper { receiver, name, explicit, .. } => {
-            let load = |it: &[Value]| semantics::load_super(t, [&it[0], &it[1], &it[2]], name_at(name), explicit, receiver != Register::DISCARD);
+            let load = |it: &[Value]| {
+                semantics::load_super(
+                    t,
+                    [&it[0], &it[1], &it[2]],
+                    name_at(name),
+                    explicit,
+                    receiver != Register::DISCARD,
+                )
+            };
             let (method, object) = at.using_list(|inputs| Ok((load(inputs)?, inputs[2].clone())))?;
             return Ok(at.deliver_method(method, object));
         }
-        Op::StoreAttribute { name, .. } => at.using(at.object(), |object| at.using(at.b(), |it| ops::set_attribute(t, object, name_at(name), it)))?.into(),
+        Op::StoreAttribute { name, .. } => at
+            .using(at.object(), |object| at.using(at.b(), |it| ops::set_attribute(t, object, name_at(name), it)))?
+            .into(),
         Op::GetItem { .. } => at.using_both(|container, key| ops::get_item(t, container, key))?,
-        Op::SetItem { .. } => at.using_both(|container, key| at.using(at.c(), |value| ops::set_item(t, container, key, value)))?.into(),
+        Op::SetItem { .. } => {
+            at.using_both(|container, key| at.using(at.c(), |value| ops::set_item(t, container, key, value)))?.into()
+        }
         Op::SetSlice { .. } => at.using_list(|it| slice::set_slice(t, &it[1], &it[2], &it[3], &it[0]))?.into(),
 
         Op::Binary { .. } => return outcome(at.apply_operator(t)),
@@ -257,10 +287,16 @@ pub fn execute<'f>(t: &Thread, at: Cursor<'f>) -> Outcome<'f> {
             (_, exception) => return Err(reraise(t, exception)),
         },
         Op::BeginHandling { .. } => t.innermost_handled().exception.replace(at.own_optional(at.a())).into(),
-        Op::EndHandling { .. } => t.innermost_handled().exception.replace(at.own_optional(at.a()).filter(|it| !it.is_none())).into(),
+        Op::EndHandling { .. } => {
+            t.innermost_handled().exception.replace(at.own_optional(at.a()).filter(|it| !it.is_none())).into()
+        }
 
-        Op::Move { .. } | Op::CopyClosure { .. } | Op::Jump { .. } | Op::Loop { .. } | Op::Next { .. } => unreachable!("never declines"),
-        Op::MakeCell { .. } | Op::GetSlice { .. } | Op::GetIterator { .. } | Op::Call { .. } => unreachable!("never declines"),
+        Op::Move { .. } | Op::CopyClosure { .. } | Op::Jump { .. } | Op::Loop { .. } | Op::Next { .. } => {
+            unreachable!("never declines")
+        }
+        Op::MakeCell { .. } | Op::GetSlice { .. } | Op::GetIterator { .. } | Op::Call { .. } => {
+            unreachable!("never declines")
+        }
         Op::Return { .. } | Op::MakeGenerator | Op::Yield { .. } => unreachable!("leaves the frame"),
     };
     Ok(at.deliver(result))

@@ -100,7 +100,9 @@ impl Kind {
             Op::CopyClosure { .. } => Self::CopyClosure,
             Op::LoadCell { .. } => Self::LoadCell,
             Op::StoreCell { .. } => Self::StoreCell,
-            Op::LoadGlobal { .. } | Op::StoreGlobal { .. } | Op::LoadName { .. } | Op::StoreName { .. } => Self::Adaptive,
+            Op::LoadGlobal { .. } | Op::StoreGlobal { .. } | Op::LoadName { .. } | Op::StoreName { .. } => {
+                Self::Adaptive
+            }
             Op::LoadAttribute { .. } | Op::LoadMethod { .. } | Op::LoadSuper { .. } => Self::Adaptive,
             Op::StoreAttribute { object: Operand::Borrow(_) | Operand::Take(_), .. } => Self::Adaptive,
             Op::Binary { op, .. } => Self::binary(op),
@@ -226,7 +228,9 @@ impl Packer<'_> {
         let instruction = match op {
             Op::Move { dst, source } => self.with(op, dst, source, Absent),
             Op::CheckBound { variable } => self.with(op, NOWHERE, Borrow(variable), Absent),
-            Op::CopyClosure { count } => self.with(op, Register(self.program.variable_count as u16 - count), Absent, Absent),
+            Op::CopyClosure { count } => {
+                self.with(op, Register(self.program.variable_count as u16 - count), Absent, Absent)
+            }
             Op::LoadCell { dst, cell } => self.with(op, dst, Borrow(cell), Absent),
             Op::StoreCell { cell, value } => self.with(op, NOWHERE, Borrow(cell), value),
             Op::LoadGlobal { dst, .. } => self.with(op, dst, Absent, Absent),
@@ -238,29 +242,41 @@ impl Packer<'_> {
             Op::LoadMethod { dst, receiver, object, .. } | Op::LoadSpecial { dst, receiver, object, .. } => {
                 self.overwriting(op, dst, object, Borrow(receiver))
             }
-            Op::LoadSuper { dst, receiver, inputs, .. } => self.listing(self.with(op, dst, Absent, Borrow(receiver)), inputs),
-            Op::StoreAttribute { object: a @ (Borrow(_) | Operand::Take(_)), value, .. } => flagged(STORES, self.with(op, NOWHERE, a, value)),
+            Op::LoadSuper { dst, receiver, inputs, .. } => {
+                self.listing(self.with(op, dst, Absent, Borrow(receiver)), inputs)
+            }
+            Op::StoreAttribute { object: a @ (Borrow(_) | Operand::Take(_)), value, .. } => {
+                flagged(STORES, self.with(op, NOWHERE, a, value))
+            }
             Op::StoreAttribute { object: a, value: b, .. }
             | Op::Append { list: a, item: b }
             | Op::Raise { exception: a, cause: b }
             | Op::Reraise { exception: a, origin: b } => self.with(op, NOWHERE, a, b),
-            Op::Binary { dst, a, b, .. } | Op::Compare { dst, a, b, .. } | Op::Test { dst, a, b, .. } | Op::GetItem { dst, container: a, key: b } => {
-                self.overwriting(op, dst, a, b)
+            Op::Binary { dst, a, b, .. }
+            | Op::Compare { dst, a, b, .. }
+            | Op::Test { dst, a, b, .. }
+            | Op::GetItem { dst, container: a, key: b } => self.overwriting(op, dst, a, b),
+            Op::Negate { dst, value: a } | Op::Invert { dst, value: a } | Op::GetIterator { dst, iterable: a } => {
+                self.overwriting(op, dst, a, Absent)
             }
-            Op::Negate { dst, value: a } | Op::Invert { dst, value: a } | Op::GetIterator { dst, iterable: a } => self.overwriting(op, dst, a, Absent),
             Op::SetItem { container, key, value } => self.with_third(self.with(op, NOWHERE, container, key), value),
-            Op::GetSlice { dst, container: a, start: b, stop: c } | Op::CallSpread { dst, callee: a, positional: b, keywords: c } => {
+            Op::GetSlice { dst, container: a, start: b, stop: c }
+            | Op::CallSpread { dst, callee: a, positional: b, keywords: c } => {
                 self.with_third(self.with(op, dst, a, b), c)
             }
             Op::SetSlice { inputs } => self.listing(self.with(op, NOWHERE, Absent, Absent), inputs),
-            Op::Build { dst, items: list, .. } | Op::Routine { dst, inputs: list, .. } => self.listing(self.with(op, dst, Absent, Absent), list),
+            Op::Build { dst, items: list, .. } | Op::Routine { dst, inputs: list, .. } => {
+                self.listing(self.with(op, dst, Absent, Absent), list)
+            }
             Op::Call { dst, inputs, names } => self.listing(self.with(op, dst, names, Absent), inputs),
             Op::Unpack { source, targets, .. } => self.listing(self.with(op, NOWHERE, source, Absent), targets),
             Op::Branch { when, a, b, .. } => flagged(u8::from(when) * WHEN_TRUE, self.with(op, NOWHERE, a, b)),
             Op::Next { dst, iterator, .. } => self.with(op, dst, Borrow(iterator), Absent),
             Op::Send { dst, receiver, value, .. } => flagged(WANTS_RESULT, self.with(op, dst, Borrow(receiver), value)),
             Op::Yield { dst, value: a, .. } | Op::BeginHandling { dst, exception: a } => self.with(op, dst, a, Absent),
-            Op::Return { value: a } | Op::ReraiseUnless { exception: a, .. } | Op::EndHandling { previous: a } => self.with(op, NOWHERE, a, Absent),
+            Op::Return { value: a } | Op::ReraiseUnless { exception: a, .. } | Op::EndHandling { previous: a } => {
+                self.with(op, NOWHERE, a, Absent)
+            }
             Op::MakeCell { variable } => self.with(op, variable, Absent, Absent),
             Op::Jump { .. } | Op::Loop { .. } | Op::MakeGenerator => self.with(op, NOWHERE, Absent, Absent),
         };
@@ -294,7 +310,9 @@ impl Packer<'_> {
             }
             Op::Test { when, .. } => instruction.guard.set(when.into()),
             Op::Binary { op, .. } => instruction.guard.set(op as u32),
-            Op::Compare { op, .. } | Op::Branch { test: Test::Compare(op), when: true, .. } => instruction.set_comparison(op, outcomes(op)),
+            Op::Compare { op, .. } | Op::Branch { test: Test::Compare(op), when: true, .. } => {
+                instruction.set_comparison(op, outcomes(op))
+            }
             Op::Branch { test: Test::Compare(op), .. } => instruction.set_comparison(op, !outcomes(op)),
             _ => {}
         }

@@ -43,12 +43,14 @@ fn unlink<'f>(t: &Thread, frame: &Frame) -> Option<Cursor<'f>> {
     t.recursion_remaining.set(t.recursion_remaining.get() + 1);
     t.frame_link.set(frame.previous.get());
     // SAFETY: a frame that the loop itself entered has an interpreted frame before it, which is still running.
-    (frame.caller.get() != Caller::Native).then(|| unsafe { Cursor::at(NonNull::new_unchecked(frame.previous.get().0 as *mut Frame)) })
+    (frame.caller.get() != Caller::Native)
+        .then(|| unsafe { Cursor::at(NonNull::new_unchecked(frame.previous.get().0 as *mut Frame)) })
 }
 
 #[inline(always)]
 pub fn can_resume(t: &Thread, generator: &Generator, sending_none: bool) -> bool {
-    (generator.state.get() == State::Suspended || generator.state.get() == State::Created && sending_none) && has_depth(t)
+    (generator.state.get() == State::Suspended || generator.state.get() == State::Created && sending_none)
+        && has_depth(t)
 }
 
 /// Links a generator that is created or suspended, and returns where it stopped.
@@ -67,7 +69,8 @@ pub fn wake<'f>(t: &Thread, generator: &Generator, caller: Caller) -> Cursor<'f>
 #[inline(always)]
 pub fn inline_receiver<'f>(t: &Thread, send: Cursor<'f>, sending_none: bool) -> Option<&'f Generator> {
     let receiver = send.borrow(send.a());
-    let generator = receiver.downcast_exact::<Generator>().or_else(|| Some(&receiver.downcast_exact::<Coroutine>()?.generator))?;
+    let generator =
+        receiver.downcast_exact::<Generator>().or_else(|| Some(&receiver.downcast_exact::<Coroutine>()?.generator))?;
     // SAFETY: the sender's register keeps it alive.
     can_resume(t, generator, sending_none).then(|| unsafe { &*std::ptr::from_ref(generator) })
 }
@@ -175,7 +178,11 @@ pub fn return_from<'f>(t: &Thread, at: Cursor<'f>) -> Left<'f> {
         result = at.frame.namespace.take().into();
     }
     if at.frame.in_generator.get() || at.frame.caller.get() == Caller::Constructor {
-        return if at.frame.caller.get() == Caller::Native { return_to_native(t, at, result) } else { return_specially(t, at, result).map_or(Left::Raising, Left::To) };
+        return if at.frame.caller.get() == Caller::Native {
+            return_to_native(t, at, result)
+        } else {
+            return_specially(t, at, result).map_or(Left::Raising, Left::To)
+        };
     }
     hand_over(retire(t, at.frame, at.instruction.extra.get()), result)
 }
@@ -254,7 +261,11 @@ pub fn unwind<'f>(t: &Thread, mut at: Cursor<'f>, mut is_reraise: bool) -> Optio
         if !is_reraise {
             exception::add_traceback(t, at.frame);
         }
-        tracing::announce_exception(t, at.frame, if std::mem::take(&mut is_reraise) { Event::Reraise } else { Event::Raise });
+        tracing::announce_exception(
+            t,
+            at.frame,
+            if std::mem::take(&mut is_reraise) { Event::Reraise } else { Event::Raise },
+        );
         let executable: &Executable = at.executable();
         let handler = executable.program.handler_for(executable.index_of(at.pc()));
         match handler {
@@ -267,7 +278,10 @@ pub fn unwind<'f>(t: &Thread, mut at: Cursor<'f>, mut is_reraise: bool) -> Optio
             release_from(at.frame, handler.first_dead.index());
             let origin = handler.saves_origin.then(|| executable.index_of(at.frame.pc.get()).into());
             let registers = &at.frame.registers()[handler.first_dead.index()..];
-            registers.iter().zip(origin.into_iter().chain([exception])).for_each(|(register, value)| register.set(Some(value)));
+            registers
+                .iter()
+                .zip(origin.into_iter().chain([exception]))
+                .for_each(|(register, value)| register.set(Some(value)));
             return Some(at.at_index(handler.target));
         }
         release_from(at.frame, executable.program.variable_count as usize);

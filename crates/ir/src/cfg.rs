@@ -59,7 +59,11 @@ impl Cfg {
 
     /// The blocks that jump back to `header`.
     pub fn latches<'a>(&'a self, function: &'a Function, header: Block) -> impl Iterator<Item = Block> + 'a {
-        function[header].preds.iter().copied().filter(move |&pred| self.is_reachable(pred) && !self.precedes(pred, header))
+        function[header]
+            .preds
+            .iter()
+            .copied()
+            .filter(move |&pred| self.is_reachable(pred) && !self.precedes(pred, header))
     }
 
     /// Every loop, inner ones first.

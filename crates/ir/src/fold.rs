@@ -62,9 +62,12 @@ impl Range {
             IntOp::Sar if is_shift => corners(|a, b| Some(a >> b)),
             IntOp::Sar | IntOp::FloorDiv => Some(self.union(Self::new(0, 0))),
             IntOp::Mod => Some(Self::new(0, other.max.max(1) - 1)),
-            IntOp::And if self.min >= 0 || other.min >= 0 => {
-                [self, other].iter().filter(|range| range.min >= 0).map(|range| range.max).min().map(|max| Self::new(0, max))
-            }
+            IntOp::And if self.min >= 0 || other.min >= 0 => [self, other]
+                .iter()
+                .filter(|range| range.min >= 0)
+                .map(|range| range.max)
+                .min()
+                .map(|max| Self::new(0, max)),
             IntOp::And | IntOp::Or | IntOp::Xor => {
                 let both = self.union(other);
                 let mask = u64::MAX.checked_shr(both.max.max(!both.min).leading_zeros()).unwrap_or(0) as i64;
@@ -150,19 +153,25 @@ impl Function {
             (Op::BoolToInt, _) => Some(self.int(bits? as i64)),
             (Op::IntToFloat, _) => Some(self.float(bits? as i64 as f64)),
             // Arithmetic on the result has relied on its range, which only the test itself may have ensured.
-            (Op::UntagInt, Op::TagInt | Op::BoxInt) => inner.filter(|&number| self[number].range.is_within(Range::SMALL)),
+            (Op::UntagInt, Op::TagInt | Op::BoxInt) => {
+                inner.filter(|&number| self[number].range.is_within(Range::SMALL))
+            }
             (Op::UntagFloat | Op::UnboxFloat | Op::UnboxNumber, Op::TagFloat | Op::BoxFloat) => inner,
             (Op::UntagInt | Op::UntagFloat | Op::UnboxFloat | Op::UnboxNumber, Op::Immediate) => {
                 inst.args[0] = inner?;
                 self.fold(inst)
             }
             (Op::UntagInt, Op::Const(bits)) => Some(self.int(word::untag_int(bits)?)),
-            (Op::UntagFloat | Op::UnboxFloat | Op::UnboxNumber, Op::Const(bits)) => Some(self.float(word::untag_float(bits)?)),
+            (Op::UntagFloat | Op::UnboxFloat | Op::UnboxNumber, Op::Const(bits)) => {
+                Some(self.float(word::untag_float(bits)?))
+            }
             (Op::TagInt | Op::BoxInt, Op::UntagInt) | (Op::TagFloat | Op::BoxFloat, Op::UntagFloat) => {
                 (inst.op, inst.args[0], inst.after, inst.exit) = (Op::Immediate, inner?, Some(first), None);
                 None
             }
-            (Op::TagInt | Op::BoxInt, Op::Const(bits)) => Some(self.constant(Op::Const(word::tag_int(bits as i64)?), Repr::Object)),
+            (Op::TagInt | Op::BoxInt, Op::Const(bits)) => {
+                Some(self.constant(Op::Const(word::tag_int(bits as i64)?), Repr::Object))
+            }
             (Op::TagFloat | Op::BoxFloat, Op::Const(bits)) => {
                 Some(self.constant(Op::Const(word::tag_float(f64::from_bits(bits))?), Repr::Object))
             }
@@ -227,7 +236,9 @@ mod tests {
         let points = [i64::MIN, -(1 << 62), -70_000, -1, 0, 1, 5, 62, 255, 1 << 32, (1 << 62) - 1, i64::MAX];
         let ranges = points.iter().flat_map(|&min| points.iter().map(move |&max| Range::new(min, max)));
         let ordered = ranges.filter(|range| range.min <= range.max);
-        ordered.flat_map(|range| [range.min, range.min.midpoint(range.max), range.max].map(|value| (range, value))).collect()
+        ordered
+            .flat_map(|range| [range.min, range.min.midpoint(range.max), range.max].map(|value| (range, value)))
+            .collect()
     }
 
     #[test]
@@ -250,7 +261,9 @@ mod tests {
             for (right, b) in samples() {
                 use Cond::*;
                 let below = (a as u64) < (b as u64);
-                for (cond, truth) in [(Eq, a == b), (Ne, a != b), (Lt, a < b), (Le, a <= b), (Gt, a > b), (Ge, a >= b), (Below, below)] {
+                for (cond, truth) in
+                    [(Eq, a == b), (Ne, a != b), (Lt, a < b), (Le, a <= b), (Gt, a > b), (Ge, a >= b), (Below, below)]
+                {
                     assert_ne!(left.decide(cond, right), Some(!truth), "{a} {cond:?} {b} in {left:?}, {right:?}");
                 }
             }

@@ -115,7 +115,12 @@ pub struct Function {
 
 impl Default for Function {
     fn default() -> Self {
-        Self { insts: Vec::new(), blocks: vec![BlockData::default()], states: Vec::new(), constants: HashMap::default() }
+        Self {
+            insts: Vec::new(),
+            blocks: vec![BlockData::default()],
+            states: Vec::new(),
+            constants: HashMap::default(),
+        }
     }
 }
 

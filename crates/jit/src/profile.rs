@@ -160,7 +160,9 @@ impl Detail {
             return Self::Typecode(unsafe { *((object.word() as usize + array_layout::TYPECODE) as *const u8) });
         }
         let builtin = object.downcast_exact::<BuiltinFunction>().map(|it| it.function);
-        builtin.or_else(|| object.downcast_exact::<MethodDescriptor>().map(|it| it.function)).map_or(Self::None, Self::Native)
+        builtin
+            .or_else(|| object.downcast_exact::<MethodDescriptor>().map(|it| it.function))
+            .map_or(Self::None, Self::Native)
     }
 
     fn is(&self, other: &Self) -> bool {
@@ -200,7 +202,9 @@ impl Seen {
             Some(float) if float.header().is_none() => Plain::FLOAT,
             Some(float) if float.is_exactly::<Float>() => Plain::BOXED_FLOAT,
             Some(_) if self.plain.contains(Plain::TOO_MANY_OBJECTS) => return false,
-            Some(object) => return self.record_object(object.class(), if in_detail { Detail::of(object) } else { Detail::None }),
+            Some(object) => {
+                return self.record_object(object.class(), if in_detail { Detail::of(object) } else { Detail::None });
+            }
         };
         let is_new = !self.plain.contains(plain);
         self.plain |= plain;
@@ -240,12 +244,19 @@ pub struct Site {
 pub fn interest(op: Op) -> (usize, Option<usize>) {
     match op {
         Op::Call { .. } => (5, Some(0)),
-        Op::LoadAttribute { .. } | Op::LoadMethod { .. } | Op::StoreAttribute { .. } | Op::CallSpread { .. } => (1, Some(0)),
+        Op::LoadAttribute { .. } | Op::LoadMethod { .. } | Op::StoreAttribute { .. } | Op::CallSpread { .. } => {
+            (1, Some(0))
+        }
         Op::GetItem { .. } => (2, Some(0)),
         Op::SetItem { .. } => (3, Some(0)),
         Op::LoadSuper { .. } => (3, Some(1)),
         Op::Binary { .. } | Op::Compare { .. } | Op::Test { .. } | Op::Branch { .. } => (2, None),
-        Op::Negate { .. } | Op::Invert { .. } | Op::Unpack { .. } | Op::GetIterator { .. } | Op::Next { .. } | Op::LoadSpecial { .. } => (1, None),
+        Op::Negate { .. }
+        | Op::Invert { .. }
+        | Op::Unpack { .. }
+        | Op::GetIterator { .. }
+        | Op::Next { .. }
+        | Op::LoadSpecial { .. } => (1, None),
         Op::Routine { routine: Routine::CallIntrinsic1 | Routine::FormatSimple, .. } => (1, None),
         _ => (0, None),
     }

@@ -36,7 +36,22 @@ pub enum Reason {
 impl Reason {
     pub const ALL: [Self; 14] = {
         use Reason::*;
-        [Unreached, Type, Overflow, Range, Missing, Tag, LoopEntry, Hoisted, Keys, Finalizer, Unsupported, Raise, Interrupt, Attention]
+        [
+            Unreached,
+            Type,
+            Overflow,
+            Range,
+            Missing,
+            Tag,
+            LoopEntry,
+            Hoisted,
+            Keys,
+            Finalizer,
+            Unsupported,
+            Raise,
+            Interrupt,
+            Attention,
+        ]
     };
     pub const COUNT: usize = Self::ALL.len();
 

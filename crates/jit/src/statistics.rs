@@ -53,7 +53,9 @@ pub fn log(message: fmt::Arguments) {
 
 /// An instruction's place, if anything is being logged.
 pub fn describe(code: &Code, pc: u32) -> String {
-    let Some(executable) = taipan_interp::Executable::if_lowered(code).filter(|_| log_level() >= Log::Events) else { return String::new() };
+    let Some(executable) = taipan_interp::Executable::if_lowered(code).filter(|_| log_level() >= Log::Events) else {
+        return String::new();
+    };
     let line = code.line_at(executable.program.offsets[pc as usize] as usize).unwrap_or(code.first_line);
     format!("{}:{line}@{pc}", code.qualname)
 }

@@ -80,7 +80,12 @@ impl Tier {
         let tier = Rc::new(Self {
             code: code.into(),
             sites: executable.program.ops.iter().map(|_| RefCell::default()).collect(),
-            namespaces: RefCell::new(function.builtins.downcast::<Dict>().map(|builtins| [Watched::dict(&function.globals), Watched::dict(builtins)])),
+            namespaces: RefCell::new(
+                function
+                    .builtins
+                    .downcast::<Dict>()
+                    .map(|builtins| [Watched::dict(&function.globals), Watched::dict(builtins)]),
+            ),
             doors: RefCell::default(),
             period: Cell::new(0),
             dependents: RefCell::default(),
@@ -116,7 +121,9 @@ impl Tier {
     }
 
     pub fn namespaces(&self) -> Option<[Ref<Dict>; 2]> {
-        let plain = |watched: &Watched<Dict>| watched.get().filter(|dict| dict.as_value().is_exactly::<Dict>() && dict.has_only_string_keys());
+        let plain = |watched: &Watched<Dict>| {
+            watched.get().filter(|dict| dict.as_value().is_exactly::<Dict>() && dict.has_only_string_keys())
+        };
         self.namespaces.borrow().as_ref().and_then(|[globals, builtins]| Some([plain(globals)?, plain(builtins)?]))
     }
 
@@ -188,12 +195,15 @@ impl Tier {
     fn heat(self: &Rc<Self>, t: &Thread, pc: Option<u32>, entry: Entry) {
         let due = self.with_door(pc, |door| {
             door.heat = door.heat.saturating_add(self.period.get());
-            let is_due = door.unit.is_none() && !door.is_refused && door.heat >> door.compilations.min(31) >= thresholds().hot;
+            let is_due =
+                door.unit.is_none() && !door.is_refused && door.heat >> door.compilations.min(31) >= thresholds().hot;
             is_due.then_some(door.compilations)
         });
         if let Some(compilations) = due {
             let unit = Unit::start(t, self, entry, compilations);
-            self.with_door(pc, |door| *door = Door { pc, heat: 0, compilations: compilations + 1, is_refused: unit.is_none(), unit });
+            self.with_door(pc, |door| {
+                *door = Door { pc, heat: 0, compilations: compilations + 1, is_refused: unit.is_none(), unit }
+            });
         }
         worker::install_finished();
     }
@@ -229,7 +239,9 @@ impl Tier {
     /// Invalidates this code's units, and those that inline or call it.
     fn invalidate(&self) {
         let own: Vec<_> = self.doors.borrow().iter().filter_map(|door| door.unit.clone()).collect();
-        own.into_iter().chain(self.dependents.take().iter().filter_map(Weak::upgrade)).for_each(|unit| unit.invalidate());
+        own.into_iter()
+            .chain(self.dependents.take().iter().filter_map(Weak::upgrade))
+            .for_each(|unit| unit.invalidate());
     }
 
     fn can_be_called(&self) -> bool {
@@ -267,7 +279,8 @@ fn observe(t: &Thread, frame: &Frame, pc: u32) {
         }
     }
     let mut site = tier.sites[pc as usize].borrow_mut();
-    (site.operands, site.samples, site.samples_wanted) = (operands, site.samples.saturating_add(1), site.samples_wanted.saturating_sub(1));
+    (site.operands, site.samples, site.samples_wanted) =
+        (operands, site.samples.saturating_add(1), site.samples_wanted.saturating_sub(1));
     if is_news {
         site.note_news(Unit::next_number());
     }
@@ -298,8 +311,10 @@ fn hot_frame(t: &Thread, frame: &Frame) -> PyResult<()> {
     let pc = executable.index_of(frame.pc.get());
     let is_ordinary = frame.namespace.get().is_none_or(|namespace| namespace.is(&frame.globals().as_value()));
     // A function that is called often needs no way into the middle of its loops.
-    let is_called = tier.can_be_called() && tier.site(0).samples > 0 && frame.function.code().as_ptr() == frame.code.as_ptr();
-    let awaits_call_unit = is_called && tier.with_door(None, |door| !door.is_refused && door.unit.as_ref().is_none_or(|unit| !unit.is_ready()));
+    let is_called =
+        tier.can_be_called() && tier.site(0).samples > 0 && frame.function.code().as_ptr() == frame.code.as_ptr();
+    let awaits_call_unit = is_called
+        && tier.with_door(None, |door| !door.is_refused && door.unit.as_ref().is_none_or(|unit| !unit.is_ready()));
     match () {
         _ if awaits_call_unit => tier.heat(t, None, Entry::Call(&frame.function)),
         _ if is_ordinary => tier.heat(t, Some(pc), Entry::Frame(frame)),
@@ -313,7 +328,8 @@ fn hot_frame(t: &Thread, frame: &Frame) -> PyResult<()> {
 fn function_will_change(function: &Function) {
     // Giving a new function its defaults comes here too, and must not cost its siblings their code. Such a function is
     // in one register, and the code that makes it holds its code.
-    let is_new = function.header().refcount() == 1 && !function.watched.get() && function.code().header().refcount() > 2;
+    let is_new =
+        function.header().refcount() == 1 && !function.watched.get() && function.code().header().refcount() > 2;
     if !is_new {
         Tier::existing(&function.code()).inspect(|tier| tier.invalidate());
     }

@@ -77,7 +77,8 @@ fn free_retired(t: &Thread) {
     if !retired.is_empty() {
         let mut running = foldhash::HashSet::default();
         runtime::for_each_activation(t, |activation| _ = running.insert(activation.unit));
-        let freed: Vec<_> = retired.extract_if(.., |unit| Rc::strong_count(unit) == 1 && !running.contains(&unit.address())).collect();
+        let freed: Vec<_> =
+            retired.extract_if(.., |unit| Rc::strong_count(unit) == 1 && !running.contains(&unit.address())).collect();
         RETIRED.borrow_mut().extend(retired);
         runtime::quietly(t, || drop(freed));
     }
@@ -92,7 +93,9 @@ impl Unit {
             Entry::Frame(frame) => Some(tier.executable().index_of(frame.pc.get())),
         };
         let name = statistics::describe(tier.code(), pc.unwrap_or(0));
-        let snapshot = build::build(t, tier, entry).inspect_err(|&refusal| statistics::record(Event::Refused(refusal), format_args!("{name}"))).ok()?;
+        let snapshot = build::build(t, tier, entry)
+            .inspect_err(|&refusal| statistics::record(Event::Refused(refusal), format_args!("{name}")))
+            .ok()?;
         let unit = Rc::new_cyclic(|this| Self {
             attention: Cell::new(0),
             pc,
@@ -111,7 +114,13 @@ impl Unit {
         });
         // From here on a change invalidates the unit, whether or not it has been compiled yet.
         snapshot.assumptions.watched.into_iter().for_each(|subject| subject.add_dependent(unit.this.clone()));
-        snapshot.assumptions.callees.iter().chain(&snapshot.assumptions.inlined).chain([tier]).for_each(|callee| callee.add_dependent(&unit));
+        snapshot
+            .assumptions
+            .callees
+            .iter()
+            .chain(&snapshot.assumptions.inlined)
+            .chain([tier])
+            .for_each(|callee| callee.add_dependent(&unit));
         let mut units = UNITS.borrow_mut();
         if units.len() == units.capacity() {
             units.retain(|other| other.strong_count() > 0);
@@ -126,7 +135,10 @@ impl Unit {
         match outcome {
             Ok(compiled) => {
                 let (address, size) = (compiled.code.address(), compiled.code.size());
-                statistics::record(Event::Compiled, format_args!("{}: {size} bytes at {address:#x} in {took:.1?}", self.name));
+                statistics::record(
+                    Event::Compiled,
+                    format_args!("{}: {size} bytes at {address:#x} in {took:.1?}", self.name),
+                );
                 self.was_taken.replace(vec![false; compiled.exits.points.len()]);
                 let layouts = self.all_layouts.take().into_iter().zip(&compiled.exits.states);
                 let layouts = layouts.map(|(layout, homes)| homes.as_ref().map(|_| Box::new(layout))).collect();
@@ -168,13 +180,17 @@ impl Unit {
 
     /// Where the values of a state that some exit uses belong, and where they are.
     pub fn state(&self, state: StateId) -> (&Layout, &[HomeId]) {
-        let used = self.compiled.get().and_then(|(compiled, layouts)| layouts[state.index()].as_deref().zip(compiled.exits.states[state.index()].as_deref()));
+        let used = self.compiled.get().and_then(|(compiled, layouts)| {
+            layouts[state.index()].as_deref().zip(compiled.exits.states[state.index()].as_deref())
+        });
         used.expect("an exit has its state")
     }
 
     pub fn entry(&self) -> Option<tier::Entry> {
         // SAFETY: the back end gives every function this signature.
-        self.compiled.get().map(|(compiled, _)| unsafe { std::mem::transmute::<usize, tier::Entry>(compiled.code.address()) })
+        self.compiled
+            .get()
+            .map(|(compiled, _)| unsafe { std::mem::transmute::<usize, tier::Entry>(compiled.code.address()) })
     }
 
     /// Whether this is the first time that an exit is taken.
@@ -195,7 +211,11 @@ impl Unit {
     pub fn count_exit_by_design(&self) {
         let (start, count) = self.batch.get();
         self.batch.set(if count < EXITS_IN_BATCH { (start, count + 1) } else { (Instant::now(), 0) });
-        if let Some(tier) = self.tier.upgrade().filter(|_| count == EXITS_IN_BATCH && start.elapsed() < SHORTEST_PROFITABLE_RUN * EXITS_IN_BATCH) {
+        if let Some(tier) = self
+            .tier
+            .upgrade()
+            .filter(|_| count == EXITS_IN_BATCH && start.elapsed() < SHORTEST_PROFITABLE_RUN * EXITS_IN_BATCH)
+        {
             statistics::record(Event::Refused(Refusal::ExitsTooOften), format_args!("{}", self.name));
             tier.close(self, Closure::ForLong);
         }

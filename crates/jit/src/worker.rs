@@ -32,7 +32,8 @@ struct Queue {
     thread: Option<JoinHandle<()>>,
 }
 
-static QUEUE: Mutex<Queue> = Mutex::new(Queue { jobs: VecDeque::new(), finished: VecDeque::new(), is_being_worked: false, thread: None });
+static QUEUE: Mutex<Queue> =
+    Mutex::new(Queue { jobs: VecDeque::new(), finished: VecDeque::new(), is_being_worked: false, thread: None });
 /// The units whose jobs have been submitted, in order.
 static WAITING: Global<RefCell<VecDeque<Rc<Unit>>>> = Global::new(RefCell::new(VecDeque::new()));
 
@@ -59,7 +60,11 @@ fn work() {
 pub fn submit(unit: &Rc<Unit>, function: Function) {
     WAITING.borrow_mut().push_back(unit.clone());
     let mut queue = queue();
-    queue.jobs.push_back(Job { function, runtime: runtime::addresses(unit), title: (log_level() == Log::Ir).then(|| unit.name.clone()) });
+    queue.jobs.push_back(Job {
+        function,
+        runtime: runtime::addresses(unit),
+        title: (log_level() == Log::Ir).then(|| unit.name.clone()),
+    });
     if mode() == Mode::Eager && !taipan_core::Thread::current().is_deep_in_native_stack() {
         drop(queue);
         finish_work();

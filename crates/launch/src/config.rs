@@ -43,12 +43,13 @@ impl Config {
         let mut config = Self { line: CommandLine::parse(words)?, ..Self::default() };
         config.read_checked_settings()?;
         config.read_locale()?;
-        config.hash_seed = match config.variable("PYTHONHASHSEED").filter(|seed| seed != "random" && !config.line.has('R')) {
-            None => None,
-            Some(seed) => Some(seed.to_str().and_then(|seed| seed.parse().ok()).ok_or_else(|| {
-                Refusal::Fatal("PYTHONHASHSEED must be \"random\" or an integer in range [0; 4294967295]".into())
-            })?),
-        };
+        config.hash_seed =
+            match config.variable("PYTHONHASHSEED").filter(|seed| seed != "random" && !config.line.has('R')) {
+                None => None,
+                Some(seed) => Some(seed.to_str().and_then(|seed| seed.parse().ok()).ok_or_else(|| {
+                    Refusal::Fatal("PYTHONHASHSEED must be \"random\" or an integer in range [0; 4294967295]".into())
+                })?),
+            };
         Ok(config)
     }
 
@@ -64,24 +65,28 @@ impl Config {
             _ => text.parse().ok().filter(|&count| count > 0).map(Some),
         })?;
         self.cpu_count = count.flatten();
-        let frames = self.checked(Setting("tracemalloc=NFRAME", "PYTHONTRACEMALLOC"), "invalid number of frames", |text| {
-            if text.is_empty() { Some(1) } else { text.parse().ok().filter(|&frames| frames >= 0) }
-        })?;
+        let frames =
+            self.checked(Setting("tracemalloc=NFRAME", "PYTHONTRACEMALLOC"), "invalid number of frames", |text| {
+                if text.is_empty() { Some(1) } else { text.parse().ok().filter(|&frames| frames >= 0) }
+            })?;
         self.traced_frames = frames.unwrap_or(0);
         let expected = "values other than 1 and 2 are reserved for future use.";
         let level = self.checked(Setting("importtime", "PYTHONPROFILEIMPORTTIME"), expected, |text| {
             text.parse().unwrap_or(1i64).try_into().ok().filter(|&level| level <= 2)
         })?;
         self.import_time = level.unwrap_or(0);
-        let frozen = self.checked(Setting("frozen_modules", "PYTHON_FROZEN_MODULES"), "expected \"on\" or \"off\"", |text| {
-            matches!(text, "" | "on" | "off").then_some(text != "off")
-        })?;
+        let frozen =
+            self.checked(Setting("frozen_modules", "PYTHON_FROZEN_MODULES"), "expected \"on\" or \"off\"", |text| {
+                matches!(text, "" | "on" | "off").then_some(text != "off")
+            })?;
         self.frozen_modules = frozen.unwrap_or(true);
         self.checked(Setting("gil", "PYTHON_GIL"), "Disabling the GIL is not supported by this build", |text| {
             (text == "1").then_some(())
         })?;
-        self.thread_inherit_context = self.switch(Setting("thread_inherit_context", "PYTHON_THREAD_INHERIT_CONTEXT"))? == Some(true);
-        self.context_aware_warnings = self.switch(Setting("context_aware_warnings", "PYTHON_CONTEXT_AWARE_WARNINGS"))? == Some(true);
+        self.thread_inherit_context =
+            self.switch(Setting("thread_inherit_context", "PYTHON_THREAD_INHERIT_CONTEXT"))? == Some(true);
+        self.context_aware_warnings =
+            self.switch(Setting("context_aware_warnings", "PYTHON_CONTEXT_AWARE_WARNINGS"))? == Some(true);
         Ok(())
     }
 
@@ -93,7 +98,8 @@ impl Config {
         let is_forced = std::env::var_os("LC_ALL").is_some_and(|name| !name.is_empty());
         let may_coerce = !is_forced && self.variable("PYTHONCOERCECLOCALE").is_none_or(|setting| setting != "0");
         if is_plain && may_coerce && locale::setlocale(LC_CTYPE, Some(c"C.UTF-8")).is_some() {
-            taipan_os::process::setenv(c"LC_CTYPE", c"C.UTF-8", 1).map_err(|_| Refusal::Fatal("cannot set LC_CTYPE".into()))?;
+            taipan_os::process::setenv(c"LC_CTYPE", c"C.UTF-8", 1)
+                .map_err(|_| Refusal::Fatal("cannot set LC_CTYPE".into()))?;
         }
 
         let requested = self.variable("PYTHONIOENCODING").unwrap_or_default().to_string_lossy().into_owned();
@@ -132,7 +138,9 @@ impl Config {
 
     /// The greater of how often an option was given and what its variable says. Any word there counts as 1.
     pub fn level(&self, letter: char, variable: &str) -> i32 {
-        let parse = |value: OsString| value.to_str().and_then(|text| text.parse().ok()).filter(|&level| level >= 0).unwrap_or(1);
+        let parse = |value: OsString| {
+            value.to_str().and_then(|text| text.parse().ok()).filter(|&level| level >= 0).unwrap_or(1)
+        };
         self.line.count(letter).max(self.variable(variable).map_or(0, parse))
     }
 
@@ -158,7 +166,12 @@ impl Config {
         self.get(setting).is_some()
     }
 
-    fn checked<T>(&self, setting: Setting, problem: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>, Refusal> {
+    fn checked<T>(
+        &self,
+        setting: Setting,
+        problem: &str,
+        parse: impl Fn(&str) -> Option<T>,
+    ) -> Result<Option<T>, Refusal> {
         let Some(value) = self.get(setting) else { return Ok(None) };
         let Setting(option, variable) = setting;
         let source = if self.given(setting).is_some() { format!("-X {option}") } else { variable.into() };
@@ -172,11 +185,20 @@ impl Config {
     /// `sys.warnoptions`, in which later filters win.
     pub fn warning_filters(&self) -> Vec<OsString> {
         let listed = self.variable("PYTHONWARNINGS").unwrap_or_default();
-        let listed = listed.as_bytes().split(|&byte| byte == b',').filter(|filter| !filter.is_empty()).map(OsStr::from_bytes);
-        let of_bytes = [None, Some("default::BytesWarning"), Some("error::BytesWarning")][self.line.count('b').min(2) as usize];
+        let listed =
+            listed.as_bytes().split(|&byte| byte == b',').filter(|filter| !filter.is_empty()).map(OsStr::from_bytes);
+        let of_bytes =
+            [None, Some("default::BytesWarning"), Some("error::BytesWarning")][self.line.count('b').min(2) as usize];
         let given = self.line.warnings.iter().map(OsString::as_os_str);
         let mut filters: Vec<OsString> = Vec::new();
-        for filter in self.has(DEV_MODE).then_some("default".as_ref()).into_iter().chain(listed).chain(given).chain(of_bytes.map(OsStr::new)) {
+        for filter in self
+            .has(DEV_MODE)
+            .then_some("default".as_ref())
+            .into_iter()
+            .chain(listed)
+            .chain(given)
+            .chain(of_bytes.map(OsStr::new))
+        {
             if !filters.iter().any(|known| known == filter) {
                 filters.push(filter.into());
             }

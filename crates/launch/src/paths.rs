@@ -28,7 +28,9 @@ impl Paths {
         let environment = if home.is_none() { virtual_environment(&executable) } else { None };
         let base_executable = match &environment {
             // An environment made with copies has only its configuration to say where they came from.
-            Some((_, settings)) if resolved == executable => setting(settings, "executable").map_or(resolved, PathBuf::from),
+            Some((_, settings)) if resolved == executable => {
+                setting(settings, "executable").map_or(resolved, PathBuf::from)
+            }
             Some(_) => resolved,
             None => executable.clone(),
         };
@@ -38,7 +40,8 @@ impl Paths {
         };
         let library = base_prefix.join(taipan_stdlib::LIB);
         let listed = config.variable("PYTHONPATH");
-        let search = listed.iter().flat_map(env::split_paths).map(|folder| absolute(&folder)).chain([library.clone()]).collect();
+        let search =
+            listed.iter().flat_map(env::split_paths).map(|folder| absolute(&folder)).chain([library.clone()]).collect();
         let prefix = environment.map_or_else(|| base_prefix.clone(), |(root, _)| root);
         Ok(Self { executable, base_executable, prefix, base_prefix, library, search })
     }
@@ -52,7 +55,12 @@ impl fmt::Display for Paths {
             let value = env::var_os(name).map_or("(not set)".into(), |value| format!("'{}'", value.display()));
             writeln!(out, "  {name} = {value}")?;
         }
-        writeln!(out, "  sys.executable = '{}'\n  sys.prefix = '{}'", self.executable.display(), self.prefix.display())?;
+        writeln!(
+            out,
+            "  sys.executable = '{}'\n  sys.prefix = '{}'",
+            self.executable.display(),
+            self.prefix.display()
+        )?;
         writeln!(out, "  sys.path = {:?}", self.search)
     }
 }
@@ -72,7 +80,8 @@ fn absolute(path: &Path) -> PathBuf {
 
 /// The file that a shell would have run for `name`.
 fn locate(name: &OsStr) -> Option<PathBuf> {
-    let is_program = |path: &PathBuf| fs::metadata(path).is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
+    let is_program =
+        |path: &PathBuf| fs::metadata(path).is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
     if name.as_bytes().contains(&b'/') {
         return Some(absolute(name.as_ref())).filter(is_program);
     }
@@ -82,7 +91,11 @@ fn locate(name: &OsStr) -> Option<PathBuf> {
 /// The root of the environment that `executable` lies in, and the text of its `pyvenv.cfg`.
 fn virtual_environment(executable: &Path) -> Option<(PathBuf, Vec<u8>)> {
     let folder = executable.parent()?;
-    folder.parent().into_iter().chain([folder]).find_map(|root| Some((root.into(), fs::read(root.join("pyvenv.cfg")).ok()?)))
+    folder
+        .parent()
+        .into_iter()
+        .chain([folder])
+        .find_map(|root| Some((root.into(), fs::read(root.join("pyvenv.cfg")).ok()?)))
 }
 
 fn setting<'a>(settings: &'a [u8], key: &str) -> Option<&'a OsStr> {

@@ -69,7 +69,11 @@ fn dispatch(t: &Thread, config: &Config, wants_prompt: bool) -> PyResult<u8> {
         Program::StandardInput => {
             add_to_path("".as_ref())?;
             audit!(t, "cpython.run_stdin")?;
-            if wants_prompt { prompt::run_startup_file(t, config).and_then(|()| prompt::run(t, config)) } else { run_input(t) }?;
+            if wants_prompt {
+                prompt::run_startup_file(t, config).and_then(|()| prompt::run(t, config))
+            } else {
+                run_input(t)
+            }?;
         }
     }
     Ok(0)
@@ -164,7 +168,8 @@ fn dedent(source: &[u8]) -> Vec<u8> {
     let indent = |line: &[u8]| line.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
     let lines = source.split(|&byte| byte == b'\n');
     let indents = lines.clone().filter(|line| indent(line) < line.len()).map(|line| &line[..indent(line)]);
-    let shared = indents.reduce(|a, b| &a[..a.iter().zip(b).take_while(|(a, b)| a == b).count()]).map_or(0, <[u8]>::len);
+    let shared =
+        indents.reduce(|a, b| &a[..a.iter().zip(b).take_while(|(a, b)| a == b).count()]).map_or(0, <[u8]>::len);
     let kept = lines.map(|line| if shared > 0 && indent(line) == line.len() { &[] } else { &line[shared..] });
     kept.flat_map(|line| line.iter().chain(b"\n")).copied().collect()
 }
@@ -203,7 +208,10 @@ pub fn run_file(t: &Thread, config: &Config, path: &Path) -> PyResult<u8> {
         Err(error) => {
             os_error(t, &error, &[]);
             let (reason, name) = (ops::str(t, &t.take_exception())?, ops::repr(t, &name.as_value())?);
-            streams::report(t, &Str::new(&format!("{}: can't open file {name}: {reason}\n", config.line.name().display())));
+            streams::report(
+                t,
+                &Str::new(&format!("{}: can't open file {name}: {reason}\n", config.line.name().display())),
+            );
             return Ok(CANNOT_OPEN);
         }
     };

@@ -76,11 +76,15 @@ fn run_statement(t: &Thread, source: Value, number: u64, futures: &mut CodeFlags
 /// Gives a pending `SyntaxError` its line, which the compiler could look for only in a file.
 fn quote_source(t: &Thread, source: &Value) -> Raised {
     exception::with_pending(t, |error: &exception::SyntaxError| {
-        let (Some(source), Some(line)) = (source.downcast::<Str>(), error.lineno.get().and_then(|line| line.as_small())) else {
+        let (Some(source), Some(line)) =
+            (source.downcast::<Str>(), error.lineno.get().and_then(|line| line.as_small()))
+        else {
             return;
         };
         if error.text.get().is_none_or(|text| text.is_none()) {
-            error.text.set(source.to_string().split_inclusive('\n').nth((line as usize).wrapping_sub(1)).map(Value::from));
+            error
+                .text
+                .set(source.to_string().split_inclusive('\n').nth((line as usize).wrapping_sub(1)).map(Value::from));
         }
     })
 }
@@ -124,10 +128,14 @@ fn read_line(t: &Thread, prompt: &Str) -> PyResult<Ref<Str>> {
     let input = streams::get(t, intern!("__stdin__"));
     let line = input.map(|input| call_method!(t, &input, "readline")).transpose();
     // Input that cannot be read has ended; asking again would only fail again.
-    if line.is_err() && !t.exception_is::<exception::KeyboardInterrupt>() && !t.exception_is::<exception::UnicodeError>() {
+    if line.is_err()
+        && !t.exception_is::<exception::KeyboardInterrupt>()
+        && !t.exception_is::<exception::UnicodeError>()
+    {
         t.clear_exception();
     }
-    let line = line.ok().flatten().and_then(|line| line.into_ref::<Str>().ok()).unwrap_or_else(|| Str::empty().to_ref());
+    let line =
+        line.ok().flatten().and_then(|line| line.into_ref::<Str>().ok()).unwrap_or_else(|| Str::empty().to_ref());
     if line.is_empty() {
         complain("\n");
     }

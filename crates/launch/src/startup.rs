@@ -133,7 +133,8 @@ fn start_importlib(t: &Thread, sys: &Module, config: &Config) -> PyResult<()> {
     call_method!(t, &importlib, "_install", sys, imp)?;
     call_method!(t, &importlib, "_install_external_importers")?;
     let zip_importer = import::import_attribute(t, "zipimport", "zipimporter")?;
-    call_method!(t, &ops::get_attribute(t, &sys.as_value(), intern!("path_hooks"))?, "insert", 0, zip_importer).map(drop)
+    call_method!(t, &ops::get_attribute(t, &sys.as_value(), intern!("path_hooks"))?, "insert", 0, zip_importer)
+        .map(drop)
 }
 
 fn start_diagnostics(t: &Thread, config: &Config) -> PyResult<()> {

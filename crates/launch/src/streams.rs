@@ -34,7 +34,9 @@ pub fn open(t: &Thread, sys: &Module, config: &Config) -> PyResult<()> {
     let io = import::import(t, "_io")?;
     let encoding = match config.stream_encoding.as_str() {
         "utf-8" => intern!("utf-8").into(),
-        name => ops::get_attribute(t, &call_method!(t, &import::import(t, "_codecs")?, "lookup", name)?, intern!("name"))?,
+        name => {
+            ops::get_attribute(t, &call_method!(t, &import::import(t, "_codecs")?, "lookup", name)?, intern!("name"))?
+        }
     };
     for (fd, name) in (0..).zip(["stdin", "stdout", "stderr"]) {
         let is_open = taipan_os::fd::is_inheritable(fd).is_ok();

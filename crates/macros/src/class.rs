@@ -62,18 +62,22 @@ pub fn expand(options: TokenStream, item: TokenStream) -> syn::Result<TokenStrea
     let base = optional(options.base.map(|base| quote!(<#base as ::taipan_core::NativeClass>::TYPE)));
     let flags = options.flags.iter().chain(&options.marked_by);
     let (weakref, unhashable) = (options.weakref, options.unhashable);
-    let record = crate::register("CLASSES", "ClassDef", quote! {
-        ::taipan_core::native::ClassDef {
-            class: <#rust_name as ::taipan_core::NativeClass>::TYPE,
-            name: #name,
-            doc: #doc,
-            base: #base,
-            flags: 0 #(| ::taipan_core::types::flags::#flags)*,
-            weakref: #weakref,
-            unhashable: #unhashable,
-            layout: #layout,
-        }
-    });
+    let record = crate::register(
+        "CLASSES",
+        "ClassDef",
+        quote! {
+            ::taipan_core::native::ClassDef {
+                class: <#rust_name as ::taipan_core::NativeClass>::TYPE,
+                name: #name,
+                doc: #doc,
+                base: #base,
+                flags: 0 #(| ::taipan_core::types::flags::#flags)*,
+                weakref: #weakref,
+                unhashable: #unhashable,
+                layout: #layout,
+            }
+        },
+    );
     let storage = format_ident!("{}_TYPE", rust_name.to_string().to_uppercase());
     Ok(quote! {
         #payload
@@ -108,9 +112,11 @@ fn payload(options: &Options, item: &mut ItemStruct) -> syn::Result<(TokenStream
     };
     let acyclic = options.acyclic;
     let item_size = options.item_size.as_ref().map_or(quote!(0), |size| quote!(#size));
-    let size = options.size.as_ref().map(|size| quote! {
-        const VARIABLE_SIZE: bool = true;
-        fn payload_size(&self) -> usize { let size: fn(&Self) -> usize = #size; size(self) }
+    let size = options.size.as_ref().map(|size| {
+        quote! {
+            const VARIABLE_SIZE: bool = true;
+            fn payload_size(&self) -> usize { let size: fn(&Self) -> usize = #size; size(self) }
+        }
     });
     let payload = quote! {
         #derive

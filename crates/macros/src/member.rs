@@ -34,7 +34,8 @@ struct Options {
 impl Parse for Options {
     fn parse(input: ParseStream) -> syn::Result<Self> {
         let comma = || input.parse::<Option<Token![,]>>();
-        let (owner, _, slot, _, text, _) = (input.parse()?, comma()?, input.parse()?, comma()?, input.parse()?, comma()?);
+        let (owner, _, slot, _, text, _) =
+            (input.parse()?, comma()?, input.parse()?, comma()?, input.parse()?, comma()?);
         Ok(Self { owner, slot, text })
     }
 }
@@ -52,7 +53,9 @@ pub fn expand(kind: Kind, options: TokenStream, item: TokenStream) -> syn::Resul
     let native = |receiver, written| {
         let signature = signature(receiver, written)?;
         let (call, Signature { name, text, .. }) = (target.binding(&signature, written)?, &signature);
-        syn::Result::Ok(quote!(::taipan_core::native::NativeFunction { name: #name, text_signature: #text, doc: #doc, call: #call }))
+        syn::Result::Ok(
+            quote!(::taipan_core::native::NativeFunction { name: #name, text_signature: #text, doc: #doc, call: #call }),
+        )
     };
     let class = quote!(<#owner as ::taipan_core::NativeClass>::TYPE);
     let member = |variant: &str, fields: TokenStream| {
@@ -62,9 +65,14 @@ pub fn expand(kind: Kind, options: TokenStream, item: TokenStream) -> syn::Resul
             _ => quote!(class(#class)),
         };
         let member = quote!(::taipan_core::native::Member::#variant #fields);
-        crate::register("MEMBERS", "MemberDef", quote!(::taipan_core::native::MemberDef { owner: ::taipan_core::native::Owner::#owner, member: &#member }))
+        crate::register(
+            "MEMBERS",
+            "MemberDef",
+            quote!(::taipan_core::native::MemberDef { owner: ::taipan_core::native::Owner::#owner, member: &#member }),
+        )
     };
-    let callable = |variant, receiver, written| native(receiver, written).map(|native| member(variant, quote!((#native))));
+    let callable =
+        |variant, receiver, written| native(receiver, written).map(|native| member(variant, quote!((#native))));
     let direct = target.direct(true);
     let record = match kind {
         Kind::Function => callable("Function", Some("$module"), false)?,

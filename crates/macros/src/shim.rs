@@ -25,9 +25,7 @@ fn receiver() -> TokenStream {
 impl<'a> Target<'a> {
     pub fn new(function: &'a ItemFn) -> Self {
         let mut inputs = function.sig.inputs.iter().peekable();
-        let is_thread = |input: &&FnArg| {
-            matches!(input, FnArg::Typed(it) if matches!(&*it.pat, Pat::Ident(it) if it.ident == "t" || it.ident == "_t"))
-        };
+        let is_thread = |input: &&FnArg| matches!(input, FnArg::Typed(it) if matches!(&*it.pat, Pat::Ident(it) if it.ident == "t" || it.ident == "_t"));
         let thread = inputs.next_if(is_thread).map(|_| quote!(_t,));
         let types = inputs.filter_map(|input| match input {
             FnArg::Typed(input) => Some(&*input.ty),
@@ -66,8 +64,10 @@ impl<'a> Target<'a> {
             types.remove(positional);
         }
         let conversions = signature.parameters.iter().zip(types).enumerate();
-        let conversions = conversions.map(|(index, (it, ty))| self.convert(index, it, ty)).collect::<syn::Result<Vec<_>>>()?;
-        let mut names: Vec<_> = (0..count).map(|index| format_ident!("argument{index}")).map(|it| quote!(#it)).collect();
+        let conversions =
+            conversions.map(|(index, (it, ty))| self.convert(index, it, ty)).collect::<syn::Result<Vec<_>>>()?;
+        let mut names: Vec<_> =
+            (0..count).map(|index| format_ident!("argument{index}")).map(|it| quote!(#it)).collect();
         if signature.varargs {
             names.insert(positional, quote!(args.positional().get(#positional..).unwrap_or_default()));
         }

@@ -7,12 +7,20 @@ use syn::{Data, DeriveInput, Fields};
 pub fn derive(item: &DeriveInput) -> TokenStream {
     let variants: Vec<(TokenStream, &Fields)> = match &item.data {
         Data::Struct(data) => vec![(quote!(Self), &data.fields)],
-        Data::Enum(data) => data.variants.iter().map(|it| (&it.ident, &it.fields)).map(|(name, fields)| (quote!(Self::#name), fields)).collect(),
+        Data::Enum(data) => data
+            .variants
+            .iter()
+            .map(|it| (&it.ident, &it.fields))
+            .map(|(name, fields)| (quote!(Self::#name), fields))
+            .collect(),
         Data::Union(_) => return quote!(compile_error!("a union cannot say which field is live");),
     };
     let (mut types, mut visits, mut clears) = (Vec::new(), Vec::new(), Vec::new());
     for (path, fields) in variants {
-        let traced = fields.members().zip(fields).filter(|(_, field)| !field.attrs.iter().any(|it| it.path().is_ident("untraced")));
+        let traced = fields
+            .members()
+            .zip(fields)
+            .filter(|(_, field)| !field.attrs.iter().any(|it| it.path().is_ident("untraced")));
         let (members, fields): (Vec<_>, Vec<_>) = traced.unzip();
         let names: Vec<_> = (0..members.len()).map(|index| format_ident!("field{index}")).collect();
         let pattern = quote!(#path { #(#members: #names,)* .. });

@@ -50,21 +50,31 @@ pub fn build(names: &[&str]) -> Result<(), Box<dyn std::error::Error>> {
 /// Generates a static for each record, `BOUND` for those that implement a Python callable, the tables of the
 /// intrinsic opcodes, and `emitter`. Whoever includes it supplies the names that it uses.
 pub fn bind(manifests: &[Manifest], target: Arch) -> Result<String, Error> {
-    let records = || manifests.iter().flat_map(|manifest| manifest.intrinsics.iter().map(move |record| (manifest, record)));
+    let records =
+        || manifests.iter().flat_map(|manifest| manifest.intrinsics.iter().map(move |record| (manifest, record)));
     let mut source = String::from("// Generated from `intrinsics/*.yaml` by `cargo build`.\n");
     for (manifest, record) in records() {
         source += &declaration(record, &path_of(manifest, record))?;
     }
-    let bound: Vec<_> = records().filter(|(_, it)| it.method_name.is_some()).map(|(_, it)| format!("&{}", static_name(it))).collect();
+    let bound: Vec<_> =
+        records().filter(|(_, it)| it.method_name.is_some()).map(|(_, it)| format!("&{}", static_name(it))).collect();
     if !bound.is_empty() {
         source += &format!("pub static BOUND: &[&Intrinsic] = &[{}];\n", bound.join(", "));
     }
     for (table, arity) in [("UNARY", 1), ("BINARY", 2)] {
-        source += &opcode_table(table, arity, records().filter(|(_, it)| it.slot.is_some() && it.signature.args.len() == arity))?;
+        source += &opcode_table(
+            table,
+            arity,
+            records().filter(|(_, it)| it.slot.is_some() && it.signature.args.len() == arity),
+        )?;
     }
-    let arms: String = records().filter_map(|(_, it)| Some(format!("{:?} => Some(emitters::{}),\n", it.name, it.emitter(target)?))).collect();
+    let arms: String = records()
+        .filter_map(|(_, it)| Some(format!("{:?} => Some(emitters::{}),\n", it.name, it.emitter(target)?)))
+        .collect();
     if !arms.is_empty() {
-        source += &format!("pub fn emitter(of: &Intrinsic) -> Option<Emitter> {{ match of.callee.name {{\n{arms}_ => None }} }}\n");
+        source += &format!(
+            "pub fn emitter(of: &Intrinsic) -> Option<Emitter> {{ match of.callee.name {{\n{arms}_ => None }} }}\n"
+        );
     }
     Ok(source)
 }
@@ -75,11 +85,16 @@ fn path_of(manifest: &Manifest, record: &Record) -> String {
 
 /// `ListAppend` becomes `LIST_APPEND`.
 fn static_name(record: &Record) -> String {
-    let separated = |(at, letter): (usize, char)| (at > 0 && letter.is_uppercase()).then_some('_').into_iter().chain([letter]);
+    let separated =
+        |(at, letter): (usize, char)| (at > 0 && letter.is_uppercase()).then_some('_').into_iter().chain([letter]);
     record.name.char_indices().flat_map(separated).collect::<String>().to_uppercase()
 }
 
-fn opcode_table<'a>(name: &str, arity: usize, records: impl Iterator<Item = (&'a Manifest, &'a Record)>) -> Result<String, Error> {
+fn opcode_table<'a>(
+    name: &str,
+    arity: usize,
+    records: impl Iterator<Item = (&'a Manifest, &'a Record)>,
+) -> Result<String, Error> {
     let mut records: Vec<_> = records.collect();
     records.sort_by_key(|(_, record)| record.slot);
     if let Some(((_, record), _)) = records.iter().zip(0..).find(|((_, record), slot)| record.slot != Some(*slot)) {
@@ -108,7 +123,8 @@ fn slot(record: &Record, name: &str, is_owned: bool) -> Result<Slot, Error> {
         "object[]" => (if is_owned { "Moved" } else { "&[Value]" }, "Rest"),
         _ => {
             let known = CLASSES.iter().find(|class| class.0 == name);
-            let payload = format!("taipan_core::{}", known.ok_or_else(|| record.error(format!("unknown type `{name}`")))?.1);
+            let payload =
+                format!("taipan_core::{}", known.ok_or_else(|| record.error(format!("unknown type `{name}`")))?.1);
             let rust = if is_owned { format!("Ref<{payload}>") } else { format!("&{payload}") };
             return Ok(Slot { rust, kind: format!("Kind::Class(<{payload} as NativeClass>::TYPE)") });
         }
@@ -130,7 +146,8 @@ fn shim_parameter(position: usize, slot: &Slot) -> (String, String) {
 fn declaration(record: &Record, path: &str) -> Result<String, Error> {
     let effects = record.effects()?;
     let receiver = record.receiver().map(|class| slot(record, class, false));
-    let listed = record.signature.args.iter().enumerate().map(|(at, name)| slot(record, name, record.consumes.contains(&at)));
+    let listed =
+        record.signature.args.iter().enumerate().map(|(at, name)| slot(record, name, record.consumes.contains(&at)));
     let params = receiver.into_iter().chain(listed).collect::<Result<Vec<_>, _>>()?;
     let result = slot(record, &record.signature.ret, true)?;
     let returns = match record.signature.ret.as_str() {
@@ -138,7 +155,9 @@ fn declaration(record: &Record, path: &str) -> Result<String, Error> {
         "u1" => "Bool",
         "i64" => "Int",
         "object*" => "Address",
-        "f64" if effects.can_throw() || effects.can_decline() => return Err(record.error("a function that gives f64 cannot fail")),
+        "f64" if effects.can_throw() || effects.can_decline() => {
+            return Err(record.error("a function that gives f64 cannot fail"));
+        }
         "f64" => "Float",
         "object?" => "Optional",
         _ if record.borrowed_result => "Borrowed",
@@ -171,8 +190,11 @@ fn declaration(record: &Record, path: &str) -> Result<String, Error> {
 
 fn shim(record: &Record, path: &str, effects: Effects, params: &[Slot], result: &Slot, returns: &str) -> String {
     let takes_thread = effects.flags.intersects(Flags::CAN_THROW | Flags::RUNTIME_CALL);
-    let (declared, passed): (Vec<_>, Vec<_>) = params.iter().enumerate().map(|(at, param)| shim_parameter(at, param)).unzip();
-    let with_thread = |thread: &str, rest: Vec<String>| takes_thread.then(|| thread.to_string()).into_iter().chain(rest).collect::<Vec<_>>().join(", ");
+    let (declared, passed): (Vec<_>, Vec<_>) =
+        params.iter().enumerate().map(|(at, param)| shim_parameter(at, param)).unzip();
+    let with_thread = |thread: &str, rest: Vec<String>| {
+        takes_thread.then(|| thread.to_string()).into_iter().chain(rest).collect::<Vec<_>>().join(", ")
+    };
     let types = with_thread("&Thread", params.iter().map(|param| param.rust.clone()).collect());
     let result = if record.borrowed_result { "Unowned" } else { &result.rust };
     let failure = format!("const {{ Returns::{returns}.failure() }}");
@@ -211,7 +233,10 @@ mod tests {
 
     #[test]
     fn unknown_types_and_missing_slots_are_refused() {
-        assert_eq!(bound("{name: A, impl: f, signature: {ret: lisst}}").unwrap_err(), "intrinsic A: unknown type `lisst`");
+        assert_eq!(
+            bound("{name: A, impl: f, signature: {ret: lisst}}").unwrap_err(),
+            "intrinsic A: unknown type `lisst`"
+        );
         let error = bound("{name: A, slot: 1, impl: f, signature: {ret: object, args: [object]}}").unwrap_err();
         assert!(error.contains("no gap"), "{error}");
     }

@@ -119,7 +119,8 @@ impl Record {
 
     pub fn effects(&self) -> Result<Effects, Error> {
         let flags = self.flags()?;
-        let regions = |names: &Option<Vec<String>>, default| names.as_ref().map_or(Ok(default), |n| self.union(n, "region"));
+        let regions =
+            |names: &Option<Vec<String>>, default| names.as_ref().map_or(Ok(default), |n| self.union(n, "region"));
         let reads = regions(&self.reads, Regions::all())?;
         let mut writes = regions(&self.writes, Regions::empty())?;
         if flags.intersects(Flags::HEAP_INV | Flags::BARRIER) {

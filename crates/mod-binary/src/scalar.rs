@@ -52,7 +52,8 @@ fn decode_other(kind: Kind, order: ByteOrder, bytes: &[u8]) -> Value {
 pub fn encode(t: &Thread, scalar: Scalar, order: ByteOrder, value: &Value, out: &mut [u8]) -> Result<(), Fault> {
     match scalar.kind {
         Kind::Signed | Kind::Unsigned | Kind::Pointer => {
-            let number = value.as_small().map_or_else(|| number::to_i128_clamped(t, value), |small| Ok(small.into()))?;
+            let number =
+                value.as_small().map_or_else(|| number::to_i128_clamped(t, value), |small| Ok(small.into()))?;
             let (least, greatest) = scalar.limits();
             order.write(number as u64, out);
             if (least..=greatest).contains(&number) { Ok(()) } else { Err(Fault::OutOfRange(number)) }

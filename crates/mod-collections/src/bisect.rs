@@ -34,7 +34,15 @@ fn rank(t: &Thread, key: Option<&Value>, item: Value) -> PyResult {
     }
 }
 
-fn search(t: &Thread, side: Side, items: &Value, wanted: &Value, mut low: isize, end: End, key: Option<&Value>) -> PyResult<isize> {
+fn search(
+    t: &Thread,
+    side: Side,
+    items: &Value,
+    wanted: &Value,
+    mut low: isize,
+    end: End,
+    key: Option<&Value>,
+) -> PyResult<isize> {
     if low < 0 {
         raise!(t, ValueError, "lo must be non-negative");
     }
@@ -47,7 +55,9 @@ fn search(t: &Thread, side: Side, items: &Value, wanted: &Value, mut low: isize,
     }
     while low < high {
         let middle = low.midpoint(high);
-        let item = list.and_then(|list| list.get(middle as usize)).map_or_else(|| ops::get_item(t, items, &middle.into()), Ok)?;
+        let item = list
+            .and_then(|list| list.get(middle as usize))
+            .map_or_else(|| ops::get_item(t, items, &middle.into()), Ok)?;
         let item = rank(t, key, item)?;
         let is_before = match side {
             Side::Left => tuple::less(t, &item, wanted)?,
@@ -58,7 +68,15 @@ fn search(t: &Thread, side: Side, items: &Value, wanted: &Value, mut low: isize,
     Ok(low)
 }
 
-fn insert(t: &Thread, side: Side, items: &Value, item: Value, low: isize, end: End, key: Option<&Value>) -> PyResult<()> {
+fn insert(
+    t: &Thread,
+    side: Side,
+    items: &Value,
+    item: Value,
+    low: isize,
+    end: End,
+    key: Option<&Value>,
+) -> PyResult<()> {
     let at = search(t, side, items, &rank(t, key, item.clone())?, low, end, key)?;
     match items.downcast_exact::<List>() {
         Some(list) => list.try_insert(t, at as usize, item),
@@ -68,13 +86,27 @@ fn insert(t: &Thread, side: Side, items: &Value, item: Value, low: isize, end: E
 
 /// The position in the sorted a[lo:hi] before any items that equal x. A key function is applied to the items, not to x.
 #[function(BISECT, "bisect_left(a, x, lo=0, hi=None, *, key=None)")]
-fn bisect_left(t: &Thread, items: &Value, wanted: &Value, low: isize, end: End, key: Option<&Value>) -> PyResult<isize> {
+fn bisect_left(
+    t: &Thread,
+    items: &Value,
+    wanted: &Value,
+    low: isize,
+    end: End,
+    key: Option<&Value>,
+) -> PyResult<isize> {
     search(t, Side::Left, items, wanted, low, end, key)
 }
 
 /// The position in the sorted a[lo:hi] after any items that equal x. A key function is applied to the items, not to x.
 #[function(BISECT, "bisect_right(a, x, lo=0, hi=None, *, key=None)")]
-fn bisect_right(t: &Thread, items: &Value, wanted: &Value, low: isize, end: End, key: Option<&Value>) -> PyResult<isize> {
+fn bisect_right(
+    t: &Thread,
+    items: &Value,
+    wanted: &Value,
+    low: isize,
+    end: End,
+    key: Option<&Value>,
+) -> PyResult<isize> {
     search(t, Side::Right, items, wanted, low, end, key)
 }
 

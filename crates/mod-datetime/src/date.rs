@@ -77,7 +77,8 @@ fn new(t: &Thread, class: &Type, args: Args) -> PyResult {
 
 #[class_init(Date)]
 fn add_limits(_t: &Thread, namespace: &Dict) -> PyResult<()> {
-    let [least, greatest] = [1, MAX_ORDINAL].map(|ordinal| Date::new_as(Date::static_type(), Day::from_ordinal(ordinal)));
+    let [least, greatest] =
+        [1, MAX_ORDINAL].map(|ordinal| Date::new_as(Date::static_type(), Day::from_ordinal(ordinal)));
     crate::add_limits(namespace, least, greatest, DAY);
     Ok(())
 }
@@ -119,7 +120,8 @@ fn from_iso_format(t: &Thread, class: &Type, text: &Value) -> PyResult {
 /// Give the date with an ISO year, week and weekday.
 #[class_method(Date, "fromisocalendar(cls, /, year, week, day)")]
 fn from_week_date(t: &Thread, class: &Type, year: &Value, week: &Value, weekday: &Value) -> PyResult {
-    let given = t.catch::<exception::OverflowError, _>(fields::read_fields(t, [0; 3], [year, week, weekday].map(Some)))?;
+    let given =
+        t.catch::<exception::OverflowError, _>(fields::read_fields(t, [0; 3], [year, week, weekday].map(Some)))?;
     let Some([year, week, weekday]) = given else { raise!(t, ValueError, "ISO calendar component out of range") };
     match Day::from_week_date(year, week, weekday) {
         Ok(day) => make_checked(t, class, day),
@@ -202,7 +204,13 @@ fn ctime(this: &Date) -> String {
 fn strftime(t: &Thread, this: &Value, format: &Value) -> PyResult {
     let when = this.downcast::<DateTime>();
     let zoned = when.map_or(Zoned { zone: None, subject: None }, DateTime::zoned);
-    text::strftime(t, format, &call_method!(t, this, "timetuple")?, when.map_or(0, |when| when.moment().clock.microsecond), zoned)
+    text::strftime(
+        t,
+        format,
+        &call_method!(t, this, "timetuple")?,
+        when.map_or(0, |when| when.moment().clock.microsecond),
+        zoned,
+    )
 }
 
 /// Use `strftime`, or `str` if the spec is empty.

@@ -22,7 +22,13 @@ pub struct Delta {
 
 impl Delta {
     fn from_parts(days: i32, rest: i64) -> Self {
-        Self { header: Header::new(), hash: Cell::new(-1), days, seconds: (rest / SECOND) as i32, microseconds: (rest % SECOND) as i32 }
+        Self {
+            header: Header::new(),
+            hash: Cell::new(-1),
+            days,
+            seconds: (rest / SECOND) as i32,
+            microseconds: (rest % SECOND) as i32,
+        }
     }
 
     /// Any number of microseconds that fits a word is in range.
@@ -48,7 +54,8 @@ impl Delta {
 
     /// In microseconds.
     pub fn total(&self) -> i128 {
-        i128::from(self.days) * i128::from(DAY) + i128::from(i64::from(self.seconds) * SECOND + i64::from(self.microseconds))
+        i128::from(self.days) * i128::from(DAY)
+            + i128::from(i64::from(self.seconds) * SECOND + i64::from(self.microseconds))
     }
 }
 
@@ -86,7 +93,11 @@ impl Total {
     fn rounded(self) -> i128 {
         let whole = clamp(self.whole);
         let parity = (whole & 1) as f64;
-        let nearest = if self.fraction.fract().abs() == 0.5 { (self.fraction + parity).round_ties_even() - parity } else { self.fraction.round() };
+        let nearest = if self.fraction.fract().abs() == 0.5 {
+            (self.fraction + parity).round_ties_even() - parity
+        } else {
+            self.fraction.round()
+        };
         whole.saturating_add(nearest as i128)
     }
 }
@@ -97,7 +108,8 @@ fn new(t: &Thread, class: &Type, args: Args) -> PyResult<Ref<Delta>> {
     const UNITS: [i64; 7] = [DAY, SECOND, 1, 1000, 60 * SECOND, 3600 * SECOND, 7 * DAY];
     /// From the smallest unit, which decides how the fractions round.
     const ORDER: [usize; 7] = [2, 3, 1, 4, 5, 0, 6];
-    static SIGNATURE: taipan_core::native::Signature = taipan_core::native::Signature { name: "__new__", ..fields::constructor(&NAMES, 0, 7) };
+    static SIGNATURE: taipan_core::native::Signature =
+        taipan_core::native::Signature { name: "__new__", ..fields::constructor(&NAMES, 0, 7) };
     let given = SIGNATURE.bind::<7>(t, &class.as_value(), args)?;
     let mut amounts = ORDER.into_iter().filter_map(|at| Some((at, given[at]?)));
     let plain = amounts.clone().map(|(at, amount)| Some(i128::from(amount.as_small()?) * i128::from(UNITS[at]))).sum();
@@ -114,7 +126,12 @@ fn new(t: &Thread, class: &Type, args: Args) -> PyResult<Ref<Delta>> {
 
 #[class_init(Delta)]
 fn add_limits(_t: &Thread, namespace: &Dict) -> PyResult<()> {
-    crate::add_limits(namespace, Delta::from_parts(-MAX_DAYS, 0).allocate().into(), Delta::from_parts(MAX_DAYS, DAY - 1).allocate().into(), 1);
+    crate::add_limits(
+        namespace,
+        Delta::from_parts(-MAX_DAYS, 0).allocate().into(),
+        Delta::from_parts(MAX_DAYS, DAY - 1).allocate().into(),
+        1,
+    );
     taipan_core::descriptor::present_as_members(namespace, &["days", "seconds", "microseconds"]);
     Ok(())
 }
@@ -153,7 +170,12 @@ fn ratio(t: &Thread, factor: &Value) -> PyResult<Option<(BigInt, BigInt)>> {
     match result.downcast().map(Tuple::as_slice) {
         Some([numerator, denominator]) => Ok(Some((number::to_big(t, numerator)?, number::to_big(t, denominator)?))),
         Some(_) => raise!(t, ValueError, "as_integer_ratio() must return a 2-tuple"),
-        None => raise!(t, TypeError, "unexpected return type from as_integer_ratio(): expected tuple, not '{}'", result.type_name()),
+        None => raise!(
+            t,
+            TypeError,
+            "unexpected return type from as_integer_ratio(): expected tuple, not '{}'",
+            result.type_name()
+        ),
     }
 }
 
@@ -164,7 +186,9 @@ fn scale(t: &Thread, total: i128, ratio: Option<(BigInt, BigInt)>) -> PyResult {
 
 #[slot(Delta, multiply)]
 fn multiply(t: &Thread, a: &Value, b: &Value) -> PyResult {
-    let Some((total, factor)) = total_of(a).zip(Some(b)).or(total_of(b).zip(Some(a))) else { return Ok(Value::not_implemented()) };
+    let Some((total, factor)) = total_of(a).zip(Some(b)).or(total_of(b).zip(Some(a))) else {
+        return Ok(Value::not_implemented());
+    };
     match factor.as_small() {
         Some(factor) => make(t, total.saturating_mul(factor.into())),
         None => scale(t, total, ratio(t, factor)?),
@@ -240,14 +264,16 @@ pub fn hash(t: &Thread, this: &Delta) -> PyResult<i64> {
 #[slot(Delta, repr)]
 pub fn repr(this: &Delta) -> String {
     let parts = [("days", this.days), ("seconds", this.seconds), ("microseconds", this.microseconds)];
-    let shown: Vec<_> = parts.iter().filter(|(_, amount)| *amount != 0).map(|(name, amount)| format!("{name}={amount}")).collect();
+    let shown: Vec<_> =
+        parts.iter().filter(|(_, amount)| *amount != 0).map(|(name, amount)| format!("{name}={amount}")).collect();
     format!("{}({})", this.class().name(), if shown.is_empty() { "0".into() } else { shown.join(", ") })
 }
 
 #[slot(Delta, str)]
 fn to_str(this: &Delta) -> String {
     let Delta { days, seconds, microseconds, .. } = *this;
-    let days = if days == 0 { String::new() } else { format!("{days} day{}, ", if days.abs() == 1 { "" } else { "s" }) };
+    let days =
+        if days == 0 { String::new() } else { format!("{days} day{}, ", if days.abs() == 1 { "" } else { "s" }) };
     let fraction = if microseconds == 0 { String::new() } else { format!(".{microseconds:06}") };
     format!("{days}{}:{:02}:{:02}{fraction}", seconds / 3600, seconds / 60 % 60, seconds % 60)
 }

@@ -44,7 +44,15 @@ pub fn clock_at(microseconds: i64) -> Clock {
 /// A constructor's parameters, of which the first `required` have no default and `fold` can only be named.
 pub const fn constructor(parameters: &'static [&'static str], required: u32, positional: usize) -> Signature {
     let required = (1 << required) - 1;
-    Signature { name: "function", parameters, required, positional_only: 0, positional, varargs: false, varkeywords: false }
+    Signature {
+        name: "function",
+        parameters,
+        required,
+        positional_only: 0,
+        positional,
+        varargs: false,
+        varkeywords: false,
+    }
 }
 
 pub fn read_field(t: &Thread, value: &Value) -> PyResult<i32> {
@@ -130,7 +138,8 @@ pub fn pickled_state<const N: usize>(
     if let Some(bytes) = state.downcast::<Bytes>() {
         return Ok(<[u8; N]>::try_from(bytes.as_slice()).ok().filter(|bytes| plausible(bytes[telltale].into())));
     }
-    let Some(text) = state.downcast().map(Str::as_text).filter(|text| text.len() == N && plausible(text.at(telltale))) else {
+    let Some(text) = state.downcast().map(Str::as_text).filter(|text| text.len() == N && plausible(text.at(telltale)))
+    else {
         return Ok(None);
     };
     if text.chars().any(|code| code > u8::MAX.into()) {
@@ -155,7 +164,8 @@ pub fn reduce(class: &Type, packed: &mut [u8], fold_at: Option<usize>, protocol:
 
 /// Calls a subclass with its fields, a zone, and the fold by name if it is set.
 pub fn call_subclass(t: &Thread, class: &Type, fields: &[i32], zone: Option<Value>, fold: bool) -> PyResult {
-    let values: Vec<Value> = fields.iter().map(|&field| field.into()).chain([zone.into()]).chain(fold.then(|| 1.into())).collect();
+    let values: Vec<Value> =
+        fields.iter().map(|&field| field.into()).chain([zone.into()]).chain(fold.then(|| 1.into())).collect();
     let names = fold.then(|| tuple![intern!("fold")]);
     ops::call(t, &class.as_value(), Args::with_names(&values, names.as_deref()))
 }

@@ -36,13 +36,18 @@ impl Timestamp {
         };
         let Self(carry, microseconds) = Self::at(microseconds);
         let seconds = seconds.saturating_add(carry.into()).try_into();
-        seconds.map(|seconds| Self(seconds, microseconds)).map_err(|_| error!(t, OverflowError, "timestamp out of range for platform time_t"))
+        seconds
+            .map(|seconds| Self(seconds, microseconds))
+            .map_err(|_| error!(t, OverflowError, "timestamp out of range for platform time_t"))
     }
 
     fn reading(self, t: &Thread, calendar: &Calendar) -> PyResult<Moment> {
         let day = fields::check_day(t, [calendar.year.saturating_add(1900), calendar.month + 1, calendar.day])?;
         // A leap second is shown as the one before it.
-        Ok(Moment { day, clock: fields::check_clock(t, [calendar.hour, calendar.minute, calendar.second.min(59), self.1 as i32])? })
+        Ok(Moment {
+            day,
+            clock: fields::check_clock(t, [calendar.hour, calendar.minute, calendar.second.min(59), self.1 as i32])?,
+        })
     }
 
     fn local_calendar(self, t: &Thread) -> PyResult<Calendar> {
@@ -82,7 +87,8 @@ pub fn instant_of(t: &Thread, moment: Moment, fold: bool) -> PyResult<i64> {
     let first = offset_at(t, reading)?;
     let confirmed = if first == 0 { 0 } else { offset_at(t, reading - first)? };
     // No change of offset is more than a day from the readings that it repeats.
-    let second = if confirmed == first { offset_at(t, reading - first + if fold { DAY } else { -DAY })? } else { confirmed };
+    let second =
+        if confirmed == first { offset_at(t, reading - first + if fold { DAY } else { -DAY })? } else { confirmed };
     let offset = if second == first || offset_at(t, reading - second)? == second {
         second
     } else if confirmed == first {
@@ -98,7 +104,11 @@ pub fn instant_of(t: &Thread, moment: Moment, fold: bool) -> PyResult<i64> {
 /// The system's offset and zone name at an instant, as a `timezone`.
 pub fn zone_at(t: &Thread, instant: i64) -> PyResult {
     let calendar = Timestamp::at(instant).local_calendar(t)?;
-    FixedZone::create(t, Delta::of(calendar.utc_offset * SECOND), calendar.zone.map(|name| Str::from_os_bytes(name.as_bytes())))
+    FixedZone::create(
+        t,
+        Delta::of(calendar.utc_offset * SECOND),
+        calendar.zone.map(|name| Str::from_os_bytes(name.as_bytes())),
+    )
 }
 
 /// The zone in which a naive reading is to be taken. In a gap, that is the one of the fold's side.

@@ -124,7 +124,17 @@ pub fn check_iso_time(t: &Thread, (clock, offset): iso8601::Time) -> PyResult<(C
 
 /// A `time.struct_time`.
 pub fn time_tuple(t: &Thread, Moment { day, clock }: Moment, is_dst: i32) -> PyResult {
-    let fields = tuple![day.year, day.month, day.day, clock.hour, clock.minute, clock.second, day.weekday(), day.day_of_year(), is_dst];
+    let fields = tuple![
+        day.year,
+        day.month,
+        day.day,
+        clock.hour,
+        clock.minute,
+        clock.second,
+        day.weekday(),
+        day.day_of_year(),
+        is_dst
+    ];
     call!(t, &import_attribute(t, "time", "struct_time")?, fields)
 }
 
@@ -154,7 +164,11 @@ pub fn strftime(t: &Thread, format: &Value, time_tuple: &Value, microsecond: u32
                 2
             }
             (Some('%'), Some(directive @ ('Y' | 'G' | 'C' | 'F'))) if year_of(t, time_tuple)? <= 1000 => {
-                let width = match directive { 'C' => 2, 'F' => 10, _ => 4 };
+                let width = match directive {
+                    'C' => 2,
+                    'F' => 10,
+                    _ => 4,
+                };
                 let unpadded = ops::str(t, &call!(t, &system_strftime, format!("%{directive}"), time_tuple)?)?;
                 expansion = format!("{:0>width$}", unpadded.to_string());
                 2
@@ -186,11 +200,19 @@ fn write_zone_name(t: &Thread, out: &mut TextBuf, zoned: Zoned) -> PyResult<()> 
 
 /// `__format__`.
 pub fn format(t: &Thread, this: &Value, spec: &Value) -> PyResult {
-    if argument::<Str>(t, "__format__", 1, spec)?.is_empty() { ops::str(t, this).map(Value::from) } else { call_method!(t, this, "strftime", spec) }
+    if argument::<Str>(t, "__format__", 1, spec)?.is_empty() {
+        ops::str(t, this).map(Value::from)
+    } else {
+        call_method!(t, this, "strftime", spec)
+    }
 }
 
 /// Leaves the work to a `function` of the module `_strptime`.
 pub fn strptime(t: &Thread, function: &Str, class: &Type, text: &Value, format: &Value) -> PyResult {
-    let args = [class.into(), argument::<Str>(t, "strptime", 1, text)?.into(), argument::<Str>(t, "strptime", 2, format)?.into()];
+    let args = [
+        class.into(),
+        argument::<Str>(t, "strptime", 1, text)?.into(),
+        argument::<Str>(t, "strptime", 2, format)?.into(),
+    ];
     ops::call_method(t, &import(t, "_strptime")?, function, Args::new(&args))
 }

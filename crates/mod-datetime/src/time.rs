@@ -48,7 +48,8 @@ fn make(t: &Thread, class: &Type, clock: Clock, zone: Option<Value>, fold: bool)
 
 #[slot(Time, new)]
 fn new(t: &Thread, class: &Type, args: Args) -> PyResult {
-    static SIGNATURE: Signature = fields::constructor(&["hour", "minute", "second", "microsecond", "tzinfo", "fold"], 0, 5);
+    static SIGNATURE: Signature =
+        fields::constructor(&["hour", "minute", "second", "microsecond", "tzinfo", "fold"], 0, 5);
     if let given @ ([state] | [state, _]) = args.positional()
         && let Some(mut packed) = fields::pickled_state(t, "time", state, (0, |hour| hour & 0x7f < 24))?
     {
@@ -57,13 +58,15 @@ fn new(t: &Thread, class: &Type, args: Args) -> PyResult {
         return Ok(Time::new_as(class, fields::unpack_clock(packed), zone::read_pickled(t, given.get(1))?, fold));
     }
     let [clock @ .., zone, fold] = SIGNATURE.bind::<6>(t, &class.as_value(), args)?;
-    let (clock, fold) = (fields::check_clock(t, fields::read_fields(t, [0; 4], clock)?)?, fields::read_fold(t, fold, false)?);
+    let (clock, fold) =
+        (fields::check_clock(t, fields::read_fields(t, [0; 4], clock)?)?, fields::read_fold(t, fold, false)?);
     Ok(Time::new_as(class, clock, zone::read(t, zone)?, fold))
 }
 
 #[class_init(Time)]
 fn add_limits(_t: &Thread, namespace: &Dict) -> PyResult<()> {
-    let [least, greatest] = [0, DAY - 1].map(|count| Time::new_as(Time::static_type(), fields::clock_at(count), None, false));
+    let [least, greatest] =
+        [0, DAY - 1].map(|count| Time::new_as(Time::static_type(), fields::clock_at(count), None, false));
     crate::add_limits(namespace, least, greatest, 1);
     Ok(())
 }
@@ -125,7 +128,9 @@ fn zone_name(t: &Thread, this: &Time) -> PyResult {
 fn compare(t: &Thread, this: &Time, other: &Value, op: Comparison) -> PyResult {
     let Some(other) = other.downcast::<Time>() else { return Ok(Value::not_implemented()) };
     match this.zoned().offsets_with(t, other.zoned())? {
-        Some((mine, theirs)) => Ok(op.holds(&(this.clock().microseconds() - mine), &(other.clock().microseconds() - theirs)).into()),
+        Some((mine, theirs)) => {
+            Ok(op.holds(&(this.clock().microseconds() - mine), &(other.clock().microseconds() - theirs)).into())
+        }
         None => zone::compare_unlike(t, op, "times"),
     }
 }
@@ -154,7 +159,12 @@ fn to_str(t: &Thread, this: &Value) -> PyResult {
 /// `timespec` names the last field to show: 'hours', 'minutes', 'seconds', 'milliseconds' or 'microseconds'.
 #[method(Time, "isoformat(self, /, timespec='auto')")]
 fn iso_format(t: &Thread, this: &Time, timespec: Option<&Value>) -> PyResult<String> {
-    text::iso_time(t, this.clock(), this.zoned(), timespec.map(|given| text::argument(t, "isoformat", 1, given)).transpose()?)
+    text::iso_time(
+        t,
+        this.clock(),
+        this.zoned(),
+        timespec.map(|given| text::argument(t, "isoformat", 1, given)).transpose()?,
+    )
 }
 
 /// Write the fields as a format describes. The date is taken to be 1 January 1900.

@@ -45,7 +45,12 @@ pub fn utc() -> Value {
 pub fn read(t: &Thread, given: Option<&Value>) -> PyResult<Option<Value>> {
     match given.and_then(Value::unless_none) {
         Some(other) if !other.is_instance::<TzInfo>() => {
-            raise!(t, TypeError, "tzinfo argument must be None or of a tzinfo subclass, not type '{}'", other.type_name())
+            raise!(
+                t,
+                TypeError,
+                "tzinfo argument must be None or of a tzinfo subclass, not type '{}'",
+                other.type_name()
+            )
         }
         zone => Ok(zone.cloned()),
     }
@@ -84,7 +89,9 @@ impl Zoned<'_> {
         match self.ask(t, method)?.into_ref::<Delta>() {
             Ok(offset) => check_offset(t, &offset).map(|()| Some(offset)),
             Err(other) if other.is_none() => Ok(None),
-            Err(other) => raise!(t, TypeError, "tzinfo.{method}() must return None or timedelta, not '{}'", other.type_name()),
+            Err(other) => {
+                raise!(t, TypeError, "tzinfo.{method}() must return None or timedelta, not '{}'", other.type_name())
+            }
         }
     }
 
@@ -177,10 +184,14 @@ fn own_datetime<'a>(t: &Thread, this: &Value, given: &'a Value) -> PyResult<&'a 
 #[method(TzInfo, "fromutc(self, dt, /)")]
 fn from_utc(t: &Thread, this: &Value, given: &Value) -> PyResult {
     let when = own_datetime(t, this, given)?;
-    let Some(offset) = when.zoned().utc_offset(t)? else { raise!(t, ValueError, "fromutc: non-None utcoffset() result required") };
+    let Some(offset) = when.zoned().utc_offset(t)? else {
+        raise!(t, ValueError, "fromutc: non-None utcoffset() result required")
+    };
     let Some(saving) = when.zoned().dst(t)? else { raise!(t, ValueError, "fromutc: non-None dst() result required") };
     let standard = datetime::shift(t, when, offset.total() - saving.total())?;
-    let Some(shifted) = standard.downcast::<DateTime>() else { raise!(t, TypeError, "fromutc: argument must be a datetime") };
+    let Some(shifted) = standard.downcast::<DateTime>() else {
+        raise!(t, TypeError, "fromutc: argument must be a datetime")
+    };
     match (Zoned { subject: Some(shifted), ..when.zoned() }).dst(t)?.map(|saving| saving.total()) {
         Some(0) => Ok(standard),
         Some(saving) => datetime::shift(t, shifted, saving),
@@ -190,7 +201,8 @@ fn from_utc(t: &Thread, this: &Value, given: &Value) -> PyResult {
 
 #[method(TzInfo, "__reduce__(self, /)")]
 fn reduce(t: &Thread, this: &Value) -> PyResult {
-    let args = ops::find_attribute(t, this, intern!("__getinitargs__"))?.map_or(Ok(Tuple::empty().into()), |method| call!(t, &method))?;
+    let args = ops::find_attribute(t, this, intern!("__getinitargs__"))?
+        .map_or(Ok(Tuple::empty().into()), |method| call!(t, &method))?;
     let state = call_method!(t, this, "__getstate__")?;
     Ok((this.class(), args, state).into())
 }
@@ -226,7 +238,9 @@ fn repr(t: &Thread, this: &FixedZone) -> PyResult<String> {
     let class = this.class().name();
     Ok(match &this.name {
         _ if this.is_utc() => format!("{class}.utc"),
-        Some(name) => format!("{class}({}, {})", ops::repr(t, &this.offset.as_value())?, ops::repr(t, &name.as_value())?),
+        Some(name) => {
+            format!("{class}({}, {})", ops::repr(t, &this.offset.as_value())?, ops::repr(t, &name.as_value())?)
+        }
         None => format!("{class}({})", ops::repr(t, &this.offset.as_value())?),
     })
 }

@@ -13,7 +13,9 @@ fn within(t: &Thread, value: i32, range: RangeInclusive<usize>, complaint: impl 
 }
 
 fn at_most<'a>(t: &Thread, name: &str, bytes: &'a Buffer, most: usize) -> PyResult<&'a [u8]> {
-    Some(bytes.as_slice()).filter(|bytes| bytes.len() <= most).ok_or_else(|| error!(t, ValueError, "maximum {name} length is {most} bytes"))
+    Some(bytes.as_slice())
+        .filter(|bytes| bytes.len() <= most)
+        .ok_or_else(|| error!(t, ValueError, "maximum {name} length is {most} bytes"))
 }
 
 fn unsigned(t: &Thread, name: &str, value: &Value, bits: u32) -> PyResult<u64> {
@@ -32,8 +34,12 @@ macro_rules! variant {
         const _: () = {
             use $library::{KEYBYTES, OUTBYTES, PERSONALBYTES, Params, SALTBYTES, State};
 
-            const LIMITS: [(&str, usize); 4] =
-                [("SALT_SIZE", SALTBYTES), ("PERSON_SIZE", PERSONALBYTES), ("MAX_KEY_SIZE", KEYBYTES), ("MAX_DIGEST_SIZE", OUTBYTES)];
+            const LIMITS: [(&str, usize); 4] = [
+                ("SALT_SIZE", SALTBYTES),
+                ("PERSON_SIZE", PERSONALBYTES),
+                ("MAX_KEY_SIZE", KEYBYTES),
+                ("MAX_DIGEST_SIZE", OUTBYTES),
+            ];
 
             /// The state, and the size of its digest.
             impl Algorithm for (State, usize) {
@@ -75,9 +81,16 @@ macro_rules! variant {
                 string: Option<&Value>,
             ) -> PyResult<Ref<$class>> {
                 let variant = stringify!($class);
-                let complaint = format_args!("digest_size for {variant} must be between 1 and {OUTBYTES} bytes, here it is {digest_size}");
+                let complaint = format_args!(
+                    "digest_size for {variant} must be between 1 and {OUTBYTES} bytes, here it is {digest_size}"
+                );
                 let digest_size = within(t, digest_size, 1..=OUTBYTES, complaint)?.into();
-                let inner_size = within(t, inner_size, 0..=OUTBYTES, format_args!("inner_size must be between 0 and is {OUTBYTES}"))?;
+                let inner_size = within(
+                    t,
+                    inner_size,
+                    0..=OUTBYTES,
+                    format_args!("inner_size must be between 0 and is {OUTBYTES}"),
+                )?;
                 let state = Params::new()
                     .hash_length(digest_size)
                     .salt(at_most(t, "salt", &salt, SALTBYTES)?)
@@ -102,7 +115,9 @@ macro_rules! variant {
 
             #[module_init(BLAKE2)]
             fn init(_t: &Thread, module: &Module) -> PyResult<()> {
-                LIMITS.into_iter().for_each(|(name, limit)| module.add(&format!("{}_{name}", $name.to_ascii_uppercase()), limit));
+                LIMITS
+                    .into_iter()
+                    .for_each(|(name, limit)| module.add(&format!("{}_{name}", $name.to_ascii_uppercase()), limit));
                 module.add_class::<$class>();
                 module.add("_GIL_MINSIZE", GIL_RELEASE_SIZE);
                 Ok(())
@@ -112,12 +127,20 @@ macro_rules! variant {
 }
 
 variant!(
-    Blake2b, "_blake2.blake2b", "blake2b", blake2b_simd, offset_bits = 64,
+    Blake2b,
+    "_blake2.blake2b",
+    "blake2b",
+    blake2b_simd,
+    offset_bits = 64,
     "blake2b(data=b'', *, digest_size=64, key=b'', salt=b'', person=b'', fanout=1, depth=1, leaf_size=0, node_offset=0, \
      node_depth=0, inner_size=0, last_node=False, usedforsecurity=True, string=None)"
 );
 variant!(
-    Blake2s, "_blake2.blake2s", "blake2s", blake2s_simd, offset_bits = 48,
+    Blake2s,
+    "_blake2.blake2s",
+    "blake2s",
+    blake2s_simd,
+    offset_bits = 48,
     "blake2s(data=b'', *, digest_size=32, key=b'', salt=b'', person=b'', fanout=1, depth=1, leaf_size=0, node_offset=0, \
      node_depth=0, inner_size=0, last_node=False, usedforsecurity=True, string=None)"
 );

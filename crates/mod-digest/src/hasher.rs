@@ -43,7 +43,12 @@ pub struct Hasher(Mutex<Box<dyn Algorithm>>);
 
 impl Hasher {
     /// The data may also be passed under its old name, `string`.
-    pub fn new(t: &Thread, algorithm: Box<dyn Algorithm>, data: Option<&Value>, string: Option<&Value>) -> PyResult<Self> {
+    pub fn new(
+        t: &Thread,
+        algorithm: Box<dyn Algorithm>,
+        data: Option<&Value>,
+        string: Option<&Value>,
+    ) -> PyResult<Self> {
         if data.is_some() && string.is_some() {
             let advice = "support for 'string' keyword parameter is slated for removal in a future version.";
             raise!(t, TypeError, "'data' and 'string' are mutually exclusive and {advice}");
@@ -67,7 +72,11 @@ impl Hasher {
         let buffer = Buffer::readable(t, data)?;
         let bytes = buffer.as_slice();
         let absorb = || self.state().absorb(bytes);
-        if bytes.len() < GIL_RELEASE_SIZE { absorb() } else { t.without_gil(absorb) }
+        if bytes.len() < GIL_RELEASE_SIZE {
+            absorb()
+        } else {
+            t.without_gil(absorb)
+        }
         Ok(())
     }
 

@@ -128,7 +128,8 @@ pub fn says_closed(t: &Thread, stream: &Value) -> PyResult<bool> {
 pub fn despite_signals<T>(t: &Thread, mut call: impl FnMut() -> PyResult<T>) -> PyResult<T> {
     loop {
         let outcome = call();
-        let number = outcome.is_err().then(|| t.pending_exception()?.downcast::<exception::OSError>()?.errno.get()?.as_small());
+        let number =
+            outcome.is_err().then(|| t.pending_exception()?.downcast::<exception::OSError>()?.errno.get()?.as_small());
         if number.flatten() != Some(Errno::INTR.0.into()) {
             return outcome;
         }
@@ -166,7 +167,8 @@ pub fn describe(t: &Thread, stream: &Value, attributes: &[&Str]) -> PyResult {
         text.push_char('>');
         Ok(text.into())
     };
-    t.guarding_repr(stream, show).unwrap_or_else(|| raise!(t, RuntimeError, "reentrant call inside {}.__repr__", stream.type_name()))
+    t.guarding_repr(stream, show)
+        .unwrap_or_else(|| raise!(t, RuntimeError, "reentrant call inside {}.__repr__", stream.type_name()))
 }
 
 pub fn refuse_pickling(t: &Thread, stream: &Value) -> PyResult<()> {

@@ -195,7 +195,9 @@ fn next(t: &Thread, this: &BytesIO) -> PyResult<Option<Value>> {
 #[method(BytesIO, "readlines(self, size=None, /)")]
 fn readlines(t: &Thread, this: &BytesIO, size: Option<&Value>) -> PyResult<Ref<List>> {
     let enough = match size {
-        Some(size) if !number::is_int(size) => raise!(t, TypeError, "integer argument expected, got '{}'", size.type_name()),
+        Some(size) if !number::is_int(size) => {
+            raise!(t, TypeError, "integer argument expected, got '{}'", size.type_name())
+        }
         size => size.map(|size| number::to_isize(t, size)).transpose()?.filter(|&size| size > 0),
     };
     let (lines, start) = (List::new(), this.position.get());
@@ -216,7 +218,8 @@ fn readinto(t: &Thread, this: &BytesIO, WritableBuffer(mut buffer): WritableBuff
     let contents = this.contents.borrow();
     // The buffer may be a view of these very contents.
     let copy = (this.exports.get() > 0).then(|| contents.as_slice()[start..][..count].to_vec());
-    buffer.as_mut_slice()[..count].copy_from_slice(copy.as_deref().unwrap_or_else(|| &contents.as_slice()[start..][..count]));
+    buffer.as_mut_slice()[..count]
+        .copy_from_slice(copy.as_deref().unwrap_or_else(|| &contents.as_slice()[start..][..count]));
     this.position.update(|position| position + count);
     Ok(count)
 }
@@ -277,7 +280,9 @@ fn seek(t: &Thread, this: &BytesIO, offset: isize, whence: i32) -> PyResult<usiz
         2 => this.len(),
         _ => raise!(t, ValueError, "invalid whence ({whence}, should be 0, 1 or 2)"),
     };
-    let Some(position) = offset.checked_add_unsigned(origin) else { raise!(t, OverflowError, "new position too large") };
+    let Some(position) = offset.checked_add_unsigned(origin) else {
+        raise!(t, OverflowError, "new position too large")
+    };
     this.position.set(position.max(0) as usize);
     Ok(this.position.get())
 }
@@ -307,14 +312,22 @@ fn getstate(t: &Thread, this: &BytesIO) -> PyResult<(Ref<Bytes>, usize, Option<R
 #[method(BytesIO, "__setstate__(self, state, /)")]
 fn setstate(t: &Thread, this: &BytesIO, state: &Value) -> PyResult<()> {
     let Some([data, position, attributes, ..]) = state.downcast::<Tuple>().map(Tuple::as_slice) else {
-        raise!(t, TypeError, "{}.__setstate__ argument should be 3-tuple, got {}", this.class().name(), state.type_name());
+        raise!(
+            t,
+            TypeError,
+            "{}.__setstate__ argument should be 3-tuple, got {}",
+            this.class().name(),
+            state.type_name()
+        );
     };
     check_open(t, this)?;
     this.replace_contents(t, data)?;
     if !number::is_int(position) {
         raise!(t, TypeError, "second item of state must be an integer, not {}", position.type_name());
     }
-    let Ok(position) = number::to_isize(t, position)?.try_into() else { raise!(t, ValueError, "position value cannot be negative") };
+    let Ok(position) = number::to_isize(t, position)?.try_into() else {
+        raise!(t, ValueError, "position value cannot be negative")
+    };
     this.position.set(position);
     restore_attributes(t, &this.as_value(), attributes, "third")
 }

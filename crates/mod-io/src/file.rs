@@ -151,7 +151,9 @@ impl FileIO {
     /// Learns what it can of a descriptor that it has just been given.
     fn examine(&self, t: &Thread, fd: Fd, name: &Value) -> PyResult<()> {
         let status = match retry(t, || fs::fstat(fd))? {
-            Ok(found) => Status { kind: found.st_mode & c::S_IFMT, size: found.st_size, block_size: found.st_blksize as usize },
+            Ok(found) => {
+                Status { kind: found.st_mode & c::S_IFMT, size: found.st_size, block_size: found.st_blksize as usize }
+            }
             Err(Errno::BADF) => return Err(Errno::BADF).or_raise(t),
             // Some file systems cannot report on a file that works.
             Err(_) => Status::default(),
@@ -198,7 +200,14 @@ fn new(class: &Type, _: Args) -> Ref<FileIO> {
 }
 
 #[slot(FileIO, init, "FileIO(file, mode='r', closefd=True, opener=None)")]
-pub fn init(t: &Thread, this: &FileIO, file: &Value, mode: &str, owns_fd: bool, opener: Option<&Value>) -> PyResult<()> {
+pub fn init(
+    t: &Thread,
+    this: &FileIO,
+    file: &Value,
+    mode: &str,
+    owns_fd: bool,
+    opener: Option<&Value>,
+) -> PyResult<()> {
     this.release_descriptor(t)?;
     let given = given_descriptor(t, file)?;
     let path = given.is_none().then(|| OsText::new(t, file)).transpose()?;
@@ -226,7 +235,8 @@ fn repr(t: &Thread, this: &FileIO) -> PyResult {
     if ops::find_attribute(t, stream, intern!("name"))?.is_some() {
         return describe(t, stream, &[intern!("name"), intern!("mode"), intern!("closefd")]);
     }
-    Ok(format!("<{class} fd={fd} mode='{}' closefd={}>", mode(this), if closefd(this) { "True" } else { "False" }).into())
+    Ok(format!("<{class} fd={fd} mode='{}' closefd={}>", mode(this), if closefd(this) { "True" } else { "False" })
+        .into())
 }
 
 /// Closes the file. Closing it again does nothing.

@@ -88,7 +88,9 @@ impl FromArg<'_> for Size {
         match value.as_small() {
             Some(size) => Ok(Self(size as isize)),
             None if value.is_none() => Ok(Self(-1)),
-            None if number::has_index(value) => number::to_index(t, value, exception::OverflowError::static_type()).map(Self),
+            None if number::has_index(value) => {
+                number::to_index(t, value, exception::OverflowError::static_type()).map(Self)
+            }
             None => raise!(t, TypeError, "argument should be integer or None, not '{}'", value.type_name()),
         }
     }

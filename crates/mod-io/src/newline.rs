@@ -21,7 +21,8 @@ pub enum Newline {
 }
 
 impl Newline {
-    const SPELLINGS: [(Self, &str); 4] = [(Self::Untranslated, ""), (Self::Lf, "\n"), (Self::Cr, "\r"), (Self::CrLf, "\r\n")];
+    const SPELLINGS: [(Self, &str); 4] =
+        [(Self::Untranslated, ""), (Self::Lf, "\n"), (Self::Cr, "\r"), (Self::CrLf, "\r\n")];
 
     pub fn parse(argument: Option<&str>) -> Option<Self> {
         argument.map_or(Some(Self::Translated), |text| Some(Self::SPELLINGS.iter().find(|it| it.1 == text)?.0))
@@ -53,7 +54,8 @@ impl Newline {
     /// `text` as it is to be written, if that is different.
     #[inline]
     pub fn expand(self, text: Text) -> Option<TextBuf> {
-        let ending = self.argument().filter(|_| matches!(self, Self::Cr | Self::CrLf) && find_char(text, LF).is_some())?;
+        let ending =
+            self.argument().filter(|_| matches!(self, Self::Cr | Self::CrLf) && find_char(text, LF).is_some())?;
         let (mut expanded, mut rest) = (TextBuf::with_capacity(text.len() + 16), text);
         while let Some(at) = find_char(rest, LF) {
             expanded.push_text(rest.slice(..at));

@@ -29,7 +29,8 @@ fn check_mode(t: &Thread, mode: &str, buffering: i32, options: &TextOptions) -> 
         (true, TextOptions { errors: Some(_), .. }) => "binary mode doesn't take an errors argument",
         (true, TextOptions { newline: Some(_), .. }) => "binary mode doesn't take a newline argument",
         (true, _) if buffering == 1 => {
-            let message = "line buffering (buffering=1) isn't supported in binary mode, the default buffer size will be used";
+            let message =
+                "line buffering (buffering=1) isn't supported in binary mode, the default buffer size will be used";
             return exception::warn(t, exception::RuntimeWarning::static_type(), message, 1);
         }
         _ => return Ok(()),
@@ -38,7 +39,14 @@ fn check_mode(t: &Thread, mode: &str, buffering: i32, options: &TextOptions) -> 
 }
 
 /// Wraps `top`, which starts as the raw file, in each layer in turn.
-fn add_layers(t: &Thread, raw: &FileIO, top: &mut Value, mode: &str, buffering: i32, options: TextOptions) -> PyResult<()> {
+fn add_layers(
+    t: &Thread,
+    raw: &FileIO,
+    top: &mut Value,
+    mode: &str,
+    buffering: i32,
+    options: TextOptions,
+) -> PyResult<()> {
     let size = match buffering {
         0 if mode.contains('b') => return Ok(()),
         0 => raise!(t, ValueError, "can't have unbuffered text I/O"),
@@ -63,7 +71,10 @@ fn add_layers(t: &Thread, raw: &FileIO, top: &mut Value, mode: &str, buffering: 
 /// and 'b' (bytes rather than text). `buffering` is 0 for none, 1 for a flush at each line, or a size in bytes.
 /// `encoding`, `errors` and `newline` are for text: see `io.TextIOWrapper`. With `closefd` false, a descriptor outlives
 /// the stream. `opener`, if given, is called with the path and flags in place of `os.open`.
-#[function(IO, "open(file, mode='r', buffering=-1, encoding=None, errors=None, newline=None, closefd=True, opener=None)")]
+#[function(
+    IO,
+    "open(file, mode='r', buffering=-1, encoding=None, errors=None, newline=None, closefd=True, opener=None)"
+)]
 #[allow(clippy::too_many_arguments)]
 fn open(
     t: &Thread,

@@ -121,7 +121,9 @@ fn init(t: &Thread, this: &StringIO, initial: &Value, newline: &Value) -> PyResu
         None if !newline.is_none() => raise!(t, TypeError, "newline must be str or None, not {}", newline.type_name()),
         text => text.map(|text| text.to_str(t)).transpose()?,
     };
-    let Some(mode) = Newline::parse(argument) else { raise!(t, ValueError, "illegal newline value: {}", ops::repr(t, newline)?) };
+    let Some(mode) = Newline::parse(argument) else {
+        raise!(t, ValueError, "illegal newline value: {}", ops::repr(t, newline)?)
+    };
     let text = initial.downcast::<Str>();
     if text.is_none() && !initial.is_none() {
         raise!(t, TypeError, "initial_value must be str or None, not {}", initial.type_name());
@@ -200,7 +202,9 @@ fn next(t: &Thread, this: &StringIO) -> PyResult<Option<Value>> {
 /// Writes at the position, and returns the string's length. A gap before the position is filled with zeros.
 #[method(StringIO, "write(self, s, /)")]
 fn write(t: &Thread, this: &StringIO, text: &Value) -> PyResult<usize> {
-    let Some(text) = text.downcast::<Str>() else { raise!(t, TypeError, "string argument expected, got '{}'", text.type_name()) };
+    let Some(text) = text.downcast::<Str>() else {
+        raise!(t, TypeError, "string argument expected, got '{}'", text.type_name())
+    };
     this.check_open(t)?;
     this.put(t, text.as_text()).map(|()| text.len())
 }
@@ -252,7 +256,13 @@ fn getstate(t: &Thread, this: &StringIO) -> PyResult<Ref<Tuple>> {
 fn setstate(t: &Thread, this: &StringIO, state: &Value) -> PyResult<()> {
     this.closed.get().map(|_| this.check_open(t)).transpose()?;
     let Some([text, newline, position, attributes, ..]) = state.downcast::<Tuple>().map(Tuple::as_slice) else {
-        raise!(t, TypeError, "{}.__setstate__ argument should be 4-tuple, got {}", this.class().name(), state.type_name());
+        raise!(
+            t,
+            TypeError,
+            "{}.__setstate__ argument should be 4-tuple, got {}",
+            this.class().name(),
+            state.type_name()
+        );
     };
     init(t, this, text, newline)?;
     // The text was translated when it was first written, and must not be again.
@@ -262,7 +272,9 @@ fn setstate(t: &Thread, this: &StringIO, state: &Value) -> PyResult<()> {
     if !number::is_int(position) {
         raise!(t, TypeError, "third item of state must be an integer, got {}", position.type_name());
     }
-    let Ok(position) = number::to_isize(t, position)?.try_into() else { raise!(t, ValueError, "position value cannot be negative") };
+    let Ok(position) = number::to_isize(t, position)?.try_into() else {
+        raise!(t, ValueError, "position value cannot be negative")
+    };
     this.position.set(position);
     restore_attributes(t, &this.as_value(), attributes, "fourth")
 }

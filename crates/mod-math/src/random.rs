@@ -49,7 +49,8 @@ fn seed(t: &Thread, this: &Random, source: Option<&Value>) -> PyResult<()> {
         Some(object) => words_of(&(ops::hash(t, object)? as u64).into()),
         None => {
             let noise = call!(t, &import_attribute(t, "posix", "urandom")?, size_of::<[u32; STATE_WORDS]>())?;
-            let words = Buffer::readable(t, &noise)?.as_slice().as_chunks().0.iter().copied().map(u32::from_ne_bytes).collect();
+            let words =
+                Buffer::readable(t, &noise)?.as_slice().as_chunks().0.iter().copied().map(u32::from_ne_bytes).collect();
             Some(words)
         }
     };
@@ -74,7 +75,10 @@ fn random_bits(t: &Thread, this: &Random, count: &Value) -> PyResult {
     };
     let fill = |limbs: &mut [u64]| {
         let mut twister = this.twister.borrow_mut();
-        limbs.iter_mut().zip((0..count).step_by(64)).for_each(|(limb, done)| *limb = twister.next_bits((count - done).min(64) as u32));
+        limbs
+            .iter_mut()
+            .zip((0..count).step_by(64))
+            .for_each(|(limb, done)| *limb = twister.next_bits((count - done).min(64) as u32));
         false
     };
     number::build_int(count.div_ceil(64) as usize, fill).ok_or_else(|| exception::memory_error(t))
@@ -101,7 +105,9 @@ fn set_state(t: &Thread, this: &Random, saved: &Value) -> PyResult<()> {
         }
         *slot = number::to_u64(t, word)? as u32;
     }
-    let Ok(index @ ..=STATE_WORDS) = usize::try_from(number::to_i64(t, index)?) else { raise!(t, ValueError, "invalid state") };
+    let Ok(index @ ..=STATE_WORDS) = usize::try_from(number::to_i64(t, index)?) else {
+        raise!(t, ValueError, "invalid state")
+    };
     this.twister.replace(Twister { state, index });
     Ok(())
 }

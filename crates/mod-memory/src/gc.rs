@@ -104,7 +104,11 @@ fn get_objects(t: &Thread, generation: Option<isize>) -> PyResult<Ref<List>> {
         Some(..0) => raise!(t, ValueError, "generation parameter cannot be negative"),
         Some(generation) if (generation as usize) < GENERATIONS => Some(generation as usize),
         Some(_) => {
-            raise!(t, ValueError, "generation parameter must be less than the number of available generations ({GENERATIONS})")
+            raise!(
+                t,
+                ValueError,
+                "generation parameter must be less than the number of available generations ({GENERATIONS})"
+            )
         }
     };
     Ok(List::from_vec(gc::find_objects(|object| wanted.is_none_or(|wanted| gc::generation_of(object) == wanted))))
@@ -139,7 +143,9 @@ fn get_referents(sources: &[Value]) -> Ref<List> {
         let unboxed = unboxed_items(source);
         let wants_immediates = unboxed.is_none();
         referents.extend(unboxed.into_iter().flatten());
-        instance::trace(header, &mut |referent| referents.extend((wants_immediates || referent.header().is_some()).then(|| referent.clone())));
+        instance::trace(header, &mut |referent| {
+            referents.extend((wants_immediates || referent.header().is_some()).then(|| referent.clone()))
+        });
     }
     List::from_vec(referents)
 }

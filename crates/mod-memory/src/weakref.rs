@@ -84,7 +84,9 @@ fn hash(t: &Thread, this: &WeakRef) -> PyResult<i64> {
 
 #[slot(WeakRef, compare)]
 fn compare(t: &Thread, this: &WeakRef, other: &Value, op: Comparison) -> PyResult {
-    let Some(other) = other.downcast::<WeakRef>().filter(|_| op.is_equality()) else { return Ok(Value::not_implemented()) };
+    let Some(other) = other.downcast::<WeakRef>().filter(|_| op.is_equality()) else {
+        return Ok(Value::not_implemented());
+    };
     match this.upgrade().zip(other.upgrade()) {
         Some((a, b)) => ops::compare(t, &a, &b, op),
         None => Ok((std::ptr::eq(this, other) == (op == Comparison::Eq)).into()),

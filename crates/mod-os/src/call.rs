@@ -49,7 +49,8 @@ pub fn reserve<T>(t: &Thread, buffer: &mut Vec<T>, additional: usize) -> PyResul
 /// Warns that `source` was left open. This happens in finalisers, so a warning that is an error is only reported.
 pub fn warn_unclosed(t: &Thread, what: &str, source: &Value) {
     t.preserving_exception(|| {
-        let warned = ops::repr(t, source).and_then(|shown| exception::warn_of_leak(t, source, &format!("unclosed {what}{shown}")));
+        let warned = ops::repr(t, source)
+            .and_then(|shown| exception::warn_of_leak(t, source, &format!("unclosed {what}{shown}")));
         // Anything else means that the interpreter is too far into its shutdown to warn.
         if warned.is_err() && t.exception_is::<exception::Warning>() {
             exception::write_unraisable(t, Some("Exception ignored while finalizing"), Some(source));

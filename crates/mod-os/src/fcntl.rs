@@ -27,7 +27,11 @@ fn control_copy(t: &Thread, fd: Fd, request: Control, argument: &Value, name: &s
         None if Buffer::is_supported_by(argument) => Buffer::readable(t, argument)?.to_vec(),
         None => {
             let class = argument.class().full_name();
-            raise!(t, TypeError, "{name}() argument 3 must be an integer, a bytes-like object, or a string, not {class}")
+            raise!(
+                t,
+                TypeError,
+                "{name}() argument 3 must be an integer, a bytes-like object, or a string, not {class}"
+            )
         }
     };
     if copy.len() > 1024 {

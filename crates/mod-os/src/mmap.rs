@@ -75,7 +75,8 @@ impl Map {
     }
 
     fn bytes_mut(&self, t: &Thread) -> PyResult<RefMut<'_, [u8]>> {
-        RefMut::filter_map(self.mapping(t)?, Mapping::bytes_mut).map_err(|_| error!(t, TypeError, "mmap can't modify a readonly memory map."))
+        RefMut::filter_map(self.mapping(t)?, Mapping::bytes_mut)
+            .map_err(|_| error!(t, TypeError, "mmap can't modify a readonly memory map."))
     }
 
     /// Data that is about to be written here, copied if it may be a view of this very map.
@@ -103,7 +104,9 @@ impl Map {
 
 /// How much of a file to map: `length`, or for 0 all that follows the offset.
 fn length_in_file(t: &Thread, fd: Fd, length: usize, offset: i64) -> PyResult<usize> {
-    let Some(status) = fs::fstat(fd).ok().filter(|status| status.st_mode & c::S_IFMT == c::S_IFREG) else { return Ok(length) };
+    let Some(status) = fs::fstat(fd).ok().filter(|status| status.st_mode & c::S_IFMT == c::S_IFREG) else {
+        return Ok(length);
+    };
     match (length, status.st_size - offset) {
         (0, _) if status.st_size == 0 => raise!(t, ValueError, "cannot mmap an empty file"),
         (0, ..=0) => raise!(t, ValueError, "mmap offset is greater than file size"),
@@ -113,7 +116,11 @@ fn length_in_file(t: &Thread, fd: Fd, length: usize, offset: i64) -> PyResult<us
     }
 }
 
-#[slot(Map, new, "mmap(fileno, length, flags=MAP_SHARED, prot=PROT_WRITE|PROT_READ, access=0, offset=0, *, trackfd=True)")]
+#[slot(
+    Map,
+    new,
+    "mmap(fileno, length, flags=MAP_SHARED, prot=PROT_WRITE|PROT_READ, access=0, offset=0, *, trackfd=True)"
+)]
 #[allow(clippy::too_many_arguments)]
 fn new(
     t: &Thread,
@@ -130,28 +137,36 @@ fn new(
     if offset < 0 {
         raise!(t, OverflowError, "memory mapped offset must be positive");
     }
-    let (flags, protection, access) = match (flags.unwrap_or(c::MAP_SHARED), protection.unwrap_or(READ_AND_WRITE), access) {
-        (flags, protection, DEFAULT) if protection & c::PROT_WRITE == 0 => (flags, protection, READ),
-        (flags, protection, DEFAULT) => (flags, protection, if protection & c::PROT_READ == 0 { WRITE } else { DEFAULT }),
-        (c::MAP_SHARED, READ_AND_WRITE, READ) => (c::MAP_SHARED, c::PROT_READ, READ),
-        (c::MAP_SHARED, READ_AND_WRITE, WRITE) => (c::MAP_SHARED, READ_AND_WRITE, WRITE),
-        (c::MAP_SHARED, READ_AND_WRITE, COPY) => (c::MAP_PRIVATE, READ_AND_WRITE, COPY),
-        (c::MAP_SHARED, READ_AND_WRITE, _) => raise!(t, ValueError, "mmap invalid access parameter."),
-        _ => raise!(t, ValueError, "mmap can't specify both access and flags, prot."),
-    };
+    let (flags, protection, access) =
+        match (flags.unwrap_or(c::MAP_SHARED), protection.unwrap_or(READ_AND_WRITE), access) {
+            (flags, protection, DEFAULT) if protection & c::PROT_WRITE == 0 => (flags, protection, READ),
+            (flags, protection, DEFAULT) => {
+                (flags, protection, if protection & c::PROT_READ == 0 { WRITE } else { DEFAULT })
+            }
+            (c::MAP_SHARED, READ_AND_WRITE, READ) => (c::MAP_SHARED, c::PROT_READ, READ),
+            (c::MAP_SHARED, READ_AND_WRITE, WRITE) => (c::MAP_SHARED, READ_AND_WRITE, WRITE),
+            (c::MAP_SHARED, READ_AND_WRITE, COPY) => (c::MAP_PRIVATE, READ_AND_WRITE, COPY),
+            (c::MAP_SHARED, READ_AND_WRITE, _) => raise!(t, ValueError, "mmap invalid access parameter."),
+            _ => raise!(t, ValueError, "mmap can't specify both access and flags, prot."),
+        };
     audit!(t, "mmap.__new__", fd, length, access, offset)?;
     let flags = if fd == -1 { flags | c::MAP_ANONYMOUS } else { flags };
-    let mapping = Some(Mapping::new(fd, offset, length_in_file(t, fd, length, offset)?, protection, flags).or_raise(t)?).into();
+    let mapping =
+        Some(Mapping::new(fd, offset, length_in_file(t, fd, length, offset)?, protection, flags).or_raise(t)?).into();
     let fd = (fd != -1 && tracks_fd).then(|| fd::duplicate(fd)).transpose().or_raise(t)?.into();
     let (exports, position) = (Cell::new(0), Cell::new(0));
-    Ok(Map { header: Header::new(), mapping, exports, position, fd, tracks_fd, offset, access, flags }.allocate_as(class))
+    Ok(Map { header: Header::new(), mapping, exports, position, fd, tracks_fd, offset, access, flags }
+        .allocate_as(class))
 }
 
 #[slot(Map, repr)]
 fn repr(this: &Map) -> String {
-    let (class, access, position, offset) = (this.class().name(), ACCESS_NAMES[this.access as usize], this.position.get(), this.offset);
+    let (class, access, position, offset) =
+        (this.class().name(), ACCESS_NAMES[this.access as usize], this.position.get(), this.offset);
     match this.mapping.borrow().as_ref().map(Mapping::length) {
-        Some(length) => format!("<{class} closed=False, access={access}, length={length}, pos={position}, offset={offset}>"),
+        Some(length) => {
+            format!("<{class} closed=False, access={access}, length={length}, pos={position}, offset={offset}>")
+        }
         None => format!("<{class} closed=True>"),
     }
 }
@@ -209,7 +224,8 @@ fn set_item(t: &Thread, this: &Map, key: &Value, value: Option<&Value>) -> PyRes
         (_, Some(byte)) => {
             let byte = number::to_index(t, byte, exception::TypeError::static_type())?.try_into();
             let index = index_in(t, this, key)?;
-            this.bytes_mut(t)?[index] = byte.map_err(|_| error!(t, ValueError, "mmap item value must be in range(0, 256)"))?;
+            this.bytes_mut(t)?[index] =
+                byte.map_err(|_| error!(t, ValueError, "mmap item value must be in range(0, 256)"))?;
             Ok(())
         }
     }
@@ -307,7 +323,12 @@ fn write_byte(t: &Thread, this: &Map, byte: &Value) -> PyResult<()> {
     this.put(t, &[bounded(t, byte, "unsigned byte integer", 0..=255)? as u8], "write byte out of range").map(drop)
 }
 
-fn search(t: &Thread, this: &Map, bounds: [Option<isize>; 2], find: impl FnOnce(&[u8]) -> Option<usize>) -> PyResult<isize> {
+fn search(
+    t: &Thread,
+    this: &Map,
+    bounds: [Option<isize>; 2],
+    find: impl FnOnce(&[u8]) -> Option<usize>,
+) -> PyResult<isize> {
     let bytes = this.bytes(t)?;
     let clamp = |at: isize| if at < 0 { bytes.len().saturating_add_signed(at) } else { bytes.len().min(at as usize) };
     let (start, end) = (bounds[0].map_or(this.position.get(), clamp), bounds[1].map_or(bytes.len(), clamp));
@@ -336,7 +357,8 @@ fn range_within(start: isize, count: isize, length: usize) -> Option<std::ops::R
 #[method(Map, "move(self, dest, src, count, /)")]
 fn move_bytes(t: &Thread, this: &Map, to: isize, from: isize, count: isize) -> PyResult<()> {
     let mut bytes = this.bytes_mut(t)?;
-    let (Some(source), Some(target)) = (range_within(from, count, bytes.len()), range_within(to, count, bytes.len())) else {
+    let (Some(source), Some(target)) = (range_within(from, count, bytes.len()), range_within(to, count, bytes.len()))
+    else {
         raise!(t, ValueError, "source, destination, or count out of range");
     };
     bytes.copy_within(source, target.start);
@@ -353,7 +375,9 @@ fn tell(t: &Thread, this: &Map) -> PyResult<usize> {
 #[method(Map, "seek(self, pos, whence=0, /)")]
 fn seek(t: &Thread, this: &Map, offset: isize, whence: i32) -> PyResult<usize> {
     let length = length(t, this)?;
-    let Some(origin) = [0, this.position.get(), length].get(whence as usize).copied() else { raise!(t, ValueError, "unknown seek type") };
+    let Some(origin) = [0, this.position.get(), length].get(whence as usize).copied() else {
+        raise!(t, ValueError, "unknown seek type")
+    };
     let position = origin.checked_add_signed(offset).filter(|&position| position <= length);
     position.inspect(|&position| this.position.set(position)).ok_or_else(|| error!(t, ValueError, "seek out of range"))
 }
@@ -378,7 +402,9 @@ fn resize(t: &Thread, this: &Map, size: isize) -> PyResult<()> {
     match (this.fd.get(), end) {
         _ if this.exports.get() > 0 => raise!(t, BufferError, "mmap can't resize with extant buffers exported."),
         _ if !this.tracks_fd => raise!(t, ValueError, "mmap can't resize with trackfd=False."),
-        _ if matches!(this.access, READ | COPY) => raise!(t, TypeError, "mmap can't resize a readonly or copy-on-write memory map."),
+        _ if matches!(this.access, READ | COPY) => {
+            raise!(t, TypeError, "mmap can't resize a readonly or copy-on-write memory map.")
+        }
         (_, None) => raise!(t, ValueError, "new size out of range"),
         // The new pages would have nothing behind them.
         (None, _) if this.flags & c::MAP_PRIVATE == 0 && size as usize > mapping.length() => {

@@ -60,7 +60,8 @@ struct SemLock {
 impl SemLock {
     fn new(class: &Type, semaphore: Semaphore, kind: i32, maximum: i32, name: Option<&CText>) -> Ref<Self> {
         let name = name.map(|name| os_text(name.0.as_bytes()));
-        Self { header: Header::new(), semaphore, kind, maximum, name, count: Cell::new(0), taker: Cell::new(0) }.allocate_as(class)
+        Self { header: Header::new(), semaphore, kind, maximum, name, count: Cell::new(0), taker: Cell::new(0) }
+            .allocate_as(class)
     }
 }
 
@@ -71,7 +72,15 @@ fn add_limit(_: &Thread, attributes: &Dict) -> PyResult<()> {
 }
 
 #[slot(SemLock, new, "SemLock(kind, value, maxvalue, name, unlink)")]
-fn new(t: &Thread, class: &Type, kind: i32, value: i32, maximum: i32, name: CText, unlink: bool) -> PyResult<Ref<SemLock>> {
+fn new(
+    t: &Thread,
+    class: &Type,
+    kind: i32,
+    value: i32,
+    maximum: i32,
+    name: CText,
+    unlink: bool,
+) -> PyResult<Ref<SemLock>> {
     if !matches!(kind, RECURSIVE_LOCK | SEMAPHORE) {
         raise!(t, ValueError, "unrecognized kind");
     }
@@ -83,17 +92,22 @@ fn new(t: &Thread, class: &Type, kind: i32, value: i32, maximum: i32, name: CTex
 /// Opens, by its name, one that another process made.
 #[class_method(SemLock, "_rebuild(cls, handle, kind, maxvalue, name, /)")]
 fn rebuild(t: &Thread, class: &Type, _: Bits, kind: i32, maximum: i32, name: CText) -> PyResult<Ref<SemLock>> {
-    Semaphore::open(&name.0, None).or_raise(t).map(|semaphore| SemLock::new(class, semaphore, kind, maximum, Some(&name)))
+    Semaphore::open(&name.0, None)
+        .or_raise(t)
+        .map(|semaphore| SemLock::new(class, semaphore, kind, maximum, Some(&name)))
 }
 
 /// Takes it, waiting if need be, and says whether it did.
 #[method(SemLock, "acquire(self, /, block=True, timeout=None)")]
 #[method(SemLock, "__enter__(self, /, block=True, timeout=None)")]
 fn acquire(t: &Thread, this: &SemLock, wait: bool, seconds: Option<f64>) -> PyResult<bool> {
-    let taken = this.kind == RECURSIVE_LOCK && is_mine(t, this) || this.semaphore.try_take() || wait && {
-        let deadline = Deadline::after(seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds.max(0.0)).ok()));
-        blocking(t, || this.semaphore.take(deadline.remaining()))?
-    };
+    let taken = this.kind == RECURSIVE_LOCK && is_mine(t, this)
+        || this.semaphore.try_take()
+        || wait && {
+            let deadline =
+                Deadline::after(seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds.max(0.0)).ok()));
+            blocking(t, || this.semaphore.take(deadline.remaining()))?
+        };
     if taken {
         this.count.update(|count| count.wrapping_add(1));
         this.taker.set(t.id.get());
@@ -105,9 +119,13 @@ fn acquire(t: &Thread, this: &SemLock, wait: bool, seconds: Option<f64>) -> PyRe
 #[method(SemLock, "release(self, /)")]
 fn release(t: &Thread, this: &SemLock) -> PyResult<()> {
     match this.kind {
-        RECURSIVE_LOCK if !is_mine(t, this) => raise!(t, AssertionError, "attempt to release recursive lock not owned by thread"),
+        RECURSIVE_LOCK if !is_mine(t, this) => {
+            raise!(t, AssertionError, "attempt to release recursive lock not owned by thread")
+        }
         RECURSIVE_LOCK if this.count.get() > 1 => {}
-        SEMAPHORE if value(t, this)? >= this.maximum => raise!(t, ValueError, "semaphore or lock released too many times"),
+        SEMAPHORE if value(t, this)? >= this.maximum => {
+            raise!(t, ValueError, "semaphore or lock released too many times")
+        }
         _ => this.semaphore.give().or_raise(t)?,
     }
     this.count.update(|count| count.wrapping_sub(1));

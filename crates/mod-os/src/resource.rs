@@ -14,8 +14,22 @@ static USAGE: StructSeq = StructSeq::new(
     "resource.struct_rusage",
     "What a process has used.",
     &[
-        "ru_utime", "ru_stime", "ru_maxrss", "ru_ixrss", "ru_idrss", "ru_isrss", "ru_minflt", "ru_majflt", "ru_nswap",
-        "ru_inblock", "ru_oublock", "ru_msgsnd", "ru_msgrcv", "ru_nsignals", "ru_nvcsw", "ru_nivcsw",
+        "ru_utime",
+        "ru_stime",
+        "ru_maxrss",
+        "ru_ixrss",
+        "ru_idrss",
+        "ru_isrss",
+        "ru_minflt",
+        "ru_majflt",
+        "ru_nswap",
+        "ru_inblock",
+        "ru_oublock",
+        "ru_msgsnd",
+        "ru_msgrcv",
+        "ru_nsignals",
+        "ru_nvcsw",
+        "ru_nivcsw",
     ],
     16,
 );
@@ -30,8 +44,17 @@ fn initialize(_: &Thread, module: &Module) -> PyResult<()> {
 
 pub fn usage_struct(used: c::rusage) -> Value {
     let times = [used.ru_utime, used.ru_stime].map(|time| Value::from(timeval_seconds(time)));
-    let memory = [used.ru_maxrss, used.ru_ixrss, used.ru_idrss, used.ru_isrss, used.ru_minflt, used.ru_majflt, used.ru_nswap];
-    let events = [used.ru_inblock, used.ru_oublock, used.ru_msgsnd, used.ru_msgrcv, used.ru_nsignals, used.ru_nvcsw, used.ru_nivcsw];
+    let memory =
+        [used.ru_maxrss, used.ru_ixrss, used.ru_idrss, used.ru_isrss, used.ru_minflt, used.ru_majflt, used.ru_nswap];
+    let events = [
+        used.ru_inblock,
+        used.ru_oublock,
+        used.ru_msgsnd,
+        used.ru_msgrcv,
+        used.ru_nsignals,
+        used.ru_nvcsw,
+        used.ru_nivcsw,
+    ];
     USAGE.make(times.into_iter().chain(memory.into_iter().chain(events).map(Value::from)).collect())
 }
 

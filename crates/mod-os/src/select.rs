@@ -37,7 +37,10 @@ fn poll_deadline(t: &Thread, count: Option<&Value>, unit: i64) -> PyResult<Deadl
 }
 
 fn watch(t: &Thread, files: &Value, set: &mut FdSet) -> PyResult<Vec<(Value, Fd)>> {
-    let files = files.clone().into_ref().or_else(|other| items(t, &other, "arguments 1-3 must be sequences").map(List::from_vec))?;
+    let files = files
+        .clone()
+        .into_ref()
+        .or_else(|other| items(t, &other, "arguments 1-3 must be sequences").map(List::from_vec))?;
     // `fileno` may change the list.
     let watched = files.items().enumerate().map(|(index, file)| match FileLike::new(t, &file)? {
         _ if index >= c::FD_SETSIZE => raise!(t, ValueError, "too many file descriptors in select()"),
@@ -58,7 +61,9 @@ fn select(t: &Thread, read: &Value, write: &Value, except: &Value, seconds: Opti
     let watched = [watch(t, read, &mut sets[0])?, watch(t, write, &mut sets[1])?, watch(t, except, &mut sets[2])?];
     let deadline = Deadline::after(limit);
     let ready = blocking(t, || poll::select(sets, deadline.remaining()))?;
-    Ok(Tuple::from_fn(3, |kind| list(watched[kind].iter().filter(|(_, fd)| ready[kind].contains(*fd)).map(|(file, _)| file)).into()))
+    Ok(Tuple::from_fn(3, |kind| {
+        list(watched[kind].iter().filter(|(_, fd)| ready[kind].contains(*fd)).map(|(file, _)| file)).into()
+    }))
 }
 
 const USUAL_EVENTS: i16 = c::POLLIN | c::POLLPRI | c::POLLOUT;
@@ -77,7 +82,8 @@ struct Poll {
 /// Makes an object with which files are registered, and then waited for.
 #[function(SELECT, "poll()")]
 fn new_poll() -> Ref<Poll> {
-    Poll { header: Header::new(), watched: Dict::new(), entries: RefCell::default(), running: Cell::new(false) }.allocate()
+    Poll { header: Header::new(), watched: Dict::new(), entries: RefCell::default(), running: Cell::new(false) }
+        .allocate()
 }
 
 /// Watches a file for some events.
@@ -112,13 +118,16 @@ fn poll_wait(t: &Thread, this: &Poll, milliseconds: Option<&Value>) -> PyResult<
         raise!(t, RuntimeError, "concurrent poll() invocation");
     }
     if this.entries.borrow().is_empty() {
-        let entry = |(fd, events): (Value, Value)| Some(c::pollfd { fd: fd.as_small()? as Fd, events: events.as_small()? as i16, revents: 0 });
+        let entry = |(fd, events): (Value, Value)| {
+            Some(c::pollfd { fd: fd.as_small()? as Fd, events: events.as_small()? as i16, revents: 0 })
+        };
         this.entries.replace(this.watched.entries().filter_map(entry).collect());
     }
     let mut entries = this.entries.borrow().clone();
     let outcome = blocking(t, || poll::poll(&mut entries, deadline.remaining()));
     this.running.set(false);
-    outcome.map(|_| list(entries.iter().filter(|entry| entry.revents != 0).map(|entry| (entry.fd, entry.revents as u16))))
+    outcome
+        .map(|_| list(entries.iter().filter(|entry| entry.revents != 0).map(|entry| (entry.fd, entry.revents as u16))))
 }
 
 /// A set of watched files that the kernel keeps, so that waiting costs no more when there are many.

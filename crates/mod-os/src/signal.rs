@@ -24,7 +24,8 @@ static SIGINFO: StructSeq = StructSeq::new(
 );
 
 /// What the program last gave to `signal`, by number.
-static HANDLERS: Global<[Field<Option<Value>>; COUNT as usize]> = Global::new([const { Field::empty() }; COUNT as usize]);
+static HANDLERS: Global<[Field<Option<Value>>; COUNT as usize]> =
+    Global::new([const { Field::empty() }; COUNT as usize]);
 
 /// The first import gives the process Python's dispositions.
 #[module_init(SIGNAL)]
@@ -214,7 +215,10 @@ fn setitimer(t: &Thread, which: i32, delay: &Value, interval: &Value) -> PyResul
         let rounded_up = timeout::timespec(timeout::nanoseconds(t, seconds, SECOND)?.saturating_add(999));
         Ok(c::timeval { tv_sec: rounded_up.tv_sec, tv_usec: rounded_up.tv_nsec / 1000 })
     };
-    timer_setting(t, signal::setitimer(which, &c::itimerval { it_value: timeval(delay)?, it_interval: timeval(interval)? }))
+    timer_setting(
+        t,
+        signal::setitimer(which, &c::itimerval { it_value: timeval(delay)?, it_interval: timeval(interval)? }),
+    )
 }
 
 /// The delay that is left of an interval timer, and its interval.

@@ -31,7 +31,8 @@ fn tcgetattr(t: &Thread, FileLike(fd): FileLike) -> PyResult<Ref<List>> {
         c::VMIN | c::VTIME if mode.c_lflag & c::ICANON == 0 => Value::from(character),
         _ => Bytes::new(&[character]).into(),
     });
-    let settings = list([mode.c_iflag, mode.c_oflag, mode.c_cflag, mode.c_lflag].into_iter().chain(terminal::speeds(&mode)));
+    let settings =
+        list([mode.c_iflag, mode.c_oflag, mode.c_cflag, mode.c_lflag].into_iter().chain(terminal::speeds(&mode)));
     settings.push(list(characters).into());
     Ok(settings)
 }
@@ -39,11 +40,14 @@ fn tcgetattr(t: &Thread, FileLike(fd): FileLike) -> PyResult<Ref<List>> {
 /// Changes a terminal's settings to a list like that of `tcgetattr`, at the moment that `when` names.
 #[function(TERMIOS, "tcsetattr(fd, when, attributes, /)")]
 fn tcsetattr(t: &Thread, FileLike(fd): FileLike, when: i32, settings: &Value) -> PyResult<()> {
-    let Some([numbers @ .., characters]) = settings.downcast::<List>().and_then(|all| <[Value; 7]>::try_from(all.to_vec()).ok()) else {
+    let Some([numbers @ .., characters]) =
+        settings.downcast::<List>().and_then(|all| <[Value; 7]>::try_from(all.to_vec()).ok())
+    else {
         raise!(t, TypeError, "tcsetattr, arg 3: must be 7 element list");
     };
     let (mut mode, mut speeds) = (blocking(t, || terminal::attributes(fd))?, [0; 2]);
-    let fields = [&mut mode.c_iflag, &mut mode.c_oflag, &mut mode.c_cflag, &mut mode.c_lflag].into_iter().chain(&mut speeds);
+    let fields =
+        [&mut mode.c_iflag, &mut mode.c_oflag, &mut mode.c_cflag, &mut mode.c_lflag].into_iter().chain(&mut speeds);
     for (field, number) in fields.zip(&numbers) {
         *field = number::to_i64(t, number)? as u32;
     }

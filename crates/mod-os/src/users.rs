@@ -16,7 +16,8 @@ static USER: StructSeq = StructSeq::new(
     &["pw_name", "pw_passwd", "pw_uid", "pw_gid", "pw_gecos", "pw_dir", "pw_shell"],
     7,
 );
-static GROUP: StructSeq = StructSeq::new("grp.struct_group", "A group of users.", &["gr_name", "gr_passwd", "gr_gid", "gr_mem"], 4);
+static GROUP: StructSeq =
+    StructSeq::new("grp.struct_group", "A group of users.", &["gr_name", "gr_passwd", "gr_gid", "gr_mem"], 4);
 
 #[module_init(PWD)]
 fn initialize_pwd(_: &Thread, module: &Module) -> PyResult<()> {
@@ -35,7 +36,15 @@ fn field(text: Option<Vec<u8>>) -> Value {
 }
 
 fn user_struct(User { name, password, id, group, description, home, shell }: User) -> Value {
-    USER.make(vec![field(name), field(password), id_value(id), id_value(group), field(description), field(home), field(shell)])
+    USER.make(vec![
+        field(name),
+        field(password),
+        id_value(id),
+        id_value(group),
+        field(description),
+        field(home),
+        field(shell),
+    ])
 }
 
 fn group_struct(Group { name, password, id, members }: Group) -> Value {
@@ -52,7 +61,9 @@ fn getpwuid(t: &Thread, id: &Value) -> PyResult {
     let Some(UserId(number)) = t.catch::<exception::OverflowError, _>(UserId::new(t, id))? else {
         raise!(t, KeyError, "getpwuid(): uid not found");
     };
-    t.without_gil(|| User::find(Key::Id(number))).map(user_struct).map_or_else(|| not_found(t, "getpwuid", "uid", id), Ok)
+    t.without_gil(|| User::find(Key::Id(number)))
+        .map(user_struct)
+        .map_or_else(|| not_found(t, "getpwuid", "uid", id), Ok)
 }
 
 /// The account with a name.

@@ -14,7 +14,14 @@ fn dumps(t: &Thread, object: &Value, protocol: Option<&Value>, fix_imports: bool
 
 /// Write the pickle of obj to a binary file. The other arguments are those of Pickler.
 #[function(PICKLE, "dump(obj, file, protocol=None, *, fix_imports=True, buffer_callback=None)")]
-fn dump(t: &Thread, object: &Value, file: &Value, protocol: Option<&Value>, fix_imports: bool, callback: Option<Value>) -> PyResult {
+fn dump(
+    t: &Thread,
+    object: &Value,
+    file: &Value,
+    protocol: Option<&Value>,
+    fix_imports: bool,
+    callback: Option<Value>,
+) -> PyResult {
     save::pickle_once(t, object, &Settings::new(t, Some(file), protocol, fix_imports, callback)?)
 }
 
@@ -44,7 +51,14 @@ fn new(class: &Type, _args: Args) -> Ref<Pickler> {
 }
 
 #[slot(Pickler, init, "Pickler(file, protocol=None, fix_imports=True, buffer_callback=None)")]
-fn init(t: &Thread, this: &Pickler, file: &Value, protocol: Option<&Value>, fix_imports: bool, callback: Option<Value>) -> PyResult<()> {
+fn init(
+    t: &Thread,
+    this: &Pickler,
+    file: &Value,
+    protocol: Option<&Value>,
+    fix_imports: bool,
+    callback: Option<Value>,
+) -> PyResult<()> {
     exclusively(t, &this.is_busy, "Pickler", || {
         let settings = Settings::new(t, Some(file), protocol, fix_imports, callback)?;
         this.binary.set((settings.protocol > 0).into());
@@ -67,11 +81,14 @@ fn dump_to_file(t: &Thread, this: &Pickler, object: &Value) -> PyResult {
         return Err(pickling_error!(t, "Pickler.__init__() was not called by {}.__init__()", pickler.type_name()));
     }
     let is_inherited = |method: &Value| {
-        method.downcast::<BuiltinFunction>().is_some_and(|it| it.function.name == "persistent_id" && it.this().is(&pickler))
+        method
+            .downcast::<BuiltinFunction>()
+            .is_some_and(|it| it.function.name == "persistent_id" && it.this().is(&pickler))
     };
     exclusively(t, &this.is_busy, "Pickler", || {
         let customs = Customs {
-            persistent_id: Some(ops::get_attribute(t, &pickler, intern!("persistent_id"))?).filter(|it| !is_inherited(it)),
+            persistent_id: Some(ops::get_attribute(t, &pickler, intern!("persistent_id"))?)
+                .filter(|it| !is_inherited(it)),
             reducer_override: ops::find_attribute(t, &pickler, intern!("reducer_override"))?,
             dispatch_table: this.dispatch_table.get(),
             binary: Some(this.binary.get() != 0),
@@ -154,7 +171,12 @@ fn set_memo(t: &Thread, this: &Pickler, source: Option<&Value>) -> PyResult<()> 
     let memo = match (source.downcast::<MemoProxy>(), source.downcast::<Dict>()) {
         (Some(proxy), _) => proxy.pickler.memo.borrow().clone(),
         (_, Some(dict)) => Memo(dict.entries().map(entry).collect::<PyResult<_>>()?),
-        _ => raise!(t, TypeError, "'memo' attribute must be a PicklerMemoProxy object or dict, not {}", source.type_name()),
+        _ => raise!(
+            t,
+            TypeError,
+            "'memo' attribute must be a PicklerMemoProxy object or dict, not {}",
+            source.type_name()
+        ),
     };
     drop(this.memo.replace(memo));
     Ok(())
@@ -170,7 +192,9 @@ fn clear(this: &MemoProxy) {
 #[method(MemoProxy, "copy(self, /)")]
 fn copy(t: &Thread, this: &MemoProxy) -> PyResult<Ref<Dict>> {
     let (memo, copy) = (this.pickler.memo.borrow().clone(), Dict::new());
-    memo.0.into_values().try_for_each(|entry| copy.set(t, taipan_core::instance::reveal_identity(&entry.1).into(), entry.into()))?;
+    memo.0
+        .into_values()
+        .try_for_each(|entry| copy.set(t, taipan_core::instance::reveal_identity(&entry.1).into(), entry.into()))?;
     Ok(copy)
 }
 

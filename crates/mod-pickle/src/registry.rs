@@ -67,12 +67,16 @@ impl Renaming {
         if let Some(renamed) = self.globals.get(t, &(module, name).into())? {
             return match (two_names(&renamed), renamed.downcast::<Tuple>().map(Tuple::as_slice)) {
                 (Some((module, name)), _) => Ok((module.clone(), name.clone())),
-                (_, Some([a, b])) => Err(malformed("NAME_MAPPING", "pairs of str", &format!("({}, {})", a.type_name(), b.type_name()))),
+                (_, Some([a, b])) => {
+                    Err(malformed("NAME_MAPPING", "pairs of str", &format!("({}, {})", a.type_name(), b.type_name())))
+                }
                 _ => Err(malformed("NAME_MAPPING", "2-tuples", renamed.type_name())),
             };
         }
         match self.modules.get(t, module)? {
-            Some(renamed) if !renamed.is_instance::<Str>() => Err(malformed("IMPORT_MAPPING", "strings", renamed.type_name())),
+            Some(renamed) if !renamed.is_instance::<Str>() => {
+                Err(malformed("IMPORT_MAPPING", "strings", renamed.type_name()))
+            }
             renamed => Ok((renamed.unwrap_or_else(|| module.clone()), name.clone())),
         }
     }

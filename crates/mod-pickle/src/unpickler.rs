@@ -7,14 +7,28 @@ use taipan_core::prelude::*;
 
 /// The object that the pickle at the start of data describes. The other arguments are those of Unpickler.
 #[function(PICKLE, "loads(data, /, *, fix_imports=True, encoding='ASCII', errors='strict', buffers=())")]
-fn loads(t: &Thread, data: &Value, fix_imports: bool, encoding: &str, errors: &str, buffers: Option<&Value>) -> PyResult {
+fn loads(
+    t: &Thread,
+    data: &Value,
+    fix_imports: bool,
+    encoding: &str,
+    errors: &str,
+    buffers: Option<&Value>,
+) -> PyResult {
     let input = Input::from_memory(t, data)?;
     load::unpickle(t, input, &Settings::new(t, fix_imports, encoding, errors, buffers)?, &Progress::default(), None)
 }
 
 /// The object that the next pickle in a binary file describes. The arguments are those of Unpickler.
 #[function(PICKLE, "load(file, *, fix_imports=True, encoding='ASCII', errors='strict', buffers=())")]
-fn load(t: &Thread, file: &Value, fix_imports: bool, encoding: &str, errors: &str, buffers: Option<&Value>) -> PyResult {
+fn load(
+    t: &Thread,
+    file: &Value,
+    fix_imports: bool,
+    encoding: &str,
+    errors: &str,
+    buffers: Option<&Value>,
+) -> PyResult {
     let input = Input::from_file(File::new(t, file)?);
     load::unpickle(t, input, &Settings::new(t, fix_imports, encoding, errors, buffers)?, &Progress::default(), None)
 }
@@ -86,7 +100,10 @@ fn persistent_load(t: &Thread, _this: &Unpickler, _id: &Value) -> PyResult {
 }
 
 pub fn no_persistent_load(t: &Thread) -> Raised {
-    unpickling_error!(t, "A load persistent id instruction was encountered, but no persistent_load function was specified.")
+    unpickling_error!(
+        t,
+        "A load persistent id instruction was encountered, but no persistent_load function was specified."
+    )
 }
 
 #[class("_pickle.UnpicklerMemoProxy", unhashable)]
@@ -107,7 +124,12 @@ fn set_memo(t: &Thread, this: &Unpickler, source: Option<&Value>) -> PyResult<()
     let memo = match (source.downcast::<MemoProxy>(), source.downcast::<Dict>()) {
         (Some(proxy), _) => proxy.unpickler.progress.memo.borrow().clone(),
         (_, Some(dict)) => memo_from(t, dict)?,
-        _ => raise!(t, TypeError, "'memo' attribute must be an UnpicklerMemoProxy object or dict, not {}", source.type_name()),
+        _ => raise!(
+            t,
+            TypeError,
+            "'memo' attribute must be an UnpicklerMemoProxy object or dict, not {}",
+            source.type_name()
+        ),
     };
     drop(this.progress.memo.replace(memo));
     Ok(())

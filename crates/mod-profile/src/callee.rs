@@ -18,7 +18,8 @@ pub enum Callee<'a> {
 impl<'a> Callee<'a> {
     /// `None` for what is not native, and for a method whose first argument cannot be its receiver.
     pub fn native(callable: &'a Value, first: &Value) -> Option<Self> {
-        let method = || callable.downcast::<MethodDescriptor>().filter(|method| first.class().is_subtype(method.owner()));
+        let method =
+            || callable.downcast::<MethodDescriptor>().filter(|method| first.class().is_subtype(method.owner()));
         callable.downcast().map(Self::Function).or_else(|| method().map(Self::Method))
     }
 

@@ -108,7 +108,8 @@ impl Ledger {
     /// `tick` is in seconds.
     pub fn report(&self, tick: f64) -> Ref<List> {
         let entry = |Function { label, tally, callees }: &Function| {
-            let calls = callees.iter().map(|(&callee, tally)| SUBENTRY.make(tally.fields(&self.functions[callee].label, tick)));
+            let calls =
+                callees.iter().map(|(&callee, tally)| SUBENTRY.make(tally.fields(&self.functions[callee].label, tick)));
             let mut fields = tally.fields(label, tick);
             fields.push((!callees.is_empty()).then(|| List::from_vec(calls.collect())).into());
             ENTRY.make(fields)

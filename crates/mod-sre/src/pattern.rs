@@ -68,7 +68,19 @@ fn compile(
     let is_bytes = source.unless_none().map(|source| Subject::of(t, source)).transpose()?.map(|it| it.is_bytes());
     let groups = groups as usize;
     let regex = Regex::new(&code, groups).map_err(|_| error!(t, RuntimeError, "invalid SRE code"))?;
-    Ok(Pattern { header: Header::new(), regex, code, source, is_bytes, flags, groups, numbers, names, template: Field::empty() }.allocate())
+    Ok(Pattern {
+        header: Header::new(),
+        regex,
+        code,
+        source,
+        is_bytes,
+        flags,
+        groups,
+        numbers,
+        names,
+        template: Field::empty(),
+    }
+    .allocate())
 }
 
 fn code_word(t: &Thread, word: &Value) -> PyResult<u32> {
@@ -88,19 +100,37 @@ impl Pattern {
 
 /// Match at the start of the string. The result is a Match, or None.
 #[method(Pattern, "match(self, /, string, pos=0, endpos=sys.maxsize)")]
-fn match_start(t: &Thread, this: &Pattern, string: &Value, first: isize, end: Option<isize>) -> PyResult<Option<Ref<Match>>> {
+fn match_start(
+    t: &Thread,
+    this: &Pattern,
+    string: &Value,
+    first: isize,
+    end: Option<isize>,
+) -> PyResult<Option<Ref<Match>>> {
     this.next_match(t, &Walk::new(t, this, string, first, end)?, Placement::AtStart)
 }
 
 /// Match the whole string. The result is a Match, or None.
 #[method(Pattern, "fullmatch(self, /, string, pos=0, endpos=sys.maxsize)")]
-fn match_whole(t: &Thread, this: &Pattern, string: &Value, first: isize, end: Option<isize>) -> PyResult<Option<Ref<Match>>> {
+fn match_whole(
+    t: &Thread,
+    this: &Pattern,
+    string: &Value,
+    first: isize,
+    end: Option<isize>,
+) -> PyResult<Option<Ref<Match>>> {
     this.next_match(t, &Walk::new(t, this, string, first, end)?, Placement::Whole)
 }
 
 /// Find the first match anywhere in the string. The result is a Match, or None.
 #[method(Pattern, "search(self, /, string, pos=0, endpos=sys.maxsize)")]
-fn search(t: &Thread, this: &Pattern, string: &Value, first: isize, end: Option<isize>) -> PyResult<Option<Ref<Match>>> {
+fn search(
+    t: &Thread,
+    this: &Pattern,
+    string: &Value,
+    first: isize,
+    end: Option<isize>,
+) -> PyResult<Option<Ref<Match>>> {
     this.next_match(t, &Walk::new(t, this, string, first, end)?, Placement::Anywhere)
 }
 

@@ -32,7 +32,13 @@ fn scanner(t: &Thread, this: &Pattern, string: &Value, first: isize, end: Option
 
 /// An iterator over the matches that do not overlap.
 #[method(Pattern, "finditer(self, /, string, pos=0, endpos=sys.maxsize)")]
-fn find_iter(t: &Thread, this: &Pattern, string: &Value, first: isize, end: Option<isize>) -> PyResult<Ref<CallableIterator>> {
+fn find_iter(
+    t: &Thread,
+    this: &Pattern,
+    string: &Value,
+    first: isize,
+    end: Option<isize>,
+) -> PyResult<Ref<CallableIterator>> {
     let search = ops::get_attribute(t, &scanner(t, this, string, first, end)?.into(), intern!("search"))?;
     Ok(CallableIterator::new(search, Value::none()))
 }

@@ -126,7 +126,13 @@ impl<'a> Replacement<'a> {
 
 /// Like sub, but the result is a pair of the new string and the number of replacements.
 #[method(Pattern, "subn(self, /, repl, string, count=0)")]
-fn substitute_counting(t: &Thread, this: &Pattern, given: &Value, string: &Value, most: isize) -> PyResult<(Value, isize)> {
+fn substitute_counting(
+    t: &Thread,
+    this: &Pattern,
+    given: &Value,
+    string: &Value,
+    most: isize,
+) -> PyResult<(Value, isize)> {
     let replacement = Replacement::of(t, this, given)?;
     let walk = Walk::whole(t, this, string)?;
     let (mut out, mut copied, mut count) = (Output::new(&walk.subject), 0, 0);
@@ -137,7 +143,9 @@ fn substitute_counting(t: &Thread, this: &Pattern, given: &Value, string: &Value
             out.push_span(t, (std::mem::replace(&mut copied, end), start))?;
             match &replacement {
                 Replacement::Literal(literal) => out.push_value(t, literal).map(|()| None),
-                Replacement::Template(template) => template.expand(t, &mut out, |group| captures.span(group)).map(|()| None),
+                Replacement::Template(template) => {
+                    template.expand(t, &mut out, |group| captures.span(group)).map(|()| None)
+                }
                 Replacement::Function(function) => Ok(Some((*function, Match::new(this, &walk, captures)))),
             }
         };

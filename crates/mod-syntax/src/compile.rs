@@ -6,10 +6,10 @@ use crate::source::{self, Origin};
 use taipan_ast::{Arena, Mod};
 use taipan_bytecode::CodeFlags;
 use taipan_compiler::{Diagnostic, Error, Features, Options};
-use taipan_core::{Code, audit, import};
 use taipan_core::hooks::{COMPILE, CompileOptions};
 use taipan_core::native::BUILTINS;
 use taipan_core::prelude::*;
+use taipan_core::{Code, audit, import};
 use taipan_parser::Mode;
 
 /// The bits of the `flags` argument.
@@ -25,8 +25,13 @@ pub mod flag {
     pub const FUTURES: u32 = 0x1fe_0000;
     /// `nested_scopes`, which means nothing any more.
     const NESTED: u32 = 0x10;
-    pub const ALL: u32 =
-        DONT_IMPLY_DEDENT | OPTIMIZED_AST | TYPE_COMMENTS | ALLOW_TOP_LEVEL_AWAIT | ALLOW_INCOMPLETE_INPUT | FUTURES | NESTED;
+    pub const ALL: u32 = DONT_IMPLY_DEDENT
+        | OPTIMIZED_AST
+        | TYPE_COMMENTS
+        | ALLOW_TOP_LEVEL_AWAIT
+        | ALLOW_INCOMPLETE_INPUT
+        | FUTURES
+        | NESTED;
 }
 
 /// One compilation.
@@ -51,7 +56,14 @@ impl<'a> Job<'a> {
             (_, false) => raise!(t, ValueError, "compile() mode must be 'exec', 'eval' or 'single'"),
         };
         let optimize = u8::try_from(options.optimize).unwrap_or(t.interpreter().optimize.get());
-        Ok(Self { t, report: Reporter { t, filename: options.filename }, mode, flags: options.flags, optimize, feature_version: None })
+        Ok(Self {
+            t,
+            report: Reporter { t, filename: options.filename },
+            mode,
+            flags: options.flags,
+            optimize,
+            feature_version: None,
+        })
     }
 
     fn has(&self, flag: u32) -> bool {
@@ -84,7 +96,9 @@ impl<'a> Job<'a> {
         let mut warnings = Vec::new();
         let tree = taipan_parser::parse(arena, text, &options, &mut warnings);
         for warning in &warnings {
-            self.report.warn(&warning.message, warning.span.line, || self.report.parser_error(&warning.to_error(text), text))?;
+            self.report.warn(&warning.message, warning.span.line, || {
+                self.report.parser_error(&warning.to_error(text), text)
+            })?;
         }
         tree.map_err(|error| self.report.parser_error(&error, text))
     }
@@ -92,7 +106,10 @@ impl<'a> Job<'a> {
     fn code(&self, source: &Value, origin: Origin) -> PyResult<Ref<Code>> {
         let arena = Arena::new();
         let tree = self.tree(&arena, source, origin)?;
-        Code::from_plain(self.t, &self.compiling(|options, warnings| taipan_compiler::compile(&arena, &tree, options, warnings))?)
+        Code::from_plain(
+            self.t,
+            &self.compiling(|options, warnings| taipan_compiler::compile(&arena, &tree, options, warnings))?,
+        )
     }
 
     /// Runs a stage of the compiler, and reports what it finds.
@@ -148,7 +165,10 @@ pub fn decoded_path(t: &Thread, path: &Value) -> PyResult<Ref<Str>> {
 ///
 /// `mode` is 'exec' for a module, 'eval' for an expression and 'single' for an interactive statement. `filename` is
 /// what errors will name. The caller's future features apply as well as those in `flags`, unless `dont_inherit`.
-#[function(BUILTINS, "compile(source, filename, mode, flags=0, dont_inherit=False, optimize=-1, *, _feature_version=-1)")]
+#[function(
+    BUILTINS,
+    "compile(source, filename, mode, flags=0, dont_inherit=False, optimize=-1, *, _feature_version=-1)"
+)]
 #[expect(clippy::too_many_arguments, reason = "the signature is Python's")]
 fn compile(
     t: &Thread,

@@ -3,7 +3,9 @@
 use taipan_builtin_exceptions::display::source_line;
 use taipan_builtin_exceptions::warnings::{Origin, warn_explicit};
 use taipan_compiler::Diagnostic;
-use taipan_core::exception::{IncompleteInputError, IndentationError, MemoryError, SyntaxError, SyntaxWarning, TabError, ValueError};
+use taipan_core::exception::{
+    IncompleteInputError, IndentationError, MemoryError, SyntaxError, SyntaxWarning, TabError, ValueError,
+};
 use taipan_core::prelude::*;
 use taipan_parser::{ErrorKind, normalize_newlines};
 
@@ -24,8 +26,18 @@ pub fn class_for(kind: ErrorKind) -> &'static Type {
 }
 
 impl Reporter<'_> {
-    pub fn syntax_error(&self, class: &Type, message: &str, [line, offset, end_line, end_offset]: [i32; 4], text: Option<String>) -> Raised {
-        exception::raise_with(self.t, class, &[message.into(), tuple![self.filename, line, offset, text, end_line, end_offset].into()])
+    pub fn syntax_error(
+        &self,
+        class: &Type,
+        message: &str,
+        [line, offset, end_line, end_offset]: [i32; 4],
+        text: Option<String>,
+    ) -> Raised {
+        exception::raise_with(
+            self.t,
+            class,
+            &[message.into(), tuple![self.filename, line, offset, text, end_line, end_offset].into()],
+        )
     }
 
     pub fn parser_error(&self, error: &taipan_parser::Error, source: &str) -> Raised {
@@ -34,7 +46,8 @@ impl Reporter<'_> {
         }
         let place = [error.line, error.offset, error.end_line, error.end_offset];
         self.syntax_error(class_for(error.kind), &error.message, place, Some(error.text.clone()));
-        let metadata = error.last_statement.map(|(line, column)| (line, column, &*normalize_newlines(source, true)).into());
+        let metadata =
+            error.last_statement.map(|(line, column)| (line, column, &*normalize_newlines(source, true)).into());
         exception::with_pending(self.t, |raised: &SyntaxError| raised.metadata.set(metadata))
     }
 
@@ -46,7 +59,9 @@ impl Reporter<'_> {
     pub fn compiler_error(&self, error: &taipan_compiler::Error) -> Raised {
         match error {
             taipan_compiler::Error::Syntax(diagnostic) => self.diagnostic(diagnostic),
-            taipan_compiler::Error::TooDeep => error!(self.t, RecursionError, "maximum recursion depth exceeded during compilation"),
+            taipan_compiler::Error::TooDeep => {
+                error!(self.t, RecursionError, "maximum recursion depth exceeded during compilation")
+            }
             taipan_compiler::Error::Malformed(message) => error!(self.t, SystemError, "{message}"),
         }
     }

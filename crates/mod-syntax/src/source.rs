@@ -41,12 +41,19 @@ pub fn text<'a>(report: &Reporter, arena: &'a Arena, source: &'a Value, origin: 
 
 fn undecodable(report: &Reporter, bytes: &[u8], error: DecodeError<Raised>, origin: Origin) -> Raised {
     let t = report.t;
-    let readable = |bytes| normalize_newlines(String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}'), false).into_owned();
+    let readable =
+        |bytes| normalize_newlines(String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}'), false).into_owned();
     let line_text = |line: i32| readable(bytes).lines().nth(line as usize - 1).unwrap_or_default().to_owned();
     let (message, line, offset, end_offset) = match error {
-        DecodeError::Decoder(Raised) if t.exception_is::<LookupError>() || t.exception_is::<ValueError>() || t.exception_is::<SyntaxError>() => {
+        DecodeError::Decoder(Raised)
+            if t.exception_is::<LookupError>() || t.exception_is::<ValueError>() || t.exception_is::<SyntaxError>() =>
+        {
             let Ok(message) = ops::str(t, &t.take_exception()) else { return Raised };
-            return exception::raise_with(t, SyntaxError::static_type(), &[message.into(), tuple![report.filename, 0, -1, ()].into()]);
+            return exception::raise_with(
+                t,
+                SyntaxError::static_type(),
+                &[message.into(), tuple![report.filename, 0, -1, ()].into()],
+            );
         }
         DecodeError::Decoder(Raised) => return Raised,
         DecodeError::ConflictsWithMark { encoding, line } => {
@@ -54,9 +61,14 @@ fn undecodable(report: &Reporter, bytes: &[u8], error: DecodeError<Raised>, orig
         }
         DecodeError::InvalidUtf8 { offset, declared } => {
             let before = readable(&bytes[..offset]);
-            let (line, column) = (before.split('\n').count(), before.chars().rev().take_while(|&it| it != '\n').count() + 1);
+            let (line, column) =
+                (before.split('\n').count(), before.chars().rev().take_while(|&it| it != '\n').count() + 1);
             let (byte, file) = (bytes[offset], report.filename);
-            let place = if origin == Origin::File { format!("in file {file} on line {line}") } else { format!("on line {line}") };
+            let place = if origin == Origin::File {
+                format!("in file {file} on line {line}")
+            } else {
+                format!("on line {line}")
+            };
             let message = if declared && origin == Origin::File {
                 let line_start = bytes[..offset].iter().rposition(|byte| b"\r\n".contains(byte)).map_or(0, |at| at + 1);
                 _ = Str::decode(t, &bytes[line_start..], "utf-8", "strict");
@@ -71,5 +83,10 @@ fn undecodable(report: &Reporter, bytes: &[u8], error: DecodeError<Raised>, orig
             (message, line as i32, column, column)
         }
     };
-    report.syntax_error(SyntaxError::static_type(), &message, [line, offset as i32, line, end_offset as i32], Some(line_text(line)))
+    report.syntax_error(
+        SyntaxError::static_type(),
+        &message,
+        [line, offset as i32, line, end_offset as i32],
+        Some(line_text(line)),
+    )
 }

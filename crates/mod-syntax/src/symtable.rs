@@ -15,19 +15,34 @@ native_module!(SYMTABLE, "_symtable", "The scopes and names that the compiler fi
 #[module_init(SYMTABLE)]
 fn init(_t: &Thread, module: &Module) -> PyResult<()> {
     let usages = [
-        ("USE", Usage::READ), ("DEF_GLOBAL", Usage::GLOBAL), ("DEF_NONLOCAL", Usage::NONLOCAL), ("DEF_LOCAL", Usage::ASSIGNED),
-        ("DEF_PARAM", Usage::PARAMETER), ("DEF_TYPE_PARAM", Usage::TYPE_PARAMETER), ("DEF_FREE_CLASS", Usage::FREE_IN_CLASS),
-        ("DEF_IMPORT", Usage::IMPORTED), ("DEF_BOUND", Usage::BOUND), ("DEF_ANNOT", Usage::ANNOTATED),
-        ("DEF_COMP_ITER", Usage::ITERATION_VARIABLE), ("DEF_COMP_CELL", Usage::COMPREHENSION_CELL),
+        ("USE", Usage::READ),
+        ("DEF_GLOBAL", Usage::GLOBAL),
+        ("DEF_NONLOCAL", Usage::NONLOCAL),
+        ("DEF_LOCAL", Usage::ASSIGNED),
+        ("DEF_PARAM", Usage::PARAMETER),
+        ("DEF_TYPE_PARAM", Usage::TYPE_PARAMETER),
+        ("DEF_FREE_CLASS", Usage::FREE_IN_CLASS),
+        ("DEF_IMPORT", Usage::IMPORTED),
+        ("DEF_BOUND", Usage::BOUND),
+        ("DEF_ANNOT", Usage::ANNOTATED),
+        ("DEF_COMP_ITER", Usage::ITERATION_VARIABLE),
+        ("DEF_COMP_CELL", Usage::COMPREHENSION_CELL),
     ];
     let kinds = [
-        ("TYPE_FUNCTION", ScopeKind::Function), ("TYPE_CLASS", ScopeKind::Class), ("TYPE_MODULE", ScopeKind::Module),
-        ("TYPE_ANNOTATION", ScopeKind::Annotation), ("TYPE_TYPE_ALIAS", ScopeKind::TypeAlias),
-        ("TYPE_TYPE_PARAMETERS", ScopeKind::TypeParameters), ("TYPE_TYPE_VARIABLE", ScopeKind::TypeVariable),
+        ("TYPE_FUNCTION", ScopeKind::Function),
+        ("TYPE_CLASS", ScopeKind::Class),
+        ("TYPE_MODULE", ScopeKind::Module),
+        ("TYPE_ANNOTATION", ScopeKind::Annotation),
+        ("TYPE_TYPE_ALIAS", ScopeKind::TypeAlias),
+        ("TYPE_TYPE_PARAMETERS", ScopeKind::TypeParameters),
+        ("TYPE_TYPE_VARIABLE", ScopeKind::TypeVariable),
     ];
     let bindings = [
-        ("LOCAL", Binding::Local), ("GLOBAL_EXPLICIT", Binding::DeclaredGlobal), ("GLOBAL_IMPLICIT", Binding::ImplicitGlobal),
-        ("FREE", Binding::Free), ("CELL", Binding::Cell),
+        ("LOCAL", Binding::Local),
+        ("GLOBAL_EXPLICIT", Binding::DeclaredGlobal),
+        ("GLOBAL_IMPLICIT", Binding::ImplicitGlobal),
+        ("FREE", Binding::Free),
+        ("CELL", Binding::Cell),
     ];
     usages.into_iter().for_each(|(name, usage)| module.add(name, usage.bits()));
     kinds.into_iter().for_each(|(name, kind)| module.add(name, kind as u8));
@@ -64,14 +79,22 @@ attributes!("name" name "id" id "type" kind "lineno" line "nested" is_nested "sy
 
 #[slot(Entry, repr)]
 fn repr(t: &Thread, this: &Entry) -> PyResult<String> {
-    Ok(format!("<symtable entry {}({}), line {}>", ops::str(t, &this.name)?, ops::str(t, &this.id)?, ops::str(t, &this.line)?))
+    Ok(format!(
+        "<symtable entry {}({}), line {}>",
+        ops::str(t, &this.name)?,
+        ops::str(t, &this.id)?,
+        ops::str(t, &this.line)?
+    ))
 }
 
 fn entry(t: &Thread, table: &Table, id: ScopeId) -> PyResult {
     t.check_stack(" during compilation")?;
     let (scope, symbols) = (&table[id], Dict::new());
     for (name, symbol) in &scope.symbols {
-        symbols.set_str(&Str::interned(name), (u32::from(symbol.usage.bits()) | (symbol.binding as u32) << BINDING_SHIFT).into());
+        symbols.set_str(
+            &Str::interned(name),
+            (u32::from(symbol.usage.bits()) | (symbol.binding as u32) << BINDING_SHIFT).into(),
+        );
     }
     let entry = Entry {
         header: Header::new(),
@@ -82,7 +105,8 @@ fn entry(t: &Thread, table: &Table, id: ScopeId) -> PyResult {
         is_nested: u8::from(scope.is_nested).into(),
         symbols: symbols.into(),
         parameters: List::from_vec(scope.parameters.iter().map(|&name| name.into()).collect()).into(),
-        children: List::from_vec(scope.children.iter().map(|&child| entry(t, table, child)).collect::<PyResult<_>>()?).into(),
+        children: List::from_vec(scope.children.iter().map(|&child| entry(t, table, child)).collect::<PyResult<_>>()?)
+            .into(),
     };
     Ok(entry.allocate().into())
 }

@@ -33,7 +33,9 @@ impl Lines {
         let line = match (&self.encoding, line.downcast::<Bytes>()) {
             (Some(encoding), Some(bytes)) => Str::decode(t, bytes.as_slice(), encoding, "replace")?,
             (Some(_), None) => raise!(t, TypeError, "readline() returned a non-bytes object"),
-            (None, _) => line.into_ref().map_err(|_| error!(t, TypeError, "readline() returned a non-string object"))?,
+            (None, _) => {
+                line.into_ref().map_err(|_| error!(t, TypeError, "readline() returned a non-string object"))?
+            }
         };
         let line = line.to_str(t)?;
         if line.contains('\0') {
@@ -96,7 +98,9 @@ fn iter(this: &Value) -> Value {
 
 #[slot(TokenizerIter, next)]
 fn next(t: &Thread, this: &TokenizerIter) -> PyResult<Option<Value>> {
-    let Ok(mut stream) = this.stream.try_borrow_mut() else { raise!(t, RuntimeError, "the tokenizer is already running") };
+    let Ok(mut stream) = this.stream.try_borrow_mut() else {
+        raise!(t, RuntimeError, "the tokenizer is already running")
+    };
     if std::mem::replace(&mut stream.is_finished, true) {
         return Ok(None);
     }
@@ -118,7 +122,8 @@ fn next(t: &Thread, this: &TokenizerIter) -> PyResult<Option<Value>> {
 
 impl Stream {
     fn column(&mut self, line_start: usize, offset: usize) -> i32 {
-        let (from, before) = Some(self.known_column).filter(|known| (line_start..=offset).contains(&known.0)).unwrap_or((line_start, 0));
+        let (from, before) =
+            Some(self.known_column).filter(|known| (line_start..=offset).contains(&known.0)).unwrap_or((line_start, 0));
         let before = if from == line_start { 0 } else { before };
         self.known_column = (offset, before + self.lexer.input().text[from..offset].chars().count());
         self.known_column.1 as i32
@@ -151,7 +156,11 @@ impl Stream {
         }
         let column = self.column(line_start, start);
         let end_column = self.column(self.lexer.cursor().line_start, end);
-        let text = if matches!(kind, Kind::Newline | Kind::BlankNewline) && is_implied { "" } else { &self.lexer.input().text[start..end] };
+        let text = if matches!(kind, Kind::Newline | Kind::BlankNewline) && is_implied {
+            ""
+        } else {
+            &self.lexer.input().text[start..end]
+        };
         tuple![number, text, (span.line, column), (span.end_line, end_column), lines]
     }
 
@@ -164,7 +173,11 @@ impl Stream {
             Failure::EndOfInput => {
                 let continues_code = text.trim_end().strip_suffix('\\').is_some_and(|code| !code.trim().is_empty());
                 let details = tuple![report.filename, at.line, if continues_code { at.column() } else { 0 }, ()];
-                return exception::raise_with(report.t, class_for(kind), &["unexpected EOF in multi-line statement".into(), details.into()]);
+                return exception::raise_with(
+                    report.t,
+                    class_for(kind),
+                    &["unexpected EOF in multi-line statement".into(), details.into()],
+                );
             }
             _ => tuple![report.filename, at.line, text.chars().count() + 1, text, (), ()],
         };

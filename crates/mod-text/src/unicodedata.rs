@@ -4,7 +4,11 @@ use taipan_core::native::{FromArg, Parameter};
 use taipan_core::prelude::*;
 use taipan_text::unicode::{self, Form, v3_2};
 
-native_module!(UNICODEDATA, "unicodedata", "The properties and names of characters, from the Unicode Character Database.");
+native_module!(
+    UNICODEDATA,
+    "unicodedata",
+    "The properties and names of characters, from the Unicode Character Database."
+);
 
 /// The character database as it was in an earlier version of Unicode.
 #[class("unicodedata.UCD")]
@@ -86,7 +90,9 @@ fn normalize(t: &Thread, version: Version, form: &Str, text: &Str) -> PyResult<R
 
 fn is_normalized(t: &Thread, version: Version, form: &Str, text: &Str) -> PyResult<bool> {
     match version {
-        Version::Current => Ok(parse_form(t, form, text)?.is_none_or(|form| unicode::is_normalized(form, text.as_text()))),
+        Version::Current => {
+            Ok(parse_form(t, form, text)?.is_none_or(|form| unicode::is_normalized(form, text.as_text())))
+        }
         Version::Old => Ok(*normalize(t, version, form, text)? == *text),
     }
 }

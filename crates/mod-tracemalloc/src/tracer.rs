@@ -37,7 +37,8 @@ pub static TRACER: Global<Tracer> = Global::new(Tracer {
     peak: Cell::new(0),
 });
 
-static OBSERVER: Observer = Observer { allocated: |address, size| TRACER.add(address, size), freed: |address| TRACER.remove(address) };
+static OBSERVER: Observer =
+    Observer { allocated: |address, size| TRACER.add(address, size), freed: |address| TRACER.remove(address) };
 
 impl Tracer {
     pub fn is_running(&self) -> bool {
@@ -100,6 +101,8 @@ impl Tracer {
 
     pub fn footprint(&self) -> usize {
         let tracebacks = self.tracebacks.borrow();
-        self.traces.borrow().footprint() + tracebacks.footprint() + tracebacks.iter().map(|(it, _)| it.footprint()).sum::<usize>()
+        self.traces.borrow().footprint()
+            + tracebacks.footprint()
+            + tracebacks.iter().map(|(it, _)| it.footprint()).sum::<usize>()
     }
 }

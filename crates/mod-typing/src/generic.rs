@@ -27,7 +27,8 @@ pub fn class(t: &Thread) -> PyResult<Ref<Type>> {
         return Ok(class);
     }
     let namespace = Dict::new();
-    namespace.set_str(intern!("__doc__"), "The base of classes that have type parameters, as `class Box[T]` does.".into());
+    namespace
+        .set_str(intern!("__doc__"), "The base of classes that have type parameters, as `class Box[T]` does.".into());
     namespace.set_str(intern!("__slots__"), Tuple::empty().into());
     for method in &CLASS_METHODS {
         let function = BuiltinFunction::new(method, Value::none());

@@ -7,8 +7,15 @@ use taipan_core::prelude::*;
 
 /// The attributes that an alias has for itself, and does not take from its origin.
 const OWN_ATTRIBUTES: [&str; 9] = [
-    "__class__", "__origin__", "__args__", "__unpacked__", "__parameters__", "__typing_unpacked_tuple_args__",
-    "__mro_entries__", "__reduce_ex__", "__reduce__",
+    "__class__",
+    "__origin__",
+    "__args__",
+    "__unpacked__",
+    "__parameters__",
+    "__typing_unpacked_tuple_args__",
+    "__mro_entries__",
+    "__reduce_ex__",
+    "__reduce__",
 ];
 /// Those of the origin's that would make an alias pass for it.
 const HIDDEN_ATTRIBUTES: [&str; 3] = ["__bases__", "__copy__", "__deepcopy__"];
@@ -75,7 +82,9 @@ fn hash(t: &Thread, this: &GenericAlias) -> PyResult<i64> {
 
 #[slot(GenericAlias, compare)]
 fn compare(t: &Thread, this: &GenericAlias, other: &Value, op: Comparison) -> PyResult {
-    let Some(other) = other.downcast::<GenericAlias>().filter(|_| op.is_equality()) else { return Ok(Value::not_implemented()) };
+    let Some(other) = other.downcast::<GenericAlias>().filter(|_| op.is_equality()) else {
+        return Ok(Value::not_implemented());
+    };
     let equal = this.is_starred == other.is_starred
         && ops::same_or_equal(t, &this.origin, &other.origin)?
         && ops::compare_truth(t, &this.args.as_value(), &other.args.as_value(), Comparison::Eq)?;

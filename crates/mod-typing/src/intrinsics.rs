@@ -7,7 +7,10 @@ use crate::{generic, typing};
 use taipan_core::prelude::*;
 
 fn operand<T: Object>(t: &Thread, value: &Value) -> PyResult<Ref<T>> {
-    value.clone().into_ref().map_err(|other| error!(t, SystemError, "expected {}, got {}", T::static_type().name(), other.type_name()))
+    value
+        .clone()
+        .into_ref()
+        .map_err(|other| error!(t, SystemError, "expected {}, got {}", T::static_type().name(), other.type_name()))
 }
 
 pub fn typevar(t: &Thread, name: &Value) -> PyResult {
@@ -35,7 +38,9 @@ pub fn typevartuple(t: &Thread, name: &Value) -> PyResult {
 }
 
 pub fn set_typeparam_default(t: &Thread, parameter: &Value, evaluate: &Value) -> PyResult {
-    let Some(target) = Parameter::of(parameter) else { raise!(t, TypeError, "Expected a type param, got {}", ops::repr(t, parameter)?) };
+    let Some(target) = Parameter::of(parameter) else {
+        raise!(t, TypeError, "Expected a type param, got {}", ops::repr(t, parameter)?)
+    };
     target.default.defer_to(evaluate);
     Ok(parameter.clone())
 }

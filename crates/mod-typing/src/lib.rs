@@ -63,8 +63,19 @@ fn calling_module(t: &Thread) -> Value {
 #[class_init(type_parameter::TypeVarTuple)]
 fn present_fields(_t: &Thread, namespace: &Dict) -> PyResult<()> {
     let fields = [
-        "__name__", "__args__", "__origin__", "__unpacked__", "__covariant__", "__contravariant__", "__infer_variance__", "strings",
-        "interpolations", "value", "expression", "conversion", "format_spec",
+        "__name__",
+        "__args__",
+        "__origin__",
+        "__unpacked__",
+        "__covariant__",
+        "__contravariant__",
+        "__infer_variance__",
+        "strings",
+        "interpolations",
+        "value",
+        "expression",
+        "conversion",
+        "format_spec",
     ];
     present_as_members(namespace, &fields);
     Ok(())

@@ -4,7 +4,10 @@ use taipan_core::prelude::*;
 
 /// The items of a tuple or list, as `Callable` has among its arguments.
 fn nested_items(value: &Value) -> Option<Vec<Value>> {
-    value.downcast::<Tuple>().map(|tuple| tuple.as_slice().to_vec()).or_else(|| value.downcast::<List>().map(List::to_vec))
+    value
+        .downcast::<Tuple>()
+        .map(|tuple| tuple.as_slice().to_vec())
+        .or_else(|| value.downcast::<List>().map(List::to_vec))
 }
 
 /// What stands between square brackets, as a tuple.
@@ -67,16 +70,25 @@ pub fn substitute(t: &Thread, owner: &Value, args: &Tuple, parameters: &Tuple, i
     }
     let mut values = Tuple::from_vec(spread(t, as_tuple(item).as_slice())?);
     for parameter in parameters.as_slice() {
-        if let Some(prepare) = ops::find_attribute(t, parameter, intern!("__typing_prepare_subst__"))?.filter(|it| !it.is_none()) {
+        if let Some(prepare) =
+            ops::find_attribute(t, parameter, intern!("__typing_prepare_subst__"))?.filter(|it| !it.is_none())
+        {
             values = as_tuple(&call!(t, &prepare, owner, values)?);
         }
     }
     let (actual, expected) = (values.len(), parameters.len());
     if actual != expected {
         let amount = if actual > expected { "many" } else { "few" };
-        raise!(t, TypeError, "Too {amount} arguments for {}; actual {actual}, expected {expected}", ops::repr(t, owner)?);
+        raise!(
+            t,
+            TypeError,
+            "Too {amount} arguments for {}; actual {actual}, expected {expected}",
+            ops::repr(t, owner)?
+        );
     }
-    Bindings { t, parameters: parameters.as_slice(), values: values.as_slice() }.apply_to_all(args.as_slice()).map(Tuple::from_vec)
+    Bindings { t, parameters: parameters.as_slice(), values: values.as_slice() }
+        .apply_to_all(args.as_slice())
+        .map(Tuple::from_vec)
 }
 
 struct Bindings<'a> {
@@ -99,7 +111,11 @@ impl Bindings<'_> {
                 result.push(arg.clone());
             } else if let Some(items) = nested_items(arg) {
                 let items = self.apply_to_all(&items)?;
-                result.push(if arg.is_instance::<Tuple>() { Tuple::from_vec(items).into() } else { List::from_vec(items).into() });
+                result.push(if arg.is_instance::<Tuple>() {
+                    Tuple::from_vec(items).into()
+                } else {
+                    List::from_vec(items).into()
+                });
             } else {
                 let flag = ops::find_attribute(t, arg, intern!("__typing_is_unpacked_typevartuple__"))?;
                 let (is_unpacked, new) = (ops::truth(t, &flag.unwrap_or_default())?, self.apply(arg)?);
@@ -120,11 +136,17 @@ impl Bindings<'_> {
         let t = self.t;
         if let Some(substitute) = ops::find_attribute(t, arg, intern!("__typing_subst__"))? {
             let Some(value) = self.value_of(arg) else {
-                raise!(t, TypeError, "argument {} with __typing_subst__ was not found in __parameters__", ops::repr(t, arg)?);
+                raise!(
+                    t,
+                    TypeError,
+                    "argument {} with __typing_subst__ was not found in __parameters__",
+                    ops::repr(t, arg)?
+                );
             };
             return call!(t, &substitute, value);
         }
-        let inner = ops::find_attribute(t, arg, intern!("__parameters__"))?.and_then(|inner| inner.into_ref::<Tuple>().ok());
+        let inner =
+            ops::find_attribute(t, arg, intern!("__parameters__"))?.and_then(|inner| inner.into_ref::<Tuple>().ok());
         let Some(inner) = inner.filter(|inner| !inner.is_empty()) else { return Ok(arg.clone()) };
         let mut item = Vec::new();
         for parameter in inner.as_slice() {

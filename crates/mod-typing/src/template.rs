@@ -26,11 +26,18 @@ pub struct Interpolation {
 
 /// `BUILD_TEMPLATE`.
 pub fn build_template(strings: &Tuple, interpolations: &Tuple) -> Value {
-    Template { header: Header::new(), strings: strings.to_ref(), interpolations: interpolations.to_ref() }.allocate().into()
+    Template { header: Header::new(), strings: strings.to_ref(), interpolations: interpolations.to_ref() }
+        .allocate()
+        .into()
 }
 
 /// `BUILD_INTERPOLATION`.
-pub fn build_interpolation(value: &Value, expression: &Str, conversion: Option<Conversion>, format_spec: &Str) -> Value {
+pub fn build_interpolation(
+    value: &Value,
+    expression: &Str,
+    conversion: Option<Conversion>,
+    format_spec: &Str,
+) -> Value {
     let conversion = conversion.map(Conversion::text).into();
     let (value, expression, format_spec) = (value.clone(), expression.into(), format_spec.into());
     Interpolation { header: Header::new(), value, expression, conversion, format_spec }.allocate().into()
@@ -56,7 +63,12 @@ impl Template {
                 strings.push(Str::concat(t, &std::mem::take(&mut text))?.into());
                 interpolations.push(part.clone());
             } else {
-                raise!(t, TypeError, "Template.__new__ *args need to be of type 'str' or 'Interpolation', got {}", part.class().full_name());
+                raise!(
+                    t,
+                    TypeError,
+                    "Template.__new__ *args need to be of type 'str' or 'Interpolation', got {}",
+                    part.class().full_name()
+                );
             }
         }
         strings.push(Str::concat(t, &text)?.into());
@@ -89,7 +101,8 @@ fn concat(t: &Thread, this: &Template, other: &Value) -> PyResult {
 
 #[slot(Template, repr)]
 fn repr_template(t: &Thread, this: &Template) -> PyResult<String> {
-    let (strings, interpolations) = (ops::repr(t, &this.strings.as_value())?, ops::repr(t, &this.interpolations.as_value())?);
+    let (strings, interpolations) =
+        (ops::repr(t, &this.strings.as_value())?, ops::repr(t, &this.interpolations.as_value())?);
     Ok(format!("Template(strings={strings}, interpolations={interpolations})"))
 }
 
@@ -114,7 +127,11 @@ fn values(this: &Template) -> Ref<Tuple> {
 /// Tell pickle how to rebuild this template.
 #[method(Template, "__reduce__(self, /)")]
 fn reduce_template(t: &Thread, this: &Template) -> PyResult {
-    Ok((import::import_attribute(t, "string.templatelib", "_template_unpickle")?, (&this.strings, &this.interpolations)).into())
+    Ok((
+        import::import_attribute(t, "string.templatelib", "_template_unpickle")?,
+        (&this.strings, &this.interpolations),
+    )
+        .into())
 }
 
 /// Yields the parts of a template, less its empty strings.
@@ -137,12 +154,20 @@ fn iterator_itself(this: &Value) -> Value {
 
 #[slot(TemplateIter, next)]
 fn next(this: &TemplateIter) -> Option<Value> {
-    let parts = std::iter::from_fn(|| this.template.part(this.index.get()).inspect(|_| this.index.update(|index| index + 1)));
+    let parts =
+        std::iter::from_fn(|| this.template.part(this.index.get()).inspect(|_| this.index.update(|index| index + 1)));
     parts.into_iter().find(|part| !part.downcast().is_some_and(Str::is_empty)).cloned()
 }
 
 #[slot(Interpolation, new, "Interpolation(value, expression='', conversion=None, format_spec='')")]
-fn new_interpolation(t: &Thread, _class: &Type, value: &Value, expression: &Str, conversion: Option<&Str>, format_spec: &Str) -> PyResult {
+fn new_interpolation(
+    t: &Thread,
+    _class: &Type,
+    value: &Value,
+    expression: &Str,
+    conversion: Option<&Str>,
+    format_spec: &Str,
+) -> PyResult {
     let known = conversion.and_then(|letter| Conversion::ALL.iter().copied().find(|known| letter.equals(known.text())));
     if conversion.is_some() && known.is_none() {
         raise!(t, ValueError, "Interpolation() argument 'conversion' must be one of 's', 'a' or 'r'");

@@ -23,11 +23,22 @@ impl TypeAliasType {
 }
 
 #[slot(TypeAliasType, new, "typealias(name, value, *, type_params=?)")]
-fn new(t: &Thread, _class: &Type, name: Ref<Str>, value: Value, type_params: Option<Value>) -> PyResult<Ref<TypeAliasType>> {
-    let type_params = type_params.map(Value::into_ref::<Tuple>).transpose().map_err(|_| error!(t, TypeError, "type_params must be a tuple"))?;
+fn new(
+    t: &Thread,
+    _class: &Type,
+    name: Ref<Str>,
+    value: Value,
+    type_params: Option<Value>,
+) -> PyResult<Ref<TypeAliasType>> {
+    let type_params = type_params
+        .map(Value::into_ref::<Tuple>)
+        .transpose()
+        .map_err(|_| error!(t, TypeError, "type_params must be a tuple"))?;
     let mut follows_default = false;
     for item in type_params.iter().flat_map(|all| all.as_slice()) {
-        let Some(parameter) = Parameter::of(item) else { raise!(t, TypeError, "Expected a type param, got {}", ops::repr(t, item)?) };
+        let Some(parameter) = Parameter::of(item) else {
+            raise!(t, TypeError, "Expected a type param, got {}", ops::repr(t, item)?)
+        };
         if std::mem::replace(&mut follows_default, parameter.default.is_a_default()) && !follows_default {
             raise!(t, TypeError, "non-default type parameter '{}' follows default type parameter", ops::repr(t, item)?);
         }

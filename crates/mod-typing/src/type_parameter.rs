@@ -20,7 +20,8 @@ pub struct Parameter {
 impl Parameter {
     /// As the syntax `def f[name]` makes it.
     pub fn named(name: Ref<Str>) -> Self {
-        let (default, bound, constraints) = (Deferred::known(Some(no_default())), Deferred::default(), Deferred::default());
+        let (default, bound, constraints) =
+            (Deferred::known(Some(no_default())), Deferred::default(), Deferred::default());
         Self { name, default, bound, constraints, is_covariant: false, is_contravariant: false, infers_variance: true }
     }
 
@@ -28,7 +29,13 @@ impl Parameter {
         Self { default: Deferred::known(default.or_else(|| Some(no_default()))), ..Self::named(name) }
     }
 
-    fn with_variance(self, t: &Thread, is_covariant: bool, is_contravariant: bool, infers_variance: bool) -> PyResult<Self> {
+    fn with_variance(
+        self,
+        t: &Thread,
+        is_covariant: bool,
+        is_contravariant: bool,
+        infers_variance: bool,
+    ) -> PyResult<Self> {
         if is_covariant && is_contravariant {
             raise!(t, ValueError, "Bivariant types are not supported.");
         }
@@ -40,7 +47,9 @@ impl Parameter {
 
     pub fn of(value: &Value) -> Option<&Self> {
         let variable = value.downcast::<TypeVar>().map(|it| &it.parameter);
-        variable.or(value.downcast::<ParamSpec>().map(|it| &it.parameter)).or(value.downcast::<TypeVarTuple>().map(|it| &it.parameter))
+        variable
+            .or(value.downcast::<ParamSpec>().map(|it| &it.parameter))
+            .or(value.downcast::<TypeVarTuple>().map(|it| &it.parameter))
     }
 }
 
@@ -175,7 +184,11 @@ macro_rules! variance_and_bound {
 
 variance_and_bound!(TypeVar ParamSpec);
 
-#[slot(TypeVar, new, "typevar(name, *constraints, bound=None, default=?, covariant=False, contravariant=False, infer_variance=False)")]
+#[slot(
+    TypeVar,
+    new,
+    "typevar(name, *constraints, bound=None, default=?, covariant=False, contravariant=False, infer_variance=False)"
+)]
 #[expect(clippy::too_many_arguments, reason = "the signature is Python's")]
 fn new_type_var(
     t: &Thread,
@@ -188,7 +201,8 @@ fn new_type_var(
     contravariant: bool,
     infer_variance: bool,
 ) -> PyResult<Ref<TypeVar>> {
-    let parameter = Parameter::with_default(name, default).with_variance(t, covariant, contravariant, infer_variance)?;
+    let parameter =
+        Parameter::with_default(name, default).with_variance(t, covariant, contravariant, infer_variance)?;
     let bound = bound.map(|bound| checked_type(t, bound, "Bound must be a type.")).transpose()?;
     let constraints = match constraints {
         [] => None,
@@ -196,10 +210,17 @@ fn new_type_var(
         _ if bound.is_some() => raise!(t, TypeError, "Constraints cannot be combined with bound=..."),
         _ => Some(Tuple::from_slice(constraints).into()),
     };
-    Ok(TypeVar::declared(t, Parameter { bound: Deferred::known(bound), constraints: Deferred::known(constraints), ..parameter }))
+    Ok(TypeVar::declared(
+        t,
+        Parameter { bound: Deferred::known(bound), constraints: Deferred::known(constraints), ..parameter },
+    ))
 }
 
-#[slot(ParamSpec, new, "paramspec(name, *, bound=?, default=?, covariant=False, contravariant=False, infer_variance=False)")]
+#[slot(
+    ParamSpec,
+    new,
+    "paramspec(name, *, bound=?, default=?, covariant=False, contravariant=False, infer_variance=False)"
+)]
 #[expect(clippy::too_many_arguments, reason = "the signature is Python's")]
 fn new_param_spec(
     t: &Thread,
@@ -211,7 +232,8 @@ fn new_param_spec(
     contravariant: bool,
     infer_variance: bool,
 ) -> PyResult<Ref<ParamSpec>> {
-    let parameter = Parameter::with_default(name, default).with_variance(t, covariant, contravariant, infer_variance)?;
+    let parameter =
+        Parameter::with_default(name, default).with_variance(t, covariant, contravariant, infer_variance)?;
     Ok(ParamSpec::declared(t, Parameter { bound: Deferred::known(bound.cloned()), ..parameter }))
 }
 
@@ -246,14 +268,21 @@ fn substitute_type(t: &Thread, this: &Value, arg: &Value) -> PyResult {
 #[method(TypeVar, "__typing_prepare_subst__(self, alias, args, /)")]
 fn prepare_type(t: &Thread, this: &TypeVar, alias: &Value, args: &Value) -> PyResult {
     let parameters = ops::get_attribute(t, alias, intern!("__parameters__"))?;
-    let (index, given) = (number::to_isize(t, &call_method!(t, &parameters, "index", this)?)?, ops::length(t, args)? as isize);
+    let (index, given) =
+        (number::to_isize(t, &call_method!(t, &parameters, "index", this)?)?, ops::length(t, args)? as isize);
     if index < given {
         return Ok(args.clone());
     }
     if index == given && this.parameter.default.is_a_default() {
         return ops::add(t, args, &(this.parameter.default.get(t)?,).into());
     }
-    raise!(t, TypeError, "Too few arguments for {}; actual {given}, expected at least {}", ops::str(t, alias)?, index.saturating_add(1))
+    raise!(
+        t,
+        TypeError,
+        "Too few arguments for {}; actual {given}, expected at least {}",
+        ops::str(t, alias)?,
+        index.saturating_add(1)
+    )
 }
 
 /// Check the parameters that are to replace it.
@@ -293,6 +322,8 @@ fn star(t: &Thread, this: &Value) -> PyResult {
 
 /// Type parameters as they are used in a subscript, with each `TypeVarTuple` unpacked.
 pub fn as_arguments(t: &Thread, parameters: &Tuple) -> PyResult<Ref<Tuple>> {
-    let argument = |parameter: &Value| if parameter.is_exactly::<TypeVarTuple>() { unpacked(t, parameter) } else { Ok(parameter.clone()) };
+    let argument = |parameter: &Value| {
+        if parameter.is_exactly::<TypeVarTuple>() { unpacked(t, parameter) } else { Ok(parameter.clone()) }
+    };
     parameters.as_slice().iter().map(argument).collect::<PyResult<_>>().map(Tuple::from_vec)
 }

@@ -75,7 +75,13 @@ pub fn union_of<'a>(t: &Thread, members: impl IntoIterator<Item = &'a Value>) ->
         return all.pop().ok_or_else(|| error!(t, TypeError, "Cannot take a Union of no types."));
     }
     let hashable = seen.map(|seen| FrozenSet::from_items(t, &seen.items().collect::<Vec<_>>())).transpose()?;
-    let union = Union { header: Header::new(), args: Tuple::from_vec(all), unhashable, hashable: Field::new(hashable), parameters: Field::empty() };
+    let union = Union {
+        header: Header::new(),
+        args: Tuple::from_vec(all),
+        unhashable,
+        hashable: Field::new(hashable),
+        parameters: Field::empty(),
+    };
     Ok(union.allocate().into())
 }
 
@@ -88,7 +94,11 @@ impl Union {
 }
 
 fn is_plainly_a_type(value: &Value) -> bool {
-    value.is_none() || value.is_instance::<Type>() || value.is_instance::<GenericAlias>() || value.is_exactly::<Union>() || value.is_exactly::<TypeAliasType>()
+    value.is_none()
+        || value.is_instance::<Type>()
+        || value.is_instance::<GenericAlias>()
+        || value.is_exactly::<Union>()
+        || value.is_exactly::<TypeAliasType>()
 }
 
 /// `value` as `typing` would have it: `None` becomes its class, and a string a forward reference.
@@ -104,7 +114,11 @@ pub fn checked_type(t: &Thread, value: &Value, complaint: &str) -> PyResult {
 #[slot(GenericAlias, or)]
 #[slot(TypeAliasType, or)]
 fn or_between_types(t: &Thread, left: &Value, right: &Value) -> PyResult {
-    if is_plainly_a_type(left) && is_plainly_a_type(right) { union_of(t, [left, right]) } else { Ok(Value::not_implemented()) }
+    if is_plainly_a_type(left) && is_plainly_a_type(right) {
+        union_of(t, [left, right])
+    } else {
+        Ok(Value::not_implemented())
+    }
 }
 
 #[slot(Union, or)]
@@ -143,8 +157,11 @@ fn hash(t: &Thread, this: &Union) -> PyResult<i64> {
 
 #[slot(Union, compare)]
 fn compare(t: &Thread, this: &Union, other: &Value, op: Comparison) -> PyResult {
-    let Some(other) = other.downcast::<Union>().filter(|_| op.is_equality()) else { return Ok(Value::not_implemented()) };
-    let within = |part: &[Value], whole| part.iter().try_fold(true, |all, member| Ok(all && has_equal(t, whole, member)?));
+    let Some(other) = other.downcast::<Union>().filter(|_| op.is_equality()) else {
+        return Ok(Value::not_implemented());
+    };
+    let within =
+        |part: &[Value], whole| part.iter().try_fold(true, |all, member| Ok(all && has_equal(t, whole, member)?));
     let equal = ops::same_or_equal(t, &this.hashable(t)?, &other.hashable(t)?)?
         && this.unhashable.len() == other.unhashable.len()
         && within(&this.unhashable, &other.unhashable)?

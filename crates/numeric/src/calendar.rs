@@ -42,7 +42,8 @@ impl Date {
     #[inline]
     pub fn from_ordinal(ordinal: i32) -> Self {
         let quarter_days = 4 * (i64::from(ordinal) + DAYS_BEFORE_ORDINAL_ZERO) as u64 + 3;
-        let (century, in_century) = ((quarter_days / DAYS_IN_400_YEARS) as u32, (quarter_days % DAYS_IN_400_YEARS) as u32 | 3);
+        let (century, in_century) =
+            ((quarter_days / DAYS_IN_400_YEARS) as u32, (quarter_days % DAYS_IN_400_YEARS) as u32 | 3);
         let (years, day_of_year) = (100 * century + in_century / 1461, in_century % 1461 / 4);
         let months = (5 * day_of_year + 2) / 153;
         let day = (day_of_year - (153 * months + 2) / 5 + 1) as u8;

@@ -166,7 +166,11 @@ impl Complex {
 
     pub fn abs(self) -> Result<f64> {
         let length = self.re.hypot(self.im);
-        if length.is_infinite() && self.is_finite() { Err(Error::Overflow("absolute value too large")) } else { Ok(length) }
+        if length.is_infinite() && self.is_finite() {
+            Err(Error::Overflow("absolute value too large"))
+        } else {
+            Ok(length)
+        }
     }
 
     /// Whether `repr` leaves out the real part and the parentheses.

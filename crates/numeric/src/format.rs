@@ -59,7 +59,9 @@ impl Punctuation<'_> {
     /// Separates `digits` into groups, with leading zeros up to `min_width` that are grouped too.
     fn group(&self, digits: &str, mut min_width: usize) -> Result<String> {
         let mut reversed = Vec::new();
-        reversed.try_reserve(min_width.max(digits.len()).saturating_mul(2 + self.separator.len())).map_err(Error::from)?;
+        reversed
+            .try_reserve(min_width.max(digits.len()).saturating_mul(2 + self.separator.len()))
+            .map_err(Error::from)?;
         let mut digits = digits.bytes().rev();
         for index in 0.. {
             let size = self.groups.get(index).or(self.groups.last()).filter(|size| (1..127).contains(*size));
@@ -113,7 +115,8 @@ impl Parts<'_> {
             self.digits
         } else {
             let zero_filled = spec.fill == u32::from(b'0') && spec.align == Align::AfterSign;
-            grouped = punctuation.group(self.digits, if zero_filled { spec.width.saturating_sub(other_width) } else { 0 })?;
+            grouped =
+                punctuation.group(self.digits, if zero_filled { spec.width.saturating_sub(other_width) } else { 0 })?;
             &grouped
         };
         let (before, after) = spec.padding(other_width + width(digits));
@@ -159,7 +162,8 @@ pub fn int(out: &mut TextBuf, value: Limbs<'_>, spec: &Spec, locale: Punctuation
         }
         (None, [] | [_]) => word.format(value.magnitude.first().copied().unwrap_or(0)),
         (None, magnitude) => {
-            text = big::to_decimal(&Limbs::new(false, magnitude).to_big(), max_digits).ok_or(FormatError::TooManyDigits)?;
+            text = big::to_decimal(&Limbs::new(false, magnitude).to_big(), max_digits)
+                .ok_or(FormatError::TooManyDigits)?;
             &text
         }
     };
@@ -174,7 +178,8 @@ fn character(out: &mut TextBuf, value: Limbs<'_>, spec: &Spec) -> Result {
     if spec.alternate {
         return refuse("Alternate form (#) not allowed with integer format specifier 'c'");
     }
-    let code = i64::try_from(value.to_big()).map_err(|_| Error::Overflow("Python int too large to convert to C long"))?;
+    let code =
+        i64::try_from(value.to_big()).map_err(|_| Error::Overflow("Python int too large to convert to C long"))?;
     if !(0..=i64::from(u32::from(char::MAX))).contains(&code) {
         return Err(Error::Overflow("%c arg not in range(0x110000)").into());
     }

@@ -26,7 +26,11 @@ fn rotate(residue: u64, count: u32) -> u64 {
 
 #[inline]
 pub fn of_i64(value: i64) -> i64 {
-    if value.unsigned_abs() < MODULUS { not_minus_one(value) } else { with_sign(value < 0, value.unsigned_abs() % MODULUS) }
+    if value.unsigned_abs() < MODULUS {
+        not_minus_one(value)
+    } else {
+        with_sign(value < 0, value.unsigned_abs() % MODULUS)
+    }
 }
 
 /// The hash of an integer given as 64-bit limbs, least significant first.

@@ -80,7 +80,8 @@ pub fn time(text: &[u8]) -> Option<Time> {
         _ => return None,
     };
     // A space may come before the offset, as in "10:00:00 +01:00", unless there is a short fraction.
-    let is_lenient = offset.is_some() && local.iter().rposition(|byte| matches!(byte, b'.' | b',')).is_none_or(|point| local.len() - point > 7);
+    let is_lenient = offset.is_some()
+        && local.iter().rposition(|byte| matches!(byte, b'.' | b',')).is_none_or(|point| local.len() - point > 7);
     Some((clock(local.strip_suffix(b" ").filter(|_| is_lenient).unwrap_or(local))?, offset))
 }
 

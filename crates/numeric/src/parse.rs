@@ -50,7 +50,8 @@ pub fn small_int(text: &[u8], base: u32) -> Option<i64> {
     if base == 0 || !(1..64).contains(&digits.len()) {
         return None;
     }
-    let append = |total: i64, &byte: &u8| total.checked_mul(base.into())?.checked_add(char::from(byte).to_digit(base)?.into());
+    let append =
+        |total: i64, &byte: &u8| total.checked_mul(base.into())?.checked_add(char::from(byte).to_digit(base)?.into());
     digits.iter().try_fold(0, append).map(|magnitude| if negative { -magnitude } else { magnitude })
 }
 
@@ -72,7 +73,9 @@ fn split_radix(text: &[u8], base: u32) -> (u32, &[u8]) {
 /// Has no branches, so that it vectorises: text that is over the limit is refused for next to nothing.
 fn are_digits(text: &[u8], radix: u32) -> bool {
     let (numerals, letters) = (radix.min(10) as u8, radix.saturating_sub(10) as u8);
-    text.iter().fold(true, |all, byte| all & ((byte.wrapping_sub(b'0') < numerals) | ((byte | 0x20).wrapping_sub(b'a') < letters)))
+    text.iter().fold(true, |all, byte| {
+        all & ((byte.wrapping_sub(b'0') < numerals) | ((byte | 0x20).wrapping_sub(b'a') < letters))
+    })
 }
 
 /// `int(text, base)`, for a base of 0 or 2 to 36. `max_digits` limits bases that are not powers of two, unless it is 0.

@@ -115,7 +115,8 @@ fn fixed_notation_and_rounding_agree_with_std() {
         assert_eq!(text, format!("{value:.places$}"));
         let mut scientific = String::new();
         float::write(&mut scientific, value, Notation::Scientific(places), Style::default());
-        let split = |text: &str| text.split_once('e').map(|(digits, exponent)| (digits.to_owned(), exponent.parse::<i32>()));
+        let split =
+            |text: &str| text.split_once('e').map(|(digits, exponent)| (digits.to_owned(), exponent.parse::<i32>()));
         assert_eq!(split(&scientific), split(&format!("{value:.places$e}")));
         assert_eq!(float::round(value, places as i64).ok(), text.parse().ok());
     });

@@ -4,7 +4,7 @@ use std::ffi::{CStr, CString};
 use std::ptr;
 use std::time::Duration;
 
-use crate::errno::{check_returned, check_ambiguous};
+use crate::errno::{check_ambiguous, check_returned};
 use crate::{Errno, Plain, Result, c, check, filled};
 
 unsafe extern "C" {

@@ -140,7 +140,12 @@ impl Group {
         // SAFETY: the caller's promise.
         unsafe {
             let members = until_null(record.gr_mem).filter_map(|name| copy_string(name)).collect();
-            Self { name: copy_string(record.gr_name), password: copy_string(record.gr_passwd), id: record.gr_gid, members }
+            Self {
+                name: copy_string(record.gr_name),
+                password: copy_string(record.gr_passwd),
+                id: record.gr_gid,
+                members,
+            }
         }
     }
 

@@ -95,8 +95,9 @@ pub fn conventions() -> Conventions {
     }
     Conventions {
         numeric: fields!(decimal_point thousands_sep).map(copy),
-        monetary: fields!(int_curr_symbol currency_symbol mon_decimal_point mon_thousands_sep positive_sign negative_sign)
-            .map(copy),
+        monetary:
+            fields!(int_curr_symbol currency_symbol mon_decimal_point mon_thousands_sep positive_sign negative_sign)
+                .map(copy),
         groupings: fields!(mon_grouping grouping).map(copy).map(|(name, mut sizes)| {
             match sizes.iter().position(|&size| size == 127) {
                 Some(stop) => sizes.truncate(stop + 1),

@@ -29,8 +29,14 @@ pub enum Address {
     Inet6(SocketAddrV6),
     /// A path, or an abstract name with its leading zero.
     Unix(Vec<u8>),
-    Netlink { pid: u32, groups: u32 },
-    Other { family: u16, data: Vec<u8> },
+    Netlink {
+        pid: u32,
+        groups: u32,
+    },
+    Other {
+        family: u16,
+        data: Vec<u8>,
+    },
 }
 
 /// The size of `sun_path`.
@@ -222,7 +228,13 @@ impl Ancillary {
     }
 }
 
-pub fn send_message(fd: Fd, data: &[IoSlice], extra: &[Ancillary], flags: i32, to: Option<&RawAddress>) -> Result<usize> {
+pub fn send_message(
+    fd: Fd,
+    data: &[IoSlice],
+    extra: &[Ancillary],
+    flags: i32,
+    to: Option<&RawAddress>,
+) -> Result<usize> {
     let (address, msg_namelen) = to.map_or((ptr::null(), 0), RawAddress::parts);
     let mut control = Ancillary::encode_all(extra);
     let header = c::msghdr {

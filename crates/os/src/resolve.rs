@@ -62,7 +62,12 @@ pub struct Found {
     pub address: RawAddress,
 }
 
-pub fn addresses(host: Option<&CStr>, service: Option<&CStr>, like: SocketKind, flags: i32) -> Result<Vec<Found>, Error> {
+pub fn addresses(
+    host: Option<&CStr>,
+    service: Option<&CStr>,
+    like: SocketKind,
+    flags: i32,
+) -> Result<Vec<Found>, Error> {
     let SocketKind { family: ai_family, kind: ai_socktype, protocol: ai_protocol } = like;
     let hints = c::addrinfo { ai_flags: flags, ai_family, ai_socktype, ai_protocol, ..Plain::zeroed() };
     let mut list = ptr::null_mut();
@@ -72,7 +77,10 @@ pub fn addresses(host: Option<&CStr>, service: Option<&CStr>, like: SocketKind, 
         let found = std::iter::successors(list.as_ref(), |entry| entry.ai_next.as_ref()).map(|entry| Found {
             socket: SocketKind { family: entry.ai_family, kind: entry.ai_socktype, protocol: entry.ai_protocol },
             canonical_name: copy_string(entry.ai_canonname),
-            address: RawAddress::from_bytes(std::slice::from_raw_parts(entry.ai_addr.cast(), entry.ai_addrlen as usize)),
+            address: RawAddress::from_bytes(std::slice::from_raw_parts(
+                entry.ai_addr.cast(),
+                entry.ai_addrlen as usize,
+            )),
         });
         let found = found.collect();
         c::freeaddrinfo(list);
@@ -136,7 +144,16 @@ impl Host {
         // SAFETY: as for `by_name`.
         let host = unsafe {
             look_up(Self::copy, |record, buffer, size, found| {
-                gethostbyaddr_r(octets.as_ptr().cast(), octets.len() as u32, family, record, buffer, size, found, &mut code)
+                gethostbyaddr_r(
+                    octets.as_ptr().cast(),
+                    octets.len() as u32,
+                    family,
+                    record,
+                    buffer,
+                    size,
+                    found,
+                    &mut code,
+                )
             })
         };
         host.ok_or_else(|| Self::error(code))

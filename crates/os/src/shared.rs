@@ -40,7 +40,8 @@ impl Mapping {
 
     /// Valid until the mapping is resized or dropped. `None` if it may not be read.
     pub fn memory(&self) -> Option<*mut [u8]> {
-        (self.protection & (c::PROT_READ | c::PROT_WRITE) != 0).then(|| ptr::slice_from_raw_parts_mut(self.start, self.length))
+        (self.protection & (c::PROT_READ | c::PROT_WRITE) != 0)
+            .then(|| ptr::slice_from_raw_parts_mut(self.start, self.length))
     }
 
     pub fn is_writable(&self) -> bool {
@@ -65,7 +66,9 @@ impl Mapping {
     }
 
     fn part(&self, range: &Range<usize>) -> Result<*mut c::c_void> {
-        (range.start <= range.end && range.end <= self.length).then(|| self.start.wrapping_add(range.start).cast()).ok_or(Errno::INVAL)
+        (range.start <= range.end && range.end <= self.length)
+            .then(|| self.start.wrapping_add(range.start).cast())
+            .ok_or(Errno::INVAL)
     }
 
     pub fn flush(&self, range: Range<usize>) -> Result<()> {
@@ -93,7 +96,9 @@ impl Semaphore {
     pub fn open(name: &CStr, value: Option<u32>) -> Result<Self> {
         let flags = value.map_or(0, |_| c::O_CREAT | c::O_EXCL);
         // SAFETY: the name is terminated. Failure is a null.
-        NonNull::new(unsafe { c::sem_open(name.as_ptr(), flags, 0o600, value.unwrap_or(0)) }).map(Self).ok_or_else(Errno::last)
+        NonNull::new(unsafe { c::sem_open(name.as_ptr(), flags, 0o600, value.unwrap_or(0)) })
+            .map(Self)
+            .ok_or_else(Errno::last)
     }
 
     pub fn address(&self) -> usize {

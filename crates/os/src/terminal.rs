@@ -42,7 +42,8 @@ pub fn ptsname(fd: Fd) -> Result<Vec<u8>> {
 pub fn openpty() -> Result<[Fd; 2]> {
     use std::ptr::{null, null_mut};
     // SAFETY: the pointers are null or come from references.
-    let ends = filled(|[master, slave]: &mut [Fd; 2]| unsafe { c::openpty(master, slave, null_mut(), null(), null()) })?;
+    let ends =
+        filled(|[master, slave]: &mut [Fd; 2]| unsafe { c::openpty(master, slave, null_mut(), null(), null()) })?;
     ends.iter().try_for_each(|&end| fd::set_inheritable(end, false)).map(|()| ends)
 }
 

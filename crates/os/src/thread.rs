@@ -73,7 +73,12 @@ pub fn walk_stack(mut visit: impl FnMut(NativeFrame)) {
             [found.dli_fname, found.dli_sname].map(|name| if name.is_null() { c"" } else { CStr::from_ptr(name) })
         };
         let origin = if symbol.is_empty() { found.dli_fbase } else { found.dli_saddr };
-        visit(NativeFrame { address: address.addr(), file, symbol, offset: address.addr().wrapping_sub(origin.addr()) });
+        visit(NativeFrame {
+            address: address.addr(),
+            file,
+            symbol,
+            offset: address.addr().wrapping_sub(origin.addr()),
+        });
     }
 }
 

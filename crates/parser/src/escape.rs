@@ -33,7 +33,9 @@ pub(crate) fn unescape(text: &str, literal: Literal) -> Result<Unescaped, String
         Literal::Str => unescape_text(text, &mut out, &mut deprecated).map(|()| encode_text(out.as_text()))?,
         Literal::Bytes => match backslash::decode_bytes(text.as_bytes(), 0, &mut out, &mut deprecated) {
             Ok(()) => out.into_latin1().expect("the escapes of bytes give only bytes"),
-            Err(BytesFault::InvalidHex(at)) => return Err(format!("(value error) invalid \\x escape at position {}", at.start)),
+            Err(BytesFault::InvalidHex(at)) => {
+                return Err(format!("(value error) invalid \\x escape at position {}", at.start));
+            }
             Err(BytesFault::TrailingBackslash) => unreachable!("it would have escaped the closing quote"),
         },
     };

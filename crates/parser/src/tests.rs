@@ -35,15 +35,36 @@ impl Random {
     fn expression(&mut self, depth: u32) -> String {
         const LEAVES: &[&str] = &["a", "1", "2.5", "3j", "'s'", "b'\\0'", "None", "...", "f'{a!r:>{b}}'", "t'{a}'"];
         const FORMS: &[&str] = &[
-            "$ + $", "$ - $", "$ * $", "$ ** $", "$ << $", "$ | $", "$ & $", "$ and $", "$ or $", "not $", "-$", "$ < $ <= $",
-            "$ is not $", "$ if $ else $", "lambda x, y=$: $", "$.b", "$[$:$]", "$($, *$, k=$)", "[$ for x in $ if $]",
-            "{$: $, **$}", "$, $", "await $",
+            "$ + $",
+            "$ - $",
+            "$ * $",
+            "$ ** $",
+            "$ << $",
+            "$ | $",
+            "$ & $",
+            "$ and $",
+            "$ or $",
+            "not $",
+            "-$",
+            "$ < $ <= $",
+            "$ is not $",
+            "$ if $ else $",
+            "lambda x, y=$: $",
+            "$.b",
+            "$[$:$]",
+            "$($, *$, k=$)",
+            "[$ for x in $ if $]",
+            "{$: $, **$}",
+            "$, $",
+            "await $",
         ];
         if depth == 0 {
             return self.pick(LEAVES).to_owned();
         }
         let form = self.pick(FORMS);
-        form.chars().map(|each| if each == '$' { format!("({})", self.expression(depth - 1)) } else { each.into() }).collect()
+        form.chars()
+            .map(|each| if each == '$' { format!("({})", self.expression(depth - 1)) } else { each.into() })
+            .collect()
     }
 }
 
@@ -63,7 +84,12 @@ fn operators_group_by_precedence() {
 
 #[test]
 fn unparsing_keeps_the_tree() {
-    let without_positions = |source: &str| with_expression(source, |body| format!("{body:?}")).split("Span").map(|part| part.split_once('}').map_or(part, |it| it.1).to_owned()).collect::<String>();
+    let without_positions = |source: &str| {
+        with_expression(source, |body| format!("{body:?}"))
+            .split("Span")
+            .map(|part| part.split_once('}').map_or(part, |it| it.1).to_owned())
+            .collect::<String>()
+    };
     let mut random = Random(1);
     for _ in 0..300 {
         let source = random.expression(3);
@@ -81,7 +107,9 @@ fn literals_have_their_values() {
         ("'''a\r\nb\rc'''", Constant::Str(b"a\nb\nc")),
         (r"rb'\n' b'\n'", Constant::Bytes(b"\\n\n")),
     ] {
-        with_expression(source, |body| assert!(matches!(body.kind, ExprKind::Constant { value: found, .. } if found == value), "{source}"));
+        with_expression(source, |body| {
+            assert!(matches!(body.kind, ExprKind::Constant { value: found, .. } if found == value), "{source}")
+        });
     }
 }
 
@@ -105,8 +133,11 @@ fn errors_name_the_mistake_and_its_place() {
 
 #[test]
 fn only_text_that_could_go_on_is_incomplete() {
-    let options = Options { mode: Mode::Single, allow_incomplete_input: true, dont_imply_dedent: true, ..Options::default() };
-    for (source, is_incomplete) in [("(1,", true), ("if a:\n  b", true), ("'''a", true), ("0x", false), ("a b\n", false)] {
+    let options =
+        Options { mode: Mode::Single, allow_incomplete_input: true, dont_imply_dedent: true, ..Options::default() };
+    for (source, is_incomplete) in
+        [("(1,", true), ("if a:\n  b", true), ("'''a", true), ("0x", false), ("a b\n", false)]
+    {
         assert_eq!(outcome(source, options).unwrap_err().kind == ErrorKind::IncompleteInput, is_incomplete, "{source}");
     }
 }
@@ -114,9 +145,55 @@ fn only_text_that_could_go_on_is_incomplete() {
 #[test]
 fn any_run_of_tokens_parses_or_fails_within_the_text() {
     const PIECES: &[&str] = &[
-        "(", ")", "[", "]", "{", "}", ",", ":", "=", ":=", "*", "**", ".", "!", "\n", "\n  ", "\t", "\\", "\r", "#", " if ",
-        " else ", " for ", " in ", " not ", "lambda ", "def ", "class ", "match ", "case ", "with ", " as ", "try:", "except",
-        "import ", "type ", "async ", "yield ", "a", "é", "1", "0x", "1e", "'", "'''", "f'", "t\"", "\\N{", "# type: a",
+        "(",
+        ")",
+        "[",
+        "]",
+        "{",
+        "}",
+        ",",
+        ":",
+        "=",
+        ":=",
+        "*",
+        "**",
+        ".",
+        "!",
+        "\n",
+        "\n  ",
+        "\t",
+        "\\",
+        "\r",
+        "#",
+        " if ",
+        " else ",
+        " for ",
+        " in ",
+        " not ",
+        "lambda ",
+        "def ",
+        "class ",
+        "match ",
+        "case ",
+        "with ",
+        " as ",
+        "try:",
+        "except",
+        "import ",
+        "type ",
+        "async ",
+        "yield ",
+        "a",
+        "é",
+        "1",
+        "0x",
+        "1e",
+        "'",
+        "'''",
+        "f'",
+        "t\"",
+        "\\N{",
+        "# type: a",
     ];
     let mut random = Random(2);
     for _ in 0..20_000 {

@@ -62,15 +62,25 @@ pub fn analyse(source: &Source) -> Result<Flow, Invalid> {
     let mut step_at = vec![NO_STEP; source.bytecode.len() / 2];
     let mut handler = 0;
     for instruction in instructions(source.bytecode) {
-        let it = instruction.map_err(|error| Invalid { reason: "unknown opcode", byte: Some(error.byte), offset: error.offset * 2 })?;
+        let it = instruction.map_err(|error| Invalid {
+            reason: "unknown opcode",
+            byte: Some(error.byte),
+            offset: error.offset * 2,
+        })?;
         step_at[it.start as usize] = steps.len() as u32;
         handler += handlers[handler..].iter().take_while(|entry| entry.end <= it.offset).count();
         let covering = handlers.get(handler).filter(|entry| entry.start <= it.offset).map(|_| handler as u32);
         if it.opcode == Opcode::Resume && it.arg & ResumePoint::OUTSIDE_TRY != 0 {
-            steps.last_mut().filter(|last| last.opcode == Opcode::YieldValue).into_iter().for_each(|last| last.arg |= YIELD_IS_UNGUARDED);
+            steps
+                .last_mut()
+                .filter(|last| last.opcode == Opcode::YieldValue)
+                .into_iter()
+                .for_each(|last| last.arg |= YIELD_IS_UNGUARDED);
         }
         let arg = if it.opcode.is_jump() { it.target().unwrap_or(NO_STEP) } else { it.arg };
-        split(it.opcode, arg, |opcode, arg| steps.push(Step { opcode, arg, offset: it.offset * 2, handler: covering, depth: None, is_target: false }));
+        split(it.opcode, arg, |opcode, arg| {
+            steps.push(Step { opcode, arg, offset: it.offset * 2, handler: covering, depth: None, is_target: false })
+        });
     }
     let step_at = |unit: u32| step_at.get(unit as usize).copied().unwrap_or(NO_STEP);
     handlers.iter_mut().for_each(|handler| handler.target = step_at(handler.target));
@@ -112,7 +122,11 @@ impl Flow {
                 let after = u32::from(after.ok_or(step.invalid("the stack's depth is out of range"))?);
                 if_missing = step.invalid("control leaves the code");
                 if step.jumps() {
-                    pending.push((step.arg as usize, if step.opcode == Opcode::ForIter { depth } else { after }, if_missing));
+                    pending.push((
+                        step.arg as usize,
+                        if step.opcode == Opcode::ForIter { depth } else { after },
+                        if_missing,
+                    ));
                 }
                 if let Some(handler) = step.handler.filter(|&handler| last_handler.replace(handler) != Some(handler)) {
                     let Handler { target, depth, lasti, .. } = self.handlers[handler as usize];

@@ -3,7 +3,9 @@
 use crate::flow::{self, Flow, Step, YIELD_IS_UNGUARDED};
 use crate::stack::Stack;
 use crate::verify::first_unsound;
-use crate::{Collection, Handler, Invalid, Landmark, Op, Operand, Operands, Program, Register, Routine, Source, Stop, Test};
+use crate::{
+    Collection, Handler, Invalid, Landmark, Op, Operand, Operands, Program, Register, Routine, Source, Stop, Test,
+};
 use taipan_bytecode::{BinaryOp, Comparison, Opcode, SpecialMethod};
 
 /// The interpreter adds a register of its own, and the last number is `DISCARD`.
@@ -39,7 +41,11 @@ fn lower_soundly(source: &Source, mut landmarks: Option<&mut Vec<Landmark>>) -> 
     attempt(false).or_else(|_| attempt(true))
 }
 
-fn lower_once(source: &Source, checks_every_read: bool, mut landmarks: Option<&mut Vec<Landmark>>) -> Result<Program, Invalid> {
+fn lower_once(
+    source: &Source,
+    checks_every_read: bool,
+    mut landmarks: Option<&mut Vec<Landmark>>,
+) -> Result<Program, Invalid> {
     landmarks.iter_mut().for_each(|landmarks| landmarks.clear());
     let mut lowering = Lowering { flow: flow::analyse(source)?, next: 0, stack: Stack::default(), checks_every_read };
     let step_count = lowering.flow.steps.len();
@@ -61,7 +67,11 @@ fn lower_once(source: &Source, checks_every_read: bool, mut landmarks: Option<&m
         }
         lowering.prepare_for_handler(step)?;
         if let Some(landmarks) = &mut landmarks {
-            landmarks.push(Landmark { offset: step.offset, op: lowering.op_count(), settled: lowering.stack.settled_depth() });
+            landmarks.push(Landmark {
+                offset: step.offset,
+                op: lowering.op_count(),
+                settled: lowering.stack.settled_depth(),
+            });
         }
         lowering.step_under_handler(step)?;
         falls_in = step.opcode.falls_through();
@@ -72,7 +82,12 @@ fn lower_once(source: &Source, checks_every_read: bool, mut landmarks: Option<&m
     }
     let mut program = Program { register_count: register_count as u32, ..lowering.stack.program };
     let handler_targets = program.handlers.iter_mut().map(|handler| &mut handler.target);
-    program.ops.iter_mut().filter_map(Op::target_mut).chain(handler_targets).for_each(|it| *it = first_op[*it as usize]);
+    program
+        .ops
+        .iter_mut()
+        .filter_map(Op::target_mut)
+        .chain(handler_targets)
+        .for_each(|it| *it = first_op[*it as usize]);
     Ok(program)
 }
 
@@ -273,7 +288,12 @@ impl Lowering {
         let Step { opcode, arg, .. } = step;
         let (count, variable, name) = (arg as usize, Register(arg as u16), arg >> opcode.name_shift());
         let bad_argument = step.invalid("argument out of range");
-        if arg == 0 && matches!(opcode, Copy | Swap | ListAppend | ListExtend | SetAdd | SetUpdate | MapAdd | DictUpdate | DictMerge) {
+        if arg == 0
+            && matches!(
+                opcode,
+                Copy | Swap | ListAppend | ListExtend | SetAdd | SetUpdate | MapAdd | DictUpdate | DictMerge
+            )
+        {
             return Err(bad_argument);
         }
         if matches!(opcode, StoreFast | DeleteFast | LoadFastAndClear | MakeCell) {
@@ -381,7 +401,11 @@ impl Lowering {
 
             JumpForward | JumpBackwardNoInterrupt | JumpBackward => {
                 self.stack.settle(self.stack.depth());
-                self.stack.emit(if opcode == JumpBackward { Op::Loop { target: arg } } else { Op::Jump { target: arg } });
+                self.stack.emit(if opcode == JumpBackward {
+                    Op::Loop { target: arg }
+                } else {
+                    Op::Jump { target: arg }
+                });
             }
             PopJumpIfTrue | PopJumpIfFalse => {
                 self.stack.push_alias(Operand::Absent);
@@ -399,7 +423,12 @@ impl Lowering {
 
             Call => self.call(count + 2, false),
             CallKw => self.call(count + 2, true),
-            CallFunctionEx => self.produce(|dst, [callee, _, positional, keywords]| Op::CallSpread { dst, callee, positional, keywords }),
+            CallFunctionEx => self.produce(|dst, [callee, _, positional, keywords]| Op::CallSpread {
+                dst,
+                callee,
+                positional,
+                keywords,
+            }),
             ReturnValue => {
                 while self.stack.depth() > 1 {
                     self.discard_second();

@@ -144,82 +144,238 @@ pub enum Routine {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Op {
     /// `source` is optional, so this also empties a register.
-    Move { dst: Register, source: Operand },
+    Move {
+        dst: Register,
+        source: Operand,
+    },
     /// Raises `UnboundLocalError` if the variable is empty.
-    CheckBound { variable: Register },
+    CheckBound {
+        variable: Register,
+    },
     /// Wraps the variable's contents, if any, in a new cell.
-    MakeCell { variable: Register },
+    MakeCell {
+        variable: Register,
+    },
     /// Fills the last `count` variables with the function's closure.
-    CopyClosure { count: u16 },
-    LoadCell { dst: Register, cell: Register },
-    StoreCell { cell: Register, value: Operand },
-    LoadGlobal { dst: Register, name: u32 },
-    StoreGlobal { name: u32, value: Operand },
-    LoadName { dst: Register, name: u32 },
-    StoreName { name: u32, value: Operand },
+    CopyClosure {
+        count: u16,
+    },
+    LoadCell {
+        dst: Register,
+        cell: Register,
+    },
+    StoreCell {
+        cell: Register,
+        value: Operand,
+    },
+    LoadGlobal {
+        dst: Register,
+        name: u32,
+    },
+    StoreGlobal {
+        name: u32,
+        value: Operand,
+    },
+    LoadName {
+        dst: Register,
+        name: u32,
+    },
+    StoreName {
+        name: u32,
+        value: Operand,
+    },
 
-    LoadAttribute { dst: Register, object: Operand, name: u32 },
+    LoadAttribute {
+        dst: Register,
+        object: Operand,
+        name: u32,
+    },
     /// Gives an unbound method and `object`, or the attribute and an empty `receiver`.
-    LoadMethod { dst: Register, receiver: Register, object: Operand, name: u32 },
+    LoadMethod {
+        dst: Register,
+        receiver: Register,
+        object: Operand,
+        name: u32,
+    },
     /// As `LoadMethod`, looking only at the class.
-    LoadSpecial { dst: Register, receiver: Register, object: Operand, method: SpecialMethod },
+    LoadSpecial {
+        dst: Register,
+        receiver: Register,
+        object: Operand,
+        method: SpecialMethod,
+    },
     /// `inputs` are the global `super`, the class and the object; `explicit` says that the call spelt the last two out.
     /// As `LoadMethod`, or as `LoadAttribute` if `receiver` is `DISCARD`.
-    LoadSuper { dst: Register, receiver: Register, inputs: Operands, name: u32, explicit: bool },
-    StoreAttribute { object: Operand, name: u32, value: Operand },
-    GetItem { dst: Register, container: Operand, key: Operand },
-    SetItem { container: Operand, key: Operand, value: Operand },
-    GetSlice { dst: Register, container: Operand, start: Operand, stop: Operand },
+    LoadSuper {
+        dst: Register,
+        receiver: Register,
+        inputs: Operands,
+        name: u32,
+        explicit: bool,
+    },
+    StoreAttribute {
+        object: Operand,
+        name: u32,
+        value: Operand,
+    },
+    GetItem {
+        dst: Register,
+        container: Operand,
+        key: Operand,
+    },
+    SetItem {
+        container: Operand,
+        key: Operand,
+        value: Operand,
+    },
+    GetSlice {
+        dst: Register,
+        container: Operand,
+        start: Operand,
+        stop: Operand,
+    },
     /// `inputs` are the value, the container, the start and the stop.
-    SetSlice { inputs: Operands },
+    SetSlice {
+        inputs: Operands,
+    },
 
-    Binary { op: BinaryOp, dst: Register, a: Operand, b: Operand },
-    Negate { dst: Register, value: Operand },
-    Invert { dst: Register, value: Operand },
+    Binary {
+        op: BinaryOp,
+        dst: Register,
+        a: Operand,
+        b: Operand,
+    },
+    Negate {
+        dst: Register,
+        value: Operand,
+    },
+    Invert {
+        dst: Register,
+        value: Operand,
+    },
     /// A comparison whose result may be any object.
-    Compare { op: Comparison, dst: Register, a: Operand, b: Operand },
+    Compare {
+        op: Comparison,
+        dst: Register,
+        a: Operand,
+        b: Operand,
+    },
     /// Gives `True` if the test's answer is `when`.
-    Test { test: Test, when: bool, dst: Register, a: Operand, b: Operand },
+    Test {
+        test: Test,
+        when: bool,
+        dst: Register,
+        a: Operand,
+        b: Operand,
+    },
 
-    Build { collection: Collection, dst: Register, items: Operands },
-    Append { list: Operand, item: Operand },
+    Build {
+        collection: Collection,
+        dst: Register,
+        items: Operands,
+    },
+    Append {
+        list: Operand,
+        item: Operand,
+    },
     /// Each of `targets` is a `Take` of a register to write, in order. The one at `star` gets a list.
-    Unpack { source: Operand, targets: Operands, star: Option<u8> },
-    Routine { routine: Routine, arg: u32, dst: Register, inputs: Operands },
+    Unpack {
+        source: Operand,
+        targets: Operands,
+        star: Option<u8>,
+    },
+    Routine {
+        routine: Routine,
+        arg: u32,
+        dst: Register,
+        inputs: Operands,
+    },
 
-    Jump { target: u32 },
+    Jump {
+        target: u32,
+    },
     /// A back edge, which polls.
-    Loop { target: u32 },
+    Loop {
+        target: u32,
+    },
     /// Jumps if the test's answer is `when`.
-    Branch { test: Test, when: bool, a: Operand, b: Operand, target: u32 },
-    GetIterator { dst: Register, iterable: Operand },
+    Branch {
+        test: Test,
+        when: bool,
+        a: Operand,
+        b: Operand,
+        target: u32,
+    },
+    GetIterator {
+        dst: Register,
+        iterable: Operand,
+    },
     /// Borrows the iterator. At its end, jumps and leaves `dst` alone.
-    Next { dst: Register, iterator: Register, target: u32 },
+    Next {
+        dst: Register,
+        iterator: Register,
+        target: u32,
+    },
 
     /// `inputs` are the callee, an optional receiver and the arguments. `names` is optional, and names the last of them.
-    Call { dst: Register, inputs: Operands, names: Operand },
+    Call {
+        dst: Register,
+        inputs: Operands,
+        names: Operand,
+    },
     /// `callee(*positional, **keywords)`, where `keywords` is an optional dict.
-    CallSpread { dst: Register, callee: Operand, positional: Operand, keywords: Operand },
+    CallSpread {
+        dst: Register,
+        callee: Operand,
+        positional: Operand,
+        keywords: Operand,
+    },
     /// No temporary is live but `value`.
-    Return { value: Operand },
+    Return {
+        value: Operand,
+    },
 
     /// Moves the frame into a new generator and returns that. The first resumption goes on from here.
     MakeGenerator,
     /// `dst` gets what is sent. `delegate` is the register of the iterator that this yields from, else `DISCARD`.
     /// `unguarded` says that closing the generator here would run none of its code.
-    Yield { dst: Register, value: Operand, delegate: Register, unguarded: bool },
+    Yield {
+        dst: Register,
+        value: Operand,
+        delegate: Register,
+        unguarded: bool,
+    },
     /// Borrows the receiver. `dst` gets what it yields, or what it returns, in which case this jumps.
-    Send { dst: Register, receiver: Register, value: Operand, target: u32 },
+    Send {
+        dst: Register,
+        receiver: Register,
+        value: Operand,
+        target: u32,
+    },
 
     /// Both are optional; with neither, raises the exception being handled again.
-    Raise { exception: Operand, cause: Operand },
+    Raise {
+        exception: Operand,
+        cause: Operand,
+    },
     /// Adds no traceback entry. The optional `origin` is what a handler saved, and becomes the frame's position.
-    Reraise { exception: Operand, origin: Operand },
+    Reraise {
+        exception: Operand,
+        origin: Operand,
+    },
     /// Reraises the exception unless it is of that kind.
-    ReraiseUnless { stop: Stop, exception: Operand },
+    ReraiseUnless {
+        stop: Stop,
+        exception: Operand,
+    },
     /// Makes `exception` the one being handled, and gives the one that was, or `None`.
-    BeginHandling { dst: Register, exception: Operand },
-    EndHandling { previous: Operand },
+    BeginHandling {
+        dst: Register,
+        exception: Operand,
+    },
+    EndHandling {
+        previous: Operand,
+    },
 }
 
 const _: () = assert!(size_of::<Op>() == 16);
@@ -243,7 +399,10 @@ impl Op {
 
     pub(crate) fn list(self) -> Option<Operands> {
         match self {
-            Op::LoadSuper { inputs, .. } | Op::SetSlice { inputs } | Op::Routine { inputs, .. } | Op::Call { inputs, .. } => Some(inputs),
+            Op::LoadSuper { inputs, .. }
+            | Op::SetSlice { inputs }
+            | Op::Routine { inputs, .. }
+            | Op::Call { inputs, .. } => Some(inputs),
             Op::Build { items: list, .. } | Op::Unpack { targets: list, .. } => Some(list),
             _ => None,
         }

@@ -160,7 +160,9 @@ impl Stack {
         let first = self.depth() - count;
         for position in first..self.depth() {
             let entry = self.entries[position];
-            if matches!(entry, Entry::Temporary(it) if self.uses[usize::from(it)] > 1) && self.entries[first..position].contains(&entry) {
+            if matches!(entry, Entry::Temporary(it) if self.uses[usize::from(it)] > 1)
+                && self.entries[first..position].contains(&entry)
+            {
                 self.give_own_temporary(position);
             }
         }
@@ -187,7 +189,10 @@ impl Stack {
                 let first = self.entries.iter().position(|&entry| entry == Entry::Temporary(home));
                 let refuge = self.claim(first.expect("a used temporary has an entry"));
                 *self.uses(refuge) = squatters;
-                self.entries.iter_mut().filter(|it| **it == Entry::Temporary(home)).for_each(|it| *it = Entry::Temporary(refuge));
+                self.entries
+                    .iter_mut()
+                    .filter(|it| **it == Entry::Temporary(home))
+                    .for_each(|it| *it = Entry::Temporary(refuge));
                 self.emit(Op::Move { dst: self.register(refuge), source: Operand::Take(self.register(home)) });
             }
             *self.uses(home) = 1;

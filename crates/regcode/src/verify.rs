@@ -9,7 +9,9 @@ struct Filled(Vec<u64>);
 impl Filled {
     #[inline(always)]
     fn has(&self, operand: Operand) -> bool {
-        operand.register().map_or(operand != Operand::Absent, |it| self.0[it.index() / 64] >> (it.index() % 64) & 1 != 0)
+        operand
+            .register()
+            .map_or(operand != Operand::Absent, |it| self.0[it.index() / 64] >> (it.index() % 64) & 1 != 0)
     }
 
     #[inline(always)]
@@ -33,7 +35,8 @@ impl Verifier<'_> {
         let changed = match self.state_at[target as usize] {
             Some(start) => {
                 let known = self.states[start as usize..].iter_mut().zip(&filled.0);
-                known.fold(false, |changed, (known, now)| changed | (std::mem::replace(known, *known & now) & !now != 0))
+                known
+                    .fold(false, |changed, (known, now)| changed | (std::mem::replace(known, *known & now) & !now != 0))
             }
             None => {
                 self.state_at[target as usize] = Some(self.states.len() as u32);
@@ -51,14 +54,19 @@ impl Verifier<'_> {
         let (program, op) = (self.program, self.program.ops[index as usize]);
         let moved = matches!(op, Op::Move { source, .. } if filled.has(source));
         let (mut position, mut is_sound) = (0, true);
-        program.for_each_input(op, #[inline(always)] |input| {
-            is_sound &= filled.has(input) || op.is_optional(position);
-            input.taken().inspect(|&register| filled.set(register, false));
-            position += 1;
-        });
+        program.for_each_input(
+            op,
+            #[inline(always)]
+            |input| {
+                is_sound &= filled.has(input) || op.is_optional(position);
+                input.taken().inspect(|&register| filled.set(register, false));
+                position += 1;
+            },
+        );
         if let Some(handler) = handler.filter(|_| !matches!(op, Op::Move { .. } | Op::BeginHandling { .. })) {
             scratch.0.clone_from(&filled.0);
-            (0..=u16::from(handler.saves_origin)).for_each(|pushed| scratch.set(Register(handler.first_dead.0 + pushed), true));
+            (0..=u16::from(handler.saves_origin))
+                .for_each(|pushed| scratch.set(Register(handler.first_dead.0 + pushed), true));
             self.flow_into(handler.target, scratch);
         }
         if let Op::Next { target, .. } = op {
@@ -68,7 +76,9 @@ impl Verifier<'_> {
         match op {
             Op::Move { dst, .. } => filled.set(dst, moved),
             Op::CheckBound { variable } => filled.set(variable, true),
-            Op::LoadMethod { receiver, .. } | Op::LoadSpecial { receiver, .. } | Op::LoadSuper { receiver, .. } if receiver != Register::DISCARD => {
+            Op::LoadMethod { receiver, .. } | Op::LoadSpecial { receiver, .. } | Op::LoadSuper { receiver, .. }
+                if receiver != Register::DISCARD =>
+            {
                 filled.set(receiver, false);
             }
             Op::Next { .. } => {}
@@ -81,12 +91,14 @@ impl Verifier<'_> {
 /// The index of an instruction that may find an operand missing, if there is one.
 pub fn first_unsound(program: &Program, parameter_count: u32) -> Option<u32> {
     let mut is_join = vec![false; program.ops.len()];
-    let targets = program.ops.iter().filter_map(|op| op.target()).chain(program.handlers.iter().map(|handler| handler.target));
+    let targets =
+        program.ops.iter().filter_map(|op| op.target()).chain(program.handlers.iter().map(|handler| handler.target));
     targets.for_each(|target| is_join[target as usize] = true);
     let mut filled = Filled(vec![0; program.register_count as usize / 64 + 1]);
     let mut scratch = filled.clone();
     (0..parameter_count).for_each(|parameter| filled.set(Register(parameter as u16), true));
-    let mut verifier = Verifier { program, state_at: vec![None; program.ops.len()], states: Vec::new(), pending: Default::default() };
+    let mut verifier =
+        Verifier { program, state_at: vec![None; program.ops.len()], states: Vec::new(), pending: Default::default() };
     verifier.flow_into(0, &filled);
     while let Some(std::cmp::Reverse(start)) = verifier.pending.pop() {
         if verifier.pending.peek().is_some_and(|next| next.0 == start) {
@@ -101,7 +113,12 @@ pub fn first_unsound(program: &Program, parameter_count: u32) -> Option<u32> {
                 verifier.flow_into(index, &filled);
                 break;
             }
-            if !verifier.step(index, handlers.first().filter(|handler| handler.start <= index), &mut filled, &mut scratch) {
+            if !verifier.step(
+                index,
+                handlers.first().filter(|handler| handler.start <= index),
+                &mut filled,
+                &mut scratch,
+            ) {
                 return Some(index);
             }
             if !program.ops[index as usize].falls_through() {

@@ -55,13 +55,15 @@ pub enum Category {
 impl Category {
     fn numbered(number: u32) -> Option<Self> {
         use Category::*;
-        let all = [Digit, Space, Word, LineBreak, LocaleWord, UnicodeDigit, UnicodeSpace, UnicodeWord, UnicodeLineBreak];
+        let all =
+            [Digit, Space, Word, LineBreak, LocaleWord, UnicodeDigit, UnicodeSpace, UnicodeWord, UnicodeLineBreak];
         all.get(number as usize).copied()
     }
 
     /// The answers for Latin-1. Not for the locale's category, whose answers change.
     fn table(self) -> &'static [bool; 256] {
-        static TABLES: [OnceLock<[bool; 256]>; Category::UnicodeLineBreak as usize + 1] = [const { OnceLock::new() }; _];
+        static TABLES: [OnceLock<[bool; 256]>; Category::UnicodeLineBreak as usize + 1] =
+            [const { OnceLock::new() }; _];
         TABLES[self as usize].get_or_init(|| std::array::from_fn(|code| self.contains(code as u32)))
     }
 
@@ -86,10 +88,16 @@ pub enum Member {
     Range(u32, u32),
     /// Also holds the characters whose upper case is in the range.
     CasedRange(u32, u32),
-    Category { category: Category, negated: bool },
+    Category {
+        category: Category,
+        negated: bool,
+    },
     Bitmap([u32; 8]),
     /// The Basic Multilingual Plane in pages of 256: a byte for each page picks one of the `bitmaps`.
-    Pages { choices: Vec<u8>, bitmaps: Vec<u32> },
+    Pages {
+        choices: Vec<u8>,
+        bitmaps: Vec<u32>,
+    },
 }
 
 impl Member {
@@ -100,7 +108,10 @@ impl Member {
             code::RANGE_UNI_IGNORE => Self::CasedRange(reader.word()?, reader.word()?),
             code::CATEGORY => {
                 let number = reader.word()?;
-                Self::Category { category: Category::numbered(number / 2).ok_or(InvalidCode)?, negated: number % 2 == 1 }
+                Self::Category {
+                    category: Category::numbered(number / 2).ok_or(InvalidCode)?,
+                    negated: number % 2 == 1,
+                }
             }
             code::CHARSET => Self::Bitmap(reader.words(8)?.try_into().map_err(|_| InvalidCode)?),
             code::BIGCHARSET => {
@@ -129,7 +140,9 @@ impl Member {
     /// Marks the Latin-1 characters that the member contains.
     fn tabulate(&self, table: &mut [bool; 256]) {
         match *self {
-            Self::Range(low, high) => table.iter_mut().take(high as usize + 1).skip(low as usize).for_each(|it| *it = true),
+            Self::Range(low, high) => {
+                table.iter_mut().take(high as usize + 1).skip(low as usize).for_each(|it| *it = true)
+            }
             Self::Category { category, negated } => {
                 table.iter_mut().zip(category.table()).for_each(|(it, &is_member)| *it |= is_member != negated);
             }

@@ -178,7 +178,9 @@ impl<'a, U: Unit> Machine<'a, U> {
                 }
                 Instruction::At(anchor) => or_fail!(is_at(anchor, units, position).then_some(())),
                 Instruction::Mark(register) => self.mark(register, position)?,
-                Instruction::Backreference { group, fold } => position = or_fail!(self.repeat_group(group, fold, position)),
+                Instruction::Backreference { group, fold } => {
+                    position = or_fail!(self.repeat_group(group, fold, position))
+                }
                 Instruction::IfGroup { group, otherwise } => {
                     if group_span(&self.scratch.registers, group as usize).is_none() {
                         label = otherwise;
@@ -337,7 +339,8 @@ impl<'a, U: Unit> Machine<'a, U> {
         position: usize,
     ) -> Result<bool, Stopped> {
         self.count_step()?;
-        let (count, round_start) = (self.scratch.registers[counter as usize], self.scratch.registers[counter as usize + 1]);
+        let (count, round_start) =
+            (self.scratch.registers[counter as usize], self.scratch.registers[counter as usize + 1]);
         if count < bounds.min as usize {
             self.set(counter, count + 1)?;
             return Ok(true);
@@ -366,7 +369,8 @@ impl<'a, U: Unit> Machine<'a, U> {
     fn repeat_group(&self, group: u32, fold: Fold, position: usize) -> Option<usize> {
         let (start, end) = group_span(&self.scratch.registers, group as usize)?;
         let candidate = self.units.get(position..position + (end - start))?;
-        let is_same = self.units[start..end].iter().zip(candidate).all(|(a, b)| fold.lower(a.code()) == fold.lower(b.code()));
+        let is_same =
+            self.units[start..end].iter().zip(candidate).all(|(a, b)| fold.lower(a.code()) == fold.lower(b.code()));
         is_same.then_some(position + candidate.len())
     }
 

@@ -26,7 +26,10 @@ pub enum Anchor {
     /// The end, or just before a newline that ends the subject.
     LastLineEnd,
     LineEnd,
-    Boundary { word: Category, negated: bool },
+    Boundary {
+        word: Category,
+        negated: bool,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -54,26 +57,56 @@ pub enum Instruction {
     Char(u32),
     Class(u32),
     /// A repeated class. `latin1_greed` applies to one-byte subjects, where more spans never have to give back.
-    Span { class: u32, bounds: Bounds, greed: Greed, latin1_greed: Greed },
+    Span {
+        class: u32,
+        bounds: Bounds,
+        greed: Greed,
+        latin1_greed: Greed,
+    },
     At(Anchor),
     /// Record the position as a group's start or end.
     Mark(Register),
-    Backreference { group: u32, fold: Fold },
-    IfGroup { group: u32, otherwise: Label },
+    Backreference {
+        group: u32,
+        fold: Fold,
+    },
+    IfGroup {
+        group: u32,
+        otherwise: Label,
+    },
     Jump(Label),
     /// Try `first`, and `second` if that fails.
-    Fork { first: Label, second: Label },
+    Fork {
+        first: Label,
+        second: Label,
+    },
     /// Begin a loop that needs state: its count is in `counter`, and where its last round began in the register after.
-    LoopStart { counter: Register, test: Label },
+    LoopStart {
+        counter: Register,
+        test: Label,
+    },
     /// Go round again, or on to the next instruction.
-    LoopTest { counter: Register, bounds: Bounds, body: Label, lazy: bool },
+    LoopTest {
+        counter: Register,
+        bounds: Bounds,
+        body: Label,
+        lazy: bool,
+    },
     /// Note in a register how many choices are open.
     AtomicStart(Register),
     /// Forget the choices made since.
     AtomicEnd(Register),
     /// Like `AtomicStart`, and the register after `saved` keeps the position.
-    LookStart { saved: Register, behind: u32, negated: bool, after: Label },
-    LookEnd { saved: Register, negated: bool },
+    LookStart {
+        saved: Register,
+        behind: u32,
+        negated: bool,
+        after: Label,
+    },
+    LookEnd {
+        saved: Register,
+        negated: bool,
+    },
     Fail,
     Accept,
 }

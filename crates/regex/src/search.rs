@@ -32,10 +32,13 @@ impl Prefilter {
                 _ => None,
             })
             .collect();
-        let reads_groups = leading().any(|it| matches!(it, Instruction::Backreference { .. } | Instruction::IfGroup { .. }));
+        let reads_groups =
+            leading().any(|it| matches!(it, Instruction::Backreference { .. } | Instruction::IfGroup { .. }));
         let (anchor, leading_run) = match leading().next() {
             Some(&Instruction::At(anchor)) => (Some(anchor), None),
-            Some(&Instruction::Span { class, bounds, .. }) if bounds.max == MAX_REPEAT && !reads_groups => (None, Some(class)),
+            Some(&Instruction::Span { class, bounds, .. }) if bounds.max == MAX_REPEAT && !reads_groups => {
+                (None, Some(class))
+            }
             _ => (None, None),
         };
         let prefix = (!prefix.is_empty()).then(|| Finder::new(&prefix).into_owned());
@@ -133,8 +136,7 @@ fn step(program: &Program, mut pending: Vec<Thread>) -> Option<(Symbols, Vec<Thr
                 pending.push(next);
             }
             Instruction::LoopStart { test, .. } => {
-                let is_mandatory =
-                    matches!(program.instructions[test as usize], Instruction::LoopTest { bounds, .. } if bounds.min > 0);
+                let is_mandatory = matches!(program.instructions[test as usize], Instruction::LoopTest { bounds, .. } if bounds.min > 0);
                 pending.push(if is_mandatory { next } else { (test, 0) });
             }
             Instruction::Jump(target) | Instruction::LookStart { after: target, .. } => pending.push((target, 0)),

@@ -47,7 +47,12 @@ impl Symbols {
     #[inline]
     pub fn last_in<U: Unit>(&self, units: &[U]) -> Option<usize> {
         match U::text(units) {
-            Text::Latin1(bytes) if bytes.len() >= LONG_SCAN && let Some(byte) = self.as_single_byte() => memchr::memrchr(byte, bytes),
+            Text::Latin1(bytes)
+                if bytes.len() >= LONG_SCAN
+                    && let Some(byte) = self.as_single_byte() =>
+            {
+                memchr::memrchr(byte, bytes)
+            }
             _ => (0..units.len()).rfind(|&at| self.contains(symbol_at(units, at))),
         }
     }
@@ -115,7 +120,9 @@ fn viable_at(program: &Program, at: usize) -> Symbols {
         Instruction::Span { class, bounds, .. } if bounds.min == 0 => program.classes[class as usize].symbols | next(),
         Instruction::Class(class) | Instruction::Span { class, .. } => program.classes[class as usize].symbols,
         Instruction::At(Anchor::End) => next() & Symbols::only(END),
-        Instruction::At(Anchor::LineEnd | Anchor::LastLineEnd) => next() & (Symbols::only(END) | Symbols::of_char(0x0A)),
+        Instruction::At(Anchor::LineEnd | Anchor::LastLineEnd) => {
+            next() & (Symbols::only(END) | Symbols::of_char(0x0A))
+        }
         Instruction::At(_) | Instruction::Mark(_) | Instruction::AtomicStart(_) => next(),
         Instruction::Jump(label) | Instruction::LoopStart { test: label, .. } => of(label),
         Instruction::Fork { first, second } => of(first) | of(second),

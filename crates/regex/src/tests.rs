@@ -32,7 +32,9 @@ fn backtracking_restores_groups() {
 #[test]
 fn exponential_search_can_be_interrupted() {
     // `(?:a+)+b`
-    let code = [REPEAT, 10, 1, MAX_REPEAT, REPEAT_ONE, 6, 1, MAX_REPEAT, LITERAL, 97, SUCCESS, MAX_UNTIL, LITERAL, 98, SUCCESS];
+    let code = [
+        REPEAT, 10, 1, MAX_REPEAT, REPEAT_ONE, 6, 1, MAX_REPEAT, LITERAL, 97, SUCCESS, MAX_UNTIL, LITERAL, 98, SUCCESS,
+    ];
     let (regex, mut scratch) = (Regex::new(&code, 0).unwrap(), Scratch::default());
     let outcome = regex.run(&query(&[b'a'; 100], Placement::AtStart), &mut scratch, &mut || false);
     assert_eq!(outcome.err(), Some(Stopped::Interrupted));

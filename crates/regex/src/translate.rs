@@ -25,12 +25,25 @@ pub fn translate(words: &[u32], groups: usize) -> Result<Program, InvalidCode> {
 
 enum Construct {
     /// One alternative of a branch, with the jumps out of those before it and whether those all consume.
-    Alternative { exits: Vec<Label>, all_consume: bool },
+    Alternative {
+        exits: Vec<Label>,
+        all_consume: bool,
+    },
     Loop(Bounds),
-    PossessiveLoop { bounds: Bounds, whole: Register, round: Register },
+    PossessiveLoop {
+        bounds: Bounds,
+        whole: Register,
+        round: Register,
+    },
     Atomic(Register),
-    Look { saved: Register, behind: u32, negated: bool },
-    Then { group: u32 },
+    Look {
+        saved: Register,
+        behind: u32,
+        negated: bool,
+    },
+    Then {
+        group: u32,
+    },
     Else,
 }
 
@@ -279,7 +292,10 @@ impl Translator<'_> {
             }
             _ => {
                 let counter = self.registers(2);
-                Instruction::LoopStart { counter, test: self.emit(Instruction::LoopTest { counter, bounds, body, lazy }) }
+                Instruction::LoopStart {
+                    counter,
+                    test: self.emit(Instruction::LoopTest { counter, bounds, body, lazy }),
+                }
             }
         };
         self.patch(head, entry);

@@ -35,7 +35,10 @@ const EDITS: &[(&str, Edit)] = &[
     ("unittest/__init__.py", Cut("\n\n\n# XXX: RUSTPYTHON\n# This", "return test_item\n")),
     // Taipan cannot look into another process, and `python -m asyncio` should start all the same.
     ("asyncio/tools.py", Cut("from _remote_debugging", "\n")),
-    ("asyncio/tools.py", Replace("    unwinder = ", "    from _remote_debugging import RemoteUnwinder\n    unwinder = ")),
+    (
+        "asyncio/tools.py",
+        Replace("    unwinder = ", "    from _remote_debugging import RemoteUnwinder\n    unwinder = "),
+    ),
 ];
 
 pub fn apply(library: &mut Library) -> Result<()> {

@@ -9,7 +9,9 @@ use crate::{Text, TextBuf, TooLarge, Unit, search, with_units};
 pub fn replace(text: Text<'_>, first: usize, old: Text<'_>, new: Text<'_>, limit: usize) -> Result<TextBuf, TooLarge> {
     Ok(match (text, new) {
         (Text::Latin1(text), Text::Latin1(new)) => replace_units(text, first, old, new, limit)?.into(),
-        (Text::Ucs4(_), _) | (_, Text::Ucs4(_)) => replace_units::<u32>(&widen(text), first, old, &widen(new), limit)?.into(),
+        (Text::Ucs4(_), _) | (_, Text::Ucs4(_)) => {
+            replace_units::<u32>(&widen(text), first, old, &widen(new), limit)?.into()
+        }
         _ => replace_units::<u16>(&widen(text), first, old, &widen(new), limit)?.into(),
     })
 }
@@ -18,7 +20,13 @@ fn widen<U: Unit>(text: Text<'_>) -> Cow<'_, [U]> {
     U::units(text).map_or_else(|| text.chars().map(U::from_code).collect(), Cow::Borrowed)
 }
 
-fn replace_units<U: Unit>(text: &[U], first: usize, old: Text<'_>, new: &[U], limit: usize) -> Result<Vec<U>, TooLarge> {
+fn replace_units<U: Unit>(
+    text: &[U],
+    first: usize,
+    old: Text<'_>,
+    new: &[U],
+    limit: usize,
+) -> Result<Vec<U>, TooLarge> {
     if let (1, &[new]) = (old.len(), new)
         && limit >= text.len()
     {

@@ -74,7 +74,8 @@ impl Iterator for Matches<'_> {
             return None;
         }
         let rest = self.haystack.slice(self.from..);
-        let at = self.from + if let Some(finder) = &self.finder { finder.find(rest.raw_bytes()) } else { find(rest, self.needle) }?;
+        let at = self.from
+            + if let Some(finder) = &self.finder { finder.find(rest.raw_bytes()) } else { find(rest, self.needle) }?;
         self.from = at + self.needle.len().max(1);
         Some(at)
     }
@@ -316,7 +317,10 @@ mod tests {
         for round in 0..6000 {
             // Long runs of one letter force the fallbacks.
             let letters = random.letters(if round % 2 == 0 { 30 } else { 1 });
-            let (haystack, needle) = (random.text(&letters, if round % 20 == 0 { 3000 } else { 300 }), random.text(&letters, if round % 2 == 0 { 40 } else { 5 }));
+            let (haystack, needle) = (
+                random.text(&letters, if round % 20 == 0 { 3000 } else { 300 }),
+                random.text(&letters, if round % 2 == 0 { 40 } else { 5 }),
+            );
             let (haystack, needle) = (haystack.as_text(), needle.as_text());
             let starts = 0..(haystack.len() + 1).saturating_sub(needle.len());
             let found: Vec<_> = starts.filter(|&at| haystack.slice(at..at + needle.len()) == needle).collect();

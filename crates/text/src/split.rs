@@ -74,21 +74,38 @@ pub fn partition<'a>(text: Text<'a>, separator: Text<'_>, from: End) -> Option<(
 
 /// Visits the pieces between at most `limit` separators, in the order met. The separator is not empty.
 #[inline]
-pub fn split<'a, E>(text: Text<'a>, separator: Text<'_>, from: End, limit: usize, mut visit: impl FnMut(Text<'a>) -> Result<(), E>) -> Result<(), E> {
+pub fn split<'a, E>(
+    text: Text<'a>,
+    separator: Text<'_>,
+    from: End,
+    limit: usize,
+    mut visit: impl FnMut(Text<'a>) -> Result<(), E>,
+) -> Result<(), E> {
     let (mut start, mut end) = (0, text.len());
     let mut matches = (from == End::Left).then(|| search::matches(text, separator));
     for _ in 0..limit {
-        let found = if let Some(matches) = &mut matches { matches.next() } else { search::rfind(text.slice(..end), separator) };
+        let found =
+            if let Some(matches) = &mut matches { matches.next() } else { search::rfind(text.slice(..end), separator) };
         let Some(at) = found else { break };
         let after = at + separator.len();
-        visit(text.slice(if from == End::Left { replace(&mut start, after)..at } else { after..replace(&mut end, at) }))?;
+        visit(text.slice(if from == End::Left {
+            replace(&mut start, after)..at
+        } else {
+            after..replace(&mut end, at)
+        }))?;
     }
     visit(text.slice(start..end))
 }
 
 /// Visits the pieces between at most `limit` runs of whitespace, in the order met.
 #[inline]
-pub fn words<'a, E>(text: Text<'a>, alphabet: Alphabet, from: End, mut limit: usize, mut visit: impl FnMut(Text<'a>) -> Result<(), E>) -> Result<(), E> {
+pub fn words<'a, E>(
+    text: Text<'a>,
+    alphabet: Alphabet,
+    from: End,
+    mut limit: usize,
+    mut visit: impl FnMut(Text<'a>) -> Result<(), E>,
+) -> Result<(), E> {
     with_units!(text, |units| {
         let mut rest = units;
         while let word @ [_, ..] = take_word(&mut rest, alphabet, from, limit == 0) {
@@ -112,7 +129,12 @@ fn take_word<'a, U: Unit>(rest: &mut &'a [U], alphabet: Alphabet, from: End, tak
 }
 
 #[inline]
-pub fn lines<'a, E>(text: Text<'a>, alphabet: Alphabet, keep_ends: bool, mut visit: impl FnMut(Text<'a>) -> Result<(), E>) -> Result<(), E> {
+pub fn lines<'a, E>(
+    text: Text<'a>,
+    alphabet: Alphabet,
+    keep_ends: bool,
+    mut visit: impl FnMut(Text<'a>) -> Result<(), E>,
+) -> Result<(), E> {
     let mut rest = text;
     while !rest.is_empty() {
         let end = line_len(rest, alphabet);

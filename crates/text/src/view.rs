@@ -218,7 +218,8 @@ impl Ord for Text<'_> {
             (Self::Latin1(a), Self::Latin1(b)) => a.cmp(b),
             (Self::Ucs2(a), Self::Ucs2(b)) => {
                 // Equal blocks are skipped with `memcmp`, whose order is that of bytes and so of no use.
-                let same = 64 * a.as_chunks::<64>().0.iter().zip(b.as_chunks::<64>().0).take_while(|(a, b)| a == b).count();
+                let same =
+                    64 * a.as_chunks::<64>().0.iter().zip(b.as_chunks::<64>().0).take_while(|(a, b)| a == b).count();
                 a[same..].cmp(&b[same..])
             }
             (a, b) => with_units!(a, |a| with_units!(b, |b| compare(a, b))),

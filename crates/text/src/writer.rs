@@ -27,7 +27,9 @@ impl TextWriter<'_> {
     #[inline(always)]
     pub fn write(&mut self, text: Text<'_>) {
         match (self, text) {
-            (Self::Latin1(rest), Text::Latin1(source)) => with_next!(@take rest, source.len(), units, copy(source, units)),
+            (Self::Latin1(rest), Text::Latin1(source)) => {
+                with_next!(@take rest, source.len(), units, copy(source, units))
+            }
             (this, _) => *this = std::mem::replace(this, Self::Latin1(&mut [])).write_wide(text),
         }
     }

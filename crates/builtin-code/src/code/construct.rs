@@ -27,12 +27,15 @@ fn exact_names(t: &Thread, names: &Tuple) -> PyResult<Ref<Tuple>> {
 fn with_interned_strings(t: &Thread, constants: &Tuple) -> PyResult<Ref<Tuple>> {
     t.check_stack(" while making a code object")?;
     let intern = |constant: &Value| match (constant.downcast_exact::<Str>(), constant.downcast_exact::<Tuple>()) {
-        (Some(text), _) if text.as_ascii().is_some_and(|text| is_name_like(text.as_bytes())) => Ok(text.intern().into()),
+        (Some(text), _) if text.as_ascii().is_some_and(|text| is_name_like(text.as_bytes())) => {
+            Ok(text.intern().into())
+        }
         (_, Some(inner)) => with_interned_strings(t, inner).map(Value::from),
         _ => Ok(constant.clone()),
     };
     let interned = map_items(constants.as_slice(), intern)?;
-    let is_unchanged = constants.is_exact() && interned.as_slice().iter().zip(constants.as_slice()).all(|(a, b)| a.is(b));
+    let is_unchanged =
+        constants.is_exact() && interned.as_slice().iter().zip(constants.as_slice()).all(|(a, b)| a.is(b));
     Ok(if is_unchanged { constants.to_ref() } else { interned })
 }
 
@@ -69,8 +72,19 @@ impl Variables<'_> {
 
 fn finish(t: &Thread, mut parts: Parts, local_count: i32) -> PyResult<Ref<Code>> {
     let Parts { arg_count, posonly_arg_count, kwonly_arg_count, stack_size, flags, .. } = parts;
-    audit!(t, "code.__new__", &parts.bytecode, &parts.filename, &parts.name, arg_count, posonly_arg_count,
-        kwonly_arg_count, local_count, stack_size, flags.bits())?;
+    audit!(
+        t,
+        "code.__new__",
+        &parts.bytecode,
+        &parts.filename,
+        &parts.name,
+        arg_count,
+        posonly_arg_count,
+        kwonly_arg_count,
+        local_count,
+        stack_size,
+        flags.bits()
+    )?;
     parts.consts = with_interned_strings(t, &parts.consts)?;
     Code::new(t, parts)
 }
@@ -104,13 +118,16 @@ fn new(
     frees: Option<&Tuple>,
     cells: Option<&Tuple>,
 ) -> PyResult<Ref<Code>> {
-    let size = |name: &str, value: i32| u32::try_from(value).map_err(|_| error!(t, ValueError, "code: {name} must not be negative"));
+    let size = |name: &str, value: i32| {
+        u32::try_from(value).map_err(|_| error!(t, ValueError, "code: {name} must not be negative"))
+    };
     let arg_count = size("argcount", arg_count)?;
     let posonly_arg_count = size("posonlyargcount", posonly_arg_count)?;
     let kwonly_arg_count = size("kwonlyargcount", kwonly_arg_count)?;
     size("nlocals", count)?;
     let (stack_size, flags) = (stack_size as u32, CodeFlags::from_bits_retain(flags as u32));
-    let variables = Variables { count, plain, cells: cells.unwrap_or(Tuple::empty()), frees: frees.unwrap_or(Tuple::empty()) };
+    let variables =
+        Variables { count, plain, cells: cells.unwrap_or(Tuple::empty()), frees: frees.unwrap_or(Tuple::empty()) };
     let (local_names, local_kinds) = variables.slots(t, flags, &bytecode)?;
     let parts = Parts {
         arg_count,
@@ -147,7 +164,9 @@ impl Changes<'_> {
 
     fn number(&self, name: &str, current: u32) -> PyResult<u32> {
         let Some(value) = self.1.remove_str(&Str::interned(name)) else { return Ok(current) };
-        number::to_i32(self.0, &value)?.try_into().map_err(|_| error!(self.0, ValueError, "{name} must be a positive integer"))
+        number::to_i32(self.0, &value)?
+            .try_into()
+            .map_err(|_| error!(self.0, ValueError, "{name} must be a positive integer"))
     }
 }
 
@@ -161,7 +180,8 @@ fn replace(t: &Thread, this: &Code, changes: Keywords) -> PyResult<Ref<Code>> {
     let names = |name: &str, kind: LocalKind| changes.object(name, &*names_of(this, kind));
     let (plain, cells) = (names("co_varnames", LocalKind::LOCAL)?, names("co_cellvars", LocalKind::CELL)?);
     let frees = names("co_freevars", LocalKind::FREE)?;
-    let (local_names, local_kinds) = Variables { count, plain: &plain, cells: &cells, frees: &frees }.slots(t, flags, &bytecode)?;
+    let (local_names, local_kinds) =
+        Variables { count, plain: &plain, cells: &cells, frees: &frees }.slots(t, flags, &bytecode)?;
     let parts = Parts {
         arg_count: changes.number("co_argcount", this.arg_count)?,
         posonly_arg_count: changes.number("co_posonlyargcount", this.posonly_arg_count)?,

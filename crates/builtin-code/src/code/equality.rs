@@ -36,7 +36,11 @@ fn constant_key(t: &Thread, constant: &Value) -> PyResult {
         (constant, complex.real.is_sign_negative(), complex.imaginary.is_sign_negative()).into()
     } else if constant.is_exactly::<Float>() {
         (constant, number::as_f64(constant).map(f64::is_sign_negative)).into()
-    } else if constant.is_exactly::<Int>() || constant.is_exactly::<Str>() || constant.is_exactly::<Bytes>() || constant.is_exactly::<Code>() {
+    } else if constant.is_exactly::<Int>()
+        || constant.is_exactly::<Str>()
+        || constant.is_exactly::<Bytes>()
+        || constant.is_exactly::<Code>()
+    {
         constant.clone()
     } else {
         constant.word().into()
@@ -68,5 +72,8 @@ fn compare(t: &Thread, this: &Code, other: &Value, comparison: Comparison) -> Py
 fn hash(t: &Thread, this: &Code) -> PyResult<i64> {
     t.check_stack(" while hashing")?;
     let start = numbers(this).into_iter().map(i64::from).fold(0, mix);
-    tables(this).iter().chain([&this.consts.as_value()]).try_fold(start, |hash, part| Ok(mix(hash, ops::hash(t, part)?)))
+    tables(this)
+        .iter()
+        .chain([&this.consts.as_value()])
+        .try_fold(start, |hash, part| Ok(mix(hash, ops::hash(t, part)?)))
 }

@@ -51,7 +51,11 @@ fn repr(t: &Thread, this: &Code) -> PyResult<Ref<Str>> {
 /// Return the name of the variable that an instruction's argument selects.
 #[method(Code, "_varname_from_oparg(self, /, oparg)")]
 fn variable_name(t: &Thread, this: &Code, slot: i32) -> PyResult {
-    this.local_names.as_slice().get(slot as usize).cloned().ok_or_else(|| error!(t, IndexError, "tuple index out of range"))
+    this.local_names
+        .as_slice()
+        .get(slot as usize)
+        .cloned()
+        .ok_or_else(|| error!(t, IndexError, "tuple index out of range"))
 }
 
 /// Return the size of the object in bytes, with its instructions.

@@ -35,7 +35,10 @@ fn lines(t: &Thread, this: &Code) -> PyResult {
 #[method(Code, "co_positions(self, /)")]
 fn positions(t: &Thread, this: &Code) -> PyResult {
     let by_unit = this.positions().flat_map(|(units, at)| {
-        std::iter::repeat_n(Tuple::from_array([at.line, at.end_line, at.column, at.end_column].map(known)).into(), units.len())
+        std::iter::repeat_n(
+            Tuple::from_array([at.line, at.end_line, at.column, at.end_column].map(known)).into(),
+            units.len(),
+        )
     });
     iterator(t, by_unit)
 }
@@ -62,7 +65,12 @@ fn branches(t: &Thread, this: &Code) -> PyResult {
 /// Pairs of steps in offset and in line, each split to fit a byte.
 #[getter(Code, "co_lnotab")]
 fn line_steps(t: &Thread, this: &Code) -> PyResult<Ref<Bytes>> {
-    exception::warn(t, exception::DeprecationWarning::static_type(), "co_lnotab is deprecated, use co_lines instead.", 1)?;
+    exception::warn(
+        t,
+        exception::DeprecationWarning::static_type(),
+        "co_lnotab is deprecated, use co_lines instead.",
+        1,
+    )?;
     let (mut table, mut offset, mut line) = (Vec::new(), 0, i64::from(this.first_line));
     for (start, _, next_line) in line_ranges(this).into_iter().filter(|range| range.2 >= 0) {
         while start - offset > 255 && line != i64::from(next_line) {

@@ -51,7 +51,12 @@ fn update_from(t: &Thread, dict: &Dict, source: &Value) -> PyResult<()> {
         let pair = pair.into_ref::<Tuple>().and_then(|it| if it.is_exact() { Ok(it) } else { Err(it.into()) });
         let pair = pair.or_else(|pair| as_pair(t, &pair, index))?;
         let [key, value] = pair.as_slice() else {
-            raise!(t, ValueError, "dictionary update sequence element #{index} has length {}; 2 is required", pair.len());
+            raise!(
+                t,
+                ValueError,
+                "dictionary update sequence element #{index} has length {}; 2 is required",
+                pair.len()
+            );
         };
         index += 1;
         dict.set(t, key.clone(), value.clone())
@@ -64,7 +69,10 @@ fn as_pair(t: &Thread, element: &Value, index: usize) -> PyResult<Ref<Tuple>> {
         None => Err(error!(t, TypeError, "object is not iterable")),
     };
     if pair.is_err() && t.exception_is::<exception::TypeError>() {
-        return Err(exception::add_note(t, &format!("Cannot convert dictionary update sequence element #{index} to a sequence")));
+        return Err(exception::add_note(
+            t,
+            &format!("Cannot convert dictionary update sequence element #{index} to a sequence"),
+        ));
     }
     pair
 }

@@ -30,7 +30,12 @@ impl Lockstep {
 
     /// Passes the next item of each source to `finish`. `name` is the class's, for errors.
     #[inline(never)]
-    fn next_row(&self, t: &Thread, name: &str, finish: impl FnOnce(&mut [Value]) -> PyResult) -> PyResult<Option<Value>> {
+    fn next_row(
+        &self,
+        t: &Thread,
+        name: &str,
+        finish: impl FnOnce(&mut [Value]) -> PyResult,
+    ) -> PyResult<Option<Value>> {
         let (mut short, mut long) = ([const { Value::small(0) }; SHORT_ROW], Vec::new());
         let row = short.get_mut(..self.sources.len()).unwrap_or_else(|| {
             long.resize(self.sources.len(), Value::small(0));
@@ -101,7 +106,9 @@ fn next_of_zip(t: &Thread, this: &Zip) -> PyResult<Option<Value>> {
             let Some(first) = ops::next(t, first)? else { return Ok(None) };
             Ok(ops::next(t, second)?.map(|second| (first, second).into()))
         }
-        _ => this.lockstep.next_row(t, "zip", |row| Ok(Tuple::from_fn(row.len(), |at| std::mem::take(&mut row[at])).into())),
+        _ => this
+            .lockstep
+            .next_row(t, "zip", |row| Ok(Tuple::from_fn(row.len(), |at| std::mem::take(&mut row[at])).into())),
     }
 }
 
@@ -150,7 +157,8 @@ fn next_of_map(t: &Thread, this: &Map) -> PyResult<Option<Value>> {
         return result.or_else(|_| end_at_stop(t));
     };
     let Some(item) = ops::next(t, only)? else { return Ok(None) };
-    ops::call(t, &this.function, Args::new(std::slice::from_ref(&item))).map_or_else(|_| end_at_stop(t), |result| Ok(Some(result)))
+    ops::call(t, &this.function, Args::new(std::slice::from_ref(&item)))
+        .map_or_else(|_| end_at_stop(t), |result| Ok(Some(result)))
 }
 
 /// A `StopIteration` from the function ends the iteration, as if the iterator had raised it.

@@ -30,7 +30,8 @@ pub use self_iterating;
 
 /// The built-in that an iterator names in its pickle. Finding it can run Python, so this comes before reading any state.
 pub fn builtin(t: &Thread, name: &Str) -> PyResult {
-    ops::find_item(t, &function::current_builtins(t), &name.as_value())?.ok_or_else(|| error!(t, AttributeError, "{name}"))
+    ops::find_item(t, &function::current_builtins(t), &name.as_value())?
+        .ok_or_else(|| error!(t, AttributeError, "{name}"))
 }
 
 /// The pickle of an iterator that is rebuilt from a list of what it has yet to yield.

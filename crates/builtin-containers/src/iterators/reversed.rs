@@ -56,7 +56,11 @@ fn length_hint(t: &Thread, this: &Reversed) -> PyResult<usize> {
 
 #[method(Reversed, "__reduce__(self, /)")]
 fn reduce(this: &Reversed) -> Value {
-    reduce_indexed(this.class().into(), this.sequence.get().zip(Some(this.remaining.get() as isize - 1)), Tuple::empty())
+    reduce_indexed(
+        this.class().into(),
+        this.sequence.get().zip(Some(this.remaining.get() as isize - 1)),
+        Tuple::empty(),
+    )
 }
 
 /// How many items remain if the next is at `index`.

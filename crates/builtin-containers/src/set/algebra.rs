@@ -115,7 +115,8 @@ pub fn difference(t: &Thread, table: &Table, iterable: &Value) -> PyResult<Table
 }
 
 pub fn remove_all(t: &Thread, table: &Table, iterable: &Value) -> PyResult<()> {
-    let remove_each = |other: &Table| other.entries().try_for_each(|(item, hash)| table.discard_hashed(t, &item, hash).map(drop));
+    let remove_each =
+        |other: &Table| other.entries().try_for_each(|(item, hash)| table.discard_hashed(t, &item, hash).map(drop));
     match Table::of(iterable) {
         Some(other) if std::ptr::eq(table, other) => table.clear(),
         Some(other) if other.len() / 8 > table.len() => remove_each(&common(t, table, other)?)?,

@@ -93,7 +93,12 @@ fn repr(t: &Thread, this: AnySet) -> PyResult {
 
 /// Compares two set-like objects, given their lengths and a test that the one that should be smaller is in the other.
 #[inline(always)]
-pub(crate) fn compare_by_inclusion(op: Comparison, a: usize, b: usize, is_included: impl FnOnce() -> PyResult<bool>) -> PyResult {
+pub(crate) fn compare_by_inclusion(
+    op: Comparison,
+    a: usize,
+    b: usize,
+    is_included: impl FnOnce() -> PyResult<bool>,
+) -> PyResult {
     let is_negated = op == Comparison::Ne;
     let holds = if is_negated { a == b } else { op.holds(&a, &b) } && is_included()?;
     Ok((holds != is_negated).into())
@@ -167,7 +172,8 @@ fn intersection(t: &Thread, this: AnySet, others: &[Value]) -> PyResult {
 #[inline]
 fn intersect_all(t: &Thread, table: &Table, others: &[Value]) -> PyResult<Table> {
     let [first, rest @ ..] = others else { return algebra::copy(t, table) };
-    rest.iter().try_fold(algebra::intersection(t, table, first)?, |so_far, other| algebra::intersection(t, &so_far, other))
+    rest.iter()
+        .try_fold(algebra::intersection(t, table, first)?, |so_far, other| algebra::intersection(t, &so_far, other))
 }
 
 /// A new set of the items that are in this set but in none of the others.

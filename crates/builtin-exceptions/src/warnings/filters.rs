@@ -2,7 +2,9 @@
 
 use super::Issue;
 use std::cell::Cell;
-use taipan_core::exception::{DeprecationWarning, ImportError, ImportWarning, PendingDeprecationWarning, ResourceWarning};
+use taipan_core::exception::{
+    DeprecationWarning, ImportError, ImportWarning, PendingDeprecationWarning, ResourceWarning,
+};
 use taipan_core::import;
 use taipan_core::prelude::*;
 use taipan_core::str::Literal;
@@ -43,7 +45,8 @@ impl<T: Object> Setting<T> {
 }
 
 fn default_filters() -> Ref<List> {
-    let filter = |action, category: &Type, module: Option<&str>| tuple![Str::interned(action), (), category, module, 0].into();
+    let filter =
+        |action, category: &Type, module: Option<&str>| tuple![Str::interned(action), (), category, module, 0].into();
     List::from_vec(vec![
         filter("default", DeprecationWarning::static_type(), Some("__main__")),
         filter("ignore", DeprecationWarning::static_type(), None),

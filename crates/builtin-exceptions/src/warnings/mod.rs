@@ -35,13 +35,21 @@ fn warn(t: &Thread, category: &Type, message: &str, stack_level: isize, source: 
 }
 
 /// `message` is a warning, or the argument for a new one of `category`. `source` is the object that it is about.
-pub fn warn_explicit(t: &Thread, category: &Value, message: &Value, origin: &Origin, source: Option<&Value>) -> PyResult<()> {
+pub fn warn_explicit(
+    t: &Thread,
+    category: &Value,
+    message: &Value,
+    origin: &Origin,
+    source: Option<&Value>,
+) -> PyResult<()> {
     // A module's name is `None` once it has been cleared at exit.
     if origin.module.as_ref().is_some_and(Value::is_none) {
         return Ok(());
     }
     let registry = match origin.registry.as_ref().and_then(Value::unless_none) {
-        Some(registry) => Some(registry.downcast().ok_or_else(|| error!(t, TypeError, "'registry' must be a dict or None"))?),
+        Some(registry) => {
+            Some(registry.downcast().ok_or_else(|| error!(t, TypeError, "'registry' must be a dict or None"))?)
+        }
         None => None,
     };
     let issue = if ops::is_instance(t, message, &exception::Warning::static_type().as_value())? {
@@ -75,7 +83,9 @@ impl Issue<'_> {
             _ => registry.map_or(Ok(()), |registry| registry.set(t, key, true.into()))?,
         }
         let (registry, key) = match (action.as_ascii().unwrap_or_default(), registry.map(Dict::to_ref)) {
-            ("once", registry) => (registry.map_or_else(|| filters::once_registry(t), Ok)?, (&self.text, &self.category).into()),
+            ("once", registry) => {
+                (registry.map_or_else(|| filters::once_registry(t), Ok)?, (&self.text, &self.category).into())
+            }
             ("module", Some(registry)) => (registry, Value::from((&self.text, &self.category, 0))),
             ("module" | "default", _) => return Ok(true),
             _ => {
@@ -99,7 +109,8 @@ impl Issue<'_> {
             raise!(t, RuntimeError, "unable to get warnings.WarningMessage");
         };
         let Origin { filename, line, text, .. } = self.origin;
-        call!(t, &show, call!(t, &record, &self.warning, &self.category, filename, *line, (), text.as_ref(), source)?).map(drop)
+        call!(t, &show, call!(t, &record, &self.warning, &self.category, filename, *line, (), text.as_ref(), source)?)
+            .map(drop)
     }
 
     fn show_plainly(&self, t: &Thread) -> PyResult<()> {

@@ -46,10 +46,19 @@ fn category_of(t: &Thread, message: &Value, category: Option<Value>) -> PyResult
 /// It is blamed on the frame `stacklevel` calls up, passing over files whose paths start with any of
 /// `skip_file_prefixes`. `source` is the object that a ResourceWarning is about.
 #[function(WARNINGS, "warn(message, category=None, stacklevel=1, source=None, *, skip_file_prefixes=?)")]
-fn warn(t: &Thread, message: &Value, category: Option<Value>, level: isize, source: Option<&Value>, skipped: Option<&Tuple>) -> PyResult<()> {
+fn warn(
+    t: &Thread,
+    message: &Value,
+    category: Option<Value>,
+    level: isize,
+    source: Option<&Value>,
+    skipped: Option<&Tuple>,
+) -> PyResult<()> {
     let category = category_of(t, message, category)?;
     let prefixes = skipped.map_or(&[][..], Tuple::as_slice).iter().map(|prefix| {
-        prefix.downcast().ok_or_else(|| error!(t, TypeError, "Found non-str '{}' in skip_file_prefixes.", prefix.type_name()))
+        prefix
+            .downcast()
+            .ok_or_else(|| error!(t, TypeError, "Found non-str '{}' in skip_file_prefixes.", prefix.type_name()))
     });
     let prefixes = prefixes.collect::<PyResult<Vec<_>>>()?;
     let level = if prefixes.is_empty() { level } else { level.max(2) };
@@ -57,7 +66,10 @@ fn warn(t: &Thread, message: &Value, category: Option<Value>, level: isize, sour
 }
 
 /// Issue a warning that is blamed on a given place.
-#[function(WARNINGS, "warn_explicit(message, category, filename, lineno, module=?, registry=None, module_globals=None, source=None)")]
+#[function(
+    WARNINGS,
+    "warn_explicit(message, category, filename, lineno, module=?, registry=None, module_globals=None, source=None)"
+)]
 #[expect(clippy::too_many_arguments, reason = "the signature is Python's")]
 fn warn_explicit(
     t: &Thread,

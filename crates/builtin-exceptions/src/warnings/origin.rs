@@ -35,7 +35,9 @@ impl Origin {
     pub(super) fn module_name(&self) -> Value {
         self.module.clone().unwrap_or_else(|| match self.filename.len() {
             0 => "<unknown>".into(),
-            length @ 3.. if self.filename.as_text().slice(length - 3..) == *".py" => self.filename.slice(0..length - 3).into(),
+            length @ 3.. if self.filename.as_text().slice(length - 3..) == *".py" => {
+                self.filename.slice(0..length - 3).into()
+            }
             _ => self.filename.to_value(),
         })
     }
@@ -46,11 +48,16 @@ pub fn line_from_loader(t: &Thread, globals: &Dict, line: i32) -> PyResult<Optio
     let loader = call!(t, &import::import_attribute(t, "importlib._bootstrap_external", "_bless_my_loader")?, globals)?;
     // A module that runs as `__main__` is known to its loader by the name in its spec.
     let spec_name = ops::find_attribute(t, &globals.get_str(intern!("__spec__")).unwrap_or_default(), intern!("name"))?;
-    let (Some(name), Some(get_source)) = (spec_name.or(globals.get_str(intern!("__name__"))), ops::find_attribute(t, &loader, intern!("get_source"))?)
+    let (Some(name), Some(get_source)) =
+        (spec_name.or(globals.get_str(intern!("__name__"))), ops::find_attribute(t, &loader, intern!("get_source"))?)
     else {
         return Ok(None);
     };
-    let Ok(source) = t.catch::<exception::ImportError, _>(call!(t, &get_source, name))?.unwrap_or_default().into_ref::<Str>() else { return Ok(None) };
+    let Ok(source) =
+        t.catch::<exception::ImportError, _>(call!(t, &get_source, name))?.unwrap_or_default().into_ref::<Str>()
+    else {
+        return Ok(None);
+    };
     let lines = call_method!(t, &source.to_exact().into(), "splitlines")?;
     Ok(lines.downcast::<List>().and_then(|lines| lines.get(usize::try_from(line).ok()?.checked_sub(1)?)))
 }

@@ -141,7 +141,9 @@ fn modular_power(t: &Thread, base: &Value, exponent: &Value, modulus: &Value) ->
         return Ok(power.into());
     }
     match [base, exponent, modulus].map(number::as_big) {
-        [Some(base), Some(exponent), Some(modulus)] => big::mod_pow(&base, &exponent, &modulus).or_raise(t).map(Value::from),
+        [Some(base), Some(exponent), Some(modulus)] => {
+            big::mod_pow(&base, &exponent, &modulus).or_raise(t).map(Value::from)
+        }
         _ => Ok(Value::not_implemented()),
     }
 }
@@ -168,7 +170,9 @@ fn lshift(t: &Thread, value: &Value, count: &Value) -> PyResult {
 fn rshift(t: &Thread, value: &Value, count: &Value) -> PyResult {
     with_limbs(value, count, |value, count| match (value.to_i128(), modest_count(count)) {
         (Some(value), Some(count)) => Ok((value >> count.min(127)).into()),
-        (None, Some(count)) if !value.negative => build(t, limbs::shr_len(value, count), |out| limbs::shr(value, count, out)),
+        (None, Some(count)) if !value.negative => {
+            build(t, limbs::shr_len(value, count), |out| limbs::shr(value, count, out))
+        }
         _ => general(t, value, count, |value, count| big::shr(&value, &count)),
     })
 }

@@ -99,7 +99,11 @@ fn to_bytes(t: &Thread, this: &Value, length: isize, byte_order: &Str, signed: b
 #[class_method(Int, "from_bytes(cls, /, bytes, byteorder='big', *, signed=False)")]
 fn from_bytes(t: &Thread, class: &Type, source: &Value, byte_order: &Str, signed: bool) -> PyResult {
     let little_endian = is_little_endian(t, byte_order)?;
-    let bytes = if source.is_exactly::<Bytes>() || source.is_exactly::<ByteArray>() { source.clone() } else { convert(t, source)? };
+    let bytes = if source.is_exactly::<Bytes>() || source.is_exactly::<ByteArray>() {
+        source.clone()
+    } else {
+        convert(t, source)?
+    };
     let int = Buffer::with_bytes(t, &bytes, |bytes| {
         Ok(match small::from_bytes(bytes, little_endian, signed) {
             Some(int) => int.into(),

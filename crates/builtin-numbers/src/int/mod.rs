@@ -3,9 +3,9 @@
 pub mod arithmetic;
 mod methods;
 
+use taipan_core::Int;
 use taipan_core::number::{self, BoxedInt, IntView};
 use taipan_core::prelude::*;
-use taipan_core::Int;
 
 /// The number in a method's receiver.
 #[inline]

@@ -52,7 +52,8 @@ fn locals(t: &Thread) -> PyResult {
 #[function(BUILTINS, "vars(object=?, /)")]
 fn vars(t: &Thread, object: Option<&Value>) -> PyResult {
     let Some(object) = object else { return locals(t) };
-    ops::find_attribute(t, object, intern!("__dict__"))?.ok_or_else(|| error!(t, TypeError, "vars() argument must have __dict__ attribute"))
+    ops::find_attribute(t, object, intern!("__dict__"))?
+        .ok_or_else(|| error!(t, TypeError, "vars() argument must have __dict__ attribute"))
 }
 
 /// A sorted list of the attributes that an object's __dir__ names, or without an argument of the local variables.

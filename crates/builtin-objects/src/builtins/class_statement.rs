@@ -9,8 +9,12 @@ use taipan_core::{CellObject, Function};
 /// Run a class body and make the class, as the class statement does.
 #[function(BUILTINS, "__build_class__(func, name, /, *args, **kwargs)")]
 fn build_class(t: &Thread, args: Args) -> PyResult {
-    let [body, name, written_bases @ ..] = args.positional() else { raise!(t, TypeError, "__build_class__: not enough arguments") };
-    let Some(body) = body.downcast::<Function>() else { raise!(t, TypeError, "__build_class__: func must be a function") };
+    let [body, name, written_bases @ ..] = args.positional() else {
+        raise!(t, TypeError, "__build_class__: not enough arguments")
+    };
+    let Some(body) = body.downcast::<Function>() else {
+        raise!(t, TypeError, "__build_class__: func must be a function")
+    };
     if !name.is_instance::<Str>() {
         raise!(t, TypeError, "__build_class__: name is not a string");
     }
@@ -41,7 +45,8 @@ fn build_class(t: &Thread, args: Args) -> PyResult {
 fn resolve_bases(t: &Thread, written: &Tuple) -> PyResult<Ref<Tuple>> {
     let (mut bases, mut changed) = (Vec::with_capacity(written.len()), false);
     for base in written.as_slice() {
-        let resolve = if base.is_instance::<Type>() { None } else { ops::find_attribute(t, base, intern!("__mro_entries__"))? };
+        let resolve =
+            if base.is_instance::<Type>() { None } else { ops::find_attribute(t, base, intern!("__mro_entries__"))? };
         let Some(resolve) = resolve else {
             bases.push(base.clone());
             continue;
@@ -72,6 +77,8 @@ fn check_class_cell(t: &Thread, cell: &CellObject, name: &Value, class: &Value) 
     let definition = format!("defining {} as {}", ops::repr(t, name)?, ops::repr(t, class)?);
     match contents {
         Some(other) => raise!(t, TypeError, "__class__ set to {} {definition}", ops::repr(t, &other)?),
-        None => raise!(t, RuntimeError, "__class__ not set {definition}. Was __classcell__ propagated to type.__new__?"),
+        None => {
+            raise!(t, RuntimeError, "__class__ not set {definition}. Was __classcell__ propagated to type.__new__?")
+        }
     }
 }

@@ -16,7 +16,9 @@ fn write(t: &Thread, file: &Value, value: &Value) -> PyResult<()> {
 fn punctuation(t: &Thread, name: &str, given: Option<&Value>, default: &Str) -> PyResult {
     match given {
         Some(given) if given.is_instance::<Str>() => Ok(given.clone()),
-        Some(given) if !given.is_none() => raise!(t, TypeError, "{name} must be None or a string, not {}", given.type_name()),
+        Some(given) if !given.is_none() => {
+            raise!(t, TypeError, "{name} must be None or a string, not {}", given.type_name())
+        }
         _ => Ok(default.into()),
     }
 }
@@ -25,7 +27,14 @@ fn punctuation(t: &Thread, name: &str, given: Option<&Value>, default: &Str) -> 
 ///
 /// If flush is true, the file is flushed afterwards.
 #[function(BUILTINS, "print(*args, sep=' ', end='\\n', file=None, flush=False)")]
-fn print(t: &Thread, values: &[Value], sep: Option<&Value>, end: Option<&Value>, file: Option<Value>, flush: bool) -> PyResult<()> {
+fn print(
+    t: &Thread,
+    values: &[Value],
+    sep: Option<&Value>,
+    end: Option<&Value>,
+    file: Option<Value>,
+    flush: bool,
+) -> PyResult<()> {
     let file = file.map_or_else(|| from_sys(t, intern!("stdout")), Ok)?;
     if file.is_none() {
         return Ok(());

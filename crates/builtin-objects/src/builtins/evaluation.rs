@@ -58,7 +58,9 @@ fn eval(t: &Thread, source: &Value, globals: Option<&Value>, locals: Option<&Val
     };
     let namespaces = namespaces(t, globals.map(|it| it.downcast().ok_or_else(|| refuse(it))).transpose()?, locals)?;
     match source.downcast::<Code>() {
-        Some(code) if code.free_count != 0 => raise!(t, TypeError, "code object passed to eval() may not contain free variables"),
+        Some(code) if code.free_count != 0 => {
+            raise!(t, TypeError, "code object passed to eval() may not contain free variables")
+        }
         Some(code) => run(t, code, &namespaces, None),
         None => run(t, &*compile(t, source, "eval")?, &namespaces, None),
     }
@@ -68,7 +70,13 @@ fn eval(t: &Thread, source: &Value, globals: Option<&Value>, locals: Option<&Val
 ///
 /// globals and locals are as for eval(). Compiled code with free variables needs closure, a tuple of one cell for each.
 #[function(BUILTINS, "exec(source, /, globals=None, locals=None, *, closure=None)")]
-fn exec(t: &Thread, source: &Value, globals: Option<&Value>, locals: Option<&Value>, closure: Option<&Value>) -> PyResult<()> {
+fn exec(
+    t: &Thread,
+    source: &Value,
+    globals: Option<&Value>,
+    locals: Option<&Value>,
+    closure: Option<&Value>,
+) -> PyResult<()> {
     let refuse = |given: &Value| error!(t, TypeError, "exec() globals must be a dict, not {}", given.type_name());
     let globals = globals.map(|it| it.downcast().ok_or_else(|| refuse(it))).transpose()?;
     if let Some(locals) = locals.filter(|locals| !ops::is_mapping(locals)) {
@@ -84,7 +92,9 @@ fn exec(t: &Thread, source: &Value, globals: Option<&Value>, locals: Option<&Val
 }
 
 fn checked_closure<'a>(t: &Thread, code: &Code, closure: Option<&'a Value>) -> PyResult<Option<&'a Tuple>> {
-    let fits = |cells: &&Tuple| cells.len() == code.free_count as usize && cells.as_slice().iter().all(Value::is_exactly::<CellObject>);
+    let fits = |cells: &&Tuple| {
+        cells.len() == code.free_count as usize && cells.as_slice().iter().all(Value::is_exactly::<CellObject>)
+    };
     match (code.free_count, closure) {
         (0, None) => Ok(None),
         (0, Some(_)) => raise!(t, TypeError, "cannot use a closure with this code object"),

@@ -77,17 +77,21 @@ impl NextOrDefault {
         let Some(start) = awaitable.class().slots().awaitable.get() else {
             let is_coroutine = |it: &Generator| it.code.flags.contains(CodeFlags::ITERABLE_COROUTINE);
             let generator = awaitable.downcast().filter(|it| is_coroutine(it)).map(Value::from);
-            return generator.ok_or_else(|| error!(t, TypeError, "'{}' object can't be awaited", awaitable.type_name()));
+            return generator
+                .ok_or_else(|| error!(t, TypeError, "'{}' object can't be awaited", awaitable.type_name()));
         };
         match start(t, awaitable)? {
             found if found.is_instance::<Coroutine>() => raise!(t, TypeError, "__await__() returned a coroutine"),
-            found if !ops::is_iterator(&found) => raise!(t, TypeError, "__await__() returned non-iterator of type '{}'", found.type_name()),
+            found if !ops::is_iterator(&found) => {
+                raise!(t, TypeError, "__await__() returned non-iterator of type '{}'", found.type_name())
+            }
             found => Ok(found),
         }
     }
 
     fn finish(&self, t: &Thread, step: PyResult) -> PyResult {
-        t.catch::<exception::StopAsyncIteration, _>(step)?.ok_or_else(|| exception::stop_iteration(t, self.default.clone()))
+        t.catch::<exception::StopAsyncIteration, _>(step)?
+            .ok_or_else(|| exception::stop_iteration(t, self.default.clone()))
     }
 
     fn forward(&self, t: &Thread, method: &Str, arguments: &[Value]) -> PyResult {

@@ -1,8 +1,8 @@
 //! The functions that spell a generic operation.
 
-use taipan_core::{audit, instance};
 use taipan_core::native::BUILTINS;
 use taipan_core::prelude::*;
+use taipan_core::{audit, instance};
 
 /// The number of items in a container.
 #[function(BUILTINS, "len(obj, /)")]

@@ -32,7 +32,8 @@ fn read_count(t: &Thread, source: &Value) -> PyResult<Option<usize>> {
     if !number::has_index(source) {
         return Ok(None);
     }
-    let count = t.catch::<exception::TypeError, _>(number::to_index(t, source, exception::OverflowError::static_type()))?;
+    let count =
+        t.catch::<exception::TypeError, _>(number::to_index(t, source, exception::OverflowError::static_type()))?;
     count.map(|count| usize::try_from(count).map_err(|_| error!(t, ValueError, "negative count"))).transpose()
 }
 
@@ -85,11 +86,19 @@ pub fn bytes_from_object(t: &Thread, source: &Value) -> PyResult<Ref<Bytes>> {
 }
 
 #[slot(Bytes, new, "bytes(source=?, encoding=?, errors=?)")]
-fn new_bytes(t: &Thread, class: &Type, source: Option<&Value>, encoding: Option<&str>, errors: Option<&str>) -> PyResult<Ref<Bytes>> {
+fn new_bytes(
+    t: &Thread,
+    class: &Type,
+    source: Option<&Value>,
+    encoding: Option<&str>,
+    errors: Option<&str>,
+) -> PyResult<Ref<Bytes>> {
     let bytes = match Source::read(t, source, encoding, errors)? {
         Source::Nothing => Bytes::empty().to_ref(),
         Source::Encoded(bytes) => bytes,
-        Source::Object(source) if source.is_exactly::<List>() || source.is_exactly::<ByteArray>() => bytes_from_object(t, source)?,
+        Source::Object(source) if source.is_exactly::<List>() || source.is_exactly::<ByteArray>() => {
+            bytes_from_object(t, source)?
+        }
         Source::Object(source) if let Some(bytes) = source.downcast_exact::<Bytes>() => bytes.to_ref(),
         Source::Object(source) if let Some(bytes) = call_bytes_method(t, source)? => bytes,
         Source::Object(source) if let Some(count) = read_count(t, source)? => Bytes::build(t, count, |_| {})?,
@@ -104,13 +113,21 @@ fn new_bytearray(class: &Type, _args: Args) -> Ref<ByteArray> {
 }
 
 #[slot(ByteArray, init, "bytearray(source=?, encoding=?, errors=?)")]
-pub(super) fn init_bytearray(t: &Thread, this: &ByteArray, source: Option<&Value>, encoding: Option<&str>, errors: Option<&str>) -> PyResult<()> {
+pub(super) fn init_bytearray(
+    t: &Thread,
+    this: &ByteArray,
+    source: Option<&Value>,
+    encoding: Option<&str>,
+    errors: Option<&str>,
+) -> PyResult<()> {
     this.resize(t, 0)?;
     match Source::read(t, source, encoding, errors)? {
         Source::Nothing => Ok(()),
         Source::Encoded(bytes) => this.extend(t, bytes.as_slice()),
         Source::Object(source) if let Some(count) = read_count(t, source)? => this.resize(t, count),
-        Source::Object(source) if Buffer::is_supported_by(source) => with_contents(t, source, |contents| this.extend(t, contents)),
+        Source::Object(source) if Buffer::is_supported_by(source) => {
+            with_contents(t, source, |contents| this.extend(t, contents))
+        }
         Source::Object(source) if for_each_item(t, source, |item| this.push(t, to_byte(t, &item)?))? => Ok(()),
         Source::Object(source) => raise!(t, TypeError, "cannot convert '{}' object to bytearray", source.type_name()),
     }

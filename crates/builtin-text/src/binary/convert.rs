@@ -48,7 +48,13 @@ fn bytearray_str(t: &Thread, this: &ByteArray) -> PyResult<Ref<Str>> {
 }
 
 /// The digits for `hex` methods and `binascii.hexlify`. A separator that will end up in a `str` must be ASCII.
-pub fn hex_with_separator(t: &Thread, bytes: &[u8], separator: Option<&Value>, group: i32, for_str: bool) -> PyResult<Vec<u8>> {
+pub fn hex_with_separator(
+    t: &Thread,
+    bytes: &[u8],
+    separator: Option<&Value>,
+    group: i32,
+    for_str: bool,
+) -> PyResult<Vec<u8>> {
     let Some(separator) = separator else { return Ok(hex::encode(bytes)) };
     let reported_len = ops::length(t, separator)?;
     let text = separator.downcast::<Str>().map(Str::as_text);
@@ -83,13 +89,23 @@ fn from_hex(t: &Thread, class: &Type, digits: &Value) -> PyResult {
         Some(text) if let Some(ascii) = text.as_ascii() => hex::decode_spaced(ascii.as_bytes()),
         Some(text) => Err(hex::DecodeError::NotADigit(text.as_text().chars().take_while(|&code| code < 0x80).count())),
         None if Buffer::is_supported_by(digits) => hex::decode_spaced(&BytesLike::read(t, digits)?),
-        None => raise!(t, TypeError, "fromhex() argument must be str or bytes-like, not {}", digits.class().full_name()),
+        None => {
+            raise!(t, TypeError, "fromhex() argument must be str or bytes-like, not {}", digits.class().full_name())
+        }
     };
     let decoded = decoded.map_err(|error| match error {
-        hex::DecodeError::NotADigit(at) => error!(t, ValueError, "non-hexadecimal number found in fromhex() arg at position {at}"),
-        hex::DecodeError::OddLength => error!(t, ValueError, "fromhex() arg must contain an even number of hexadecimal digits"),
+        hex::DecodeError::NotADigit(at) => {
+            error!(t, ValueError, "non-hexadecimal number found in fromhex() arg at position {at}")
+        }
+        hex::DecodeError::OddLength => {
+            error!(t, ValueError, "fromhex() arg must contain an even number of hexadecimal digits")
+        }
     })?;
-    let plain: Value = if class.is_subtype(Bytes::static_type()) { Bytes::new(&decoded).into() } else { ByteArray::new(&decoded).into() };
+    let plain: Value = if class.is_subtype(Bytes::static_type()) {
+        Bytes::new(&decoded).into()
+    } else {
+        ByteArray::new(&decoded).into()
+    };
     if std::ptr::eq(class, plain.class()) { Ok(plain) } else { call!(t, &class.as_value(), plain) }
 }
 

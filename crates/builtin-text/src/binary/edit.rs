@@ -75,7 +75,8 @@ fn join(t: &Thread, this: Binary, iterable: &Value) -> PyResult {
     }
     let mut parts = Vec::with_capacity(items.len());
     for (at, item) in items.iter().enumerate() {
-        let refuse = || error!(t, TypeError, "sequence item {at}: expected a bytes-like object, {} found", item.type_name());
+        let refuse =
+            || error!(t, TypeError, "sequence item {at}: expected a bytes-like object, {} found", item.type_name());
         parts.push(BytesLike::try_read(t, item).ok_or_else(refuse)?);
         if iterable.downcast_exact::<List>().is_some_and(|list| list.len() != items.len()) {
             raise!(t, RuntimeError, "sequence changed size during iteration");
@@ -156,7 +157,13 @@ impl FromArg<'_> for FillByte {
         const EXPECTED: &str = "a byte string of length 1";
         match Binary::of(value).ok_or_else(|| parameter.wrong_type(t, EXPECTED, value))? {
             fill if fill.len() == 1 => Ok(Self(fill[0])),
-            fill => raise!(t, TypeError, "{}(): argument 2 must be {EXPECTED}, not {}", parameter.function(), fill.describe()),
+            fill => raise!(
+                t,
+                TypeError,
+                "{}(): argument 2 must be {EXPECTED}, not {}",
+                parameter.function(),
+                fill.describe()
+            ),
         }
     }
 }
@@ -214,7 +221,9 @@ fn translate(t: &Thread, this: Binary, table: &Value, deleted: Option<&Value>) -
         raise!(t, ValueError, "translation table must be 256 characters long");
     };
     let Some(deleted) = deleted else {
-        return this.overwrite(t, this.len(), |out| out.iter_mut().zip(&*this).for_each(|(to, &from)| *to = table[usize::from(from)]));
+        return this.overwrite(t, this.len(), |out| {
+            out.iter_mut().zip(&*this).for_each(|(to, &from)| *to = table[usize::from(from)])
+        });
     };
     let mut is_kept = [true; 256];
     BytesLike::read(t, deleted)?.iter().for_each(|&byte| is_kept[usize::from(byte)] = false);

@@ -201,7 +201,8 @@ fn get_from_bytes(t: &Thread, this: &Bytes, key: &Value) -> PyResult {
 }
 
 fn read_bytearray_index(t: &Thread, key: &Value) -> PyResult<isize> {
-    subject::read_index(t, key)?.ok_or_else(|| error!(t, TypeError, "bytearray indices must be integers or slices, not {}", key.type_name()))
+    subject::read_index(t, key)?
+        .ok_or_else(|| error!(t, TypeError, "bytearray indices must be integers or slices, not {}", key.type_name()))
 }
 
 #[cold]

@@ -33,7 +33,10 @@ fn set_slice(t: &Thread, this: &ByteArray, bounds: Bounds, value: Option<&Value>
         return assign(t, this, bounds, &other.view());
     }
     let slots = value.class().slots();
-    if number::has_index(value) || slots.to_int.get().or(slots.to_float.get()).is_some() || value.downcast::<Str>().is_some() {
+    if number::has_index(value)
+        || slots.to_int.get().or(slots.to_float.get()).is_some()
+        || value.downcast::<Str>().is_some()
+    {
         raise!(t, TypeError, "can assign only bytes, buffers, or iterables of ints in range(0, 256)");
     }
     let copy = ByteArray::new(&[]);
@@ -153,7 +156,10 @@ fn clear(t: &Thread, this: &ByteArray) -> PyResult<()> {
 /// Cut the bytes to this size, or add zeros up to it.
 #[method(ByteArray, "resize(self, size, /)")]
 fn resize(t: &Thread, this: &ByteArray, size: isize) -> PyResult<()> {
-    this.resize(t, usize::try_from(size).map_err(|_| error!(t, ValueError, "Can only resize to positive sizes, got {size}"))?)
+    this.resize(
+        t,
+        usize::try_from(size).map_err(|_| error!(t, ValueError, "Can only resize to positive sizes, got {size}"))?,
+    )
 }
 
 /// Reverse the bytes in place.

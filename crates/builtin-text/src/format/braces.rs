@@ -99,10 +99,16 @@ impl Formatter<'_> {
             (Some(index), Numbering::Undecided | Numbering::Manual) => (index, Numbering::Manual),
             (None, Numbering::Undecided) => (0, Numbering::Automatic { next: 1 }),
             (None, Numbering::Automatic { next }) => (next, Numbering::Automatic { next: next + 1 }),
-            (None, _) => raise!(t, ValueError, "cannot switch from manual field specification to automatic field numbering"),
-            (Some(_), _) => raise!(t, ValueError, "cannot switch from automatic field numbering to manual field specification"),
+            (None, _) => {
+                raise!(t, ValueError, "cannot switch from manual field specification to automatic field numbering")
+            }
+            (Some(_), _) => {
+                raise!(t, ValueError, "cannot switch from automatic field numbering to manual field specification")
+            }
         };
-        let Arguments::Call(args) = self.arguments else { raise!(t, ValueError, "Format string contains positional fields") };
+        let Arguments::Call(args) = self.arguments else {
+            raise!(t, ValueError, "Format string contains positional fields")
+        };
         let missing = || error!(t, IndexError, "Replacement index {index} out of range for positional args tuple");
         args.positional().get(index).cloned().ok_or_else(missing)
     }
@@ -128,7 +134,11 @@ fn convert(t: &Thread, value: &Value, conversion: u32) -> PyResult<Ref<Str>> {
 #[inline(always)]
 fn format_with(t: &Thread, template: &Str, arguments: Arguments) -> PyResult<Ref<Str>> {
     with_buffer(|out| {
-        Formatter { t, arguments, numbering: Numbering::Undecided }.expand(template.as_text(), Formatter::NESTING, out)?;
+        Formatter { t, arguments, numbering: Numbering::Undecided }.expand(
+            template.as_text(),
+            Formatter::NESTING,
+            out,
+        )?;
         super::finish(t, template, arguments.first(), out)
     })
 }

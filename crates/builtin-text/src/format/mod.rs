@@ -126,9 +126,13 @@ fn format_str(t: &Thread, this: &Str, spec: &Str) -> PyResult<Ref<Str>> {
 
 /// Appends an immediate number under one of the usual specs. Returns `false`, with nothing written, for anything else.
 fn try_write_number(t: &Thread, out: &mut TextBuf, value: &Value, spec: Text) -> PyResult<bool> {
-    let Some(spec) = value.header().is_none().then(|| Spec::parse(spec, 0, Align::Right).ok()).flatten() else { return Ok(false) };
+    let Some(spec) = value.header().is_none().then(|| Spec::parse(spec, 0, Align::Right).ok()).flatten() else {
+        return Ok(false);
+    };
     match (value.as_small(), value.as_immediate_float(), u8::try_from(spec.kind)) {
-        (Some(int), _, Ok(kind @ (0 | b'd' | b'b' | b'o' | b'x' | b'X'))) if let Some(layout) = Layout::for_integer(&spec) => {
+        (Some(int), _, Ok(kind @ (0 | b'd' | b'b' | b'o' | b'x' | b'X')))
+            if let Some(layout) = Layout::for_integer(&spec) =>
+        {
             write_small_int(t, out, int, &layout, kind)?;
         }
         (_, Some(float), Ok(0 | b'f' | b'e' | b'g' | b'%')) => write_float(t, out, float, &spec)?,
@@ -141,7 +145,9 @@ fn try_write_number(t: &Thread, out: &mut TextBuf, value: &Value, spec: Text) ->
 fn format_directly(t: &Thread, value: &Value, spec: &Str) -> PyResult<Option<Ref<Str>>> {
     match value.downcast_exact::<Str>() {
         Some(string) => format_str(t, string, spec).map(Some),
-        None => with_buffer(|out| try_write_number(t, out, value, spec.as_text())?.then(|| Str::try_from_text(t, out.as_text())).transpose()),
+        None => with_buffer(|out| {
+            try_write_number(t, out, value, spec.as_text())?.then(|| Str::try_from_text(t, out.as_text())).transpose()
+        }),
     }
 }
 

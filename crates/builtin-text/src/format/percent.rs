@@ -53,7 +53,8 @@ impl<'a> Formatter<'a> {
 
     fn has_mapping(&self) -> bool {
         let operand = self.operand;
-        let is_text = operand.downcast::<Str>().is_some() || (self.output == Output::Bytes && Binary::of(operand).is_some());
+        let is_text =
+            operand.downcast::<Str>().is_some() || (self.output == Output::Bytes && Binary::of(operand).is_some());
         operand.class().slots().get_item.get().is_some() && operand.downcast::<Tuple>().is_none() && !is_text
     }
 
@@ -114,13 +115,17 @@ impl<'a> Formatter<'a> {
     fn write(&mut self, value: &Value, layout: &Layout, kind: u32, position: usize) -> PyResult<()> {
         let t = self.t;
         let text = match (u8::try_from(kind), self.output) {
-            (Ok(b's'), Output::Str) => value.downcast_exact::<Str>().map_or_else(|| ops::str(t, value), |text| Ok(text.to_ref()))?,
+            (Ok(b's'), Output::Str) => {
+                value.downcast_exact::<Str>().map_or_else(|| ops::str(t, value), |text| Ok(text.to_ref()))?
+            }
             (Ok(b'r'), Output::Str) => ops::repr(t, value)?,
             (Ok(b'r' | b'a'), _) => ops::ascii(t, value)?,
             (Ok(b's' | b'b'), Output::Bytes) => {
                 return layout.write_text(self.out, Text::Latin1(to_bytes(t, value)?.as_slice())).fits(t);
             }
-            (Ok(kind @ (b'd' | b'i' | b'u' | b'o' | b'x' | b'X')), _) => return self.write_integer(value, layout, kind),
+            (Ok(kind @ (b'd' | b'i' | b'u' | b'o' | b'x' | b'X')), _) => {
+                return self.write_integer(value, layout, kind);
+            }
             (Ok(kind @ (b'e' | b'E' | b'f' | b'F' | b'g' | b'G')), _) => {
                 let number = self.to_float(value)?;
                 return write_float(t, self.out, number, &layout.number_spec(kind));
@@ -130,7 +135,10 @@ impl<'a> Formatter<'a> {
                 return Layout { precision: None, ..*layout }.write_text(self.out, Text::Ucs4(&[code])).fits(t);
             }
             (shown, output) => {
-                let shown = shown.ok().filter(|byte| matches!(byte, 31..=126) || output == Output::Bytes).map_or('?', char::from);
+                let shown = shown
+                    .ok()
+                    .filter(|byte| matches!(byte, 31..=126) || output == Output::Bytes)
+                    .map_or('?', char::from);
                 raise!(t, ValueError, "unsupported format character '{shown}' ({kind:#x}) at index {position}");
             }
         };
@@ -171,11 +179,17 @@ impl<'a> Formatter<'a> {
         }
         let (radix, prefix) = radix_and_prefix(kind, layout);
         let number = number::as_big(&integer).expect("it is an int");
-        let mut digits = if radix == 10 { number::int_to_decimal(t, &integer)?.to_string() } else { big::magnitude_in_radix(&number, radix) };
+        let mut digits = if radix == 10 {
+            number::int_to_decimal(t, &integer)?.to_string()
+        } else {
+            big::magnitude_in_radix(&number, radix)
+        };
         if kind == b'X' {
             digits.make_ascii_uppercase();
         }
-        layout.write_integer(self.out, big::is_negative(&number), prefix, digits.trim_start_matches('-').as_bytes()).fits(t)
+        layout
+            .write_integer(self.out, big::is_negative(&number), prefix, digits.trim_start_matches('-').as_bytes())
+            .fits(t)
     }
 }
 
@@ -197,7 +211,8 @@ fn to_byte(t: &Thread, value: &Value) -> PyResult<u8> {
         Some(bytes) if bytes.len() == 1 => return Ok(bytes[0]),
         Some(bytes) => bytes.describe(),
         None if number::has_index(value) => {
-            return u8::try_from(number::to_isize_clamped(t, value)?).map_err(|_| error!(t, OverflowError, "%c arg not in range(256)"));
+            return u8::try_from(number::to_isize_clamped(t, value)?)
+                .map_err(|_| error!(t, OverflowError, "%c arg not in range(256)"));
         }
         None => value.class().full_name(),
     };
@@ -207,7 +222,9 @@ fn to_byte(t: &Thread, value: &Value) -> PyResult<u8> {
 fn to_bytes(t: &Thread, value: &Value) -> PyResult<Ref<Bytes>> {
     if let Some(bytes) = value.downcast::<Bytes>() {
         Ok(bytes.to_ref())
-    } else if value.downcast::<ByteArray>().is_none() && let Some(bytes) = binary::call_bytes_method(t, value)? {
+    } else if value.downcast::<ByteArray>().is_none()
+        && let Some(bytes) = binary::call_bytes_method(t, value)?
+    {
         Ok(bytes)
     } else if Buffer::is_supported_by(value) {
         binary::bytes_from_object(t, value)
@@ -227,7 +244,9 @@ pub fn format_str(t: &Thread, template: &Str, operand: &Value) -> PyResult<Ref<S
 
 #[slot(Str, remainder)]
 fn str_remainder(t: &Thread, template: &Value, operand: &Value) -> PyResult {
-    template.downcast().map_or(Ok(Value::not_implemented()), |template| format_str(t, template, operand).map(Value::from))
+    template
+        .downcast()
+        .map_or(Ok(Value::not_implemented()), |template| format_str(t, template, operand).map(Value::from))
 }
 
 fn format_binary(t: &Thread, template: Option<Binary>, operand: &Value) -> PyResult {

@@ -113,7 +113,11 @@ fn remove_suffix(this: &Str, suffix: &Str) -> Value {
 /// The string with new in place of the first count occurrences of old, or of all of them.
 #[method(Str, "replace(self, old, new, /, count=-1)")]
 fn replace(t: &Thread, this: &Str, old: &Str, new: &Str, most: isize) -> PyResult {
-    if std::ptr::eq(old, new) { Ok(this.to_exact().into()) } else { subject::replace(t, this, old.as_text(), new.as_text(), most) }
+    if std::ptr::eq(old, new) {
+        Ok(this.to_exact().into())
+    } else {
+        subject::replace(t, this, old.as_text(), new.as_text(), most)
+    }
 }
 
 /// The string with each tab replaced by spaces up to the next tab stop.

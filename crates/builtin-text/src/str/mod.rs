@@ -71,20 +71,32 @@ pub fn encode(t: &Thread, this: &Str, encoding: Option<&str>, errors: Option<&st
     check_codec_names(t, encoding, errors)?;
     match this.as_ascii() {
         Some(ascii) if encoding.is_none_or(is_plainly_ascii_compatible) => Ok(Bytes::new(ascii.as_bytes())),
-        None if this.len() <= utf8::BLOCK && encoding.is_none_or(|name| name == "utf-8") && let Some(bytes) = encode_short(this) => Ok(bytes),
+        None if this.len() <= utf8::BLOCK
+            && encoding.is_none_or(|name| name == "utf-8")
+            && let Some(bytes) = encode_short(this) =>
+        {
+            Ok(bytes)
+        }
         _ => ENCODE.get()(t, this, encoding.unwrap_or("utf-8"), errors),
     }
 }
 
 #[slot(Str, new, "str(object=?, encoding=?, errors=?)")]
-fn new(t: &Thread, class: &Type, object: Option<&Value>, encoding: Option<&str>, errors: Option<&str>) -> PyResult<Ref<Str>> {
+fn new(
+    t: &Thread,
+    class: &Type,
+    object: Option<&Value>,
+    encoding: Option<&str>,
+    errors: Option<&str>,
+) -> PyResult<Ref<Str>> {
     let text = match object {
         None => Str::empty().to_ref(),
         Some(object) if encoding.is_none() && errors.is_none() => ops::str(t, object)?,
         Some(object) if object.downcast::<Str>().is_some() => raise!(t, TypeError, "decoding str is not supported"),
         Some(object) => {
-            let buffer = Buffer::readable(t, object)
-                .map_err(|_| error!(t, TypeError, "decoding to str: need a bytes-like object, {} found", object.type_name()))?;
+            let buffer = Buffer::readable(t, object).map_err(|_| {
+                error!(t, TypeError, "decoding to str: need a bytes-like object, {} found", object.type_name())
+            })?;
             decode(t, buffer.as_slice(), encoding, errors)?
         }
     };
@@ -96,7 +108,9 @@ fn construct(t: &Thread, class: &Type, args: Args) -> PyResult {
     match args.values() {
         [object] if !args.has_keywords() && object.is_exactly::<Str>() => Ok(object.clone()),
         [object] if !args.has_keywords() => Ok(ops::str(t, object)?.into()),
-        [_, _, _, _, ..] if !args.has_keywords() => raise!(t, TypeError, "str expected at most 3 arguments, got {}", args.values().len()),
+        [_, _, _, _, ..] if !args.has_keywords() => {
+            raise!(t, TypeError, "str expected at most 3 arguments, got {}", args.values().len())
+        }
         _ => class.slots().new.get().expect("declared above")(t, &class.as_value(), args),
     }
 }

@@ -19,7 +19,8 @@ fn look_up(t: &Thread, table: &Value, code: u32) -> PyResult<Mapped> {
     if found.is_none() {
         Ok(Mapped::Deleted)
     } else if number::is_int(&found) {
-        let code = number::as_i64(&found).and_then(|code| u32::try_from(code).ok()).filter(|&code| code <= MAX_CODE_POINT);
+        let code =
+            number::as_i64(&found).and_then(|code| u32::try_from(code).ok()).filter(|&code| code <= MAX_CODE_POINT);
         code.map(Mapped::To).ok_or_else(|| error!(t, ValueError, "character mapping must be in range(0x110000)"))
     } else if let Ok(text) = found.into_ref::<Str>() {
         Ok(if text.len() == 1 { Mapped::To(text.as_text().at(0)) } else { Mapped::Expanded(text) })

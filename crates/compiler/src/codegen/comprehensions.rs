@@ -145,7 +145,12 @@ impl<'a> Generator<'a, '_> {
         Ok(span)
     }
 
-    fn inlined_comprehension(&mut self, scope: ScopeId, clauses: &'a [Comprehension<'a>], output: Output<'a>) -> Result {
+    fn inlined_comprehension(
+        &mut self,
+        scope: ScopeId,
+        clauses: &'a [Comprehension<'a>],
+        output: Output<'a>,
+    ) -> Result {
         let (span, [failed, end]) = (output.span, self.labels());
         self.iterator(&clauses[0])?;
         let shadowed = self.shadow(span, scope)?;
@@ -201,7 +206,8 @@ impl<'a> Generator<'a, '_> {
             self.emit_local(span, LoadFastAndClear, name);
             shadowed.slots.push(name);
             if inner.binding == Binding::Cell {
-                let emit = if self.scope().symbol(name).binding == Binding::Free { Self::emit_free } else { Self::emit_cell };
+                let emit =
+                    if self.scope().symbol(name).binding == Binding::Free { Self::emit_free } else { Self::emit_cell };
                 emit(self, span, MakeCell, name)?;
             }
         }

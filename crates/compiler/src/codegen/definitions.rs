@@ -7,9 +7,7 @@ use taipan_bytecode::{FunctionAttribute, Intrinsic1, Intrinsic2, Text};
 use super::calls::check_keywords;
 use super::unwind::Region;
 use super::*;
-use crate::symbols::{
-    CLASS_CELL, CLASS_DICT_CELL, EXECUTED_ANNOTATIONS, GENERIC_BASE, ScopeKey, TYPE_PARAMS, address,
-};
+use crate::symbols::{CLASS_CELL, CLASS_DICT_CELL, EXECUTED_ANNOTATIONS, GENERIC_BASE, ScopeKey, TYPE_PARAMS, address};
 
 const TAB_STOP: usize = 8;
 
@@ -34,7 +32,8 @@ fn dedent(docstring: &[u8]) -> Text {
     let mut start = 0;
     let ends = memchr::memchr_iter(b'\n', text).map(|newline| newline + 1).chain([text.len()]);
     let lines: Vec<&[u8]> = ends.map(|end| &text[std::mem::replace(&mut start, end)..end]).collect();
-    let margin = lines.iter().copied().skip(1).filter(|line| !matches!(line[indent(line)..], [] | [b'\n'])).map(indent).min();
+    let margin =
+        lines.iter().copied().skip(1).filter(|line| !matches!(line[indent(line)..], [] | [b'\n'])).map(indent).min();
     let mut dedented = Vec::with_capacity(text.len());
     for (index, line) in lines.into_iter().enumerate() {
         let removed = if index == 0 { indent(line) } else { indent(line).min(margin.unwrap_or(0)) };
@@ -329,7 +328,9 @@ impl<'a> Generator<'a, '_> {
         for parameter in parameters {
             let (span, node) = (parameter.span, address(parameter));
             let (name, bound, default, make) = match parameter.kind {
-                TypeParamKind::TypeVar { name, bound, default_value } => (name, bound, default_value, Intrinsic1::TypeVar),
+                TypeParamKind::TypeVar { name, bound, default_value } => {
+                    (name, bound, default_value, Intrinsic1::TypeVar)
+                }
                 TypeParamKind::ParamSpec { name, default_value } => (name, None, default_value, Intrinsic1::ParamSpec),
                 TypeParamKind::TypeVarTuple { name, default_value } => {
                     (name, None, default_value, Intrinsic1::TypeVarTuple)
@@ -347,11 +348,20 @@ impl<'a> Generator<'a, '_> {
                 self.emit_with(span, CallIntrinsic1, make as u32);
             }
             if let Some(default) = default {
-                self.lazy_value(default.span, ScopeKey::Default(node), name, default, make == Intrinsic1::TypeVarTuple)?;
+                self.lazy_value(
+                    default.span,
+                    ScopeKey::Default(node),
+                    name,
+                    default,
+                    make == Intrinsic1::TypeVarTuple,
+                )?;
                 self.emit_with(span, CallIntrinsic2, Intrinsic2::SetTypeParamDefault as u32);
                 seen_default = true;
             } else if seen_default {
-                return syntax_error(span, format!("non-default type parameter '{name}' follows default type parameter"));
+                return syntax_error(
+                    span,
+                    format!("non-default type parameter '{name}' follows default type parameter"),
+                );
             }
             self.emit_with(span, Copy, 1);
             self.store(span, name)?;

@@ -115,8 +115,12 @@ impl<'a> Generator<'a, '_> {
             Set { elts } => self.display(span, Display::Set, elts, 0, None),
             List { elts, ctx } => self.sequence(span, Display::List, elts, ctx),
             Tuple { elts, ctx } => self.sequence(span, Display::Tuple, elts, ctx),
-            ListComp { elt, generators } => self.comprehension(expression, ComprehensionKind::List, generators, elt, None),
-            SetComp { elt, generators } => self.comprehension(expression, ComprehensionKind::Set, generators, elt, None),
+            ListComp { elt, generators } => {
+                self.comprehension(expression, ComprehensionKind::List, generators, elt, None)
+            }
+            SetComp { elt, generators } => {
+                self.comprehension(expression, ComprehensionKind::Set, generators, elt, None)
+            }
             DictComp { key, value, generators } => {
                 self.comprehension(expression, ComprehensionKind::Dict, generators, key, Some(value))
             }

@@ -114,7 +114,11 @@ impl<'a> Generator<'a, '_> {
     }
 
     /// Matches the values that an unpacking has just pushed, first on top.
-    fn unpacked(&mut self, patterns: impl Iterator<Item = &'a Pattern<'a>> + Clone, attempt: &mut Attempt<'a>) -> Result {
+    fn unpacked(
+        &mut self,
+        patterns: impl Iterator<Item = &'a Pattern<'a>> + Clone,
+        attempt: &mut Attempt<'a>,
+    ) -> Result {
         attempt.working += patterns.clone().count();
         for pattern in patterns {
             attempt.working -= 1;
@@ -145,7 +149,9 @@ impl<'a> Generator<'a, '_> {
                 Ok(())
             }
             PatternKind::MatchSequence { patterns } => self.sequence_pattern(span, patterns, attempt),
-            PatternKind::MatchMapping { keys, patterns, rest } => self.mapping_pattern(span, keys, patterns, rest, attempt),
+            PatternKind::MatchMapping { keys, patterns, rest } => {
+                self.mapping_pattern(span, keys, patterns, rest, attempt)
+            }
             PatternKind::MatchClass { cls, patterns, kwd_attrs, kwd_patterns } => {
                 self.check_attribute_names(kwd_attrs, kwd_patterns)?;
                 self.expression(cls)?;
@@ -184,7 +190,8 @@ impl<'a> Generator<'a, '_> {
 
     fn sequence_pattern(&mut self, span: Span, patterns: &'a [Pattern<'a>], attempt: &mut Attempt<'a>) -> Result {
         let is_star = |pattern: &Pattern| matches!(pattern.kind, PatternKind::MatchStar { .. });
-        let is_ignored = |pattern: &Pattern| is_wildcard(pattern) || matches!(pattern.kind, PatternKind::MatchStar { name: None });
+        let is_ignored =
+            |pattern: &Pattern| is_wildcard(pattern) || matches!(pattern.kind, PatternKind::MatchStar { name: None });
         let (count, star) = (patterns.len(), patterns.iter().position(is_star));
         if star != patterns.iter().rposition(is_star) {
             return syntax_error(span, "multiple starred names in sequence pattern");
@@ -290,7 +297,9 @@ impl<'a> Generator<'a, '_> {
     fn check_attribute_names(&self, names: &[&str], patterns: &[Pattern]) -> Result {
         let mut seen = foldhash::HashSet::default();
         match names.iter().zip(patterns).find(|(name, _)| !seen.insert(**name)) {
-            Some((name, pattern)) => syntax_error(pattern.span, format!("attribute name repeated in class pattern: {name}")),
+            Some((name, pattern)) => {
+                syntax_error(pattern.span, format!("attribute name repeated in class pattern: {name}"))
+            }
             None => Ok(()),
         }
     }

@@ -123,7 +123,13 @@ impl<'a> Generator<'a, '_> {
     }
 
     /// Returns the label that `break` jumps to.
-    fn for_loop(&mut self, span: Span, target: &'a Expr<'a>, iter: &'a Expr<'a>, body: &'a [Stmt<'a>]) -> Result<Label> {
+    fn for_loop(
+        &mut self,
+        span: Span,
+        target: &'a Expr<'a>,
+        iter: &'a Expr<'a>,
+        body: &'a [Stmt<'a>],
+    ) -> Result<Label> {
         let [next, exhausted, exit] = self.labels();
         self.in_region(span, Region::Loop { next, exit, holds_iterator: true }, |this| {
             this.expression(iter)?;
@@ -202,7 +208,10 @@ impl<'a> Generator<'a, '_> {
             ExprKind::Subscript { value: owner, slice, .. } => {
                 self.expression(owner)?;
                 let (load, store): (&[_], &[_]) = if self.index_or_bounds(slice)? {
-                    (&[(Copy, 3), (Copy, 3), (Copy, 3), (BinarySlice, 0)], &[(Swap, 4), (Swap, 3), (Swap, 2), (StoreSlice, 0)])
+                    (
+                        &[(Copy, 3), (Copy, 3), (Copy, 3), (BinarySlice, 0)],
+                        &[(Swap, 4), (Swap, 3), (Swap, 2), (StoreSlice, 0)],
+                    )
                 } else {
                     (&[(Copy, 2), (Copy, 2), (BinaryOp, SUBSCRIPT)], &[(Swap, 3), (Swap, 2), (StoreSubscr, 0)])
                 };

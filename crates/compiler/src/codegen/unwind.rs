@@ -9,12 +9,21 @@ const MAX_REGIONS: usize = 21;
 /// A construct that the code being generated lies within.
 #[derive(Clone, Copy)]
 pub(super) enum Region<'a> {
-    Loop { next: Label, exit: Label, holds_iterator: bool },
+    Loop {
+        next: Label,
+        exit: Label,
+        holds_iterator: bool,
+    },
     /// The body of a `try`, with its `finally` block if that is what protects it.
-    Try { finally: Option<&'a [Stmt<'a>]> },
+    Try {
+        finally: Option<&'a [Stmt<'a>]>,
+    },
     /// A `finally` block that runs for an exception, which is on the stack above the one handled before.
     Finally,
-    With { span: Span, is_async: bool },
+    With {
+        span: Span,
+        is_async: bool,
+    },
     /// The body of an `except` clause, with the name that it binds.
     Handler(Option<&'a str>),
     /// The clauses of an `except*`, which cannot be left early.
@@ -123,7 +132,9 @@ impl<'a> Generator<'a, '_> {
                 }
                 *span = NOWHERE;
             }
-            Region::Finally => self.emit_all(at, &[uncover, &[(PopTop, 0)], uncover, &[(PopBlock, 0), (PopExcept, 0)]].concat()),
+            Region::Finally => {
+                self.emit_all(at, &[uncover, &[(PopTop, 0)], uncover, &[(PopBlock, 0), (PopExcept, 0)]].concat())
+            }
             Region::With { span: item, is_async } => {
                 self.emit(item, PopBlock);
                 if keep_top {

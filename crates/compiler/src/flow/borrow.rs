@@ -78,8 +78,10 @@ impl Simulation {
             Copy => self.stack.push(self.stack[depth - arg as usize]),
             Swap => self.stack.swap(depth - 1, depth - arg as usize),
             // These leave their operands in place. CPython charges what they push to the block's first instruction.
-            FormatSimple | GetAnext | GetLen | GetYieldFromIter | ImportFrom | MatchKeys | MatchMapping | MatchSequence
-            | WithExceptStart => self.stack.extend((pops < pushes).then_some(Entry { origin: Some(0), local: None })),
+            FormatSimple | GetAnext | GetLen | GetYieldFromIter | ImportFrom | MatchKeys | MatchMapping
+            | MatchSequence | WithExceptStart => {
+                self.stack.extend((pops < pushes).then_some(Entry { origin: Some(0), local: None }))
+            }
             DictMerge | DictUpdate | ListAppend | ListExtend | MapAdd | Reraise | SetAdd | SetUpdate => {
                 self.replace(pops - pushes, 0);
             }

@@ -105,7 +105,11 @@ impl Folder<'_> {
     }
 
     fn constants_from(&self, start: usize) -> Vec<Constant> {
-        self.code[start..].iter().filter(|load| load.loads_constant()).map(|load| load.constant(self.constants)).collect()
+        self.code[start..]
+            .iter()
+            .filter(|load| load.loads_constant())
+            .map(|load| load.constant(self.constants))
+            .collect()
     }
 
     fn erase_from(&mut self, start: usize) {

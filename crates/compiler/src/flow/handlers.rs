@@ -19,7 +19,8 @@ impl Graph {
                 let outer = handler.and_then(|handler| on_entry[handler.0 as usize]);
                 match instruction.opcode {
                     Opcode::SetupFinally | Opcode::SetupCleanup | Opcode::SetupWith => {
-                        let (target, wants_lasti) = (BlockId(instruction.arg), instruction.opcode != Opcode::SetupFinally);
+                        let (target, wants_lasti) =
+                            (BlockId(instruction.arg), instruction.opcode != Opcode::SetupFinally);
                         on_entry[target.0 as usize] = handler.replace(target);
                         worklist.add(target);
                         (self[target].is_handler, self[target].wants_lasti) = (true, wants_lasti);

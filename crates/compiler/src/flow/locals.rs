@@ -1,7 +1,7 @@
 //! Local variables: where one may be unbound, pairing accesses, and the layout of the frame.
 
-use taipan_bytecode::Opcode::*;
 use taipan_bytecode::CodeFlags;
+use taipan_bytecode::Opcode::*;
 
 use super::*;
 use crate::unit::NOWHERE;
@@ -97,7 +97,8 @@ impl Graph {
         let mut unused = header.locals.len() as u32..;
         let cells = header.cells.iter().map(|name| header.locals.get_index_of(name));
         let shared = cells.chain(header.frees.iter().map(|_| None));
-        let slots: Vec<u32> = shared.filter_map(|local| local.map(|slot| slot as u32).or_else(|| unused.next())).collect();
+        let slots: Vec<u32> =
+            shared.filter_map(|local| local.map(|slot| slot as u32).or_else(|| unused.next())).collect();
         for instruction in self.instructions_mut() {
             match instruction.opcode {
                 LoadClosure => instruction.set(LoadFast, slots[instruction.arg as usize]),

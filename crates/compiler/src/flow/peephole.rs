@@ -66,7 +66,9 @@ fn combine(first: &mut Instruction, second: &mut Instruction) {
         (IsOp | ContainsOp, UnaryNot) => second.set(opcode, arg ^ 1),
         (UnaryNot, UnaryNot) => second.erase(),
         (Swap, _) if arg == 1 => {}
-        (StoreFast, StoreFast) if arg == second.arg && first.span.line == second.span.line => return first.set(PopTop, 0),
+        (StoreFast, StoreFast) if arg == second.arg && first.span.line == second.span.line => {
+            return first.set(PopTop, 0);
+        }
         (LoadGlobal, PushNull) if arg & 1 == 0 => {
             first.arg |= 1;
             return second.erase();

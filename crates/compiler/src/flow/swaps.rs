@@ -62,7 +62,8 @@ fn reorder_stores(code: &mut [Instruction], last: usize) -> Option<()> {
             .take_while(|&at| only_pops(&code[at]));
         let (top, deep) = (consumers.next()?, consumers.nth(distance.checked_sub(2)?)?);
         let stored = |at: usize| matches!(code[at].opcode, StoreFast | StoreFastMaybeNull).then_some(code[at].arg);
-        let is_stored_twice = |end: usize| stored(end).is_some() && (top..=deep).any(|at| at != end && stored(at) == stored(end));
+        let is_stored_twice =
+            |end: usize| stored(end).is_some() && (top..=deep).any(|at| at != end && stored(at) == stored(end));
         if is_stored_twice(top) || is_stored_twice(deep) {
             return None;
         }

@@ -55,7 +55,10 @@ impl<'a, 't> Collector<'a, 't> {
             name,
             kind,
             span,
-            symbols: IndexMap::with_capacity_and_hasher(if kind == ScopeKind::Function { 14 } else { 0 }, Default::default()),
+            symbols: IndexMap::with_capacity_and_hasher(
+                if kind == ScopeKind::Function { 14 } else { 0 },
+                Default::default(),
+            ),
             parameters: Vec::new(),
             children: Vec::new(),
             is_nested: parent.is_some_and(|parent| parent.is_nested || parent.kind.is_function_like()),

@@ -84,7 +84,11 @@ impl<'a> Resolver<'a, '_> {
         }
         // What the class binds is looked for there and then among the globals, like any name in its body.
         let hidden_by_class = in_class.intersects(Usage::BOUND) && !in_class.contains(Usage::NONLOCAL);
-        Ok(if hidden_by_class || self.enclosing_usage(name).is_none() { Binding::ImplicitGlobal } else { Binding::Free })
+        Ok(if hidden_by_class || self.enclosing_usage(name).is_none() {
+            Binding::ImplicitGlobal
+        } else {
+            Binding::Free
+        })
     }
 
     /// Each ancestor's kind and its own use of `name`, innermost first.

@@ -297,7 +297,9 @@ impl<'a> Collector<'a, '_> {
         let (name, bound, default, default_part) = match parameter.kind {
             TypeParamKind::TypeVar { name, bound, default_value } => (name, bound, default_value, "a TypeVar default"),
             TypeParamKind::ParamSpec { name, default_value } => (name, None, default_value, "a ParamSpec default"),
-            TypeParamKind::TypeVarTuple { name, default_value } => (name, None, default_value, "a TypeVarTuple default"),
+            TypeParamKind::TypeVarTuple { name, default_value } => {
+                (name, None, default_value, "a TypeVarTuple default")
+            }
         };
         self.note(name, Usage::TYPE_PARAMETER | Usage::ASSIGNED, parameter.span)?;
         if name == CLASS_DICT_CELL {

@@ -188,7 +188,9 @@ impl MemoryView {
     pub fn release(&self, t: &Thread) -> PyResult<()> {
         match self.exports.get() {
             0 => self.managed.set(None),
-            count => raise!(t, BufferError, "memoryview has {count} exported buffer{}", if count == 1 { "" } else { "s" }),
+            count => {
+                raise!(t, BufferError, "memoryview has {count} exported buffer{}", if count == 1 { "" } else { "s" })
+            }
         }
         Ok(())
     }

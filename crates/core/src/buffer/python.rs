@@ -31,7 +31,8 @@ impl PythonExport {
 
     fn call_release_method(&self, t: &Thread, exporter: &Value) -> PyResult<()> {
         let is_own_memory = || self.returned.owner(t).is_ok_and(|owner| owner.is(exporter));
-        let is_in_python = |name| exporter.class().lookup(name).is_some_and(|method| method.type_name() != "wrapper_descriptor");
+        let is_in_python =
+            |name| exporter.class().lookup(name).is_some_and(|method| method.type_name() != "wrapper_descriptor");
         // A native base's method is only for views of the object's own memory, which are released below.
         if is_in_python(intern!("__release_buffer__")) {
             if !is_in_python(intern!("__buffer__")) {
@@ -75,7 +76,12 @@ pub fn python_get_buffer(t: &Thread, exporter: &Value, request: i32) -> PyResult
 }
 
 /// `__buffer__` of a native class, whose slot is `export`.
-pub fn export_method(t: &Thread, this: &Value, export: fn(&Thread, &Value, i32) -> PyResult<Buffer>, request: &Value) -> PyResult {
+pub fn export_method(
+    t: &Thread,
+    this: &Value,
+    export: fn(&Thread, &Value, i32) -> PyResult<Buffer>,
+    request: &Value,
+) -> PyResult {
     let Ok(request) = i32::try_from(number::to_index(t, request, exception::OverflowError::static_type())?) else {
         raise!(t, OverflowError, "buffer flags out of range");
     };

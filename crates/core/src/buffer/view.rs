@@ -205,6 +205,9 @@ impl View {
             return unsafe { self.non_null_start().copy_from(source.non_null_start(), self.len) };
         }
         let items = source.to_vec(Order::C);
-        items.chunks_exact(self.item_size.max(1)).enumerate().for_each(|(position, item)| self.set_item(position, item));
+        items
+            .chunks_exact(self.item_size.max(1))
+            .enumerate()
+            .for_each(|(position, item)| self.set_item(position, item));
     }
 }

@@ -62,11 +62,13 @@ impl ByteArray {
     #[inline]
     pub fn empty_as(class: &Type) -> Ref<Self> {
         let (block, start) = (Cell::new(ptr::null_mut()), Cell::new(no_contents()));
-        Self { header: Header::new(), len: Cell::new(0), allocated: Cell::new(0), block, start, exports: Cell::new(0) }.allocate_as(class)
+        Self { header: Header::new(), len: Cell::new(0), allocated: Cell::new(0), block, start, exports: Cell::new(0) }
+            .allocate_as(class)
     }
 
     pub fn new(contents: &[u8]) -> Ref<Self> {
-        Self::try_build(contents.len(), |out| TextWriter::Latin1(out).write(Text::Latin1(contents))).unwrap_or_else(|| heap::out_of_memory())
+        Self::try_build(contents.len(), |out| TextWriter::Latin1(out).write(Text::Latin1(contents)))
+            .unwrap_or_else(|| heap::out_of_memory())
     }
 
     /// For a `fill` that writes every byte and reads none first.

@@ -117,7 +117,11 @@ impl Bytes {
 
     #[cold]
     fn too_large(t: &Thread, len: usize) -> Raised {
-        if len > Self::MAX_LEN { error!(t, OverflowError, "byte string is too large") } else { exception::memory_error(t) }
+        if len > Self::MAX_LEN {
+            error!(t, OverflowError, "byte string is too large")
+        } else {
+            exception::memory_error(t)
+        }
     }
 
     #[inline(always)]

@@ -85,7 +85,8 @@ pub struct Parts {
 impl Code {
     /// Checks that the parts fit together, short of the instructions themselves, which are checked when they first run.
     pub fn new(t: &Thread, parts: Parts) -> PyResult<Ref<Self>> {
-        let counts = [parts.arg_count, parts.posonly_arg_count, parts.kwonly_arg_count, parts.stack_size, parts.flags.bits()];
+        let counts =
+            [parts.arg_count, parts.posonly_arg_count, parts.kwonly_arg_count, parts.stack_size, parts.flags.bits()];
         if counts.iter().any(|&count| i32::try_from(count).is_err())
             || parts.arg_count < parts.posonly_arg_count
             || parts.local_names.len() != parts.local_kinds.len()
@@ -98,7 +99,9 @@ impl Code {
         let kinds = parts.local_kinds.as_slice();
         let count = |kind: LocalKind| kinds.iter().filter(|&&bits| bits & kind.bits() != 0).count() as u32;
         let variadic = (parts.flags & (CodeFlags::VARARGS | CodeFlags::VARKEYWORDS)).bits().count_ones();
-        if u64::from(count(LocalKind::LOCAL)) < u64::from(parts.arg_count + parts.kwonly_arg_count) + u64::from(variadic) {
+        if u64::from(count(LocalKind::LOCAL))
+            < u64::from(parts.arg_count + parts.kwonly_arg_count) + u64::from(variadic)
+        {
             raise!(t, ValueError, "code: co_varnames is too small");
         }
         let (slot_count, stack_size) = (kinds.len() as u32, parts.stack_size.max(1));
@@ -128,7 +131,11 @@ impl Code {
             kwonly_arg_count: parts.kwonly_arg_count,
             first_line: parts.first_line,
             local_kinds: parts.local_kinds,
-            position_table: if KEEP_COLUMNS.get() { parts.position_table } else { without_columns(&parts.position_table) },
+            position_table: if KEEP_COLUMNS.get() {
+                parts.position_table
+            } else {
+                without_columns(&parts.position_table)
+            },
             bytecode: parts.bytecode,
             executable: OnceCell::new(),
             entry: Cell::new(std::ptr::null()),

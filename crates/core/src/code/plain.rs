@@ -11,7 +11,8 @@ use taipan_bytecode::{Constant, Name};
 impl Code {
     pub fn from_plain(t: &Thread, code: &taipan_bytecode::Code) -> PyResult<Ref<Self>> {
         let filename = intern_text(t, code.filename.as_bytes())?;
-        Loader { t, filename, shared: HashMap::default(), tuples: HashMap::default(), tables: HashMap::default() }.code(code)
+        Loader { t, filename, shared: HashMap::default(), tuples: HashMap::default(), tables: HashMap::default() }
+            .code(code)
     }
 }
 

@@ -19,7 +19,8 @@ pub struct Property {
 impl Property {
     pub fn empty(class: &Type) -> Ref<Self> {
         let [getter, setter, deleter, doc, name] = [const { Field::empty() }; 5];
-        Self { header: Header::new(), getter, setter, deleter, doc, name, doc_is_getters: Cell::new(false) }.allocate_as(class)
+        Self { header: Header::new(), getter, setter, deleter, doc, name, doc_is_getters: Cell::new(false) }
+            .allocate_as(class)
     }
 
     /// The name that the class gave it, or else its getter's.
@@ -34,7 +35,9 @@ impl Property {
     fn lacks<T>(&self, t: &Thread, instance: &Value, function: &str) -> PyResult<T> {
         let class = ops::repr(t, &instance.class().qualname().into())?;
         match self.find_name(t)? {
-            Some(name) => raise!(t, AttributeError, "property {} of {class} object has no {function}", ops::repr(t, &name)?),
+            Some(name) => {
+                raise!(t, AttributeError, "property {} of {class} object has no {function}", ops::repr(t, &name)?)
+            }
             None => raise!(t, AttributeError, "property of {class} object has no {function}"),
         }
     }

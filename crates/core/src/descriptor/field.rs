@@ -40,7 +40,13 @@ fn set_computed(t: &Thread, this: &GetSetDescriptor, instance: &Value, value: Op
     this.common.check(t, instance)?;
     match this.set {
         Some(set) => set(t, instance, value),
-        None => raise!(t, AttributeError, "attribute '{}' of '{}' objects is not writable", this.common.name, this.owner().name()),
+        None => raise!(
+            t,
+            AttributeError,
+            "attribute '{}' of '{}' objects is not writable",
+            this.common.name,
+            this.owner().name()
+        ),
     }
 }
 
@@ -69,7 +75,8 @@ impl MemberDescriptor {
 
     /// A read-only member. `get` is called with an instance of `owner`, and `index`.
     pub fn item(owner: &Type, name: &str, index: usize, get: fn(&Value, usize) -> Value) -> Ref<Self> {
-        Self { common: Descriptor::new(owner, Str::interned(name)), doc: "", place: Place::Item { index, get } }.allocate()
+        Self { common: Descriptor::new(owner, Str::interned(name)), doc: "", place: Place::Item { index, get } }
+            .allocate()
     }
 
     #[inline]
@@ -98,7 +105,9 @@ impl MemberDescriptor {
 /// Turns some of the getters in a built-in class's dict into members, which differ in their class and their errors.
 pub fn present_as_members(dict: &Dict, names: &[&str]) {
     for name in names.iter().map(|name| Str::interned(name)) {
-        if let Some(&GetSetDescriptor { ref common, doc, get, set }) = dict.get_str(&name).as_ref().and_then(Value::downcast) {
+        if let Some(&GetSetDescriptor { ref common, doc, get, set }) =
+            dict.get_str(&name).as_ref().and_then(Value::downcast)
+        {
             let common = Descriptor::new(&common.owner, name.clone());
             dict.set_str(&name, MemberDescriptor { common, doc, place: Place::Native { get, set } }.allocate().into());
         }
@@ -121,7 +130,12 @@ fn get_member(t: &Thread, this: &MemberDescriptor, instance: Option<&Value>, _ow
         // SAFETY: checked above.
         Place::Slot { offset } => unsafe { slot_in(instance, offset) }.get().ok_or_else(|| {
             let name = &this.common.name;
-            exception::attribute_error(t, instance, name, format_args!("'{}' object has no attribute '{name}'", instance.class().full_name()))
+            exception::attribute_error(
+                t,
+                instance,
+                name,
+                format_args!("'{}' object has no attribute '{name}'", instance.class().full_name()),
+            )
         }),
         Place::Item { index, get } => Ok(get(instance, index)),
         Place::Native { get, .. } => get(t, instance),

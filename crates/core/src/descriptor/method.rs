@@ -46,7 +46,9 @@ fn bind_method(t: &Thread, this: &MethodDescriptor, instance: Option<&Value>, _o
 fn call_method(t: &Thread, this: &MethodDescriptor, args: Args) -> PyResult {
     match args.split_first() {
         Some((receiver, args)) => this.call_on(t, receiver, args),
-        None => raise!(t, TypeError, "unbound method {}.{}() needs an argument", this.owner().qualname(), this.common.name),
+        None => {
+            raise!(t, TypeError, "unbound method {}.{}() needs an argument", this.owner().qualname(), this.common.name)
+        }
     }
 }
 
@@ -60,21 +62,39 @@ pub struct ClassMethodDescriptor {
 
 impl ClassMethodDescriptor {
     pub fn new(owner: &Type, function: &'static NativeFunction) -> Ref<Self> {
-        Self { common: Descriptor::new(owner, Str::interned(function.name)), c_vectorcall: Cell::new(0), function }.allocate()
+        Self { common: Descriptor::new(owner, Str::interned(function.name)), c_vectorcall: Cell::new(0), function }
+            .allocate()
     }
 
     fn check(&self, t: &Thread, class: &Value) -> PyResult<()> {
         let (name, owner) = (&self.common.name, &self.common.owner);
         match class.downcast::<Type>() {
             Some(class) if class.is_subtype(owner) => Ok(()),
-            Some(class) => raise!(t, TypeError, "descriptor '{name}' requires a subtype of '{}' but received '{}'", owner.name(), class.name()),
-            None => raise!(t, TypeError, "descriptor '{name}' for type '{}' needs a type, not a '{}' as arg 2", owner.name(), class.type_name()),
+            Some(class) => raise!(
+                t,
+                TypeError,
+                "descriptor '{name}' requires a subtype of '{}' but received '{}'",
+                owner.name(),
+                class.name()
+            ),
+            None => raise!(
+                t,
+                TypeError,
+                "descriptor '{name}' for type '{}' needs a type, not a '{}' as arg 2",
+                owner.name(),
+                class.type_name()
+            ),
         }
     }
 }
 
 #[slot(ClassMethodDescriptor, descriptor_get)]
-fn bind_class_method(t: &Thread, this: &ClassMethodDescriptor, instance: Option<&Value>, owner: Option<&Value>) -> PyResult {
+fn bind_class_method(
+    t: &Thread,
+    this: &ClassMethodDescriptor,
+    instance: Option<&Value>,
+    owner: Option<&Value>,
+) -> PyResult {
     let class = Value::from(owner.cloned().or_else(|| instance.map(|instance| instance.class().to_value())));
     this.check(t, &class)?;
     Ok(BuiltinFunction::new(this.function, class).into())
@@ -100,7 +120,8 @@ pub struct WrapperDescriptor {
 impl WrapperDescriptor {
     /// `function` must be what `owner` has in the special's slot.
     pub fn new(owner: &Type, special: &'static Special, function: SlotFunction) -> Ref<Self> {
-        Self { common: Descriptor::new(owner, special.name().to_ref()), c_wrapped: Cell::new(0), special, function }.allocate()
+        Self { common: Descriptor::new(owner, special.name().to_ref()), c_wrapped: Cell::new(0), special, function }
+            .allocate()
     }
 
     #[inline]
@@ -111,7 +132,12 @@ impl WrapperDescriptor {
     pub fn call_on(&self, t: &Thread, receiver: &Value, args: Args) -> PyResult {
         if !receiver.class().is_subtype(self.owner()) {
             let (name, owner) = (self.special.text, self.owner().name());
-            raise!(t, TypeError, "descriptor '{name}' requires a '{owner}' object but received a '{}'", receiver.type_name());
+            raise!(
+                t,
+                TypeError,
+                "descriptor '{name}' requires a '{owner}' object but received a '{}'",
+                receiver.type_name()
+            );
         }
         t.check_stack(" while calling a Python object")?;
         self.special.invoke(t, self.function, receiver, args)

@@ -33,7 +33,13 @@ unsafe impl StartsWithHeader for Descriptor {}
 
 impl Descriptor {
     fn new(owner: &Type, name: Ref<Str>) -> Self {
-        Self { header: Header::new(), owner: owner.to_ref(), name, c_qualname: 0, c_definition: Cell::new(std::ptr::null()) }
+        Self {
+            header: Header::new(),
+            owner: owner.to_ref(),
+            name,
+            c_qualname: 0,
+            c_definition: Cell::new(std::ptr::null()),
+        }
     }
 
     /// Native code may assume the owner's layout once this has passed.
@@ -45,7 +51,12 @@ impl Descriptor {
     #[cold]
     fn does_not_apply(&self, t: &Thread, instance: &Value) -> Raised {
         let (name, owner) = (&self.name, self.owner.name());
-        error!(t, TypeError, "descriptor '{name}' for '{owner}' objects doesn't apply to a '{}' object", instance.type_name())
+        error!(
+            t,
+            TypeError,
+            "descriptor '{name}' for '{owner}' objects doesn't apply to a '{}' object",
+            instance.type_name()
+        )
     }
 
     #[cold]

@@ -18,14 +18,19 @@ pub struct Super {
 
 impl Super {
     pub fn empty(class: &Type) -> Ref<Self> {
-        Self { header: Header::new(), class: Field::empty(), receiver: Field::empty(), owner: Field::empty() }.allocate_as(class)
+        Self { header: Header::new(), class: Field::empty(), receiver: Field::empty(), owner: Field::empty() }
+            .allocate_as(class)
     }
 
     /// Does what `__init__` does with two arguments, or one.
     pub fn aim(&self, t: &Thread, class: &Type, receiver: Option<&Value>) -> PyResult<()> {
         let receiver = receiver.and_then(Value::unless_none);
         let owner = receiver.map(|receiver| Self::owner_for(t, class, receiver)).transpose()?;
-        let _old = (self.class.replace(Some(class.to_ref())), self.receiver.replace(receiver.cloned()), self.owner.replace(owner));
+        let _old = (
+            self.class.replace(Some(class.to_ref())),
+            self.receiver.replace(receiver.cloned()),
+            self.owner.replace(owner),
+        );
         Ok(())
     }
 
@@ -38,7 +43,12 @@ impl Super {
         let claimed = ops::find_attribute(t, receiver, intern!("__class__"))?.and_then(|it| it.into_ref::<Type>().ok());
         claimed.filter(|owner| owner.is_subtype(class)).ok_or_else(|| {
             let (kind, name) = as_class.map_or(("instance of", receiver.type_name()), |class| ("type", class.name()));
-            error!(t, TypeError, "super(type, obj): obj ({kind} {name}) is not an instance or subtype of type ({}).", class.name())
+            error!(
+                t,
+                TypeError,
+                "super(type, obj): obj ({kind} {name}) is not an instance or subtype of type ({}).",
+                class.name()
+            )
         })
     }
 

@@ -59,14 +59,17 @@ impl Dict {
             while let Some(position) = unsafe { self.table.next_candidate(&mut probe) } {
                 // SAFETY: the borrow is not used once Python may have run.
                 let entry = &unsafe { self.table.entries() }[position];
-                let Some(stored) = entry.key.as_ref().filter(|stored| entry.hash == hash || stored.is(key)) else { continue };
+                let Some(stored) = entry.key.as_ref().filter(|stored| entry.hash == hash || stored.is(key)) else {
+                    continue;
+                };
                 let equal = match tuple::plainly_equal(stored, key) {
                     Some(equal) => equal,
                     None => {
                         let stored = stored.clone();
                         let (equal, word) = (ops::same_or_equal(t, &stored, key)?, stored.word());
                         drop(stored);
-                        if self.table.identity() != identity || self.key_at(position).is_none_or(|it| it.word() != word) {
+                        if self.table.identity() != identity || self.key_at(position).is_none_or(|it| it.word() != word)
+                        {
                             continue 'again;
                         }
                         equal
@@ -89,7 +92,8 @@ impl Dict {
 
     #[inline(never)]
     fn find_text(&self, key: &Str, hash: i64) -> Option<usize> {
-        let is_match = |entry: &Entry| entry.hash == hash && entry.key.as_ref().and_then(Value::downcast::<Str>) == Some(key);
+        let is_match =
+            |entry: &Entry| entry.hash == hash && entry.key.as_ref().and_then(Value::downcast::<Str>) == Some(key);
         let mut probe = self.table.probe(hash);
         loop {
             // SAFETY: no Python runs, so the table stays as it is, and a candidate is before the end.

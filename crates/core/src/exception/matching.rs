@@ -51,7 +51,11 @@ pub fn make_group(t: &Thread, exceptions: Value) -> PyResult {
 /// `CHECK_EG_MATCH`: the part of `exception` that matches and the rest, each `None` if empty. Checks `classes` too.
 pub fn split_for_except_star(t: &Thread, exception: &Value, classes: &Value) -> PyResult<(Value, Value)> {
     let is_caught = is_caught_by(t, exception, classes)?;
-    if listed(classes).iter().filter_map(as_exception_class).any(|class| class.is_subtype(BaseExceptionGroup::static_type())) {
+    if listed(classes)
+        .iter()
+        .filter_map(as_exception_class)
+        .any(|class| class.is_subtype(BaseExceptionGroup::static_type()))
+    {
         raise!(t, TypeError, "catching ExceptionGroups with except* is not allowed. Use except instead.");
     }
     match (is_caught, exception.is_instance::<BaseExceptionGroup>()) {
@@ -69,7 +73,9 @@ pub fn split_for_except_star(t: &Thread, exception: &Value, classes: &Value) -> 
             let name = exception.type_name();
             match parts.downcast_exact::<Tuple>().map(Tuple::as_slice) {
                 Some([matched, rest, ..]) => Ok((matched.clone(), rest.clone())),
-                Some(short) => raise!(t, TypeError, "{name}.split must return a 2-tuple, got tuple of size {}", short.len()),
+                Some(short) => {
+                    raise!(t, TypeError, "{name}.split must return a 2-tuple, got tuple of size {}", short.len())
+                }
                 None => raise!(t, TypeError, "{name}.split must return a tuple, not {}", parts.type_name()),
             }
         }

@@ -19,7 +19,8 @@ pub fn instantiate(t: &Thread, class: &Type, args: &[Value]) -> PyResult {
     {
         return Ok(exception);
     }
-    let exception = t.preserving_exception(|| ops::call(t, &class.as_value(), Args::new(args)).map_err(|_| t.take_exception()));
+    let exception =
+        t.preserving_exception(|| ops::call(t, &class.as_value(), Args::new(args)).map_err(|_| t.take_exception()));
     match exception {
         Ok(exception) if exception.downcast::<BaseException>().is_some() => Ok(exception),
         Ok(other) => {
@@ -123,7 +124,9 @@ pub fn append_note(t: &Thread, exception: &Value, note: &Str) -> PyResult<()> {
     let Some(notes) = ops::find_attribute(t, exception, intern!("__notes__"))? else {
         return ops::set_attribute(t, exception, intern!("__notes__"), &List::from_vec(vec![note.into()]).into());
     };
-    let Some(notes) = notes.downcast::<List>() else { raise!(t, TypeError, "Cannot add note: __notes__ is not a list") };
+    let Some(notes) = notes.downcast::<List>() else {
+        raise!(t, TypeError, "Cannot add note: __notes__ is not a list")
+    };
     notes.push(note.into());
     Ok(())
 }

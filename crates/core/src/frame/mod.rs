@@ -168,7 +168,8 @@ impl Frame {
 
     /// Whether the variables that count are in registers: in a function, or in a comprehension that was inlined.
     pub fn has_fast_locals(&self) -> bool {
-        let is_live_and_hidden = |slot| self.code.local_kind(slot).contains(LocalKind::HIDDEN) && self.variable(slot).is_some();
+        let is_live_and_hidden =
+            |slot| self.code.local_kind(slot).contains(LocalKind::HIDDEN) && self.variable(slot).is_some();
         self.code.flags.contains(CodeFlags::OPTIMIZED) || (0..self.code.slot_count as usize).any(is_live_and_hidden)
     }
 
@@ -394,7 +395,10 @@ impl Drop for FrameObject {
             // SAFETY: `move_into_object` allocated the frame with this layout.
             unsafe {
                 Frame::finish(self.frame.get());
-                std::alloc::dealloc(self.frame.get().as_ptr().cast(), Layout::from_size_align_unchecked(size, align_of::<Frame>()));
+                std::alloc::dealloc(
+                    self.frame.get().as_ptr().cast(),
+                    Layout::from_size_align_unchecked(size, align_of::<Frame>()),
+                );
             }
         }
     }

@@ -54,13 +54,17 @@ impl FrameStack {
 
     #[cold]
     fn enter_next_chunk(&self, frame_size: usize) {
-        let layout = Layout::array::<usize>((frame_size + size_of::<Chunk>() + 8).max(CHUNK_SIZE) / 8).expect("frames are small");
+        let layout = Layout::array::<usize>((frame_size + size_of::<Chunk>() + 8).max(CHUNK_SIZE) / 8)
+            .expect("frames are small");
         // SAFETY: chunks are ours, and a spare one holds no frames.
         unsafe {
             let mut chunk = self.chunk().map_or(null_mut(), |current| std::mem::take(&mut (*current.as_ptr()).spare));
             if chunk.is_null() || (*chunk).layout != layout {
                 free_chunks(chunk);
-                chunk = NonNull::new(std::alloc::alloc(layout)).unwrap_or_else(|| crate::heap::out_of_memory()).as_ptr().cast();
+                chunk = NonNull::new(std::alloc::alloc(layout))
+                    .unwrap_or_else(|| crate::heap::out_of_memory())
+                    .as_ptr()
+                    .cast();
                 chunk.write(Chunk { below: Self::default(), spare: null_mut(), layout });
             }
             let is_first = self.start.get().is_null();

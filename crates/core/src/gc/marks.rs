@@ -3,8 +3,8 @@
 //! Each candidate's header counts the references that other candidates hold to it. One that has more references than
 //! that is held from outside, and so is all that it leads to. Reference counts are never touched, and no Python runs.
 
-use crate::prelude::*;
 use crate::instance;
+use crate::prelude::*;
 use std::ptr::NonNull;
 use taipan_layout::header::{COLLECTOR_COUNT, COLLECTOR_MARKS, YOUNG};
 
@@ -32,7 +32,8 @@ impl Standing {
     pub fn of(object: &Header) -> Self {
         match object.bits().get() {
             bits if bits & YOUNG != 0 => Self::Young,
-            bits => [Self::Old, Self::Promoted, Self::Frozen, Self::Condemned][((bits & STANDING) >> STANDING_SHIFT) as usize],
+            bits => [Self::Old, Self::Promoted, Self::Frozen, Self::Condemned]
+                [((bits & STANDING) >> STANDING_SHIFT) as usize],
         }
     }
 

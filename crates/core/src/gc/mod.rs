@@ -186,7 +186,9 @@ impl Collector {
 
     fn growth_limit(&self) -> usize {
         match self.thresholds()[0] {
-            threshold if threshold != 0 && self.is_enabled() && !self.running.get() => threshold.saturating_mul(self.backoff.get()),
+            threshold if threshold != 0 && self.is_enabled() && !self.running.get() => {
+                threshold.saturating_mul(self.backoff.get())
+            }
             _ => usize::MAX,
         }
     }

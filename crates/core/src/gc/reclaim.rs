@@ -6,8 +6,8 @@
 use super::marks::{self, Candidates, Standing};
 use super::{COLLECTOR, debug, generation_of};
 use crate::heap::{self, HEAP};
-use crate::prelude::*;
 use crate::instance;
+use crate::prelude::*;
 use crate::weakref::{self, WeakRef};
 use std::time::Instant;
 
@@ -50,7 +50,9 @@ pub fn run(t: &Thread, generation: usize) -> Outcome {
     let examined = candidates.len();
     let mut garbage = candidates.into_unreachable(0);
     if is_debugging(debug::COLLECTABLE) {
-        garbage.iter().for_each(|object| report(t, format_args!("collectable <{} {:#x}>", object.type_name(), object.word())));
+        garbage
+            .iter()
+            .for_each(|object| report(t, format_args!("collectable <{} {:#x}>", object.type_name(), object.word())));
     }
     let callbacks = kill_weak_references(&garbage);
     if !callbacks.is_empty() || garbage.iter().any(|object| object.class().slots().finalize.get().is_some()) {
@@ -76,7 +78,11 @@ fn gather(generation: usize) -> Candidates {
             candidates.add(object);
         }
     };
-    if generation == 0 { HEAP.for_each_in_nursery(consider) } else { HEAP.for_each_collected(consider) }
+    if generation == 0 {
+        HEAP.for_each_in_nursery(consider)
+    } else {
+        HEAP.for_each_collected(consider)
+    }
     HEAP.empty_nursery();
     candidates
 }

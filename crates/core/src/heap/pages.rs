@@ -166,7 +166,10 @@ impl Page {
     fn for_each_object(&self, visit: &mut impl FnMut(&Header)) {
         if self.is_collected() {
             // SAFETY: every cell starts with a reference count, and one that is not zero is an object's.
-            self.cells().map(|cell| unsafe { &*(cell as *const Header) }).filter(|it| it.refcount() != 0).for_each(visit);
+            self.cells()
+                .map(|cell| unsafe { &*(cell as *const Header) })
+                .filter(|it| it.refcount() != 0)
+                .for_each(visit);
         }
     }
 }
@@ -319,7 +322,8 @@ impl Heap {
         let size = size.checked_add(size_of::<LargePrefix>())?;
         // SAFETY: the layout is not empty, and the prefix and the object both lie inside it.
         unsafe {
-            let prefix = NonNull::new(std::alloc::alloc(Layout::from_size_align(size, GRANULE).ok()?))?.cast::<LargePrefix>();
+            let prefix =
+                NonNull::new(std::alloc::alloc(Layout::from_size_align(size, GRANULE).ok()?))?.cast::<LargePrefix>();
             let mut large = self.large.borrow_mut();
             prefix.write(LargePrefix { size, index: if collected { large.len() } else { NOT_COLLECTED } });
             if collected {
@@ -436,7 +440,11 @@ impl Heap {
 
     fn for_each_large(&self, from: usize, visit: impl FnMut(&Header)) {
         // SAFETY: an object leaves the list when it is freed.
-        self.large.borrow()[from..].iter().map(|it| unsafe { it.as_ref() }).filter(|it| it.refcount() != 0).for_each(visit);
+        self.large.borrow()[from..]
+            .iter()
+            .map(|it| unsafe { it.as_ref() })
+            .filter(|it| it.refcount() != 0)
+            .for_each(visit);
     }
 
     /// Declares that no object is young any more.
@@ -450,7 +458,8 @@ impl Heap {
     /// How many objects are in pages.
     pub fn allocated_cells(&self) -> usize {
         // SAFETY: the used part of the reservation is all pages.
-        let pages = (0..self.used.get()).step_by(page::SIZE).map(|at| unsafe { &*((self.start.get() + at) as *const Page) });
+        let pages =
+            (0..self.used.get()).step_by(page::SIZE).map(|at| unsafe { &*((self.start.get() + at) as *const Page) });
         let live = |page: &Page| match page.state.get() {
             State::Current => (page.slack.get() - CURRENT_BIAS) as usize,
             State::Full => page.capacity() - page.capacity() / REUSE_DIVISOR + page.slack.get() as usize,

@@ -158,7 +158,8 @@ fn resolve_relative(t: &Thread, name: &Str, globals: Option<&Value>, level: usiz
 /// The package that the module with these globals belongs to.
 fn package_of(t: &Thread, globals: &Dict) -> PyResult<Option<Ref<Str>>> {
     let get = |name| globals.get_str(name).filter(|value| !value.is_none());
-    let string = |value: Value, what: &str| value.into_ref::<Str>().map_err(|_| error!(t, TypeError, "{what} must be a string"));
+    let string =
+        |value: Value, what: &str| value.into_ref::<Str>().map_err(|_| error!(t, TypeError, "{what} must be a string"));
     let parent = |spec: &Value| ops::get_attribute(t, spec, intern!("parent"));
     match (get(intern!("__package__")), get(intern!("__spec__"))) {
         (Some(package), spec) => {
@@ -174,7 +175,9 @@ fn package_of(t: &Thread, globals: &Dict) -> PyResult<Option<Ref<Str>>> {
         (None, None) => {
             let message = "can't resolve package from __spec__ or __package__, falling back on __name__ and __path__";
             exception::warn(t, exception::ImportWarning::static_type(), message, 1)?;
-            let Some(name) = globals.get_str(intern!("__name__")) else { raise!(t, KeyError, "'__name__' not in globals") };
+            let Some(name) = globals.get_str(intern!("__name__")) else {
+                raise!(t, KeyError, "'__name__' not in globals")
+            };
             let name = string(name, "__name__")?;
             Ok(if globals.get_str(intern!("__path__")).is_some() { Some(name) } else { parent_of(&name) })
         }
@@ -193,7 +196,9 @@ fn without_importlib_frames(t: &Thread, result: PyResult) -> PyResult {
                 let code = entry.frame.frame().code.clone();
                 let file = code.filename.get();
                 kept.push(entry);
-                if !file.equals("<frozen importlib._bootstrap>") && !file.equals("<frozen importlib._bootstrap_external>") {
+                if !file.equals("<frozen importlib._bootstrap>")
+                    && !file.equals("<frozen importlib._bootstrap_external>")
+                {
                     run_start = kept.len();
                 } else if always || code.name.equals("_call_with_frames_removed") {
                     kept.truncate(run_start);

@@ -29,7 +29,13 @@ pub fn import_from(t: &Thread, module: &Value, name: &Str) -> PyResult {
     }))
 }
 
-fn describe_missing(t: &Thread, name: &Str, module: Option<&Str>, spec: Option<&Value>, origin: Option<&Str>) -> PyResult<String> {
+fn describe_missing(
+    t: &Thread,
+    name: &Str,
+    module: Option<&Str>,
+    spec: Option<&Value>,
+    origin: Option<&Str>,
+) -> PyResult<String> {
     let module = module.unwrap_or(intern!("<unknown module name>")).as_value();
     let (suspicion, is_circular) = (Suspicion::of(t, &module, origin)?, is_initializing(t, spec)?);
     let (name, module) = (ops::repr(t, &name.as_value())?, ops::repr(t, &module)?);
@@ -57,7 +63,9 @@ pub fn import_star(t: &Thread, module: &Value, namespace: &Value) -> PyResult<()
     let listed = ops::find_attribute(t, module, intern!("__all__"))?;
     let names = match &listed {
         Some(names) if names.is_instance::<Dict>() => raise!(t, TypeError, "{} is not a sequence", names.type_name()),
-        Some(names) if !ops::is_sequence(names) => raise!(t, TypeError, "'{}' object does not support indexing", names.type_name()),
+        Some(names) if !ops::is_sequence(names) => {
+            raise!(t, TypeError, "'{}' object does not support indexing", names.type_name())
+        }
         Some(names) => names.clone(),
         None => match t.catch::<AttributeError, _>(ops::get_attribute(t, module, intern!("__dict__")))? {
             Some(dict) => List::from_vec(ops::collect(t, &call_method!(t, &dict, "keys")?)?).into(),

@@ -33,7 +33,9 @@ impl Suspicion {
         let module = origin.strip_suffix(b"/__init__.py").unwrap_or(&origin);
         let folder = module.iter().rposition(|&byte| byte == b'/').map(|slash| &module[..slash]);
         let first_path = match first_path.to_os_bytes(t)? {
-            path if path.is_empty() => std::env::current_dir().unwrap_or_default().into_os_string().into_encoded_bytes(),
+            path if path.is_empty() => {
+                std::env::current_dir().unwrap_or_default().into_os_string().into_encoded_bytes()
+            }
             path => path,
         };
         if folder != Some(&first_path) {

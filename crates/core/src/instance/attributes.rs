@@ -22,7 +22,8 @@ pub struct Attributes {
     inline: [Field; 0],
 }
 
-const _: () = assert!(offset_of!(Attributes, spill) == layout::SPILL && offset_of!(Attributes, inline) == layout::INLINE);
+const _: () =
+    assert!(offset_of!(Attributes, spill) == layout::SPILL && offset_of!(Attributes, inline) == layout::INLINE);
 
 /// Means nothing else for a dict, and is cleared when C sees the object.
 const IDENTITY_UNSEEN: u32 = header::MAY_HOLD_IMMEDIATES;
@@ -136,7 +137,10 @@ impl Attributes {
     /// Moves the attributes under `root`, all but one, which is returned.
     fn rebuild(&self, root: &Shape, without: Option<&Str>) -> Option<Value> {
         let (mut kept, mut removed) = (Vec::with_capacity(self.shape().len()), None);
-        self.drain(root, |name, value| if without == Some(name) { removed = Some(value) } else { kept.push((name.to_ref(), value)) });
+        self.drain(
+            root,
+            |name, value| if without == Some(name) { removed = Some(value) } else { kept.push((name.to_ref(), value)) },
+        );
         kept.into_iter().for_each(|(name, value)| self.set(&name, value));
         removed
     }
@@ -145,7 +149,10 @@ impl Attributes {
         let shape = self.shape();
         let Some(location) = shape.find(name) else { return self.dictionary()?.remove_str(name) };
         match shape.parent() {
-            Some(parent) if location == shape.location(parent.len()) && spill_capacity(parent.spilled()) == spill_capacity(shape.spilled()) => {
+            Some(parent)
+                if location == shape.location(parent.len())
+                    && spill_capacity(parent.spilled()) == spill_capacity(shape.spilled()) =>
+            {
                 self.shape.set(NonNull::from(parent));
                 // SAFETY: the last slot held a value, which the parent shape disowns.
                 Some(unsafe { self.address(location).cast::<Value>().read() })
@@ -170,7 +177,10 @@ impl Attributes {
     pub(super) fn consider_leaving_dict(&self) {
         let is_private = |dict: &&Dict| {
             let header = dict.header();
-            header.refcount() == 1 && header.bits().get() & IDENTITY_UNSEEN != 0 && dict.has_only_string_keys() && !dict.watched().get()
+            header.refcount() == 1
+                && header.bits().get() & IDENTITY_UNSEEN != 0
+                && dict.has_only_string_keys()
+                && !dict.watched().get()
         };
         if let Some(dict) = self.dictionary().filter(is_private).filter(|dict| dict.is_exact())
             && self.shape().earn_move(dict.len())
@@ -223,7 +233,10 @@ impl Attributes {
         let shape = self.shape();
         // SAFETY: nothing can reach the instance while its values go.
         unsafe {
-            let inline = std::ptr::slice_from_raw_parts_mut(self.address(Location::Inline(0)), shape.len().min(shape.inline_capacity()));
+            let inline = std::ptr::slice_from_raw_parts_mut(
+                self.address(Location::Inline(0)),
+                shape.len().min(shape.inline_capacity()),
+            );
             inline.drop_in_place();
             if !self.spill.get().is_null() {
                 self.drop_spill();

@@ -34,12 +34,23 @@ pub(crate) struct Storage {
 impl Storage {
     pub(crate) fn native(payload_size: usize, payload_varies: bool, dict_offset: usize) -> Self {
         let (slots_start, slots_end, shapes) = (payload_size, payload_size, Shapes::default());
-        Self { attributes_offset: 0, has_attributes: false, payload_varies, slots_start, slots_end, dict_offset, shapes }
+        Self {
+            attributes_offset: 0,
+            has_attributes: false,
+            payload_varies,
+            slots_start,
+            slots_end,
+            dict_offset,
+            shapes,
+        }
     }
 
     /// The storage of a subclass, whose slots end at `slots_end`.
     pub(crate) fn derive(&self, slots_end: usize, has_attributes: bool) -> Self {
-        assert!(!self.payload_varies || slots_end == self.slots_start, "a class whose size varies declares `item_size`");
+        assert!(
+            !self.payload_varies || slots_end == self.slots_start,
+            "a class whose size varies declares `item_size`"
+        );
         let attributes_offset = if has_attributes && !self.payload_varies { slots_end } else { 0 };
         Self { attributes_offset, has_attributes, slots_end, shapes: Shapes::default(), ..*self }
     }
@@ -323,7 +334,8 @@ pub fn set_dict(t: &Thread, object: &Value, dict: Option<&Value>) -> PyResult<()
     if object.is_instance::<Module>() {
         raise!(t, AttributeError, "readonly attribute");
     }
-    let refuse = |given: &Value| error!(t, TypeError, "__dict__ must be set to a dictionary, not a '{}'", given.type_name());
+    let refuse =
+        |given: &Value| error!(t, TypeError, "__dict__ must be set to a dictionary, not a '{}'", given.type_name());
     let dict = dict.map(|given| given.downcast().map(Dict::to_ref).ok_or_else(|| refuse(given))).transpose()?;
     match (attributes(object), native_dict(object)) {
         (Some(attributes), _) => attributes.replace(dict),

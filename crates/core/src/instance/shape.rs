@@ -163,7 +163,8 @@ impl Shape {
     #[inline]
     fn branch(&self, name: &Str) -> Option<&Shape> {
         let branches = self.branches.borrow();
-        let found = branches.iter().find(|shape| shape.added.as_deref().is_some_and(|added| std::ptr::eq(added, name)))?;
+        let found =
+            branches.iter().find(|shape| shape.added.as_deref().is_some_and(|added| std::ptr::eq(added, name)))?;
         // SAFETY: a branch is boxed, and lives as long as its parent.
         Some(unsafe { &*std::ptr::from_ref::<Shape>(found) })
     }
@@ -177,7 +178,10 @@ impl Shape {
         if let Some(known) = self.branch(&name) {
             return Some(known);
         }
-        if self.len() == MOST_NAMES || shapes.count.get() == MOST_SHAPES || self.branches.borrow().len() == MOST_BRANCHES {
+        if self.len() == MOST_NAMES
+            || shapes.count.get() == MOST_SHAPES
+            || self.branches.borrow().len() == MOST_BRANCHES
+        {
             return None;
         }
         shapes.count.set(shapes.count.get() + 1);
@@ -263,7 +267,8 @@ impl Type {
         let mut declared = hashbrown::HashSet::new();
         for class in classes_in(&self.mro()).filter(|class| class.is_heap()) {
             let names = class.dict().get_str(intern!("__static_attributes__"));
-            declared.extend(names.iter().filter_map(Value::downcast::<Tuple>).flat_map(Tuple::as_slice).map(Value::word));
+            declared
+                .extend(names.iter().filter_map(Value::downcast::<Tuple>).flat_map(Tuple::as_slice).map(Value::word));
         }
         let wanted = declared.len().min(MOST_DECLARED_SLOTS).max(self.shapes().deepest.get().min(MOST_LEARNT_SLOTS));
         let root = self.root_with_capacity(self.info().storage.round_capacity(wanted));

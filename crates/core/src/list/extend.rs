@@ -1,17 +1,18 @@
 //! Adding many items to a list at once.
 
 use super::List;
+use crate::Range;
 use crate::dict::{DictItemIterator, DictKeyIterator, DictValueIterator};
 use crate::prelude::*;
 use crate::set::SetIterator;
-use crate::Range;
 
 /// An endless iterable can be interrupted after each so many items.
 const ITEMS_PER_POLL: usize = 1 << 16;
 
 impl List {
     pub fn extend(&self, t: &Thread, iterable: &Value) -> PyResult<()> {
-        if let Some(list) = iterable.downcast_exact::<Self>().or_else(|| iterable.is(&self.as_value()).then_some(self)) {
+        if let Some(list) = iterable.downcast_exact::<Self>().or_else(|| iterable.is(&self.as_value()).then_some(self))
+        {
             return self.append_copies(t, list, 1);
         }
         if let Some(tuple) = iterable.downcast_exact::<Tuple>() {

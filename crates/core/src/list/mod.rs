@@ -11,9 +11,9 @@ mod sort;
 
 pub use iterator::{CallableIterator, ListIterator, SequenceIterator};
 
+use crate::heap;
 use crate::hooks::Hook;
 use crate::prelude::*;
-use crate::heap;
 use crate::tuple::slots;
 use std::cell::Cell;
 use std::mem::offset_of;
@@ -88,7 +88,10 @@ impl List {
             0 => NonNull::dangling(),
             _ => block::allocate(capacity.checked_mul(size_of::<Value>())?)?.cast(),
         };
-        Some(Self { header: Header::new(), len: Cell::new(0), items: Cell::new(items), capacity: Cell::new(capacity) }.allocate())
+        Some(
+            Self { header: Header::new(), len: Cell::new(0), items: Cell::new(items), capacity: Cell::new(capacity) }
+                .allocate(),
+        )
     }
 
     #[inline(always)]

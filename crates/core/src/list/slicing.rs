@@ -94,7 +94,14 @@ impl List {
 
     /// Replaces the `removed` items from `start` on with a different number of others.
     #[inline(never)]
-    fn splice(&self, t: &Thread, start: usize, removed: usize, source: &[Value], displaced: &mut Displaced) -> PyResult<()> {
+    fn splice(
+        &self,
+        t: &Thread,
+        start: usize,
+        removed: usize,
+        source: &[Value],
+        displaced: &mut Displaced,
+    ) -> PyResult<()> {
         self.reserve(t, source.len().saturating_sub(removed))?;
         let following = self.len() - start - removed;
         // SAFETY: there is room for the new length. The removed items are moved out, those that follow move to their new

@@ -9,7 +9,8 @@ use crate::prelude::*;
 use std::ptr::NonNull;
 
 /// Stands for the items of a list that is being sorted. Any change to the list replaces it.
-const BEING_SORTED: NonNull<Value> = NonNull::without_provenance(std::num::NonZero::new(2 * align_of::<Value>()).unwrap());
+const BEING_SORTED: NonNull<Value> =
+    NonNull::without_provenance(std::num::NonZero::new(2 * align_of::<Value>()).unwrap());
 
 impl List {
     pub fn sort(&self, t: &Thread, key: Option<&Value>, reverse: bool) -> PyResult<()> {

@@ -42,9 +42,13 @@ fn explain(t: &Thread, this: &Module, name: &Str) -> PyResult<String> {
             false => plain,
         },
         (Some(origin), Suspicion::MayHideLibrary) => {
-            format!("{plain} (consider renaming '{origin}' if it has the same name as a library you intended to import)")
+            format!(
+                "{plain} (consider renaming '{origin}' if it has the same name as a library you intended to import)"
+            )
         }
-        (Some(origin), _) => format!("partially initialized module '{module}' from '{origin}' has no attribute '{name}' {circular}"),
+        (Some(origin), _) => {
+            format!("partially initialized module '{module}' from '{origin}' has no attribute '{name}' {circular}")
+        }
         (None, _) => format!("partially initialized {plain} {circular}"),
     })
 }
@@ -53,4 +57,3 @@ fn is_loading_submodule(t: &Thread, spec: &Value, name: &Str) -> PyResult<bool> 
     let loading = ops::find_attribute(t, spec, intern!("_uninitialized_submodules"))?;
     loading.map_or(Ok(false), |loading| ops::contains(t, &loading, &name.as_value()))
 }
-

@@ -33,7 +33,8 @@ impl Module {
     fn make(class: &Type, dict: Ref<Dict>, definition: Option<&'static ModuleDef>) -> Ref<Self> {
         let (c_definition, c_state) = Default::default();
         let dict = Field::new(Some(dict));
-        Self { header: Header::new(), dict, c_definition, c_state, definition, executed: Cell::new(false) }.allocate_as(class)
+        Self { header: Header::new(), dict, c_definition, c_state, definition, executed: Cell::new(false) }
+            .allocate_as(class)
     }
 
     /// An instance of `class` with nothing in it, not even a name.

@@ -33,7 +33,12 @@ pub(super) fn wrong_count(t: &Thread, name: &str, given: usize, least: usize, mo
 
 impl Signature {
     #[inline(always)]
-    pub fn bind<'a, const N: usize>(&self, t: &Thread, this: &Value, args: Args<'a>) -> PyResult<[Option<&'a Value>; N]> {
+    pub fn bind<'a, const N: usize>(
+        &self,
+        t: &Thread,
+        this: &Value,
+        args: Args<'a>,
+    ) -> PyResult<[Option<&'a Value>; N]> {
         let given = args.values().len().min(self.positional);
         if !args.has_keywords() && (self.varargs || given == args.values().len()) && self.required >> given == 0 {
             return Ok(std::array::from_fn(|index| args.values().get(index).filter(|_| index < self.positional)));
@@ -63,7 +68,13 @@ impl Signature {
     }
 
     #[inline(never)]
-    fn bind_slowly<'a>(&self, t: &Thread, this: &Value, args: Args<'a>, bound: &mut [Option<&'a Value>]) -> PyResult<()> {
+    fn bind_slowly<'a>(
+        &self,
+        t: &Thread,
+        this: &Value,
+        args: Args<'a>,
+        bound: &mut [Option<&'a Value>],
+    ) -> PyResult<()> {
         if self.positional_only == self.parameters.len() && !self.varkeywords {
             return Err(self.reject_positional_call(t, this, args));
         }
@@ -87,7 +98,9 @@ impl Signature {
             raise!(t, TypeError, "argument for {name}() given by name ('{keyword}') and position ({})", index + 1);
         }
         match unknown {
-            Some(keyword) => Err(unexpected_keyword(t, name, keyword, self.parameters[self.positional_only..].iter().copied())),
+            Some(keyword) => {
+                Err(unexpected_keyword(t, name, keyword, self.parameters[self.positional_only..].iter().copied()))
+            }
             None => Ok(()),
         }
     }
@@ -103,10 +116,17 @@ impl Signature {
                 0 => raise!(t, TypeError, "{name}() takes no positional arguments"),
                 most => (if least < most { "at most" } else { "exactly" }, most),
             },
-            needed if positional < needed => (if needed < self.positional || self.varargs { "at least" } else { "exactly" }, needed),
+            needed if positional < needed => {
+                (if needed < self.positional || self.varargs { "at least" } else { "exactly" }, needed)
+            }
             _ => return Ok(()),
         };
-        raise!(t, TypeError, "{name}() takes {bound} {expected} positional argument{} ({positional} given)", plural(expected))
+        raise!(
+            t,
+            TypeError,
+            "{name}() takes {bound} {expected} positional argument{} ({positional} given)",
+            plural(expected)
+        )
     }
 
     /// The error of a function without keyword parameters, whose arguments did not fit.
@@ -134,7 +154,9 @@ impl Signature {
             });
         }
         let declares = |member: &Member| match member {
-            Member::Method(NativeFunction { name, .. }) | Member::ClassMethod(NativeFunction { name, .. }) => *name == self.name,
+            Member::Method(NativeFunction { name, .. }) | Member::ClassMethod(NativeFunction { name, .. }) => {
+                *name == self.name
+            }
             _ => false,
         };
         let classes = this.downcast::<Type>().into_iter().chain([this.class()]);
@@ -146,9 +168,16 @@ impl Signature {
 
 /// The error for a keyword that names no parameter, with the nearest one that does.
 #[cold]
-pub fn unexpected_keyword<'a>(t: &Thread, function: &str, keyword: &Str, known: impl Iterator<Item = &'a str>) -> Raised {
+pub fn unexpected_keyword<'a>(
+    t: &Thread,
+    function: &str,
+    keyword: &Str,
+    known: impl Iterator<Item = &'a str>,
+) -> Raised {
     match crate::suggestion::closest(&keyword.to_string(), known) {
-        Some(near) => error!(t, TypeError, "{function}() got an unexpected keyword argument '{keyword}'. Did you mean '{near}'?"),
+        Some(near) => {
+            error!(t, TypeError, "{function}() got an unexpected keyword argument '{keyword}'. Did you mean '{near}'?")
+        }
         None => error!(t, TypeError, "{function}() got an unexpected keyword argument '{keyword}'"),
     }
 }
@@ -171,7 +200,12 @@ impl Parameter {
 
     #[cold]
     pub fn wrong_type(self, t: &Thread, expected: &str, given: &Value) -> Raised {
-        error!(t, TypeError, "{self} must be {expected}, not {}", if given.is_none() { "None" } else { given.type_name() })
+        error!(
+            t,
+            TypeError,
+            "{self} must be {expected}, not {}",
+            if given.is_none() { "None" } else { given.type_name() }
+        )
     }
 }
 

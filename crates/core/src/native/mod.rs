@@ -149,7 +149,11 @@ impl Layout {
             dict_offset,
             collected: T::COLLECTED,
             // SAFETY: here and below, callers pass an object that starts with a `T`.
-            variable_size: if T::VARIABLE_SIZE { Some(|it| unsafe { it.cast::<T>().as_ref() }.payload_size()) } else { None },
+            variable_size: if T::VARIABLE_SIZE {
+                Some(|it| unsafe { it.cast::<T>().as_ref() }.payload_size())
+            } else {
+                None
+            },
             // SAFETY: as above.
             trace: |it, visit| unsafe { it.cast::<T>().as_ref() }.trace(visit),
             // SAFETY: as above, and nothing else can reach an object that is being severed.

@@ -171,7 +171,8 @@ pub fn to_f64(t: &Thread, value: &Value) -> PyResult<f64> {
 fn object_to_f64(t: &Thread, value: &Value) -> PyResult<f64> {
     match as_f64(value) {
         Some(number) => Ok(number),
-        None => convert_real(t, value)?.ok_or_else(|| error!(t, TypeError, "must be real number, not {}", value.type_name())),
+        None => convert_real(t, value)?
+            .ok_or_else(|| error!(t, TypeError, "must be real number, not {}", value.type_name())),
     }
 }
 

@@ -55,7 +55,10 @@ const fn tag(negative: bool, len: usize) -> usize {
 
 impl BoxedInt {
     const fn boolean(truth: bool) -> StaticInt {
-        StaticInt(Self { header: Header::immortal(Bool::TYPE), tag: Cell::new(tag(false, truth as usize)) }, truth as u32)
+        StaticInt(
+            Self { header: Header::immortal(Bool::TYPE), tag: Cell::new(tag(false, truth as usize)) },
+            truth as u32,
+        )
     }
 
     /// The magnitude is for the caller to write.
@@ -102,7 +105,9 @@ impl BoxedInt {
         // C reads the first digit even of zero.
         let digits = digits.chain(value.magnitude.is_empty().then_some(0));
         // SAFETY: the caller's promise.
-        digits.enumerate().for_each(|(at, digit)| unsafe { self.magnitude::<u32>().cast::<u32>().add(at).write(digit) });
+        digits
+            .enumerate()
+            .for_each(|(at, digit)| unsafe { self.magnitude::<u32>().cast::<u32>().add(at).write(digit) });
     }
 
     /// Gives the int the layout that C reads.

@@ -67,7 +67,12 @@ pub fn parse_int(t: &Thread, value: &Value, base: u32) -> PyResult<Option<Value>
         }
     };
     let shown = ops::repr(t, &culprit)?;
-    raise!(t, ValueError, "invalid literal for int() with base {base}: {}", shown.as_text().slice(..shown.len().min(SHOWN)))
+    raise!(
+        t,
+        ValueError,
+        "invalid literal for int() with base {base}: {}",
+        shown.as_text().slice(..shown.len().min(SHOWN))
+    )
 }
 
 /// `float(value)`, for an object that holds text or bytes.

@@ -64,8 +64,12 @@ fn sequence_operator(t: &Thread, op: BinaryOp, a: &Value, b: &Value) -> PyResult
         BinaryOp::InplaceAdd if let Some(concat) = left.inplace_concat.get() => concat(t, a, b),
         BinaryOp::Add | BinaryOp::InplaceAdd if let Some(concat) = left.concat.get() => concat(t, a, b),
         BinaryOp::InplaceMultiply if let Some(function) = left.inplace_repeat.get() => repeat(t, function, a, b),
-        BinaryOp::Multiply | BinaryOp::InplaceMultiply if let Some(function) = left.repeat.get() => repeat(t, function, a, b),
-        BinaryOp::Multiply | BinaryOp::InplaceMultiply if let Some(function) = right.repeat.get() => repeat(t, function, b, a),
+        BinaryOp::Multiply | BinaryOp::InplaceMultiply if let Some(function) = left.repeat.get() => {
+            repeat(t, function, a, b)
+        }
+        BinaryOp::Multiply | BinaryOp::InplaceMultiply if let Some(function) = right.repeat.get() => {
+            repeat(t, function, b, a)
+        }
         _ => Err(unsupported(t, op.text(), a, b)),
     }
 }

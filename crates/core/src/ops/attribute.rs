@@ -13,7 +13,12 @@ pub fn attribute_name<'a>(t: &Thread, name: &'a Value) -> PyResult<&'a Str> {
 #[inline]
 fn through_slot(t: &Thread, object: &Value, name: &Str) -> PyResult {
     t.check_stack(" while getting an attribute")?;
-    object.class().slots().get_attribute.get().map_or_else(|| Err(no_attribute(t, object, name)), |get| get(t, object, name))
+    object
+        .class()
+        .slots()
+        .get_attribute
+        .get()
+        .map_or_else(|| Err(no_attribute(t, object, name)), |get| get(t, object, name))
 }
 
 #[inline]
@@ -47,7 +52,8 @@ pub fn find_attribute(t: &Thread, object: &Value, name: &Str) -> PyResult<Option
 /// As `get_attribute`, but leaves a method unbound.
 pub fn get_method(t: &Thread, object: &Value, name: &Str) -> PyResult<Method> {
     if matches!(object.class().attribute_access(), AttributeAccess::Generic | AttributeAccess::GenericThenGetattr)
-        && let Some(found) = object.class().lookup(name).filter(|found| found.class().has_flag(flags::METHOD_DESCRIPTOR))
+        && let Some(found) =
+            object.class().lookup(name).filter(|found| found.class().has_flag(flags::METHOD_DESCRIPTOR))
     {
         return Ok(instance::find(t, object, name)?.map_or(Method::Unbound(found), Method::Bound));
     }
@@ -102,7 +108,9 @@ pub fn generic_set_attribute(t: &Thread, object: &Value, name: &Str, value: Opti
         (None, _) => {
             let dict = instance::dict(object).ok_or_else(|| nowhere_to_store(t, object, name, found.is_some()))?;
             match value {
-                Some(value) => return dict.set(t, if name.is_exact() { name.intern().into() } else { name.into() }, value.clone()),
+                Some(value) => {
+                    return dict.set(t, if name.is_exact() { name.intern().into() } else { name.into() }, value.clone());
+                }
                 None => dict.remove(t, &name.as_value())?,
             }
         }
@@ -112,7 +120,12 @@ pub fn generic_set_attribute(t: &Thread, object: &Value, name: &Str, value: Opti
 
 #[cold]
 pub fn no_attribute(t: &Thread, object: &Value, name: &Str) -> Raised {
-    exception::attribute_error(t, object, name, format_args!("'{}' object has no attribute '{name}'", object.type_name()))
+    exception::attribute_error(
+        t,
+        object,
+        name,
+        format_args!("'{}' object has no attribute '{name}'", object.type_name()),
+    )
 }
 
 #[cold]
@@ -121,6 +134,7 @@ fn nowhere_to_store(t: &Thread, object: &Value, name: &Str, is_on_class: bool) -
     if is_on_class {
         return error!(t, AttributeError, "'{class}' object attribute '{name}' is read-only");
     }
-    let reason = if object.class().has_generic_set_attribute() { " and no __dict__ for setting new attributes" } else { "" };
+    let reason =
+        if object.class().has_generic_set_attribute() { " and no __dict__ for setting new attributes" } else { "" };
     exception::attribute_error(t, object, name, format_args!("'{class}' object has no attribute '{name}'{reason}"))
 }

@@ -81,7 +81,9 @@ impl Method {
         }
         match (args.values(), args.names()) {
             ([], _) => call(t, function, Args::new(std::slice::from_ref(receiver))),
-            ([only], names) => call(t, function, Args::with_names(Borrowed::as_values(&[receiver.borrowed(), only.borrowed()]), names)),
+            ([only], names) => {
+                call(t, function, Args::with_names(Borrowed::as_values(&[receiver.borrowed(), only.borrowed()]), names))
+            }
             _ => args.with_first(receiver, |args| call(t, function, args)),
         }
     }
@@ -107,7 +109,9 @@ pub fn get_special(t: &Thread, object: &Value, name: &Str) -> PyResult<Method> {
 #[inline(always)]
 pub fn call_special(t: &Thread, object: &Value, name: &Str, arguments: &[Value]) -> PyResult {
     match object.class().lookup(name) {
-        Some(found) if found.is_exactly::<Function>() && arguments.len() <= 2 => call_function_on(t, &found, object, arguments),
+        Some(found) if found.is_exactly::<Function>() && arguments.len() <= 2 => {
+            call_function_on(t, &found, object, arguments)
+        }
         _ => call_any_special(t, object, name, arguments),
     }
 }
@@ -120,6 +124,10 @@ fn call_any_special(t: &Thread, object: &Value, name: &Str, arguments: &[Value])
 /// Calls a Python function as a method, with at most two more arguments.
 #[inline(always)]
 pub(crate) fn call_function_on(t: &Thread, function: &Value, receiver: &Value, arguments: &[Value]) -> PyResult {
-    let all = [receiver.borrowed(), arguments.first().unwrap_or(receiver).borrowed(), arguments.get(1).unwrap_or(receiver).borrowed()];
+    let all = [
+        receiver.borrowed(),
+        arguments.first().unwrap_or(receiver).borrowed(),
+        arguments.get(1).unwrap_or(receiver).borrowed(),
+    ];
     call(t, function, Args::new(Borrowed::as_values(&all[..=arguments.len()])))
 }

@@ -70,7 +70,14 @@ fn compare_objects(t: &Thread, a: &Value, b: &Value, op: Comparison) -> PyResult
         attempt!(second.class().slots().compare.get(), t, second, first, asked.reflected());
     }
     if !op.is_equality() {
-        raise!(t, TypeError, "'{}' not supported between instances of '{}' and '{}'", op.symbol(), a.type_name(), b.type_name());
+        raise!(
+            t,
+            TypeError,
+            "'{}' not supported between instances of '{}' and '{}'",
+            op.symbol(),
+            a.type_name(),
+            b.type_name()
+        );
     }
     Ok(Value::bool(a.is(b) == (op == Comparison::Eq)))
 }

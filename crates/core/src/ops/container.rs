@@ -24,7 +24,8 @@ pub fn length_hint(t: &Thread, value: &Value, default: usize) -> PyResult<usize>
     if !number::is_int(&hint) {
         raise!(t, TypeError, "__length_hint__ must be an integer, not {}", hint.type_name());
     }
-    usize::try_from(number::to_isize(t, &hint)?).map_err(|_| error!(t, ValueError, "__length_hint__() should return >= 0"))
+    usize::try_from(number::to_isize(t, &hint)?)
+        .map_err(|_| error!(t, ValueError, "__length_hint__() should return >= 0"))
 }
 
 #[inline]
@@ -33,7 +34,9 @@ pub fn get_item(t: &Thread, container: &Value, key: &Value) -> PyResult {
 }
 
 fn subscript_class(t: &Thread, object: &Value, key: &Value) -> PyResult {
-    let Some(class) = object.downcast::<Type>() else { raise!(t, TypeError, "'{}' object is not subscriptable", object.type_name()) };
+    let Some(class) = object.downcast::<Type>() else {
+        raise!(t, TypeError, "'{}' object is not subscriptable", object.type_name())
+    };
     if class.is(Type::static_type()) {
         return GENERIC_ALIAS.get()(t, object, key);
     }
@@ -57,8 +60,15 @@ pub fn set_item(t: &Thread, container: &Value, key: &Value, value: &Value) -> Py
 pub fn delete_item(t: &Thread, container: &Value, key: &Value) -> PyResult<()> {
     let slots = container.class().slots();
     let Some(assign) = slots.set_item.get() else {
-        let is_indexed = number::has_index(key) && (container.class().is_heap() || slots.has(SlotId::length) || slots.has(SlotId::contains));
-        raise!(t, TypeError, "'{}' object {} support item deletion", container.type_name(), if is_indexed { "doesn't" } else { "does not" });
+        let is_indexed = number::has_index(key)
+            && (container.class().is_heap() || slots.has(SlotId::length) || slots.has(SlotId::contains));
+        raise!(
+            t,
+            TypeError,
+            "'{}' object {} support item deletion",
+            container.type_name(),
+            if is_indexed { "doesn't" } else { "does not" }
+        );
     };
     assign(t, container, key, None)
 }

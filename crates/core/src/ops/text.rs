@@ -4,9 +4,13 @@ use crate::prelude::*;
 use crate::types::UnaryFn;
 
 fn render(t: &Thread, value: &Value, slot: Option<UnaryFn>, method: &str, place: &str) -> PyResult<Ref<Str>> {
-    let Some(render) = slot else { return Ok(Str::new(&format!("<{} object at {:#x}>", value.type_name(), value.word()))) };
+    let Some(render) = slot else {
+        return Ok(Str::new(&format!("<{} object at {:#x}>", value.type_name(), value.word())));
+    };
     t.check_stack(place)?;
-    render(t, value)?.into_ref().map_err(|other| error!(t, TypeError, "{method} returned non-string (type {})", other.type_name()))
+    render(t, value)?
+        .into_ref()
+        .map_err(|other| error!(t, TypeError, "{method} returned non-string (type {})", other.type_name()))
 }
 
 pub fn repr(t: &Thread, value: &Value) -> PyResult<Ref<Str>> {

@@ -27,7 +27,8 @@ impl SetIterator {
     }
 
     pub fn duplicate(&self) -> Ref<Self> {
-        let (position, expected_len, remaining) = (self.position.clone(), self.expected_len.clone(), self.remaining.clone());
+        let (position, expected_len, remaining) =
+            (self.position.clone(), self.expected_len.clone(), self.remaining.clone());
         let set = Field::new(self.set.get());
         Self { header: Header::new(), set, table: self.table, position, expected_len, remaining }.allocate()
     }

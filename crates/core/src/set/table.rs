@@ -201,14 +201,18 @@ impl Table {
                 let slot = unsafe { self.slot(probe.at) };
                 match &slot.item {
                     Some(_) if slot.hash != hash => {}
-                    Some(stored) => match plainly_equal(stored, item).map_or_else(|| self.ask(t, probe.at, item), |it| Ok(Some(it)))? {
+                    Some(stored) => match plainly_equal(stored, item)
+                        .map_or_else(|| self.ask(t, probe.at, item), |it| Ok(Some(it)))?
+                    {
                         Some(true) => return Ok(Place::Found(probe.at)),
                         Some(false) => {}
                         None => continue 'again,
                     },
                     None if slot.hash == VACATED => vacated = Some(probe.at),
                     // A comparison may have filled the vacated slot since.
-                    None => return Ok(Place::Absent(vacated.filter(|&at| self.item_at(at).is_none()).unwrap_or(probe.at))),
+                    None => {
+                        return Ok(Place::Absent(vacated.filter(|&at| self.item_at(at).is_none()).unwrap_or(probe.at)));
+                    }
                 }
                 probe.advance();
             }
@@ -244,7 +248,8 @@ impl Table {
         let Place::Absent(at) = self.locate(t, &item, hash)? else { return Ok(()) };
         self.prepare_to_fill(t)?;
         // SAFETY: the table has a block, and the place is in it. The slot that is replaced holds nothing to drop.
-        let was_unused = std::mem::ManuallyDrop::new(unsafe { self.toggle(at, Slot { item: Some(item), hash }) }).hash != VACATED;
+        let was_unused =
+            std::mem::ManuallyDrop::new(unsafe { self.toggle(at, Slot { item: Some(item), hash }) }).hash != VACATED;
         self.len.set(self.len.get() + 1);
         self.occupied.set(self.occupied.get() + usize::from(was_unused));
         if was_unused && self.is_crowded_by(0) { self.grow_after_filling(t, at) } else { Ok(()) }

@@ -41,7 +41,9 @@ impl Utf8Cache {
 impl Str {
     #[inline(always)]
     fn head(len: usize, width: Width, form: u32) -> Self {
-        let bits = form | (width.unit_size() as u32) << state::KIND_SHIFT | if width == Width::Ascii { state::ASCII } else { 0 };
+        let bits = form
+            | (width.unit_size() as u32) << state::KIND_SHIFT
+            | if width == Width::Ascii { state::ASCII } else { 0 };
         Self { header: Header::new(), len: Cell::new(len), hash: Cell::new(-1), state: Cell::new(bits) }
     }
 
@@ -180,7 +182,8 @@ impl Str {
         words.try_reserve_exact(count).fits(t)?;
         words.resize(count, 0u32);
         let characters = Box::into_raw(words.into_boxed_slice()).cast();
-        let payload = SubclassStr { base: Self::head(self.len(), self.width(), 0), utf8: Utf8Cache::empty(), characters };
+        let payload =
+            SubclassStr { base: Self::head(self.len(), self.width(), 0), utf8: Utf8Cache::empty(), characters };
         // SAFETY: a `SubclassStr` starts with a `Str`, and nothing else has seen it yet.
         unsafe {
             let string = Ref::<Self>::from_raw(payload.allocate_as(class).into_raw().cast());
@@ -288,7 +291,8 @@ impl Str {
 
     /// `this + tail`, in place when nothing else refers to `this`, so that repeated appending is linear.
     pub fn append(t: &Thread, this: Ref<Self>, tail: &Str) -> PyResult<Ref<Self>> {
-        let is_private = this.header.refcount() == 1 && this.state.get() & (state::COMPACT | state::INTERNED) == state::COMPACT;
+        let is_private =
+            this.header.refcount() == 1 && this.state.get() & (state::COMPACT | state::INTERNED) == state::COMPACT;
         if !is_private || ptr::eq(&*this, tail) {
             return this.add(t, tail);
         }

@@ -22,7 +22,11 @@ pub fn error_arguments(encoding: &str, object: Value, fault: &Fault) -> [Value; 
 
 #[cold]
 pub fn encode_error(t: &Thread, encoding: &str, text: &Str, fault: &Fault) -> Raised {
-    exception::raise_with(t, exception::UnicodeEncodeError::static_type(), &error_arguments(encoding, text.to_value(), fault))
+    exception::raise_with(
+        t,
+        exception::UnicodeEncodeError::static_type(),
+        &error_arguments(encoding, text.to_value(), fault),
+    )
 }
 
 impl Str {
@@ -45,7 +49,8 @@ impl Str {
         Self::from_ascii_bytes(bytes).unwrap_or_else(|| {
             let (mut text, mut at) = (TextBuf::new(), 0);
             while let Err(Fault { range, .. }) = utf8::decode(bytes, at, true, &mut text) {
-                let skipped = Handler::SurrogateEscape.replace_bytes(&bytes[range.start..], range.len(), "utf-8", &mut text);
+                let skipped =
+                    Handler::SurrogateEscape.replace_bytes(&bytes[range.start..], range.len(), "utf-8", &mut text);
                 at = range.start + skipped.expect("invalid UTF-8 does not start with ASCII");
             }
             Self::from_text(text.as_text())

@@ -22,7 +22,10 @@ impl StaticStr {
             None => bits |= state::ASCII,
         }
         let (len, hash) = (Cell::new(character.is_some() as usize), Cell::new(-1));
-        Self { string: Str { header: Header::immortal(Str::TYPE), len, hash, state: Cell::new(bits) }, tail: UnsafeCell::new(tail) }
+        Self {
+            string: Str { header: Header::immortal(Str::TYPE), len, hash, state: Cell::new(bits) },
+            tail: UnsafeCell::new(tail),
+        }
     }
 }
 

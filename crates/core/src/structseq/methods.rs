@@ -14,7 +14,8 @@ pub static NEW: NativeFunction = NativeFunction {
 pub static REPR: NativeFunction =
     NativeFunction { name: "__repr__", text_signature: "($self, /)", doc: "The items with their names.", call: repr };
 
-pub static REDUCE: NativeFunction = NativeFunction { name: "__reduce__", text_signature: "($self, /)", doc: "", call: reduce };
+pub static REDUCE: NativeFunction =
+    NativeFunction { name: "__reduce__", text_signature: "($self, /)", doc: "", call: reduce };
 
 pub static REPLACE: NativeFunction = NativeFunction {
     name: "__replace__",

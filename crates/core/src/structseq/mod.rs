@@ -30,7 +30,16 @@ impl StructSeq {
     /// `name` has the module in front. The first `visible` fields are the tuple's items; a field named "" has no attribute.
     pub const fn new(name: &'static str, doc: &'static str, fields: &'static [&'static str], visible: usize) -> Self {
         assert!(visible <= fields.len());
-        Self { name, doc, fields, visible, is_sealed: false, fallbacks: &[], signature: None, class: Global::new(Cell::new(None)) }
+        Self {
+            name,
+            doc,
+            fields,
+            visible,
+            is_sealed: false,
+            fallbacks: &[],
+            signature: None,
+            class: Global::new(Cell::new(None)),
+        }
     }
 
     /// Python code cannot make instances, or change the class.
@@ -65,7 +74,8 @@ impl StructSeq {
     pub fn make(&'static self, values: Vec<Value>) -> Value {
         assert_eq!(values.len(), self.fields.len(), "the fields of {}", self.name);
         let (visible, hidden) = values.split_at(self.visible);
-        let instance = Tuple::from_slice_as(Thread::current(), self.class(), visible).unwrap_or_else(|_| heap::out_of_memory());
+        let instance =
+            Tuple::from_slice_as(Thread::current(), self.class(), visible).unwrap_or_else(|_| heap::out_of_memory());
         if !hidden.is_empty() {
             instance.attach(Tuple::from_slice(hidden));
         }
@@ -84,7 +94,8 @@ impl StructSeq {
 
     fn create_class(&self, t: &Thread) -> PyResult<Ref<Type>> {
         let namespace = Dict::new();
-        let positional = self.named_fields().take_while(|&(index, _)| index < self.visible).map(|(_, name)| name.into());
+        let positional =
+            self.named_fields().take_while(|&(index, _)| index < self.visible).map(|(_, name)| name.into());
         namespace.set_str(intern!("__slots__"), tuple![].into());
         namespace.set_str(intern!("__doc__"), self.doc.into());
         namespace.set_str(intern!("n_sequence_fields"), self.visible.into());

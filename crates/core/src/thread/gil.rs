@@ -35,7 +35,11 @@ static SOLE_SURVIVOR: AtomicPtr<Thread> = AtomicPtr::new(std::ptr::null_mut());
 
 impl Gil {
     const fn new(held: bool) -> Self {
-        Self { state: Mutex::new(State { held, waiters: 0, acquisitions: 0, yielder_waits: false }), released: Condvar::new(), taken: Condvar::new() }
+        Self {
+            state: Mutex::new(State { held, waiters: 0, acquisitions: 0, yielder_waits: false }),
+            released: Condvar::new(),
+            taken: Condvar::new(),
+        }
     }
 
     fn get() -> (&'static Self, MutexGuard<'static, State>) {

@@ -182,7 +182,12 @@ impl Thread {
     /// Drops the thread's locals, context and hooks, which can run finalisers.
     pub fn release_references(&self) {
         self.dict.set(None);
-        let hooks = [&self.profile_function, &self.trace_function, &self.async_generator_first_iteration, &self.async_generator_finalizer];
+        let hooks = [
+            &self.profile_function,
+            &self.trace_function,
+            &self.async_generator_first_iteration,
+            &self.async_generator_finalizer,
+        ];
         let rest = [&self.context, &self.async_exception, &self.outermost_handled.exception, &self.exception];
         hooks.into_iter().chain(rest).for_each(|field| field.set(None));
     }
@@ -280,7 +285,8 @@ impl Thread {
     /// What `sys.exception()` returns.
     pub fn handled_exception(&self) -> Option<Value> {
         // SAFETY: as in `innermost_handled`.
-        let entries = std::iter::successors(Some(self.innermost_handled()), |it| Some(unsafe { it.previous.get()?.as_ref() }));
+        let entries =
+            std::iter::successors(Some(self.innermost_handled()), |it| Some(unsafe { it.previous.get()?.as_ref() }));
         entries.filter_map(|entry| entry.exception.get()).find(|exception| !exception.is_none())
     }
 

@@ -49,7 +49,8 @@ pub fn next_candidate(items: &[Value], needle: &Value) -> Option<usize> {
 /// `value` if it is a tuple that compares as `tuple` does, as a named tuple is.
 #[inline(always)]
 pub(crate) fn plain(value: &Value) -> Option<&Tuple> {
-    let is_plain = |tuple: &&Tuple| tuple.is_exact() || tuple.class().slots().agree(Tuple::static_type().slots(), SlotId::compare);
+    let is_plain =
+        |tuple: &&Tuple| tuple.is_exact() || tuple.class().slots().agree(Tuple::static_type().slots(), SlotId::compare);
     value.downcast().filter(is_plain)
 }
 
@@ -80,7 +81,9 @@ fn other_hash_within(value: &Value, depth: u32) -> Option<i64> {
     let hashes_as = |class: &Type| value.class().slots().agree(class.slots(), SlotId::hash);
     match value.downcast::<Tuple>() {
         Some(tuple) if tuple.is_exact() || hashes_as(Tuple::static_type()) => {
-            let compute = || tuple.hash_with(|item| depth.checked_sub(1).and_then(|depth| hash_within(item, depth)).ok_or(())).ok();
+            let compute = || {
+                tuple.hash_with(|item| depth.checked_sub(1).and_then(|depth| hash_within(item, depth)).ok_or(())).ok()
+            };
             tuple.cached_hash().or_else(compute)
         }
         _ if value.header().is_none() || value.as_bool().is_some() => number::hash_of(value),

@@ -122,7 +122,8 @@ impl Tuple {
         if len > MAX_LEN {
             return None;
         }
-        let tuple = heap::try_allocate(class, Self { header: Header::new(), len, extra: Cell::new(NO_EXTRA), items: [] })?;
+        let tuple =
+            heap::try_allocate(class, Self { header: Header::new(), len, extra: Cell::new(NO_EXTRA), items: [] })?;
         fill(tuple.slots().cast());
         Some(tuple)
     }
@@ -134,7 +135,9 @@ impl Tuple {
         }
         let list = match iterable.downcast_exact::<List>() {
             Some(list) => list.to_ref(),
-            None if iterable.is_exactly::<crate::Range>() || iterable.is_exactly::<crate::Set>() => List::from_iterable(t, iterable)?,
+            None if iterable.is_exactly::<crate::Range>() || iterable.is_exactly::<crate::Set>() => {
+                List::from_iterable(t, iterable)?
+            }
             None => {
                 let list = List::new();
                 ops::for_each(t, iterable, |item| list.try_push(t, item))?;

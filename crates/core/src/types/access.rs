@@ -21,7 +21,8 @@ fn new_and_init(t: &Thread, class: &Type, args: Args) -> PyResult {
         None => raise!(t, TypeError, "cannot create '{}' instances", class.name()),
     };
     if object.class().is_subtype(class)
-        && let Some(init) = object.class().slots().init.get().filter(|_| !args.is_empty() || !object.class().has_object_init())
+        && let Some(init) =
+            object.class().slots().init.get().filter(|_| !args.is_empty() || !object.class().has_object_init())
     {
         init(t, &object, args)?;
     }
@@ -72,7 +73,13 @@ impl Type {
     /// Fails unless the class's attributes can be changed.
     pub fn check_mutable(&self, t: &Thread, name: &Str) -> PyResult<()> {
         if self.has_flag(flags::IMMUTABLE) {
-            raise!(t, TypeError, "cannot set {} attribute of immutable type '{}'", ops::repr(t, &name.as_value())?, self.name());
+            raise!(
+                t,
+                TypeError,
+                "cannot set {} attribute of immutable type '{}'",
+                ops::repr(t, &name.as_value())?,
+                self.name()
+            );
         }
         Ok(())
     }
@@ -82,8 +89,13 @@ impl Type {
         let dict = self.dict();
         let old = dict.get_str(name);
         // A counter in a class must not cost the class its caches.
-        let is_mere_rebinding = old.as_ref().is_some_and(is_mere_data) && value.as_ref().is_some_and(is_mere_data) && !is_special(name);
-        if is_mere_rebinding { self.value_will_change(name) } else { self.modified(Some(name)) }
+        let is_mere_rebinding =
+            old.as_ref().is_some_and(is_mere_data) && value.as_ref().is_some_and(is_mere_data) && !is_special(name);
+        if is_mere_rebinding {
+            self.value_will_change(name)
+        } else {
+            self.modified(Some(name))
+        }
         let was_watched = dict.watched().replace(false);
         match value {
             Some(value) => dict.set_str(name, value),
@@ -119,5 +131,10 @@ fn set_attribute(t: &Thread, class: &Type, name: &Str, value: Option<&Value>) ->
 
 #[cold]
 fn no_attribute(t: &Thread, class: &Type, name: &Str) -> Raised {
-    exception::attribute_error(t, &class.as_value(), name, format_args!("type object '{}' has no attribute '{name}'", class.name()))
+    exception::attribute_error(
+        t,
+        &class.as_value(),
+        name,
+        format_args!("type object '{}' has no attribute '{name}'", class.name()),
+    )
 }

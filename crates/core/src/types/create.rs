@@ -15,7 +15,8 @@ pub fn most_derived_metaclass(t: &Thread, metaclass: &Type, bases: &[Value]) -> 
         if candidate.is_subtype(winner) {
             winner = candidate;
         } else if !winner.is_subtype(candidate) {
-            let rule = "the metaclass of a derived class must be a (non-strict) subclass of the metaclasses of all its bases";
+            let rule =
+                "the metaclass of a derived class must be a (non-strict) subclass of the metaclasses of all its bases";
             raise!(t, TypeError, "metaclass conflict: {rule}");
         }
     }
@@ -24,7 +25,8 @@ pub fn most_derived_metaclass(t: &Thread, metaclass: &Type, bases: &[Value]) -> 
 
 /// The nearest class in the lineage that adds fields.
 pub(super) fn solid_base(class: &Type) -> &Type {
-    let differs = |class: &Type, base: &Type| class.basic_size() != base.basic_size() || class.item_size() != base.item_size();
+    let differs =
+        |class: &Type, base: &Type| class.basic_size() != base.basic_size() || class.item_size() != base.item_size();
     class.lineage().find(|class| class.base().is_none_or(|base| differs(class, base))).unwrap_or(class)
 }
 
@@ -88,7 +90,8 @@ impl Additions {
     }
 
     fn check_conflicts(&self, t: &Thread, namespace: &Dict) -> PyResult<()> {
-        let is_consumed = |name: &Str| ["__qualname__", "__classcell__", "__classdictcell__"].iter().any(|it| name.equals(it));
+        let is_consumed =
+            |name: &Str| ["__qualname__", "__classcell__", "__classdictcell__"].iter().any(|it| name.equals(it));
         match self.slots.iter().find(|slot| namespace.get_str(slot).is_some() && !is_consumed(slot)) {
             Some(slot) => raise!(t, ValueError, "'{slot}' in __slots__ conflicts with class variable"),
             None => Ok(()),
@@ -110,7 +113,9 @@ fn slot_name<'a>(t: &Thread, item: &'a Value) -> PyResult<&'a Str> {
 fn mangle(class: &Str, name: &Str) -> Ref<Str> {
     let (class, text) = (class.to_string(), name.to_string());
     match class.trim_start_matches('_') {
-        class if !class.is_empty() && text.starts_with("__") && !text.ends_with("__") => Str::interned(&format!("_{class}{text}")),
+        class if !class.is_empty() && text.starts_with("__") && !text.ends_with("__") => {
+            Str::interned(&format!("_{class}{text}"))
+        }
         _ => name.intern(),
     }
 }
@@ -122,7 +127,9 @@ fn new(t: &Thread, metaclass: &Type, args: Args) -> PyResult {
     };
     fn argument<'a, T: Object>(t: &Thread, value: &'a Value, position: usize) -> PyResult<&'a T> {
         let (wanted, given) = (T::static_type(), if value.is_none() { "None" } else { value.type_name() });
-        value.downcast().ok_or_else(|| error!(t, TypeError, "type.__new__() argument {position} must be {}, not {given}", wanted.name()))
+        value.downcast().ok_or_else(|| {
+            error!(t, TypeError, "type.__new__() argument {position} must be {}, not {given}", wanted.name())
+        })
     }
     let (name, bases, namespace) = (argument(t, name, 1)?, argument::<Tuple>(t, bases, 2)?, argument(t, namespace, 3)?);
     for base in bases.as_slice().iter().filter(|base| !base.is_instance::<Type>()) {
@@ -152,7 +159,14 @@ impl Type {
     }
 }
 
-fn build(t: &Thread, metaclass: &Type, name: &Str, bases: &Tuple, namespace: &Dict, keywords: Keywords) -> PyResult<Ref<Type>> {
+fn build(
+    t: &Thread,
+    metaclass: &Type,
+    name: &Str,
+    bases: &Tuple,
+    namespace: &Dict,
+    keywords: Keywords,
+) -> PyResult<Ref<Type>> {
     let bases = if bases.is_empty() { tuple![BaseObject::static_type()] } else { bases.to_ref() };
     let base = best_base(t, &bases)?;
     let dict = Dict::new();
@@ -185,7 +199,8 @@ fn allocate(t: &Thread, metaclass: &Type, name: &Str, base: &Type, added: &Addit
     let basic_size = base.basic_size() + added.slots.len() * size_of::<Value>();
     let mut class_flags = base.flags() & (flags::INHERITED | flags::MANAGED_DICT | flags::MANAGED_WEAKREF);
     class_flags |= flags::HEAP_TYPE | flags::BASE_TYPE | flags::HAVE_GC;
-    class_flags |= (u64::from(added.dict) * flags::MANAGED_DICT) | (u64::from(added.weak_references) * flags::MANAGED_WEAKREF);
+    class_flags |=
+        (u64::from(added.dict) * flags::MANAGED_DICT) | (u64::from(added.weak_references) * flags::MANAGED_WEAKREF);
     let has_attributes = class_flags & flags::MANAGED_DICT != 0;
     class_flags |= u64::from(has_attributes && basic_size == size_of::<Header>()) * flags::INLINE_VALUES;
 
@@ -247,11 +262,15 @@ fn adopt_namespace(t: &Thread, class: &Type, dict: &Dict) -> PyResult<()> {
             dict.set_str(name, ClassMethod::new(function).into());
         }
     }
-    for (name, contents) in [(intern!("__classcell__"), class.to_value()), (intern!("__classdictcell__"), dict.to_value())] {
+    for (name, contents) in
+        [(intern!("__classcell__"), class.to_value()), (intern!("__classdictcell__"), dict.to_value())]
+    {
         let Some(cell) = dict.remove_str(name) else { continue };
         match cell.downcast::<CellObject>() {
             Some(cell) => cell.contents.set(Some(contents)),
-            None => raise!(t, TypeError, "{name} must be a nonlocal cell, not {}", ops::repr(t, &cell.class().to_value())?),
+            None => {
+                raise!(t, TypeError, "{name} must be a nonlocal cell, not {}", ops::repr(t, &cell.class().to_value())?)
+            }
         }
     }
     Ok(())
@@ -265,13 +284,16 @@ fn add_descriptors(class: &Type, base: &Type, dict: &Dict, added: &Additions) {
     }
     if added.dict {
         let doc = "The instance's attributes.";
-        let describe = || GetSetDescriptor::new(class, "__dict__", doc, instance::get_dict, Some(instance::set_dict)).into();
+        let describe =
+            || GetSetDescriptor::new(class, "__dict__", doc, instance::get_dict, Some(instance::set_dict)).into();
         add_default(dict, intern!("__dict__"), describe);
     }
     if added.weak_references {
         let first = |_: &Thread, this: &Value| Ok(weakref::references_to(this).first().into());
         let doc = "The first weak reference to the instance.";
-        add_default(dict, intern!("__weakref__"), || GetSetDescriptor::new(class, "__weakref__", doc, first, None).into());
+        add_default(dict, intern!("__weakref__"), || {
+            GetSetDescriptor::new(class, "__weakref__", doc, first, None).into()
+        });
     }
     add_default(dict, intern!("__doc__"), Value::none);
     if dict.get_str(intern!("__eq__")).is_some() {
@@ -285,7 +307,8 @@ fn announce_names(t: &Thread, class: &Type, dict: &Dict) -> PyResult<()> {
         let Some(method) = ops::find_special(t, &value, intern!("__set_name__"))? else { continue };
         if method.call(t, &value, Args::new(&[class.to_value(), name.clone()])).is_err() {
             let name = t.preserving_exception(|| ops::repr(t, &name))?;
-            let note = format!("Error calling __set_name__ on '{}' instance {name} in '{}'", value.type_name(), class.name());
+            let note =
+                format!("Error calling __set_name__ on '{}' instance {name} in '{}'", value.type_name(), class.name());
             return Err(exception::add_note(t, &note));
         }
     }

@@ -23,7 +23,8 @@ pub(super) fn init(t: &Thread, this: &Value, args: Args) -> PyResult {
 pub(super) fn finalize(t: &Thread, this: &Value) -> PyResult<()> {
     let Some(method) = find_special(t, this, intern!("__del__"))? else { return Ok(()) };
     if method.call(t, this, Args::default()).is_err() {
-        let shown = t.preserving_exception(|| ops::repr(t, method.callable()).map(|it| format!(" {it}")).unwrap_or_default());
+        let shown =
+            t.preserving_exception(|| ops::repr(t, method.callable()).map(|it| format!(" {it}")).unwrap_or_default());
         exception::write_unraisable(t, Some(&format!("Exception ignored while calling deallocator{shown}")), None);
     }
     Ok(())
@@ -115,7 +116,9 @@ pub(super) fn compare(t: &Thread, this: &Value, other: &Value, op: Comparison) -
 }
 
 pub(super) fn truth(t: &Thread, this: &Value) -> PyResult<bool> {
-    let Some(method) = enabled(t, this, intern!("__bool__"), "cannot be interpreted as a boolean")? else { return Ok(true) };
+    let Some(method) = enabled(t, this, intern!("__bool__"), "cannot be interpreted as a boolean")? else {
+        return Ok(true);
+    };
     let result = method.call(t, this, Args::default())?;
     result.as_bool().ok_or_else(|| error!(t, TypeError, "__bool__ should return bool, returned {}", result.type_name()))
 }
@@ -170,7 +173,14 @@ fn attempt_any(t: &Thread, this: &Value, name: &Str, arguments: &[Value]) -> PyR
 }
 
 /// Tries both operands, since the caller sees one function in the slots of both.
-pub(super) fn operator(t: &Thread, a: &Value, b: &Value, modulus: Option<&Value>, id: SlotId, [plain, reflected]: [&Str; 2]) -> PyResult {
+pub(super) fn operator(
+    t: &Thread,
+    a: &Value,
+    b: &Value,
+    modulus: Option<&Value>,
+    id: SlotId,
+    [plain, reflected]: [&Str; 2],
+) -> PyResult {
     let ask = |this, name, other: &Value| {
         let arguments = [other.borrowed(), modulus.unwrap_or(other).borrowed()];
         attempt(t, this, name, Borrowed::as_values(&arguments[..=usize::from(modulus.is_some())]))

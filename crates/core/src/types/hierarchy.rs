@@ -16,7 +16,8 @@ impl Type {
     /// The live direct subclasses.
     pub fn subclasses(&self) -> Vec<Ref<Type>> {
         let natives = if self.is_heap() { &[] } else { &CLASSES[..] };
-        let natives = natives.iter().map(|it| it.class.get()).filter(|class| class.base().is_some_and(|base| base.is(self)));
+        let natives =
+            natives.iter().map(|it| it.class.get()).filter(|class| class.base().is_some_and(|base| base.is(self)));
         let on_heap = self.info().subclasses.borrow();
         // SAFETY: a class leaves the lists of its bases before it is freed.
         let on_heap = on_heap.values().map(|class| unsafe { class.as_ref() });
@@ -90,9 +91,16 @@ impl Type {
             }
             _ => false,
         };
-        let same_extras = self.gives_dict() == new.gives_dict() && self.supports_weak_references() == new.supports_weak_references();
+        let same_extras =
+            self.gives_dict() == new.gives_dict() && self.supports_weak_references() == new.supports_weak_references();
         if !same_extras || !a.is(b) && !adds_the_same() {
-            raise!(t, TypeError, "{attribute} assignment: '{}' object layout differs from '{}'", new.name(), self.name());
+            raise!(
+                t,
+                TypeError,
+                "{attribute} assignment: '{}' object layout differs from '{}'",
+                new.name(),
+                self.name()
+            );
         }
         Ok(())
     }

@@ -32,7 +32,9 @@ fn entry_for(version: u32, name: &Str) -> &'static Entry {
 #[inline]
 pub fn is_mere_data(value: &Value) -> bool {
     let class = value.class();
-    class.has_flag(flags::IMMUTABLE) && !class.slots().has(SlotId::descriptor_get) && !class.slots().has(SlotId::descriptor_set)
+    class.has_flag(flags::IMMUTABLE)
+        && !class.slots().has(SlotId::descriptor_get)
+        && !class.slots().has(SlotId::descriptor_set)
 }
 
 /// The class that each class dict belongs to, by the dict's address.
@@ -116,7 +118,11 @@ impl Type {
         let entry = entry_for(self.version(), name);
         // SAFETY: the borrow ends at once.
         let has_name = unsafe { entry.name.peek() }.as_ref().is_some_and(|cached| std::ptr::eq(&**cached, name));
-        if has_name && entry.version.get() == self.version() { entry.place.get() } else { self.locate_and_remember(name) }
+        if has_name && entry.version.get() == self.version() {
+            entry.place.get()
+        } else {
+            self.locate_and_remember(name)
+        }
     }
 
     #[inline(never)]

@@ -71,7 +71,8 @@ struct HeapTail {
 const HEAP_CLASS_SIZE: usize = size_of::<Type>() + size_of::<HeapTail>();
 
 const _: () = assert!(offset_of!(Type, flags) == layout::FLAGS && offset_of!(Type, info) == layout::INFO);
-const _: () = assert!(offset_of!(Type, version) == layout::VERSION && size_of::<Type>() == 416 && HEAP_CLASS_SIZE == 936);
+const _: () =
+    assert!(offset_of!(Type, version) == layout::VERSION && size_of::<Type>() == 416 && HEAP_CLASS_SIZE == 936);
 
 fn heap_class_size(_class: &Type) -> usize {
     HEAP_CLASS_SIZE
@@ -295,7 +296,9 @@ impl Type {
     /// What `%T` formats: the qualified name, after the module unless that is `builtins` or `__main__`.
     pub fn full_name(&self) -> String {
         match self.module().as_ref().and_then(Value::downcast::<Str>) {
-            Some(module) if !module.equals("builtins") && !module.equals("__main__") => format!("{module}.{}", self.qualname()),
+            Some(module) if !module.equals("builtins") && !module.equals("__main__") => {
+                format!("{module}.{}", self.qualname())
+            }
             _ => self.qualname().to_string(),
         }
     }
@@ -405,7 +408,8 @@ impl Type {
     #[inline]
     pub fn has_layout_of(&self, native: &Type) -> bool {
         let (own, wanted) = (self.info().layout, native.info().layout);
-        std::ptr::eq(own, wanted) || own.basic_size == wanted.basic_size && own.item_size == wanted.item_size && self.is_subtype(native)
+        std::ptr::eq(own, wanted)
+            || own.basic_size == wanted.basic_size && own.item_size == wanted.item_size && self.is_subtype(native)
     }
 
     /// The size of the payload and the `__slots__`.

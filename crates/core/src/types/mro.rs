@@ -50,7 +50,8 @@ impl Type {
         if self.mro.get().map(|it| it.as_ptr()) != old.as_ref().map(Ref::as_ptr) {
             return Ok(false);
         }
-        let is_inherited = |class: &Type| class.is(self) || classes_in(&self.bases()).any(|base| base.is_subtype(class));
+        let is_inherited =
+            |class: &Type| class.is(self) || classes_in(&self.bases()).any(|base| base.is_subtype(class));
         self.info().cacheable.set(!is_custom || classes_in(&order).all(is_inherited));
         self.replace_mro(Some(order));
         Ok(true)

@@ -27,7 +27,12 @@ fn refuse_abstract(t: &Thread, class: &Type) -> PyResult {
     names.sort(t, None, false)?;
     let plural = if names.len() > 1 { "s" } else { "" };
     let names = ops::str(t, &call_method!(t, &Value::from("', '"), "join", names)?)?;
-    raise!(t, TypeError, "Can't instantiate abstract class {} without an implementation for abstract method{plural} '{names}'", class.name())
+    raise!(
+        t,
+        TypeError,
+        "Can't instantiate abstract class {} without an implementation for abstract method{plural} '{names}'",
+        class.name()
+    )
 }
 
 #[slot(BaseObject, init, "object()")]

@@ -207,10 +207,16 @@ impl Type {
         let Some((holder, method)) = self.search(special.name()) else { return Provider::Nobody };
         let native = match method.downcast_exact::<WrapperDescriptor>() {
             // Only `type`'s own may assign to a class, and the wrapper checks that.
-            Some(it) if special.slot == SlotId::set_attribute && self.has_flag(flags::TYPE_SUBCLASS) && it.owner().base().is_none() => {
+            Some(it)
+                if special.slot == SlotId::set_attribute
+                    && self.has_flag(flags::TYPE_SUBCLASS)
+                    && it.owner().base().is_none() =>
+            {
                 return Provider::Python;
             }
-            Some(wrapper) if wrapper.special.text == special.text && self.is_subtype(wrapper.owner()) => wrapper.owner(),
+            Some(wrapper) if wrapper.special.text == special.text && self.is_subtype(wrapper.owner()) => {
+                wrapper.owner()
+            }
             _ if special.slot == SlotId::hash && method.is_none() => return Provider::Nobody,
             _ if special.slot == SlotId::new => return self.provider_of_new(&method),
             None if !holder.is_heap() => &holder,
@@ -238,7 +244,9 @@ impl Type {
         for special in names {
             match self.provider(special) {
                 Provider::Nobody => {}
-                Provider::Native(class) if native.as_ref().is_none_or(|it| it.slots().agree(class.slots(), id)) => native = Some(class),
+                Provider::Native(class) if native.as_ref().is_none_or(|it| it.slots().agree(class.slots(), id)) => {
+                    native = Some(class)
+                }
                 _ => dispatches = true,
             }
         }
@@ -270,7 +278,9 @@ impl Type {
 
     /// A new class starts with its base's slots, so only the classes that its MRO adds to the base's make a difference.
     pub(super) fn update_new_class_slots(&self) {
-        self.info().named_slots.set(self.dict().entries().fold(0, |set, (key, _)| set | key.downcast().map_or(0, slots_named)));
+        self.info()
+            .named_slots
+            .set(self.dict().entries().fold(0, |set, (key, _)| set | key.downcast().map_or(0, slots_named)));
         let inherited = self.base().map_or_else(|| Tuple::empty().to_ref(), Type::mro);
         let (mut inherited, mut set) = (classes_in(&inherited).peekable(), 0);
         for class in classes_in(&self.mro()) {
@@ -304,7 +314,10 @@ impl Type {
             _ if self.dispatches(id) && tries_generic_first() => AttributeAccess::GenericThenGetattr,
             _ => AttributeAccess::Custom,
         });
-        let is_inherited = || self.search(intern!("__class__")).is_some_and(|(holder, _)| holder.is(BaseObject::static_type()));
-        self.info().reports_own_class.set(self.attribute_access() != AttributeAccess::Custom && (!self.is_heap() || is_inherited()));
+        let is_inherited =
+            || self.search(intern!("__class__")).is_some_and(|(holder, _)| holder.is(BaseObject::static_type()));
+        self.info()
+            .reports_own_class
+            .set(self.attribute_access() != AttributeAccess::Custom && (!self.is_heap() || is_inherited()));
     }
 }

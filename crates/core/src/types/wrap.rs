@@ -16,7 +16,9 @@ pub(super) static NEW: NativeFunction = NativeFunction {
 
 fn call_new(t: &Thread, this: &Value, args: Args) -> PyResult {
     let owner = this.downcast::<Type>().expect("`__new__` is bound to its class");
-    let Some((first, rest)) = args.split_first() else { raise!(t, TypeError, "{}.__new__(): not enough arguments", owner.name()) };
+    let Some((first, rest)) = args.split_first() else {
+        raise!(t, TypeError, "{}.__new__(): not enough arguments", owner.name())
+    };
     let Some(class) = first.downcast::<Type>() else {
         raise!(t, TypeError, "{}.__new__(X): X is not a type object ({})", owner.name(), first.type_name());
     };
@@ -27,7 +29,14 @@ fn call_new(t: &Thread, this: &Value, args: Args) -> PyResult {
     match owner.slots().new.get() {
         Some(new) if maker.slots().agree(owner.slots(), SlotId::new) => new(t, first, rest),
         _ if !maker.slots().has(SlotId::new) => raise!(t, TypeError, "cannot create '{}' instances", class.name()),
-        _ => raise!(t, TypeError, "{}.__new__({}) is not safe, use {}.__new__()", owner.name(), class.name(), maker.name()),
+        _ => raise!(
+            t,
+            TypeError,
+            "{}.__new__({}) is not safe, use {}.__new__()",
+            owner.name(),
+            class.name(),
+            maker.name()
+        ),
     }
 }
 
@@ -51,12 +60,18 @@ impl Special {
             SlotFunction::Truth(truth) => none().and_then(|_| truth(t, this)).map(Value::from),
             SlotFunction::Length(length) => none().and_then(|_| length(t, this)).map(Value::from),
             SlotFunction::Unary(unary) => none().and_then(|_| unary(t, this)),
-            SlotFunction::Next(_) if this.class().slots().has(SlotId::send) && !this.class().is_heap() => none().and_then(|_| ops::next_or_stop(t, this)),
-            SlotFunction::Next(next) => none().and_then(|_| next(t, this))?.ok_or_else(|| exception::stop_iteration(t, Value::none())),
+            SlotFunction::Next(_) if this.class().slots().has(SlotId::send) && !this.class().is_heap() => {
+                none().and_then(|_| ops::next_or_stop(t, this))
+            }
+            SlotFunction::Next(next) => {
+                none().and_then(|_| next(t, this))?.ok_or_else(|| exception::stop_iteration(t, Value::none()))
+            }
             SlotFunction::Send(_) => unreachable!("no method stands for `send`"),
             SlotFunction::GetAttribute(get) => get(t, this, ops::attribute_name(t, one()?)?),
             SlotFunction::SetAttribute(set) => self.set_attribute(t, set, this, args).map(Value::from),
-            SlotFunction::Assign(assign) => self.key_and_value(t, args).and_then(|(key, value)| assign(t, this, key, value)).map(Value::from),
+            SlotFunction::Assign(assign) => {
+                self.key_and_value(t, args).and_then(|(key, value)| assign(t, this, key, value)).map(Value::from)
+            }
             SlotFunction::DescriptorGet(get) => {
                 let given = args.between(t, "__get__", 1, 2)?;
                 match (given[0].unless_none(), given.get(1).and_then(Value::unless_none)) {
@@ -69,7 +84,9 @@ impl Special {
                 compare(t, this, one()?, op)
             }
             SlotFunction::Contains(contains) => contains(t, this, one()?).map(Value::from),
-            SlotFunction::Repeat(repeat) => repeat(t, this, number::to_index(t, one()?, exception::OverflowError::static_type())?),
+            SlotFunction::Repeat(repeat) => {
+                repeat(t, this, number::to_index(t, one()?, exception::OverflowError::static_type())?)
+            }
             SlotFunction::Binary(binary) if self.role == Role::Reflected => binary(t, one()?, this),
             SlotFunction::Binary(binary) => binary(t, this, one()?),
             SlotFunction::Ternary(power) => {
@@ -78,7 +95,11 @@ impl Special {
                     [other, modulus] => (other, modulus),
                     given => raise!(t, TypeError, "expected 1 or 2 arguments, got {}", given.len()),
                 };
-                if self.role == Role::Reflected { power(t, other, this, modulus) } else { power(t, this, other, modulus) }
+                if self.role == Role::Reflected {
+                    power(t, other, this, modulus)
+                } else {
+                    power(t, this, other, modulus)
+                }
             }
             SlotFunction::GetBuffer(_) if self.role == Role::Undo => buffer::release_method(t, this, one()?),
             SlotFunction::GetBuffer(export) => buffer::export_method(t, this, export, one()?),

@@ -17,7 +17,8 @@ use taipan_layout::header::NO_WEAK_REFERENCES;
 type Link = Option<NonNull<WeakRef>>;
 type Lists = hashbrown::HashMap<*const Header, NonNull<WeakRef>, foldhash::fast::FixedState>;
 
-static LISTS: Global<RefCell<Lists>> = Global::new(RefCell::new(Lists::with_hasher(foldhash::fast::FixedState::with_seed(0))));
+static LISTS: Global<RefCell<Lists>> =
+    Global::new(RefCell::new(Lists::with_hasher(foldhash::fast::FixedState::with_seed(0))));
 
 /// A reference that does not keep its referent alive.
 #[class("weakref.ReferenceType", subclassable, manual_trace)]

@@ -121,7 +121,10 @@ impl<'f> Cursor<'f> {
     #[inline(never)]
     fn follow_rare(self, t: &Thread, form: Form, place: Place, found: u64) -> Onward<'f> {
         // Python code that runs meanwhile may rewrite the instruction.
-        let (planned, access) = (Planned { object: self.borrow(self.object()), place, found, cached: self.instruction.cache.get() }, self.instruction.extra.get());
+        let (planned, access) = (
+            Planned { object: self.borrow(self.object()), place, found, cached: self.instruction.cache.get() },
+            self.instruction.extra.get(),
+        );
         match self.follow(t, form, planned) {
             Step::Next => Some(self.next()),
             Step::Continue(elsewhere) => Some(elsewhere),
@@ -156,30 +159,45 @@ impl<'f> Cursor<'f> {
             Form::Inline | Form::Spilled => it.slot::<Field>(form == Form::Spilled).get(),
             Form::Member => or_step!(it.slot::<Register>(false).get(), Generic),
             Form::Own => or_step!(or_step!(instance::find(t, &it.object, it.name()).ok(), Raise), Generic),
-            Form::OwnOrMethod => match (it.found().to_value(), or_step!(instance::find(t, &it.object, it.name()).ok(), Raise)) {
-                (_, Some(own)) => own,
-                (method, None) => return self.give_method(method, self.own(self.a())),
-            },
-            Form::ClassValue if it.found_as::<Value>().class().slots().descriptor_get.get().is_some() => return Step::Generic,
+            Form::OwnOrMethod => {
+                match (it.found().to_value(), or_step!(instance::find(t, &it.object, it.name()).ok(), Raise)) {
+                    (_, Some(own)) => own,
+                    (method, None) => return self.give_method(method, self.own(self.a())),
+                }
+            }
+            Form::ClassValue if it.found_as::<Value>().class().slots().descriptor_get.get().is_some() => {
+                return Step::Generic;
+            }
             Form::ClassValue | Form::FromModule => it.found_as::<Field>().get(),
             Form::Method => return self.give_method(it.found().to_value(), self.own(self.a())),
-            Form::ClassMethod => return self.give_method(it.found_as::<ClassMethod>().callable.get(), self.own(self.a())),
+            Form::ClassMethod => {
+                return self.give_method(it.found_as::<ClassMethod>().callable.get(), self.own(self.a()));
+            }
             Form::MethodOfClass => {
                 let (method, class) = (it.found_as::<ClassMethod>().callable.get(), it.object.class().to_value());
                 self.release(self.a());
                 return self.give_method(method, class);
             }
-            Form::Property => return self.call_getter(t, or_step!(it.found_as::<Property>().getter.get(), Generic)).into(),
+            Form::Property => {
+                return self.call_getter(t, or_step!(it.found_as::<Property>().getter.get(), Generic)).into();
+            }
             Form::Getter => {
                 // SAFETY: that is what a plan of this form found.
                 let get = unsafe { std::mem::transmute::<usize, GetterFn>(it.found as usize) };
                 or_step!(get(t, &it.object).ok(), Raise)
             }
             // A descriptor's own class can change without the owner's version doing so.
-            Form::Descriptor if it.found().class().is_heap() && !descriptor::overrides_instance(&it.found()) => return Step::Generic,
+            Form::Descriptor if it.found().class().is_heap() && !descriptor::overrides_instance(&it.found()) => {
+                return Step::Generic;
+            }
             Form::Descriptor => or_step!(descriptor::bind(t, it.found().to_value(), &it.object).ok(), Raise),
             Form::FromClass => or_step!(unbound(t, it.found_as::<Field>().get(), &it.object).ok(), Raise),
-            Form::StoreShaped | Form::StoreNew | Form::StoreMember | Form::StoreOwn | Form::StoreProperty | Form::StoreByMethod => {
+            Form::StoreShaped
+            | Form::StoreNew
+            | Form::StoreMember
+            | Form::StoreOwn
+            | Form::StoreProperty
+            | Form::StoreByMethod => {
                 return self.store(t, form, it);
             }
         };

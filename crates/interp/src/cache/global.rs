@@ -12,7 +12,8 @@ impl<'f> Cursor<'f> {
     fn own_globals(self) -> Option<&'f Dict> {
         let globals = self.frame.globals();
         // SAFETY: the borrow ends before anything runs.
-        let is_namespace = || unsafe { self.frame.namespace.peek() }.as_ref().is_some_and(|it| it.is(&globals.as_value()));
+        let is_namespace =
+            || unsafe { self.frame.namespace.peek() }.as_ref().is_some_and(|it| it.is(&globals.as_value()));
         (!self.has(BY_NAME) || is_namespace()).then_some(globals)
     }
 
@@ -30,7 +31,13 @@ impl<'f> Cursor<'f> {
 
     #[inline(always)]
     pub fn load_builtin(self) -> Step<'f> {
-        or_step!(self.frame.builtins().downcast_exact::<Dict>().filter(|it| it.keys_version() == self.instruction.extra.get()), Miss);
+        or_step!(
+            self.frame
+                .builtins()
+                .downcast_exact::<Dict>()
+                .filter(|it| it.keys_version() == self.instruction.extra.get()),
+            Miss
+        );
         self.load_global()
     }
 

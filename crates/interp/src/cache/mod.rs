@@ -24,8 +24,12 @@ pub fn specialize(at: Cursor) -> bool {
         Op::LoadMethod { name: index, .. } => table::install(at, name(code, index), Access::Method),
         Op::StoreAttribute { name: index, .. } => table::install(at, name(code, index), Access::Store),
         Op::LoadSuper { name: index, .. } => superclass::specialize(at, name(code, index)),
-        Op::LoadGlobal { name: index, .. } | Op::LoadName { name: index, .. } => global::specialize_load(at, name(code, index)),
-        Op::StoreGlobal { name: index, .. } | Op::StoreName { name: index, .. } => global::specialize_store(at, name(code, index)),
+        Op::LoadGlobal { name: index, .. } | Op::LoadName { name: index, .. } => {
+            global::specialize_load(at, name(code, index))
+        }
+        Op::StoreGlobal { name: index, .. } | Op::StoreName { name: index, .. } => {
+            global::specialize_store(at, name(code, index))
+        }
         _ => None,
     };
     done.is_some()

@@ -175,7 +175,9 @@ impl<'a> Planner<'a> {
         match instance::attributes(self.object).map(|attributes| attributes.shape()) {
             None => match (self.class.dict_offset(), instance::native_dict(self.object)) {
                 (None, _) => Own::None,
-                (Some(offset), Some(dict)) if !dict.is_set() && !self.object.is_instance::<Type>() => Own::Unmade(offset),
+                (Some(offset), Some(dict)) if !dict.is_set() && !self.object.is_instance::<Type>() => {
+                    Own::Unmade(offset)
+                }
                 _ => Own::Unknown,
             },
             Some(shape) if !shape.is_dictionary() && self.class.attributes_offset().is_some() => Own::Fixed(shape),
@@ -216,7 +218,9 @@ impl<'a> Planner<'a> {
         let computed = found.downcast_exact::<GetSetDescriptor>().map(|it| (it.owner(), it.get));
         let getter = computed.or_else(|| Some((member?.owner(), member?.getter()?)));
         self.has_no_fallback().then(|| match getter {
-            Some((owner, get)) if self.class.is_subtype(owner) => Plan::resident(Form::Getter, Kind::LoadGetter, get as usize as u64),
+            Some((owner, get)) if self.class.is_subtype(owner) => {
+                Plan::resident(Form::Getter, Kind::LoadGetter, get as usize as u64)
+            }
             _ if found.is_exactly::<Property>() => Plan::resident(Form::Property, Kind::LoadProperty, found.word()),
             _ => Plan::shared(Form::Descriptor, found.word()),
         })
@@ -251,7 +255,8 @@ impl<'a> Planner<'a> {
     }
 
     fn method(&self) -> Option<u64> {
-        let is_method = |found: &&Value| self.access == Access::Method && found.class().has_flag(flags::METHOD_DESCRIPTOR);
+        let is_method =
+            |found: &&Value| self.access == Access::Method && found.class().has_flag(flags::METHOD_DESCRIPTOR);
         self.in_class.as_ref().filter(is_method).map(Value::word)
     }
 
@@ -266,7 +271,11 @@ impl<'a> Planner<'a> {
         Some(if let Some(method) = self.method() {
             Plan::resident(Form::Method, kind(Kind::LoadMethod, Kind::LoadShapedMethod), method)
         } else if !found.class().slots().has(SlotId::descriptor_get) {
-            Plan::resident(Form::ClassValue, kind(Kind::LoadClassValue, Kind::LoadShapedClassValue), address(self.class.locate(self.name)?))
+            Plan::resident(
+                Form::ClassValue,
+                kind(Kind::LoadClassValue, Kind::LoadShapedClassValue),
+                address(self.class.locate(self.name)?),
+            )
         } else if found.is_exactly::<ClassMethod>() && self.access == Access::Method {
             Plan::shared(Form::MethodOfClass, found.word())
         } else {
@@ -281,16 +290,22 @@ impl<'a> Planner<'a> {
         }
         if let Some(found) = self.in_class.as_ref().filter(|found| !is_inert(found)) {
             return Some(match found.downcast_exact() {
-                Some(member) => Plan::resident(Form::StoreMember, Kind::StoreMember, 0).at(Place::of_member(member, self.class)?),
+                Some(member) => {
+                    Plan::resident(Form::StoreMember, Kind::StoreMember, 0).at(Place::of_member(member, self.class)?)
+                }
                 None => found.is_exactly::<Property>().then_some(Plan::shared(Form::StoreProperty, found.word()))?,
             });
         }
         let anywhere = Plan::shared(Form::StoreOwn, 0);
         let Own::Fixed(shape) = self.own() else { return self.class.gives_dict().then_some(anywhere) };
         if let Some(location) = shape.find(self.name) {
-            return Some(Plan::resident(Form::StoreShaped, Kind::StoreShaped, 0).at(Place::new(self.class, Some(location))?));
+            return Some(
+                Plan::resident(Form::StoreShaped, Kind::StoreShaped, 0).at(Place::new(self.class, Some(location))?),
+            );
         }
-        let Some(transition) = shape.with(self.name).filter(|transition| !transition.grows_spill) else { return Some(anywhere) };
+        let Some(transition) = shape.with(self.name).filter(|transition| !transition.grows_spill) else {
+            return Some(anywhere);
+        };
         let place = Place::new(self.class, Some(transition.location))?;
         Some(Plan::resident(Form::StoreNew, Kind::StoreNew, std::ptr::from_ref(transition.shape) as u64).at(place))
     }

@@ -15,7 +15,10 @@ use taipan_regcode::Register;
 /// The class whose MRO is searched, as far as that can be told without running Python.
 #[inline(always)]
 fn owner<'a>(start: &Value, object: &'a Value) -> &'a Type {
-    object.downcast::<Type>().filter(|class| start.downcast().is_some_and(|start| class.is_subtype(start))).unwrap_or(object.class())
+    object
+        .downcast::<Type>()
+        .filter(|class| start.downcast().is_some_and(|start| class.is_subtype(start)))
+        .unwrap_or(object.class())
 }
 
 #[inline(always)]
@@ -45,8 +48,12 @@ impl<'f> Cursor<'f> {
         let instance = Some(&*object).filter(|object| !object.is(&owner.as_value()));
         let (attribute, receiver) = match found.class().slots().descriptor_get.get() {
             None => (found, None),
-            Some(_) if wants_method && instance.is_some() && found.class().has_flag(flags::METHOD_DESCRIPTOR) => (found, instance.cloned()),
-            Some(_) if wants_method && let Some(method) = found.downcast_exact::<ClassMethod>() => (method.callable.get(), Some(owner.into())),
+            Some(_) if wants_method && instance.is_some() && found.class().has_flag(flags::METHOD_DESCRIPTOR) => {
+                (found, instance.cloned())
+            }
+            Some(_) if wants_method && let Some(method) = found.downcast_exact::<ClassMethod>() => {
+                (method.callable.get(), Some(owner.into()))
+            }
             Some(get) => (get(t, &found, instance, Some(&owner.to_value())).ok()?, None),
         };
         self.inputs().iter().for_each(|&input| self.release(input));

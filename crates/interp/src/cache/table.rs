@@ -36,7 +36,14 @@ struct Entry {
 }
 
 static PLANS: Global<[Entry; ENTRIES]> = Global::new(
-    [const { Entry { name: Field::empty(), access_and_version: Cell::new(0), state: Cell::new(0), plan: Cell::new(Plan::EMPTY) } }; ENTRIES],
+    [const {
+        Entry {
+            name: Field::empty(),
+            access_and_version: Cell::new(0),
+            state: Cell::new(0),
+            plan: Cell::new(Plan::EMPTY),
+        }
+    }; ENTRIES],
 );
 
 impl<'a> Key<'a> {
@@ -61,7 +68,8 @@ impl<'a> Key<'a> {
         let entry = self.entry();
         // SAFETY: the borrow ends at once.
         let has_name = unsafe { entry.name.peek() }.as_deref().is_some_and(|name| std::ptr::eq(name, self.name));
-        (has_name && entry.access_and_version.get() == self.access_and_version() && entry.state.get() == self.state).then(|| entry.plan.get())
+        (has_name && entry.access_and_version.get() == self.access_and_version() && entry.state.get() == self.state)
+            .then(|| entry.plan.get())
     }
 
     /// The versions in the key must not be zero.

@@ -25,7 +25,13 @@ pub enum Started {
 
 impl Pending {
     #[inline(always)]
-    fn new(t: &Thread, function: Ref<Function>, executable: &Executable, count: usize, argument: impl FnMut(usize) -> Value) -> Self {
+    fn new(
+        t: &Thread,
+        function: Ref<Function>,
+        executable: &Executable,
+        count: usize,
+        argument: impl FnMut(usize) -> Value,
+    ) -> Self {
         let frame = t.frame_stack.push(executable.register_count);
         // SAFETY: the frame stack made room for it.
         unsafe { write_frame(frame, function, executable, count, argument) };
@@ -38,7 +44,8 @@ impl Pending {
         let executable = Executable::of(t, unsafe { function.peek_code() })?;
         let (values, skipped) = (args.values(), usize::from(first.is_some()));
         if executable.simple_arity == values.len() + skipped && !args.has_keywords() {
-            let argument = |index: usize| first.filter(|_| index == 0).unwrap_or_else(|| &values[index - skipped]).clone();
+            let argument =
+                |index: usize| first.filter(|_| index == 0).unwrap_or_else(|| &values[index - skipped]).clone();
             return Ok(Self::new(t, function.to_ref(), executable, executable.simple_arity, argument));
         }
         Self::bound_slowly(t, function, first, args)
@@ -85,7 +92,11 @@ impl Pending {
     fn start(self, t: &Thread, caller: Caller) -> PyResult<Started> {
         let executable = Executable::running_in(self.frame());
         self.frame().caller.set(caller);
-        if executable.turns_hot() || executable.compiled.get().is_some() || poll::is_requested() || !transfer::has_depth(t) {
+        if executable.turns_hot()
+            || executable.compiled.get().is_some()
+            || poll::is_requested()
+            || !transfer::has_depth(t)
+        {
             return self.start_slowly(t);
         }
         transfer::link(t, self.frame());
@@ -99,7 +110,8 @@ impl Pending {
         let is_constructor = frame.caller.get() == Caller::Constructor;
         let ready = t.poll().and_then(|()| if transfer::has_depth(t) { Ok(()) } else { Err(transfer::too_deep(t)) });
         // Compiled code knows neither a namespace nor a code that the function no longer has.
-        let is_ordinary = (is_constructor || !frame.namespace.is_set()) && frame.function.code().as_ptr() == frame.code.as_ptr();
+        let is_ordinary =
+            (is_constructor || !frame.namespace.is_set()) && frame.function.code().as_ptr() == frame.code.as_ptr();
         let is_ordinary = is_ordinary && !tracing::is_active();
         if tracing::is_active() {
             executable.countdown.set(executable.countdown.get().max(1));
@@ -107,11 +119,14 @@ impl Pending {
         if executable.countdown.get() == 0 && is_ordinary {
             tier::HOT_CALL.installed().inspect(|hook| hook(t, &frame.function));
         }
-        let entry = executable.compiled.get().filter(|_| is_ordinary && t.stack_remaining() > tier::STACK_FOR_COMPILED_CODE);
+        let entry =
+            executable.compiled.get().filter(|_| is_ordinary && t.stack_remaining() > tier::STACK_FOR_COMPILED_CODE);
         let mut result = match (ready, entry) {
             (Err(raised), _) => Err(raised),
             // SAFETY: the entry is for this code, and every parameter is bound.
-            (Ok(()), Some(entry)) => unsafe { entry(t, &frame.function, frame.registers.as_ptr().cast()) }.ok_or(Raised),
+            (Ok(()), Some(entry)) => {
+                unsafe { entry(t, &frame.function, frame.registers.as_ptr().cast()) }.ok_or(Raised)
+            }
             (Ok(()), None) => {
                 transfer::link(t, frame);
                 return Ok(Started::Frame(self));
@@ -155,7 +170,13 @@ impl Pending {
 /// # Safety
 /// `frame` must have room for the executable's registers, which must be the function's.
 #[inline(always)]
-pub unsafe fn write_frame(frame: NonNull<Frame>, function: Ref<Function>, executable: &Executable, count: usize, mut argument: impl FnMut(usize) -> Value) {
+pub unsafe fn write_frame(
+    frame: NonNull<Frame>,
+    function: Ref<Function>,
+    executable: &Executable,
+    count: usize,
+    mut argument: impl FnMut(usize) -> Value,
+) {
     let code = function.code();
     // SAFETY: the caller's promise; each register is written before any is read.
     unsafe {
@@ -231,7 +252,8 @@ pub fn begin(t: &Thread, callee: &Value, args: Args) -> PyResult<Started> {
 #[inline(never)]
 fn begin_other(t: &Thread, callee: &Value, args: Args) -> PyResult<Started> {
     if let Some(function) = callee.downcast_exact::<Function>() {
-        start_generator(t, function, args).map_or_else(|| Pending::bound(t, function, None, args).map(Started::Frame), |it| Ok(Started::Finished(it)))
+        start_generator(t, function, args)
+            .map_or_else(|| Pending::bound(t, function, None, args).map(Started::Frame), |it| Ok(Started::Finished(it)))
     } else if let Some(method) = callee.downcast_exact::<BoundMethod>()
         && let Some(function) = method.function.downcast_exact::<Function>()
     {
@@ -262,7 +284,11 @@ fn exactly_fitting<'a>(callee: &Value, count: usize) -> Option<&'a Executable> {
 fn ready_entry(t: &Thread, executable: &Executable) -> Option<tier::Entry> {
     let entry = executable.compiled.get()?;
     let is_quiet = executable.countdown.get() != 1 && !poll::is_requested() && !tracing::is_active();
-    (is_quiet && transfer::has_depth(t) && t.stack_remaining() > tier::STACK_FOR_COMPILED_CODE && !executable.turns_hot()).then_some(entry)
+    (is_quiet
+        && transfer::has_depth(t)
+        && t.stack_remaining() > tier::STACK_FOR_COMPILED_CODE
+        && !executable.turns_hot())
+    .then_some(entry)
 }
 
 /// # Safety
@@ -278,7 +304,8 @@ unsafe fn run_entry(t: &Thread, entry: tier::Entry, function: &Function, argumen
 /// Calls a Python function from native code.
 #[slot(Function, call, "function(*args, **kwargs)")]
 pub fn call_function(t: &Thread, function: &Function, args: Args) -> PyResult {
-    let Some(executable) = exactly_fitting(&function.as_value(), args.values().len()).filter(|_| !args.has_keywords()) else {
+    let Some(executable) = exactly_fitting(&function.as_value(), args.values().len()).filter(|_| !args.has_keywords())
+    else {
         return bind_and_call(t, function, args);
     };
     if let Some(entry) = ready_entry(t, executable) {

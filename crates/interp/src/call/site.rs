@@ -18,7 +18,9 @@ impl<'f> Cursor<'f> {
     pub fn proceed(self, t: &Thread, started: Started) -> Onward<'f> {
         match started {
             Started::Finished(result) => Some(self.deliver(result)),
-            Started::Frame(pending) if pending.frame().caller.get() == Caller::Constructor => pending.enter(t, self, Caller::Constructor),
+            Started::Frame(pending) if pending.frame().caller.get() == Caller::Constructor => {
+                pending.enter(t, self, Caller::Constructor)
+            }
             Started::Frame(pending) => pending.enter(t, self, Caller::Frame),
         }
     }
@@ -27,7 +29,9 @@ impl<'f> Cursor<'f> {
     #[inline(always)]
     pub fn call_implicitly<const N: usize>(self, t: &Thread, method: Value, arguments: [Input; N]) -> Onward<'f> {
         match exactly_fitting(&method, N) {
-            Some(executable) if executable.compiled.get().is_none() => self.enter_with(t, executable, method, &arguments),
+            Some(executable) if executable.compiled.get().is_none() => {
+                self.enter_with(t, executable, method, &arguments)
+            }
             Some(executable) => self.call_compiled(t, executable, method, &arguments),
             None => {
                 let started = self.lend(&arguments, |values| begin(t, &method, Args::new(values))).ok()?;
@@ -64,14 +68,21 @@ impl<'f> Cursor<'f> {
     fn split_call(self) -> (Input, &'f [Input]) {
         let inputs = self.inputs();
         // SAFETY: a call's inputs start with a callee and an optional receiver.
-        unsafe { (*inputs.get_unchecked(0), inputs.get_unchecked(1 + usize::from(self.word(*inputs.get_unchecked(1)) == 0)..)) }
+        unsafe {
+            (
+                *inputs.get_unchecked(0),
+                inputs.get_unchecked(1 + usize::from(self.word(*inputs.get_unchecked(1)) == 0)..),
+            )
+        }
     }
 
     #[inline(always)]
     pub fn call(self, t: &Thread) -> Step<'f> {
         let (callee, arguments) = self.split_call();
         match exactly_fitting(&self.borrow(callee), arguments.len()) {
-            Some(executable) if executable.compiled.get().is_none() => self.enter_with(t, executable, self.own(callee), arguments).into(),
+            Some(executable) if executable.compiled.get().is_none() => {
+                self.enter_with(t, executable, self.own(callee), arguments).into()
+            }
             Some(executable) => self.call_compiled(t, executable, self.own(callee), arguments).into(),
             None => self.call_other(t, callee, arguments),
         }
@@ -80,10 +91,13 @@ impl<'f> Cursor<'f> {
     /// As `enter_with`, for a function that has been compiled.
     #[inline(never)]
     fn call_compiled(self, t: &Thread, executable: &Executable, function: Value, arguments: &[Input]) -> Onward<'f> {
-        let Some(entry) = ready_entry(t, executable).filter(|_| arguments.len() <= FEW) else { return self.enter_with(t, executable, function, arguments) };
+        let Some(entry) = ready_entry(t, executable).filter(|_| arguments.len() <= FEW) else {
+            return self.enter_with(t, executable, function, arguments);
+        };
         let mut room = [MaybeUninit::uninit(); FEW];
         // SAFETY: only a function has an executable, and these arguments fill its parameters.
-        let result = unsafe { run_entry(t, entry, function.downcast_unchecked(), self.lend_few(arguments, &mut room)) }.ok()?;
+        let result =
+            unsafe { run_entry(t, entry, function.downcast_unchecked(), self.lend_few(arguments, &mut room)) }.ok()?;
         self.release_all(arguments);
         Some(self.deliver(result))
     }
@@ -124,13 +138,18 @@ impl<'f> Cursor<'f> {
         let (input, arguments) = self.split_call();
         let callee = self.borrow(input);
         let (function, class) = match (callee.downcast_exact::<BoundMethod>(), callee.downcast::<Type>()) {
-            (Some(method), _) if let Some(function) = method.function.downcast_exact::<Function>() => (function.to_ref(), None),
+            (Some(method), _) if let Some(function) = method.function.downcast_exact::<Function>() => {
+                (function.to_ref(), None)
+            }
             (_, Some(class)) if let Some(init) = plain_initializer(class) => (init, Some(class)),
             _ => return self.call_any(t, None),
         };
-        let Some(executable) = exactly_fitting(&function.as_value(), arguments.len() + 1) else { return self.call_any(t, None) };
+        let Some(executable) = exactly_fitting(&function.as_value(), arguments.len() + 1) else {
+            return self.call_any(t, None);
+        };
         // SAFETY: what is not a class here is a bound method.
-        let receiver = class.map_or_else(|| unsafe { callee.downcast_unchecked::<BoundMethod>() }.receiver.clone(), instance::allocate);
+        let receiver = class
+            .map_or_else(|| unsafe { callee.downcast_unchecked::<BoundMethod>() }.receiver.clone(), instance::allocate);
         let instance = class.map(|_| receiver.clone());
         let pending = Pending::new(t, function, executable, 0, |_| Value::none());
         let mut registers = pending.frame().registers().iter();
@@ -149,16 +168,22 @@ impl<'f> Cursor<'f> {
         let (callee, arguments) = self.split_call();
         let function = self.borrow(callee);
         let function = function.downcast_exact::<Function>()?;
-        if let Some(generator) = generator::start_with(t, function, arguments.len(), |index| self.own(arguments[index])) {
+        if let Some(generator) = generator::start_with(t, function, arguments.len(), |index| self.own(arguments[index]))
+        {
             self.release(callee);
             return Some(self.deliver(generator));
         }
         // SAFETY: no Python runs before the frame holds the code.
-        if let Some((executable, defaults)) = Executable::if_lowered(unsafe { function.peek_code() }).zip(function.defaults())
+        if let Some((executable, defaults)) =
+            Executable::if_lowered(unsafe { function.peek_code() }).zip(function.defaults())
             && let Some(missing) = executable.simple_arity.checked_sub(arguments.len())
             && let Some(first) = defaults.len().checked_sub(missing)
         {
-            let argument = |index: usize| arguments.get(index).map_or_else(|| defaults.as_slice()[first + index - arguments.len()].clone(), |&it| self.own(it));
+            let argument = |index: usize| {
+                arguments
+                    .get(index)
+                    .map_or_else(|| defaults.as_slice()[first + index - arguments.len()].clone(), |&it| self.own(it))
+            };
             let pending = Pending::new(t, function.to_ref(), executable, executable.simple_arity, argument);
             self.release(callee);
             return pending.enter(t, self, Caller::Frame);
@@ -171,8 +196,12 @@ impl<'f> Cursor<'f> {
     pub fn bind_and_enter(self, t: &Thread, names: Option<&Tuple>) -> Onward<'f> {
         let (input, arguments) = self.split_call();
         let (callee, mut room) = (self.borrow(input), [MaybeUninit::uninit(); FEW]);
-        let Some(function) = callee.downcast_exact::<Function>().filter(|_| arguments.len() <= FEW) else { return self.call_any(t, names) };
-        let pending = Pending::bound_slowly(t, function, None, Args::with_names(self.lend_few(arguments, &mut room), names)).ok()?;
+        let Some(function) = callee.downcast_exact::<Function>().filter(|_| arguments.len() <= FEW) else {
+            return self.call_any(t, names);
+        };
+        let pending =
+            Pending::bound_slowly(t, function, None, Args::with_names(self.lend_few(arguments, &mut room), names))
+                .ok()?;
         self.release_all(arguments);
         self.release(input);
         pending.enter(t, self, Caller::Frame)
@@ -181,7 +210,8 @@ impl<'f> Cursor<'f> {
     #[inline(never)]
     pub fn call_any(self, t: &Thread, names: Option<&Tuple>) -> Onward<'f> {
         let (callee, arguments) = self.split_call();
-        let started = self.lend(arguments, |values| begin(t, &self.borrow(callee), Args::with_names(values, names))).ok()?;
+        let started =
+            self.lend(arguments, |values| begin(t, &self.borrow(callee), Args::with_names(values, names))).ok()?;
         self.release_all(arguments);
         self.release(callee);
         if matches!(started, Started::Finished(_)) {

@@ -8,14 +8,17 @@ use taipan_core::prelude::*;
 
 /// Whether this is a coroutine, or a generator marked with `types.coroutine`.
 fn is_coroutine(value: &Value) -> bool {
-    value.is_exactly::<Coroutine>() || value.downcast_exact::<Generator>().is_some_and(|it| it.code.flags.contains(CodeFlags::ITERABLE_COROUTINE))
+    value.is_exactly::<Coroutine>()
+        || value.downcast_exact::<Generator>().is_some_and(|it| it.code.flags.contains(CodeFlags::ITERABLE_COROUTINE))
 }
 
 pub fn awaitable_iterator(t: &Thread, value: &Value) -> PyResult {
     if is_coroutine(value) {
         return Ok(value.clone());
     }
-    let Some(awaitable) = value.class().slots().awaitable.get() else { raise!(t, TypeError, "'{}' object can't be awaited", value.type_name()) };
+    let Some(awaitable) = value.class().slots().awaitable.get() else {
+        raise!(t, TypeError, "'{}' object can't be awaited", value.type_name())
+    };
     let iterator = awaitable(t, value)?;
     if is_coroutine(&iterator) {
         raise!(t, TypeError, "__await__() returned a coroutine");
@@ -32,7 +35,11 @@ pub fn get_awaitable(t: &Thread, value: &Value, source: Option<Awaited>) -> PyRe
         && value.class().slots().awaitable.get().is_none()
     {
         let (method, class) = (method.text(), value.type_name());
-        raise!(t, TypeError, "'async with' received an object from {method} that does not implement __await__: {class}");
+        raise!(
+            t,
+            TypeError,
+            "'async with' received an object from {method} that does not implement __await__: {class}"
+        );
     }
     let iterator = awaitable_iterator(t, value)?;
     if iterator.downcast_exact::<Coroutine>().is_some_and(|it| generator::delegate(&it.generator).is_some()) {
@@ -57,7 +64,12 @@ pub fn async_iterator(t: &Thread, value: &Value) -> PyResult {
     };
     let iterator = async_iter(t, value)?;
     if iterator.class().slots().async_next.get().is_none() {
-        raise!(t, TypeError, "'async for' received an object from __aiter__ that does not implement __anext__: {}", iterator.type_name());
+        raise!(
+            t,
+            TypeError,
+            "'async for' received an object from __aiter__ that does not implement __anext__: {}",
+            iterator.type_name()
+        );
     }
     Ok(iterator)
 }

@@ -53,21 +53,37 @@ pub fn load_special(t: &Thread, object: &Value, method: SpecialMethod) -> PyResu
     if let Some(found) = ops::find_special(t, object, special_name(method))? {
         return Ok(found);
     }
-    const PROTOCOLS: [(&str, &str, [SpecialMethod; 2]); 2] =
-        [("context manager", "with", [Enter, Exit]), ("asynchronous context manager", "async with", [AsyncEnter, AsyncExit])];
+    const PROTOCOLS: [(&str, &str, [SpecialMethod; 2]); 2] = [
+        ("context manager", "with", [Enter, Exit]),
+        ("asynchronous context manager", "async with", [AsyncEnter, AsyncExit]),
+    ];
     let is_async = matches!(method, AsyncEnter | AsyncExit);
-    let ((wanted, ..), (other, keyword, methods)) = (PROTOCOLS[usize::from(is_async)], PROTOCOLS[usize::from(!is_async)]);
-    let is_method = |method| object.class().lookup(special_name(method)).is_some_and(|it| it.class().slots().descriptor_get.get().is_some());
+    let ((wanted, ..), (other, keyword, methods)) =
+        (PROTOCOLS[usize::from(is_async)], PROTOCOLS[usize::from(!is_async)]);
+    let is_method = |method| {
+        object.class().lookup(special_name(method)).is_some_and(|it| it.class().slots().descriptor_get.get().is_some())
+    };
     let hint = match methods.into_iter().all(is_method) {
         true => format!(" but it supports the {other} protocol. Did you mean to use '{keyword}'?"),
         false => String::new(),
     };
     let class = object.class().full_name();
-    raise!(t, TypeError, "'{class}' object does not support the {wanted} protocol (missed {} method){hint}", method.text())
+    raise!(
+        t,
+        TypeError,
+        "'{class}' object does not support the {wanted} protocol (missed {} method){hint}",
+        method.text()
+    )
 }
 
 /// `super().name`, where the global `super` may be anything. The result is unbound only if `as_method`.
-pub fn load_super(t: &Thread, [global, class, object]: [&Value; 3], name: &Str, explicit: bool, as_method: bool) -> PyResult<Method> {
+pub fn load_super(
+    t: &Thread,
+    [global, class, object]: [&Value; 3],
+    name: &Str,
+    explicit: bool,
+    as_method: bool,
+) -> PyResult<Method> {
     match class.downcast::<Type>().filter(|_| global.is(&Super::static_type().as_value())) {
         Some(class) if as_method => Super::get_method(t, class, object, name),
         Some(class) => Super::get_attribute(t, class, object, name).map(Method::Bound),
@@ -80,10 +96,14 @@ pub fn load_super(t: &Thread, [global, class, object]: [&Value; 3], name: &Str, 
 
 /// How a complaint about a call's arguments names the callee.
 fn describe_callee(t: &Thread, callee: &Value) -> PyResult<String> {
-    let Some(qualname) = ops::find_attribute(t, callee, intern!("__qualname__"))? else { return Ok(ops::str(t, callee)?.to_string()) };
+    let Some(qualname) = ops::find_attribute(t, callee, intern!("__qualname__"))? else {
+        return Ok(ops::str(t, callee)?.to_string());
+    };
     let qualname = ops::str(t, &qualname)?;
     match ops::find_attribute(t, callee, intern!("__module__"))?.filter(|it| !it.is_none()) {
-        Some(module) if !ops::same_or_equal(t, &module, &intern!("builtins").as_value())? => Ok(format!("{}.{qualname}()", ops::str(t, &module)?)),
+        Some(module) if !ops::same_or_equal(t, &module, &intern!("builtins").as_value())? => {
+            Ok(format!("{}.{qualname}()", ops::str(t, &module)?))
+        }
         _ => Ok(format!("{qualname}()")),
     }
 }
@@ -93,9 +113,21 @@ fn is_iterable(value: &Value) -> bool {
 }
 
 /// Lays out the arguments of `callee(*positional, **keywords)` for `call`.
-pub fn spread<R>(t: &Thread, callee: &Value, positional: &Value, keywords: Option<&Value>, call: impl FnOnce(Args) -> PyResult<R>) -> PyResult<R> {
+pub fn spread<R>(
+    t: &Thread,
+    callee: &Value,
+    positional: &Value,
+    keywords: Option<&Value>,
+    call: impl FnOnce(Args) -> PyResult<R>,
+) -> PyResult<R> {
     if !is_iterable(positional) {
-        raise!(t, TypeError, "{} argument after * must be an iterable, not {}", describe_callee(t, callee)?, positional.type_name());
+        raise!(
+            t,
+            TypeError,
+            "{} argument after * must be an iterable, not {}",
+            describe_callee(t, callee)?,
+            positional.type_name()
+        );
     }
     let positional = Tuple::from_iterable(t, positional)?;
     let Some(keywords) = keywords.and_then(Value::downcast::<Dict>).filter(|it| !it.is_empty()) else {

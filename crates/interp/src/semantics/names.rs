@@ -17,7 +17,12 @@ pub fn unbound_variable(t: &Thread, code: &Code, slot: usize) -> Raised {
         return error!(t, UnboundLocalError, "cannot access local variable '{name}' {WHERE}");
     }
     let class = exception::NameError::static_type();
-    exception::name_error(t, class, name, format_args!("cannot access free variable '{name}' {WHERE} in enclosing scope"))
+    exception::name_error(
+        t,
+        class,
+        name,
+        format_args!("cannot access free variable '{name}' {WHERE} in enclosing scope"),
+    )
 }
 
 /// The mapping that holds the locals of a module or class body.
@@ -46,5 +51,6 @@ pub fn load_global(t: &Thread, function: &Function, name: &Str) -> PyResult {
 }
 
 pub fn load_name(t: &Thread, function: &Function, namespace: &Value, name: &Str) -> PyResult {
-    find(t, namespace, name)?.map_or_else(|| or_builtin(t, function.globals.get(t, &name.as_value())?, function, name), Ok)
+    find(t, namespace, name)?
+        .map_or_else(|| or_builtin(t, function.globals.get(t, &name.as_value())?, function, name), Ok)
 }

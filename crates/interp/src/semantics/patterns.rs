@@ -13,10 +13,14 @@ pub fn match_keys(t: &Thread, subject: &Value, keys: &Tuple) -> PyResult<Option<
     }
     // `get` with a default leaves a `defaultdict` as it was.
     let dict = subject.downcast_exact::<Dict>();
-    let by_method = || Ok((ops::get_method(t, subject, intern!("get"))?, BaseObject { header: Header::new() }.allocate().into_value()));
+    let by_method = || {
+        Ok((ops::get_method(t, subject, intern!("get"))?, BaseObject { header: Header::new() }.allocate().into_value()))
+    };
     let method = dict.is_none().then(by_method).transpose()?;
     let find = |key: &Value| match &method {
-        Some((get, missing)) => Ok(Some(get.call(t, subject, Args::new(&[key.clone(), missing.clone()]))?).filter(|it| !it.is(missing))),
+        Some((get, missing)) => {
+            Ok(Some(get.call(t, subject, Args::new(&[key.clone(), missing.clone()]))?).filter(|it| !it.is(missing)))
+        }
         None => dict.map_or(Ok(None), |dict| dict.get(t, key)),
     };
     let (seen, mut values) = ((keys.len() > 1).then(Set::new), Values::new());
@@ -37,7 +41,9 @@ pub fn match_keys(t: &Thread, subject: &Value, keys: &Tuple) -> PyResult<Option<
 fn positional_names(t: &Thread, class: &Type, count: usize) -> PyResult<Option<Ref<Tuple>>> {
     let declared = ops::find_attribute(t, &class.as_value(), intern!("__match_args__"))?;
     let names = match declared.as_ref().map(|names| names.downcast_exact::<Tuple>().ok_or(names)) {
-        Some(Err(other)) => raise!(t, TypeError, "{}.__match_args__ must be a tuple (got {})", class.name(), other.type_name()),
+        Some(Err(other)) => {
+            raise!(t, TypeError, "{}.__match_args__ must be a tuple (got {})", class.name(), other.type_name())
+        }
         Some(Ok(names)) => Some(names.to_ref()),
         None => (!class.has_flag(flags::MATCH_SELF)).then(|| Tuple::empty().to_ref()),
     };
@@ -49,7 +55,13 @@ fn positional_names(t: &Thread, class: &Type, count: usize) -> PyResult<Option<R
     Ok(names)
 }
 
-pub fn match_class(t: &Thread, subject: &Value, class: &Value, count: usize, keywords: &Tuple) -> PyResult<Option<Ref<Tuple>>> {
+pub fn match_class(
+    t: &Thread,
+    subject: &Value,
+    class: &Value,
+    count: usize,
+    keywords: &Tuple,
+) -> PyResult<Option<Ref<Tuple>>> {
     let Some(as_type) = class.downcast::<Type>() else { raise!(t, TypeError, "called match pattern must be a class") };
     if !ops::is_instance(t, subject, class)? {
         return Ok(None);
@@ -62,7 +74,13 @@ pub fn match_class(t: &Thread, subject: &Value, class: &Value, count: usize, key
             raise!(t, TypeError, "__match_args__ elements must be strings (got {})", name.type_name())
         };
         if seen.contains(&text) {
-            raise!(t, TypeError, "{}() got multiple sub-patterns for attribute {}", as_type.name(), ops::repr(t, name)?);
+            raise!(
+                t,
+                TypeError,
+                "{}() got multiple sub-patterns for attribute {}",
+                as_type.name(),
+                ops::repr(t, name)?
+            );
         }
         seen.push(text);
         let Some(value) = ops::find_attribute(t, subject, text)? else { return Ok(None) };

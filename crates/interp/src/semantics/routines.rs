@@ -55,17 +55,27 @@ pub fn make_function(t: &Thread, creator: &Function, code: &Code) -> Ref<Functio
     let (function, count) = (Function::nested_in(t, creator, code), code.free_count as usize);
     if count > 0 {
         let cells = || Tuple::from_fn(count, |_| CellObject::new(None).into());
-        function.closure.set(Some(STAND_IN_CLOSURES.get(count).map_or_else(cells, |shared| shared.get_or_init(cells).clone())));
+        function
+            .closure
+            .set(Some(STAND_IN_CLOSURES.get(count).map_or_else(cells, |shared| shared.get_or_init(cells).clone())));
     }
     function
 }
 
-fn set_function_attribute(t: &Thread, function: &Function, attribute: Option<FunctionAttribute>, value: &Value) -> PyResult<()> {
+fn set_function_attribute(
+    t: &Thread,
+    function: &Function,
+    attribute: Option<FunctionAttribute>,
+    value: &Value,
+) -> PyResult<()> {
     match attribute.ok_or_else(|| malformed(t))? {
         FunctionAttribute::Defaults => function.set_defaults(Some(expect::<Tuple>(t, value)?.to_ref())),
         FunctionAttribute::KwDefaults => function.set_keyword_defaults(Some(expect::<Dict>(t, value)?.to_ref())),
         FunctionAttribute::Closure => {
-            let fits = |cells: &&Tuple| cells.len() == function.code().free_count as usize && cells.as_slice().iter().all(Value::is_exactly::<CellObject>);
+            let fits = |cells: &&Tuple| {
+                cells.len() == function.code().free_count as usize
+                    && cells.as_slice().iter().all(Value::is_exactly::<CellObject>)
+            };
             function.closure.set(Some(value.downcast().filter(fits).ok_or_else(|| malformed(t))?.to_ref()));
         }
         FunctionAttribute::Annotations => function.annotations.set(Some(value.clone())),
@@ -101,16 +111,21 @@ pub fn run(t: &Thread, function: &Function, code: &Code, routine: Routine, arg: 
     Ok(match (routine, inputs) {
         (LoadConstant, []) => code.consts.as_slice()[slot].clone(),
         (LoadCommonConstant, []) => common_constant(CommonConstant::from_arg(arg).ok_or_else(|| malformed(t))?),
-        (LoadBuildClass, []) => {
-            names::find(t, &function.builtins, intern!("__build_class__"))?.ok_or_else(|| error!(t, NameError, "__build_class__ not found"))?
-        }
+        (LoadBuildClass, []) => names::find(t, &function.builtins, intern!("__build_class__"))?
+            .ok_or_else(|| error!(t, NameError, "__build_class__ not found"))?,
         (LoadLocals, []) => namespace(t)?,
-        (LoadFromDictOrGlobals, [mapping]) => names::find(t, mapping, name())?.map_or_else(|| names::load_global(t, function, name()), Ok)?,
-        (LoadFromDictOrDeref, [mapping, cell]) => {
-            names::find(t, mapping, code.local_name(slot))?.or(expect::<CellObject>(t, cell)?.contents.get()).ok_or_else(unbound)?
+        (LoadFromDictOrGlobals, [mapping]) => {
+            names::find(t, mapping, name())?.map_or_else(|| names::load_global(t, function, name()), Ok)?
         }
-        (DeleteName, []) => ops::delete_item(t, &namespace(t)?, &name().as_value()).map_err(|_| names::undefined(t, name()))?.into(),
-        (DeleteGlobal, []) => function.globals.remove(t, &name().as_value())?.map(drop).ok_or_else(|| names::undefined(t, name()))?.into(),
+        (LoadFromDictOrDeref, [mapping, cell]) => names::find(t, mapping, code.local_name(slot))?
+            .or(expect::<CellObject>(t, cell)?.contents.get())
+            .ok_or_else(unbound)?,
+        (DeleteName, []) => {
+            ops::delete_item(t, &namespace(t)?, &name().as_value()).map_err(|_| names::undefined(t, name()))?.into()
+        }
+        (DeleteGlobal, []) => {
+            function.globals.remove(t, &name().as_value())?.map(drop).ok_or_else(|| names::undefined(t, name()))?.into()
+        }
         (DeleteAttr, [object]) => ops::delete_attribute(t, object, name())?.into(),
         (DeleteDeref, [cell]) => expect::<CellObject>(t, cell)?.contents.take().map(drop).ok_or_else(unbound)?.into(),
         (DeleteSubscr, [container, key]) => ops::delete_item(t, container, key)?.into(),
@@ -143,13 +158,17 @@ pub fn run(t: &Thread, function: &Function, code: &Code, routine: Routine, arg: 
             let spec = spec.first().map_or(Ok(Str::empty()), |spec| expect(t, spec))?;
             taipan_mod_typing::build_interpolation(value, expect(t, expression)?, Conversion::from_arg(arg >> 2), spec)
         }
-        (BuildTemplate, [strings, interpolations]) => taipan_mod_typing::build_template(expect(t, strings)?, expect(t, interpolations)?),
+        (BuildTemplate, [strings, interpolations]) => {
+            taipan_mod_typing::build_template(expect(t, strings)?, expect(t, interpolations)?)
+        }
 
         (GetLen, [subject]) => ops::length(t, subject)?.into(),
         (MatchMapping, [subject]) => subject.class().has_flag(flags::MAPPING).into(),
         (MatchSequence, [subject]) => subject.class().has_flag(flags::SEQUENCE).into(),
         (MatchKeys, [subject, keys]) => patterns::match_keys(t, subject, expect(t, keys)?)?.into(),
-        (MatchClass, [subject, class, keywords]) => patterns::match_class(t, subject, class, slot, expect(t, keywords)?)?.into(),
+        (MatchClass, [subject, class, keywords]) => {
+            patterns::match_class(t, subject, class, slot, expect(t, keywords)?)?.into()
+        }
 
         (GetYieldFromIter, [value]) => awaiting::yield_from_iterator(t, code, value)?,
         (GetAwaitable, [value]) => awaiting::get_awaitable(t, value, Awaited::from_arg(arg))?,

@@ -42,7 +42,10 @@ fn split(items: &[Value], count: usize, star: Option<u8>) -> Option<SmallVec<[Va
 /// The values for `count` targets, of which the one at `star` takes a list of the surplus.
 pub fn unpack(t: &Thread, source: &Value, count: usize, star: Option<u8>) -> PyResult<SmallVec<[Value; 8]>> {
     // SAFETY: splitting only copies references.
-    let items = source.downcast_exact().map(Tuple::as_slice).or_else(|| source.downcast_exact::<List>().map(|list| unsafe { list.as_slice() }));
+    let items = source
+        .downcast_exact()
+        .map(Tuple::as_slice)
+        .or_else(|| source.downcast_exact::<List>().map(|list| unsafe { list.as_slice() }));
     if let Some(parts) = items.and_then(|items| split(items, count, star)) {
         return Ok(parts);
     }
@@ -62,7 +65,8 @@ pub fn unpack(t: &Thread, source: &Value, count: usize, star: Option<u8>) -> PyR
         return if ops::next(t, &iterator)?.is_none() { Ok(items) } else { Err(too_many(t, source, count)) };
     }
     let mut surplus = ops::collect(t, &iterator)?;
-    let after = surplus.split_off(surplus.len().checked_sub(count - 1 - before).ok_or_else(|| too_few(before + surplus.len()))?);
+    let after = surplus
+        .split_off(surplus.len().checked_sub(count - 1 - before).ok_or_else(|| too_few(before + surplus.len()))?);
     items.push(List::from_vec(surplus).into());
     items.extend(after);
     Ok(items)
@@ -70,7 +74,11 @@ pub fn unpack(t: &Thread, source: &Value, count: usize, star: Option<u8>) -> PyR
 
 #[cold]
 fn too_many(t: &Thread, source: &Value, count: usize) -> Raised {
-    let length = source.downcast_exact().map(List::len).or(source.downcast_exact().map(Tuple::len)).or(source.downcast_exact().map(Dict::len));
+    let length = source
+        .downcast_exact()
+        .map(List::len)
+        .or(source.downcast_exact().map(Tuple::len))
+        .or(source.downcast_exact().map(Dict::len));
     let got = length.filter(|&length| length > count).map_or(String::new(), |length| format!(", got {length}"));
     error!(t, ValueError, "too many values to unpack (expected {count}{got})")
 }
@@ -84,7 +92,11 @@ pub fn extend(t: &Thread, list: &List, iterable: &Value) -> PyResult<()> {
 
 /// `{**mapping}`.
 pub fn update(t: &Thread, dict: &Dict, mapping: &Value) -> PyResult<()> {
-    let merged = if mapping.downcast_exact::<Dict>().is_some() { Ok(()) } else { ops::get_attribute(t, mapping, intern!("keys")).map(drop) };
+    let merged = if mapping.downcast_exact::<Dict>().is_some() {
+        Ok(())
+    } else {
+        ops::get_attribute(t, mapping, intern!("keys")).map(drop)
+    };
     t.catch::<exception::AttributeError, _>(merged.and_then(|()| dict.update(t, mapping)))?
         .ok_or_else(|| error!(t, TypeError, "'{}' object is not a mapping", mapping.type_name()))
 }
@@ -93,12 +105,24 @@ pub fn update(t: &Thread, dict: &Dict, mapping: &Value) -> PyResult<()> {
 pub fn merge_keywords(t: &Thread, callee: &Value, keywords: &Dict, mapping: &Value) -> PyResult<()> {
     let add = |key: Value, value: &dyn Fn(&Value) -> PyResult| {
         if keywords.contains(t, &key)? {
-            raise!(t, TypeError, "{} got multiple values for keyword argument '{}'", describe_callee(t, callee)?, ops::str(t, &key)?);
+            raise!(
+                t,
+                TypeError,
+                "{} got multiple values for keyword argument '{}'",
+                describe_callee(t, callee)?,
+                ops::str(t, &key)?
+            );
         }
         let value = value(&key)?;
         keywords.set(t, key, value)
     };
-    let iterates_as_dict = || mapping.class().lookup(intern!("__iter__")).zip(Dict::static_type().lookup(intern!("__iter__"))).is_some_and(|(a, b)| a.is(&b));
+    let iterates_as_dict = || {
+        mapping
+            .class()
+            .lookup(intern!("__iter__"))
+            .zip(Dict::static_type().lookup(intern!("__iter__")))
+            .is_some_and(|(a, b)| a.is(&b))
+    };
     if let Some(dict) = mapping.downcast::<Dict>().filter(|dict| dict.is_exact() || iterates_as_dict()) {
         return match keywords.is_empty() {
             true => keywords.update(t, mapping),
@@ -106,9 +130,16 @@ pub fn merge_keywords(t: &Thread, callee: &Value, keywords: &Dict, mapping: &Val
         };
     }
     let keys = call_method!(t, mapping, "keys").and_then(|keys| ops::collect(t, &keys));
-    let merged = keys.and_then(|keys| keys.into_iter().try_for_each(|key| add(key, &|key| ops::get_item(t, mapping, key))));
+    let merged =
+        keys.and_then(|keys| keys.into_iter().try_for_each(|key| add(key, &|key| ops::get_item(t, mapping, key))));
     if t.catch::<exception::AttributeError, _>(merged)?.is_none() {
-        raise!(t, TypeError, "{} argument after ** must be a mapping, not {}", describe_callee(t, callee)?, mapping.type_name());
+        raise!(
+            t,
+            TypeError,
+            "{} argument after ** must be a mapping, not {}",
+            describe_callee(t, callee)?,
+            mapping.type_name()
+        );
     }
     Ok(())
 }

@@ -54,14 +54,19 @@ fn stacks(map: &Map) -> Vec<Option<Stack>> {
             pending.insert(0, (map.site_at(handler.target * 2), unwound.chain([Entry::Exception]).collect()));
         }
         let next = after(stack.clone(), instruction.opcode, instruction.arg);
-        pending.extend(map.target_of(site).map(|target| (target, if instruction.opcode == Opcode::ForIter { stack } else { next.clone() })));
+        pending.extend(
+            map.target_of(site)
+                .map(|target| (target, if instruction.opcode == Opcode::ForIter { stack } else { next.clone() })),
+        );
         pending.extend(instruction.opcode.falls_through().then_some((site + 1, next)));
     }
     stacks
 }
 
 fn can_reach(from: &[Entry], to: &[Entry]) -> bool {
-    let serves = |(&have, &want): (&Entry, &Entry)| have == want || want == Entry::Null || want == Entry::Object && have != Entry::Null;
+    let serves = |(&have, &want): (&Entry, &Entry)| {
+        have == want || want == Entry::Null || want == Entry::Object && have != Entry::Null
+    };
     to.len() <= from.len() && from.iter().zip(to).all(serves)
 }
 
@@ -83,7 +88,11 @@ fn line_starts(t: &Thread, frame: &Frame, map: &Map, line: i32) -> PyResult<Vec<
         raise!(t, ValueError, "line {line} comes after the current code block")
     };
     let mut previous = None;
-    let changes = map.sites.iter().enumerate().filter(|(_, site)| site.line.is_some() && std::mem::replace(&mut previous, site.line) != site.line);
+    let changes = map
+        .sites
+        .iter()
+        .enumerate()
+        .filter(|(_, site)| site.line.is_some() && std::mem::replace(&mut previous, site.line) != site.line);
     Ok(changes.filter(|(_, site)| site.line == Some(line)).map(|(index, _)| index).collect())
 }
 
@@ -113,14 +122,21 @@ pub fn jump_to_line(t: &Thread, object: &FrameObject, line: i32) -> PyResult<()>
     let executable = Executable::running_in(frame);
     let map = Map::of(executable, &frame.code);
     let (stacks, candidates) = (stacks(map), line_starts(t, frame, map, line)?);
-    let is_being_announced = object.announced_offset.get().is_some() || event == Event::PyYield && object.back().is_some();
+    let is_being_announced =
+        object.announced_offset.get().is_some() || event == Event::PyYield && object.back().is_some();
     let Some(from) = stacks[map.site_at(frame.offset() as u32)].as_ref().filter(|_| is_being_announced) else {
         raise!(t, ValueError, "can only jump from a 'line' trace event")
     };
     let stack_at = |site: &usize| stacks[*site].as_deref();
-    let reachable = candidates.iter().rev().filter_map(|site| Some((*site, stack_at(site).filter(|to| can_reach(from, to))?)));
+    let reachable =
+        candidates.iter().rev().filter_map(|site| Some((*site, stack_at(site).filter(|to| can_reach(from, to))?)));
     let Some((site, to)) = reachable.max_by_key(|(_, to)| to.len()) else {
-        raise!(t, ValueError, "{}", candidates.iter().rev().find_map(stack_at).map_or("code may be unreachable.", obstacle))
+        raise!(
+            t,
+            ValueError,
+            "{}",
+            candidates.iter().rev().find_map(stack_at).map_or("code may be unreachable.", obstacle)
+        )
     };
     let landmarks = executable.landmarks(&frame.code);
     let landmark = |offset: u32| landmarks.get(landmarks.partition_point(|landmark| landmark.offset < offset));
@@ -140,6 +156,11 @@ pub fn jump_to_line(t: &Thread, object: &FrameObject, line: i32) -> PyResult<()>
     frame.written.set(true);
     frame.pc.set(executable.pc_at(target.op));
     object.announced_offset.set(Some(map.sites[site].offset()));
-    object.trace_position.set(TracePosition { epoch: EPOCH.get(), next_site: Some(site as u32), is_fresh_from_jump: true, ..TracePosition::default() });
+    object.trace_position.set(TracePosition {
+        epoch: EPOCH.get(),
+        next_site: Some(site as u32),
+        is_fresh_from_jump: true,
+        ..TracePosition::default()
+    });
     Ok(())
 }

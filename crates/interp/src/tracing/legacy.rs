@@ -49,7 +49,9 @@ fn profile(t: &Thread, frame: &Frame, function: &Value, event: Event, details: &
         _ => return Ok(()),
     };
     let Some(argument) = argument else { return Ok(()) };
-    as_listener(t, event, || call!(t, function, frame.to_object(), name, argument)).map(drop).inspect_err(|_| set_profile_function(t, &Value::none(), false))
+    as_listener(t, event, || call!(t, function, frame.to_object(), name, argument))
+        .map(drop)
+        .inspect_err(|_| set_profile_function(t, &Value::none(), false))
 }
 
 fn trace(t: &Thread, object: &FrameObject, global: Value, event: Event, details: &[Value]) -> PyResult<()> {

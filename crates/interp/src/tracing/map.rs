@@ -39,20 +39,28 @@ impl Map {
             Site { instruction, line, starts_line: false }
         });
         let sites: Vec<_> = sites.collect();
-        let first_traceable = sites.iter().position(|site| site.instruction.opcode == Opcode::Resume).unwrap_or(sites.len());
-        let mut map = Self { sites, handlers: exception_table::read(code.exception_table.as_slice()).collect(), first_traceable };
+        let first_traceable =
+            sites.iter().position(|site| site.instruction.opcode == Opcode::Resume).unwrap_or(sites.len());
+        let mut map =
+            Self { sites, handlers: exception_table::read(code.exception_table.as_slice()).collect(), first_traceable };
         map.mark_line_starts();
         map
     }
 
     fn mark_line_starts(&mut self) {
-        let is_silent = |site: &Site| matches!(site.instruction.opcode, Opcode::EndAsyncFor | Opcode::EndSend | Opcode::Resume | Opcode::EndFor | Opcode::PopIter);
+        let is_silent = |site: &Site| {
+            matches!(
+                site.instruction.opcode,
+                Opcode::EndAsyncFor | Opcode::EndSend | Opcode::Resume | Opcode::EndFor | Opcode::PopIter
+            )
+        };
         let mut current = None;
         for site in self.sites[self.first_traceable..].iter_mut().filter(|site| !is_silent(site)) {
             site.starts_line = std::mem::replace(&mut current, site.line) != site.line && site.line.is_some();
         }
         let jumps = (0..self.sites.len()).filter_map(|index| self.target_of(index));
-        let targets: Vec<_> = jumps.chain(self.handlers.iter().map(|handler| self.site_at(handler.target * 2))).collect();
+        let targets: Vec<_> =
+            jumps.chain(self.handlers.iter().map(|handler| self.site_at(handler.target * 2))).collect();
         for index in targets {
             if let Some(site) = self.sites.get_mut(index).filter(|site| !is_silent(site)) {
                 site.starts_line = site.line.is_some();

@@ -51,7 +51,8 @@ pub(crate) fn wants(executable: &Executable) -> bool {
 /// Marks the code that is now listened to. Other code loses its marks when it next runs.
 fn listeners_changed(t: &Thread) {
     let mut everywhere = monitoring::has_global_events() || EXACT_POSITIONS.get();
-    t.interpreter().for_each_thread(|thread| everywhere |= thread.trace_function.is_set() || thread.profile_function.is_set());
+    t.interpreter()
+        .for_each_thread(|thread| everywhere |= thread.trace_function.is_set() || thread.profile_function.is_set());
     EVERYWHERE.set(everywhere);
     EPOCH.set(EPOCH.get().wrapping_add(1).max(1));
     let mut active = everywhere;
@@ -76,7 +77,12 @@ pub fn keep_positions_exact(t: &Thread, exact: bool) {
 #[inline]
 fn is_heard(t: &Thread, frame: &Frame) -> bool {
     let has_local_events = || Executable::running_in(frame).tracing.get().is_some_and(|state| state.local.has_events());
-    let has_listener = || t.trace_function.is_set() || t.profile_function.is_set() || monitoring::has_global_events() || has_local_events();
+    let has_listener = || {
+        t.trace_function.is_set()
+            || t.profile_function.is_set()
+            || monitoring::has_global_events()
+            || has_local_events()
+    };
     is_active() && !t.is_tracing.get() && has_listener()
 }
 

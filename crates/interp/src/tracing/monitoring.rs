@@ -119,13 +119,18 @@ pub fn set_events(t: &Thread, id: usize, events: u32) {
 }
 
 pub fn local_events(id: usize, code: &Code) -> u32 {
-    Executable::if_lowered(code).and_then(|executable| executable.tracing.get()).map_or(0, |state| state.local.events[id].get())
+    Executable::if_lowered(code)
+        .and_then(|executable| executable.tracing.get())
+        .map_or(0, |state| state.local.events[id].get())
 }
 
 pub fn set_local_events(t: &Thread, id: usize, code: &Code, events: u32) -> PyResult<()> {
     let local = local(Executable::of(t, code)?);
     if local.events[id].replace(events) != events {
-        local.disabled.borrow_mut().retain(|&(tool, event, _)| tool != id || events & event.bit() != 0 || self::events(id) & event.bit() != 0);
+        local
+            .disabled
+            .borrow_mut()
+            .retain(|&(tool, event, _)| tool != id || events & event.bit() != 0 || self::events(id) & event.bit() != 0);
         listeners_changed(t);
     }
     Ok(())
@@ -135,7 +140,9 @@ pub fn set_local_events(t: &Thread, id: usize, code: &Code, events: u32) -> PyRe
 pub fn set_callback(id: usize, event: usize, callback: Option<Value>) -> Option<Value> {
     let callbacks = &tool(id).callbacks;
     if event == Event::Branch as usize {
-        [Event::BranchLeft, Event::BranchRight].into_iter().for_each(|side| callbacks[side as usize].set(callback.clone()));
+        [Event::BranchLeft, Event::BranchRight]
+            .into_iter()
+            .for_each(|side| callbacks[side as usize].set(callback.clone()));
     }
     callbacks[event].replace(callback)
 }
@@ -160,7 +167,11 @@ pub(super) fn announce(t: &Thread, frame: &Frame, event: Event, details: &[Value
     let (local, switch) = (local(Executable::running_in(frame)), event.switch());
     for id in (0..TOOLS).rev().filter(|&id| (events(id) | local.events[id].get()) & switch.bit() != 0) {
         let (offset, callbacks) = (frame.offset(), &tool(id).callbacks);
-        let Some(callback) = callbacks[event as usize].get().filter(|_| !local.disabled.borrow().contains(&(id, switch, offset))) else { continue };
+        let Some(callback) =
+            callbacks[event as usize].get().filter(|_| !local.disabled.borrow().contains(&(id, switch, offset)))
+        else {
+            continue;
+        };
         let place = if event == Event::Line { frame.line().into() } else { offset.into() };
         let arguments: Vec<_> = [frame.code.to_value(), place].into_iter().chain(details.iter().cloned()).collect();
         if !as_listener(t, event, || ops::call(t, &callback, Args::new(&arguments)))?.is(&disable()) {
@@ -170,7 +181,8 @@ pub(super) fn announce(t: &Thread, frame: &Frame, event: Event, details: &[Value
             callbacks[event as usize].set(None);
             raise!(t, ValueError, "Cannot disable {} events. Callback removed.", Event::NAMES[event as usize]);
         }
-        let as_one = matches!(event, Event::BranchLeft | Event::BranchRight) && callbacks[Event::Branch as usize].get().is_some_and(|it| it.is(&callback));
+        let as_one = matches!(event, Event::BranchLeft | Event::BranchRight)
+            && callbacks[Event::Branch as usize].get().is_some_and(|it| it.is(&callback));
         let events = if as_one { [Event::BranchLeft, Event::BranchRight] } else { [event; 2] };
         local.disabled.borrow_mut().extend(events.map(|event| (id, event, offset)));
     }

@@ -72,7 +72,9 @@ impl<'a, 'f> Walk<'a, 'f> {
             return self.announce_at(site, if is_start { Event::PyStart } else { Event::PyResume }, &[]);
         }
         let came_from = previous.map(|previous| self.map.sites[previous]);
-        if here.starts_line && came_from.is_none_or(|it| it.line != here.line || it.instruction.opcode == Opcode::Resume) {
+        if here.starts_line
+            && came_from.is_none_or(|it| it.line != here.line || it.instruction.opcode == Opcode::Resume)
+        {
             self.announce_at(site, Event::Line, &[])?;
         }
         if self.has_jumped() { Ok(()) } else { self.announce_at(site, Event::Instruction, &[]) }
@@ -86,14 +88,23 @@ impl<'a, 'f> Walk<'a, 'f> {
             // The two ways out of an `async for` both count as branches at the `END_SEND` of its wait.
             let (wait, way) = match opcode {
                 Opcode::NotTaken => (site.checked_sub(1), Event::BranchLeft),
-                Opcode::EndAsyncFor => (self.map.sites[site].instruction.target().map(|unit| self.map.site_at(unit * 2)), Event::BranchRight),
+                Opcode::EndAsyncFor => (
+                    self.map.sites[site].instruction.target().map(|unit| self.map.site_at(unit * 2)),
+                    Event::BranchRight,
+                ),
                 _ => (None, Event::Jump),
             };
-            let wait = wait.filter(|&wait| self.map.sites.get(wait).is_some_and(|it| it.instruction.opcode == Opcode::EndSend));
+            let wait = wait
+                .filter(|&wait| self.map.sites.get(wait).is_some_and(|it| it.instruction.opcode == Opcode::EndSend));
             return wait.map_or(Ok(()), |wait| self.announce_at(wait, way, &[offset_of(site + 1)])).map(|()| site + 1);
         };
         let next = if jumped || opcode.is_unconditional_jump() { target } else { site + 1 };
-        let is_marker = |site: usize| self.map.sites.get(site).is_some_and(|it| matches!(it.instruction.opcode, Opcode::NotTaken | Opcode::PopIter));
+        let is_marker = |site: usize| {
+            self.map
+                .sites
+                .get(site)
+                .is_some_and(|it| matches!(it.instruction.opcode, Opcode::NotTaken | Opcode::PopIter))
+        };
         match opcode {
             Opcode::Send | Opcode::JumpBackwardNoInterrupt => {}
             Opcode::JumpForward | Opcode::JumpBackward => {
@@ -105,7 +116,11 @@ impl<'a, 'f> Walk<'a, 'f> {
             }
             _ => {
                 let skips_marker = is_marker(next) && jumped == (opcode == Opcode::ForIter);
-                self.announce_at(site, if jumped { Event::BranchRight } else { Event::BranchLeft }, &[offset_of(next + usize::from(skips_marker))])?;
+                self.announce_at(
+                    site,
+                    if jumped { Event::BranchRight } else { Event::BranchLeft },
+                    &[offset_of(next + usize::from(skips_marker))],
+                )?;
             }
         }
         Ok(next)
@@ -128,7 +143,11 @@ impl<'a, 'f> Walk<'a, 'f> {
         let event = match self.at.register(source.0).get() {
             Some(source) if Generator::of(&source).is_some() => Event::StopIteration,
             // These ended by raising, which their slots hide.
-            Some(source) if result.is_some() && source.class().slots().send.get().is_some() || source.class().is_heap() => Event::Raise,
+            Some(source)
+                if result.is_some() && source.class().slots().send.get().is_some() || source.class().is_heap() =>
+            {
+                Event::Raise
+            }
             _ => return Ok(()),
         };
         exception::stop_iteration(self.t, result.into());
@@ -144,7 +163,11 @@ impl<'a, 'f> Walk<'a, 'f> {
             let ops = &self.at.executable().program.ops;
             let exhausted = |op: &Op| matches!(op, Op::Send { .. } | Op::Next { .. }) && op.target() == Some(index);
             let previous = index.checked_sub(1)? as usize;
-            let call = if ops[previous].falls_through() { previous } else { ops.iter().position(exhausted).unwrap_or(previous) };
+            let call = if ops[previous].falls_through() {
+                previous
+            } else {
+                ops.iter().position(exhausted).unwrap_or(previous)
+            };
             Some(self.position_after(call as u32))
         });
         self.object.trace_position.set(self.position_after(index));
@@ -153,11 +176,16 @@ impl<'a, 'f> Walk<'a, 'f> {
             None => self.arrive(None, site)?,
             Some(from @ TracePosition { next_site: Some(next), .. }) => {
                 site = next as usize;
-                if from.is_fresh_from_jump { self.announce_at(site, Event::Instruction, &[]) } else { self.arrive(Some(from.site as usize), site) }?;
+                if from.is_fresh_from_jump {
+                    self.announce_at(site, Event::Instruction, &[])
+                } else {
+                    self.arrive(Some(from.site as usize), site)
+                }?;
             }
             Some(from) => {
                 let op = self.at.executable().program.ops[from.op as usize];
-                (site, jumped) = (from.site as usize, from.has_branched || op.target().is_some() && index != from.op + 1);
+                (site, jumped) =
+                    (from.site as usize, from.has_branched || op.target().is_some() && index != from.op + 1);
                 self.finish_previous(from, jumped)?;
                 if site == goal && op.target().is_some() && (jumped || !op.falls_through()) {
                     let next = self.depart(site, jumped)?;
@@ -195,7 +223,10 @@ impl<'a, 'f> Walk<'a, 'f> {
         match op {
             Op::Return { .. } => {
                 announce(t, at.frame, Event::PyReturn, &[at.borrow(at.a()).to_value()])?;
-                let is_loop = |caller: &Frame| is_heard(t, caller) && matches!(Executable::running_in(caller).op_at(caller.pc.get()), Op::Next { .. });
+                let is_loop = |caller: &Frame| {
+                    is_heard(t, caller)
+                        && matches!(Executable::running_in(caller).op_at(caller.pc.get()), Op::Next { .. })
+                };
                 if at.frame.caller.get() == Caller::Frame && at.frame.back().is_some_and(is_loop) {
                     UNWANTED_RESULT.set(Some(at.borrow(at.a()).to_value()));
                 }

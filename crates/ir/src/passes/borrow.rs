@@ -13,7 +13,11 @@ use crate::{Cfg, Field, Function, Inst, Kinds, Op, Repr, Returns, Value};
 enum Hold {
     /// Not an object, not counted, or kept alive by the caller or the runtime.
     Free,
-    Borrowed { holder: Value, region: Regions, version: u32 },
+    Borrowed {
+        holder: Value,
+        region: Regions,
+        version: u32,
+    },
     /// Read from the heap, with a reference taken at once.
     Retained,
     /// Arrives with a reference.
@@ -36,7 +40,10 @@ impl Ownership {
             function[block].insts.iter().for_each(|&value| ownership.visit(function, value, &mut memory));
             for &succ in &function[block].succs {
                 let position = function.pred_position(block, succ);
-                function.phis(succ).iter().for_each(|&phi| ownership.check(function, function[phi].args[position], &memory));
+                function
+                    .phis(succ)
+                    .iter()
+                    .for_each(|&phi| ownership.check(function, function[phi].args[position], &memory));
             }
             memory.leave(block);
         }
@@ -137,8 +144,11 @@ fn infer_kinds(function: &Function, cfg: &Cfg) -> Vec<Kinds> {
         Op::Call(callee) if callee.returns == Returns::Optional => Kinds::all(),
         _ => Kinds::ANY_OBJECT,
     };
-    let mut kinds: Vec<Kinds> =
-        function.insts.iter().map(|inst| if inst.repr == Repr::Object { of_object(inst) } else { Kinds::empty() }).collect();
+    let mut kinds: Vec<Kinds> = function
+        .insts
+        .iter()
+        .map(|inst| if inst.repr == Repr::Object { of_object(inst) } else { Kinds::empty() })
+        .collect();
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for &phi in cfg.order.iter().flat_map(|&block| function.phis(block)) {

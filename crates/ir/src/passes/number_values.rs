@@ -11,7 +11,11 @@ use crate::{Access, Block, Cfg, Field, Function, Inst, Op, Operands, Repr, Value
 
 #[derive(PartialEq, Eq, Hash)]
 enum Key {
-    Computed { op: Op, args: Operands, heap_version: u32 },
+    Computed {
+        op: Op,
+        args: Operands,
+        heap_version: u32,
+    },
     /// Maps to the guard or pin from which on the condition has that outcome.
     Outcome(Value, bool),
 }
@@ -82,7 +86,8 @@ impl Numbering<'_> {
     fn remove_trivial_phis(&mut self, block: Block) -> bool {
         let mut changed = false;
         for phi in self.function.phis(block).to_vec() {
-            let mut inputs = self.function[phi].args.iter().map(|&arg| resolve(&self.replaced, arg)).filter(|&arg| arg != phi);
+            let mut inputs =
+                self.function[phi].args.iter().map(|&arg| resolve(&self.replaced, arg)).filter(|&arg| arg != phi);
             if let Some(only) = inputs.next().filter(|&first| inputs.all(|other| other == first)) {
                 self.replace(phi, only);
                 self.function[block].insts.retain(|&inst| inst != phi);
@@ -160,8 +165,16 @@ impl Numbering<'_> {
 
     /// Whether a field is known to hold a number, which a store need not release.
     fn holds_immediate(&self, access: Access, address: &[Value]) -> bool {
-        let loaded = self.find(&Key::Computed { op: Op::Load(access), args: address.into(), heap_version: self.memory.version(access.region) });
-        let was_untagged = |value| [Op::UntagInt, Op::UntagFloat].into_iter().any(|op| self.find(&Key::Computed { op, args: [value][..].into(), heap_version: 0 }).is_some());
+        let loaded = self.find(&Key::Computed {
+            op: Op::Load(access),
+            args: address.into(),
+            heap_version: self.memory.version(access.region),
+        });
+        let was_untagged = |value| {
+            [Op::UntagInt, Op::UntagFloat]
+                .into_iter()
+                .any(|op| self.find(&Key::Computed { op, args: [value][..].into(), heap_version: 0 }).is_some())
+        };
         loaded.is_some_and(|value| is_uncounted(self.function[value].op) || was_untagged(value))
     }
 
@@ -170,7 +183,11 @@ impl Numbering<'_> {
         if !self.function[value].op.effects().is_removable() {
             let pin = self.function.add(Inst::new(Op::Pin, Repr::Void, &[]));
             self.kept.push(pin);
-            self.function.insts.iter_mut().filter(|inst| inst.after == Some(value)).for_each(|inst| inst.after = Some(pin));
+            self.function
+                .insts
+                .iter_mut()
+                .filter(|inst| inst.after == Some(value))
+                .for_each(|inst| inst.after = Some(pin));
         }
         equal
     }
@@ -187,7 +204,8 @@ impl Numbering<'_> {
 
     fn visit_branch(&mut self, branch: Value, condition: Value) {
         let constant = self.function.bits(condition).map(|bits| bits != 0);
-        let known = constant.or_else(|| [true, false].into_iter().find(|&outcome| self.proof(condition, outcome).is_some()));
+        let known =
+            constant.or_else(|| [true, false].into_iter().find(|&outcome| self.proof(condition, outcome).is_some()));
         if let Some(outcome) = known {
             let untaken = self.function[self.block].succs[usize::from(outcome)];
             self.function.remove_edge(self.block, untaken);

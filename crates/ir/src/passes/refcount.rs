@@ -75,7 +75,8 @@ impl Counter<'_> {
     /// Works backwards through a block, giving what is live at its start and the counting for each instruction.
     fn plan(&self, block: Block) -> (Live, Vec<Counts>) {
         let mut live = self.live_out(block);
-        let mut plan: Vec<_> = self.function[block].insts.iter().rev().map(|&value| self.step(block, value, &mut live)).collect();
+        let mut plan: Vec<_> =
+            self.function[block].insts.iter().rev().map(|&value| self.step(block, value, &mut live)).collect();
         plan.reverse();
         (live, plan)
     }

@@ -3,7 +3,10 @@ use std::str::FromStr;
 use std::vec;
 
 use super::{Named, PLAIN};
-use crate::{Access, Allocation, Block, Callee, Effects, Exit, Field, Function, Inst, Kinds, Op, Regions, Repr, Returns, State, Value};
+use crate::{
+    Access, Allocation, Block, Callee, Effects, Exit, Field, Function, Inst, Kinds, Op, Regions, Repr, Returns, State,
+    Value,
+};
 
 struct Parser<'a> {
     function: Function,
@@ -20,7 +23,12 @@ impl FromStr for Function {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.replace('[', " [ ").replace(']', " ] ").replace(',', " ");
-        let mut parser = Parser { function: Self::default(), callees: Vec::new(), block: None, words: Vec::new().into_iter().peekable() };
+        let mut parser = Parser {
+            function: Self::default(),
+            callees: Vec::new(),
+            block: None,
+            words: Vec::new().into_iter().peekable(),
+        };
         parser.function.insts.resize(MAX_NAMED_VALUES, Inst::new(Op::Pin, Repr::Void, &[]));
         for line in text.lines() {
             parser.words = line.split_whitespace().collect::<Vec<_>>().into_iter().peekable();
@@ -50,7 +58,8 @@ impl<'a> Parser<'a> {
 
     /// The words of `keyword [...]`, if that comes next.
     fn list(&mut self, keyword: &str) -> Option<Vec<&'a str>> {
-        (self.accept(keyword) && self.accept("[")).then(|| self.words.by_ref().take_while(|&word| word != "]").collect())
+        (self.accept(keyword) && self.accept("["))
+            .then(|| self.words.by_ref().take_while(|&word| word != "]").collect())
     }
 
     fn line(&mut self) -> Result<(), String> {
@@ -75,7 +84,8 @@ impl<'a> Parser<'a> {
             effects.writes = members(&self.list("writes").unwrap_or_default())?;
         }
         let positions = self.list("consumes").unwrap_or_default();
-        let consumes = positions.into_iter().map(|position| number::<u32>(position).map(|at| 1 << at)).sum::<Result<_, _>>()?;
+        let consumes =
+            positions.into_iter().map(|position| number::<u32>(position).map(|at| 1 << at)).sum::<Result<_, _>>()?;
         self.callees.push(Box::leak(Box::new(Callee { name, effects, returns, consumes, array_from: None })));
         Ok(())
     }
@@ -89,7 +99,8 @@ impl<'a> Parser<'a> {
     }
 
     fn instruction(&mut self, first: &'a str) -> Result<(), String> {
-        let (name, mnemonic) = if self.accept("=") { (Some(self.operand(first)?), self.word()?) } else { (None, first) };
+        let (name, mnemonic) =
+            if self.accept("=") { (Some(self.operand(first)?), self.word()?) } else { (None, first) };
         let (op, repr) = self.operation(mnemonic)?;
         let mut inst = Inst::new(op, repr, &[]);
         while let Some(word) = self.words.next_if(|word| !["after", "exit", "->"].contains(word)) {
@@ -141,7 +152,11 @@ impl<'a> Parser<'a> {
                 let callee = self.callees.iter().find(|callee| callee.name == name).ok_or("an undeclared callee")?;
                 (Op::Call(callee), callee.returns.repr())
             }
-            _ => PLAIN.iter().find(|plain| plain.0 == verb).map(|plain| (plain.1, plain.2)).ok_or("an unknown operation")?,
+            _ => PLAIN
+                .iter()
+                .find(|plain| plain.0 == verb)
+                .map(|plain| (plain.1, plain.2))
+                .ok_or("an unknown operation")?,
         })
     }
 
@@ -161,9 +176,12 @@ impl<'a> Parser<'a> {
     }
 
     fn operand(&mut self, word: &str) -> Result<Value, String> {
-        let address = |text: &str| u64::from_str_radix(text.trim_start_matches("0x"), 16).map_err(|error| error.to_string());
+        let address =
+            |text: &str| u64::from_str_radix(text.trim_start_matches("0x"), 16).map_err(|error| error.to_string());
         Ok(match word.split_at(1) {
-            ("v", index) => Some(Value(number(index)?)).filter(|value| value.index() < MAX_NAMED_VALUES).ok_or("too many values")?,
+            ("v", index) => {
+                Some(Value(number(index)?)).filter(|value| value.index() < MAX_NAMED_VALUES).ok_or("too many values")?
+            }
             ("#", word) => self.function.constant(Op::Const(address(word)?), Repr::Object),
             ("@", word) => self.function.constant(Op::Known(address(word)?), Repr::Object),
             ("t" | "f", _) => self.function.bool(number(word)?),

@@ -60,18 +60,23 @@ pub fn live_temporaries(program: &Program, at: u32) -> Option<u128> {
     if program.register_count - program.variable_count >= u128::BITS {
         return None;
     }
-    let bit = |index: usize| index.checked_sub(program.variable_count as usize).map_or(0, |temporary| 1u128 << temporary);
+    let bit =
+        |index: usize| index.checked_sub(program.variable_count as usize).map_or(0, |temporary| 1u128 << temporary);
     let mut live = vec![0u128; program.ops.len()];
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for (pc, &op) in program.ops.iter().enumerate().rev() {
             let mut before = successors(op, pc as u32).fold(0, |after, next| after | live[next as usize]);
             operands::outputs(op, program).iter().for_each(|output| before &= !bit(output.index()));
-            operands::inputs(op, program).iter().filter_map(|it| it.register()).for_each(|input| before |= bit(input.index()));
+            operands::inputs(op, program)
+                .iter()
+                .filter_map(|it| it.register())
+                .for_each(|input| before |= bit(input.index()));
             if let Op::Move { dst: released, source: Operand::Absent } = op {
                 before |= bit(released.index());
             }
-            before |= program.handler_for(pc as u32).map_or(0, |handler| bit(handler.first_dead.index()).saturating_sub(1));
+            before |=
+                program.handler_for(pc as u32).map_or(0, |handler| bit(handler.first_dead.index()).saturating_sub(1));
             changed |= std::mem::replace(&mut live[pc], before) != before;
         }
     }

@@ -37,12 +37,24 @@ impl Builder<'_> {
         let views = [self.numeric_view(0, a), self.numeric_view(1, b)];
         let are_truths = [a, b].iter().all(|&operand| self.ir[self.unboxed(operand)].repr == Repr::Bool);
         let gives_truth = are_truths && matches!(plain, BinaryOp::And | BinaryOp::Or | BinaryOp::Xor);
-        self.numeric_cases([a, b], &views, [self.has_int_form(plain, b), self.has_float_form(plain)], |this, [a, b]| {
-            let result = if this.ir[a].repr == Repr::Int { this.int_binary(plain, a, b) } else { this.float_binary(plain, a, b) };
-            let result = if gives_truth { this.compare_with(Cond::Ne, result, 0) } else { result };
-            this.finish(Some(result));
-        });
-        if self.block.is_some() && !self.append_to_string(op, [a, b], &views) && !self.inline_operator(op, [a, b], &views) {
+        self.numeric_cases(
+            [a, b],
+            &views,
+            [self.has_int_form(plain, b), self.has_float_form(plain)],
+            |this, [a, b]| {
+                let result = if this.ir[a].repr == Repr::Int {
+                    this.int_binary(plain, a, b)
+                } else {
+                    this.float_binary(plain, a, b)
+                };
+                let result = if gives_truth { this.compare_with(Cond::Ne, result, 0) } else { result };
+                this.finish(Some(result));
+            },
+        );
+        if self.block.is_some()
+            && !self.append_to_string(op, [a, b], &views)
+            && !self.inline_operator(op, [a, b], &views)
+        {
             let op = self.ir.int(op as i64);
             self.finish_with(&table::BINARY_OPERATION, &[op, a, b]);
         }
@@ -50,11 +62,18 @@ impl Builder<'_> {
 
     /// Builds `arm` with both operands as ints and with both as floats, as far as each is `allowed` and has been seen.
     /// The path goes on if the operands may be something else.
-    pub(super) fn numeric_cases(&mut self, [a, b]: [V; 2], views: &[View; 2], allowed: [bool; 2], mut arm: impl FnMut(&mut Self, [V; 2])) {
+    pub(super) fn numeric_cases(
+        &mut self,
+        [a, b]: [V; 2],
+        views: &[View; 2],
+        allowed: [bool; 2],
+        mut arm: impl FnMut(&mut Self, [V; 2]),
+    ) {
         let (Some(left), Some(right)) = (views[0].numbers(), views[1].numbers()) else { return };
         let has_ints = left != Numeric::Float && right != Numeric::Float;
         let has_floats = left != Numeric::Int || right != Numeric::Int;
-        let is_closed = !views.iter().any(View::has_objects) && (allowed[0] || !has_ints) && (allowed[1] || !has_floats);
+        let is_closed =
+            !views.iter().any(View::has_objects) && (allowed[0] || !has_ints) && (allowed[1] || !has_floats);
         let mut on_ints = |this: &mut Self| {
             let ints = [this.int(a), this.int(b)];
             arm(this, ints);
@@ -90,7 +109,11 @@ impl Builder<'_> {
             Add | Subtract | Multiply => self.may_guess(Reason::Overflow),
             FloorDivide | Remainder | TrueDivide | Rshift => self.may_guess(Reason::Range),
             Lshift => self.may_guess(Reason::Overflow) && self.may_guess(Reason::Range),
-            Power => self.may_guess(Reason::Overflow) && self.ir[b].repr == Repr::Int && matches!(self.ir.bits(b), Some(2..=4)),
+            Power => {
+                self.may_guess(Reason::Overflow)
+                    && self.ir[b].repr == Repr::Int
+                    && matches!(self.ir.bits(b), Some(2..=4))
+            }
             _ => false,
         }
     }
@@ -99,7 +122,9 @@ impl Builder<'_> {
         use BinaryOp::*;
         // A NaN exits whenever it is boxed, so code that keeps making them is better off with the generic operation.
         let is_tame = self.scope().tier.tag_failures() < 3;
-        is_tame && (matches!(op, Add | Subtract | Multiply) || matches!(op, TrueDivide | FloorDivide | Remainder | Power) && self.may_guess(Reason::Range))
+        is_tame
+            && (matches!(op, Add | Subtract | Multiply)
+                || matches!(op, TrueDivide | FloorDivide | Remainder | Power) && self.may_guess(Reason::Range))
     }
 
     pub(super) fn checked(&mut self, op: IntOp, a: V, b: V) -> V {
@@ -116,7 +141,11 @@ impl Builder<'_> {
             BinaryOp::Xor => self.int_op(IntOp::Xor, a, b),
             BinaryOp::FloorDivide | BinaryOp::Remainder => {
                 self.guard_that(Cond::Gt, b, 0, Reason::Range);
-                self.emit_proven(Op::Int(if op == BinaryOp::Remainder { IntOp::Mod } else { IntOp::FloorDiv }), Repr::Int, &[a, b])
+                self.emit_proven(
+                    Op::Int(if op == BinaryOp::Remainder { IntOp::Mod } else { IntOp::FloorDiv }),
+                    Repr::Int,
+                    &[a, b],
+                )
             }
             BinaryOp::TrueDivide => {
                 let (a, b) = (self.exact_float(a), self.exact_float(b));
@@ -132,7 +161,8 @@ impl Builder<'_> {
                 let factor = self.int_op(IntOp::Shl, one, b);
                 self.checked(IntOp::Mul, a, factor)
             }
-            _ => (1..self.ir.bits(b).expect("the exponent is constant")).fold(a, |power, _| self.checked(IntOp::Mul, power, a)),
+            _ => (1..self.ir.bits(b).expect("the exponent is constant"))
+                .fold(a, |power, _| self.checked(IntOp::Mul, power, a)),
         }
     }
 
@@ -160,7 +190,11 @@ impl Builder<'_> {
             BinaryOp::Remainder => self.call(&table::FLOAT_REMAINDER, &[a, b]),
             _ => {
                 let is_square = self.ir.bits(b) == Some(2f64.to_bits());
-                let power = if is_square { self.float_op(FloatOp::Mul, &[a, a]) } else { self.call(&table::FLOAT_POWER, &[a, b]) };
+                let power = if is_square {
+                    self.float_op(FloatOp::Mul, &[a, a])
+                } else {
+                    self.call(&table::FLOAT_POWER, &[a, b])
+                };
                 self.guard_finite(power)
             }
         }

@@ -28,7 +28,10 @@ use crate::table;
 /// An attribute that needs more plans than this is left to the generic operation.
 const MOST_ARMS: usize = 6;
 
-fn groups<'a>(arms: impl IntoIterator<Item = &'a Arm>, belong_together: impl Fn(&Arm, &Arm) -> bool) -> Vec<Vec<&'a Arm>> {
+fn groups<'a>(
+    arms: impl IntoIterator<Item = &'a Arm>,
+    belong_together: impl Fn(&Arm, &Arm) -> bool,
+) -> Vec<Vec<&'a Arm>> {
     let mut groups: Vec<Vec<&Arm>> = Vec::new();
     for arm in arms {
         match groups.iter_mut().find(|group| belong_together(group[0], arm)) {
@@ -49,10 +52,16 @@ fn attribute_at(field: Field, offset: usize) -> Access {
 
 impl Builder<'_> {
     /// The arms for an object, if each kind that it may be has a plan, and whether it is known to be of those kinds.
-    fn plan_all(&mut self, object: V, mut plan: impl FnMut(&mut Self, &Case) -> Option<Arm>) -> Option<(Vec<Arm>, bool)> {
-        let mut plan_each = |this: &mut Self, cases: &[Case]| cases.iter().map(|case| plan(this, case)).collect::<Option<Vec<_>>>();
+    fn plan_all(
+        &mut self,
+        object: V,
+        mut plan: impl FnMut(&mut Self, &Case) -> Option<Arm>,
+    ) -> Option<(Vec<Arm>, bool)> {
+        let mut plan_each =
+            |this: &mut Self, cases: &[Case]| cases.iter().map(|case| plan(this, case)).collect::<Option<Vec<_>>>();
         if let Some(known) = self.env.shapes.iter().find(|known| known.object == object).cloned()
-            && let Some(arms) = plan_each(self, &known.cases).filter(|arms| arms.iter().all(|arm| arm.is_like(&arms[0])))
+            && let Some(arms) =
+                plan_each(self, &known.cases).filter(|arms| arms.iter().all(|arm| arm.is_like(&arms[0])))
         {
             self.proof = known.proof;
             return Some((arms, true));
@@ -96,11 +105,16 @@ impl Builder<'_> {
                 self.one_of(shape, arms.iter().filter_map(|arm| Some(arm.shape?.addr().get() as i64)))
             }
             Discriminant::Identity => {
-                let classes: Vec<_> = arms.iter().filter_map(|arm| if let Detail::Class(class) = &arm.case.detail { class.get() } else { None }).collect();
+                let classes: Vec<_> = arms
+                    .iter()
+                    .filter_map(|arm| if let Detail::Class(class) = &arm.case.detail { class.get() } else { None })
+                    .collect();
                 classes.iter().for_each(|class| self.depend_on(Subject::class(class, None)));
                 self.one_of(object, classes.iter().map(|class| address_of(&**class)))
             }
-            Discriminant::Class if !is_whole_family => self.has_class(object, &arms.iter().map(|arm| &*arm.case.class).collect::<Vec<_>>()),
+            Discriminant::Class if !is_whole_family => {
+                self.has_class(object, &arms.iter().map(|arm| &*arm.case.class).collect::<Vec<_>>())
+            }
             _ => self.ir.bool(true),
         }
     }
@@ -111,7 +125,11 @@ impl Builder<'_> {
         }
         if arms[0].shape.is_some() && !self.is_fresh(object) {
             self.env.shapes.retain(|known| known.object != object);
-            self.env.shapes.push(KnownShapes { object, cases: arms.iter().map(|arm| arm.case.clone()).collect(), proof: self.proof });
+            self.env.shapes.push(KnownShapes {
+                object,
+                cases: arms.iter().map(|arm| arm.case.clone()).collect(),
+                proof: self.proof,
+            });
         }
     }
 
@@ -124,8 +142,14 @@ impl Builder<'_> {
 
     fn slot(&mut self, object: V, class: &Type, location: Location) -> (V, Access) {
         match location {
-            Location::Inline(index) => (object, attribute_at(Field::Object, attributes_field(class, Field::I64, INLINE).offset as usize + 8 * index)),
-            Location::Spilled(index) => (self.load(attributes_field(class, Field::Address, SPILL), &[object]), attribute_at(Field::Object, 8 * index)),
+            Location::Inline(index) => (
+                object,
+                attribute_at(Field::Object, attributes_field(class, Field::I64, INLINE).offset as usize + 8 * index),
+            ),
+            Location::Spilled(index) => (
+                self.load(attributes_field(class, Field::Address, SPILL), &[object]),
+                attribute_at(Field::Object, 8 * index),
+            ),
         }
     }
 
@@ -142,7 +166,11 @@ impl Builder<'_> {
 
     pub(super) fn write_field(&mut self, object: V, access: Access, value: V) {
         self.escaped.insert(value);
-        if self.is_fresh(object) { self.rewrite(object, &[(access.offset as usize, value)]) } else { self.swap(access, &[object, value]) }
+        if self.is_fresh(object) {
+            self.rewrite(object, &[(access.offset as usize, value)])
+        } else {
+            self.swap(access, &[object, value])
+        }
     }
 
     /// `receiver` is where a method's receiver goes, if the attribute is about to be called.
@@ -153,7 +181,9 @@ impl Builder<'_> {
         let arms = self.plan_all(object, |this, case| this.plan_load(case, name, receiver.is_some()));
         let name = self.constant(&name.as_value());
         match (arms, receiver) {
-            (Some(arms), _) => self.dispatch(object, arms, |this, arm| this.load_by_plan(object, &arm.case.class, &arm.plan, receiver)),
+            (Some(arms), _) => {
+                self.dispatch(object, arms, |this, arm| this.load_by_plan(object, &arm.case.class, &arm.plan, receiver))
+            }
             (None, Some(receiver)) => self.load_any_method(&table::GET_METHOD, &[object, name], object, receiver),
             (None, None) => self.finish_with(&table::GET_ATTRIBUTE, &[object, name]),
         }
@@ -161,7 +191,9 @@ impl Builder<'_> {
 
     fn module_attribute(&mut self, object: V, name: &Str) -> Option<V> {
         let module = self.known(object)?;
-        let module = module.downcast_exact::<Module>().filter(|module| module.class().lookup(name).is_none() && module.dict().has_only_string_keys())?;
+        let module = module
+            .downcast_exact::<Module>()
+            .filter(|module| module.class().lookup(name).is_none() && module.dict().has_only_string_keys())?;
         self.depend_on(Subject::class(module.class(), None));
         self.read_namespace(module.dict(), name)
     }
@@ -174,13 +206,19 @@ impl Builder<'_> {
             }
             &Plan::Member(offset) => (self.read_field(object, attribute_at(Field::Optional, offset)), None),
             &Plan::Item(index) => {
-                let (index, length, storage) = (self.ir.int(index), self.sequence_length(object, Sequence::Tuple), self.storage(object, Sequence::Tuple));
+                let (index, length, storage) = (
+                    self.ir.int(index),
+                    self.sequence_length(object, Sequence::Tuple),
+                    self.storage(object, Sequence::Tuple),
+                );
                 let is_within = self.compare(Cond::Below, index, length);
                 self.guard(is_within, Reason::Range);
                 (self.item(Sequence::Tuple, storage, index), None)
             }
             Plan::Constant(value) => (self.constant(value), None),
-            Plan::Method(method, bound_to) => (self.constant(method), Some(bound_to.as_ref().map_or(object, |it| self.constant(it)))),
+            Plan::Method(method, bound_to) => {
+                (self.constant(method), Some(bound_to.as_ref().map_or(object, |it| self.constant(it))))
+            }
             Plan::Accessor(getter) => return self.call_known(getter, &[object]),
             Plan::NativeGetter(getter) => {
                 let getter = self.constant(getter);
@@ -213,7 +251,11 @@ impl Builder<'_> {
     pub(super) fn load_special(&mut self, object: V, method: SpecialMethod, receiver: Register) {
         let name = Str::interned(method.text());
         let is_method = |found: &Value| found.class().has_flag(flags::METHOD_DESCRIPTOR);
-        if let Some((found, class)) = self.view(0, object).only_class().and_then(|class| Some((self.descriptor(&class, &name)?.filter(is_method)?, class))) {
+        if let Some((found, class)) = self
+            .view(0, object)
+            .only_class()
+            .and_then(|class| Some((self.descriptor(&class, &name)?.filter(is_method)?, class)))
+        {
             self.guard_class(object, &class);
             return self.load_by_plan(object, &class, &Plan::Method(found, None), Some(receiver));
         }
@@ -221,7 +263,13 @@ impl Builder<'_> {
         self.load_any_method(&table::LOAD_SPECIAL, &[object, method], object, receiver);
     }
 
-    pub(super) fn load_super(&mut self, [global, class, object]: [V; 3], name: &Str, receiver: Register, explicit: bool) {
+    pub(super) fn load_super(
+        &mut self,
+        [global, class, object]: [V; 3],
+        name: &Str,
+        receiver: Register,
+        explicit: bool,
+    ) {
         let receiver = Some(receiver).filter(|&receiver| receiver != Register::DISCARD);
         let is_builtin = self.known(global).is_some_and(|global| global.is(&Super::static_type().as_value()));
         let start = match self.view(1, class).only_objects() {
@@ -230,17 +278,29 @@ impl Builder<'_> {
         };
         let view = self.view(2, object);
         let plans = start.as_ref().zip(view.few_classes()).and_then(|(start, owners)| {
-            owners.into_iter().map(|owner| Some((self.plan_super(start, &owner, name)?, owner))).collect::<Option<Vec<_>>>()
+            owners
+                .into_iter()
+                .map(|owner| Some((self.plan_super(start, &owner, name)?, owner)))
+                .collect::<Option<Vec<_>>>()
         });
         if let Some((start, plans)) = start.zip(plans) {
             let is_start = self.is_class(class, &start);
             self.guard(is_start, Reason::Type);
             for (position, (plan, owner)) in plans.iter().enumerate() {
-                self.class_case(object, owner, position + 1 == plans.len(), |this| this.load_by_plan(object, owner, plan, receiver));
+                self.class_case(object, owner, position + 1 == plans.len(), |this| {
+                    this.load_by_plan(object, owner, plan, receiver)
+                });
             }
             return;
         }
-        let args = [global, class, object, self.constant(&name.as_value()), self.ir.bool(explicit), self.ir.bool(receiver.is_some())];
+        let args = [
+            global,
+            class,
+            object,
+            self.constant(&name.as_value()),
+            self.ir.bool(explicit),
+            self.ir.bool(receiver.is_some()),
+        ];
         match receiver {
             Some(receiver) => self.load_any_method(&table::LOAD_SUPER, &args, object, receiver),
             None => self.finish_with(&table::LOAD_SUPER, &args),
@@ -269,8 +329,12 @@ impl Builder<'_> {
                 self.write_field(base, access, value);
             }
             Plan::Slot(location, Some(next)) => {
-                let ((base, access), shape) = (self.slot(object, class, location), attributes_field(class, Field::I64, SHAPE));
-                let (after, next) = (Case { class: arm.case.class.clone(), detail: Detail::Shape(next) }, self.ir.int(next.addr().get() as i64));
+                let ((base, access), shape) =
+                    (self.slot(object, class, location), attributes_field(class, Field::I64, SHAPE));
+                let (after, next) = (
+                    Case { class: arm.case.class.clone(), detail: Detail::Shape(next) },
+                    self.ir.int(next.addr().get() as i64),
+                );
                 self.escaped.insert(value);
                 if self.is_fresh(base) {
                     self.rewrite(object, &[(shape.offset as usize, next), (access.offset as usize, value)]);

@@ -67,9 +67,13 @@ impl Builder<'_> {
     pub(super) fn call_instruction(&mut self, inputs: regcode::Operands, names: regcode::Operand) {
         let inputs: SmallVec<[_; 8]> = self.program().operands(inputs).into();
         let inputs: SmallVec<[_; 8]> = inputs.into_iter().map(|input| self.optional(input)).collect();
-        let is_valid = |names: &Ref<Tuple>| names.len() + 2 <= inputs.len() && names.as_slice().iter().all(Value::is_exactly::<Str>);
+        let is_valid = |names: &Ref<Tuple>| {
+            names.len() + 2 <= inputs.len() && names.as_slice().iter().all(Value::is_exactly::<Str>)
+        };
         let names = self.optional(names).map(|names| self.known(names)?.into_ref::<Tuple>().ok().filter(is_valid));
-        let (Some(callee), Some(values), None | Some(Some(_))) = (inputs[0], inputs[2..].iter().copied().collect(), &names) else {
+        let (Some(callee), Some(values), None | Some(Some(_))) =
+            (inputs[0], inputs[2..].iter().copied().collect(), &names)
+        else {
             return self.leave(Reason::Unsupported);
         };
         let arguments = Arguments { values, names: names.flatten(), profiled_from: 2 };
@@ -80,7 +84,9 @@ impl Builder<'_> {
             if seen.is_some_and(|(plain, _)| !plain.contains(Plain::EMPTY)) && may_guess {
                 self.guard_that(Cond::Ne, receiver, 0, Reason::Type);
             } else {
-                self.case(is_empty, seen == Some((Plain::EMPTY, 0)) && may_guess, |this| this.call_value(callee, &arguments));
+                self.case(is_empty, seen == Some((Plain::EMPTY, 0)) && may_guess, |this| {
+                    this.call_value(callee, &arguments)
+                });
             }
         }
         if self.block.is_some() {
@@ -99,7 +105,11 @@ impl Builder<'_> {
         }
         if let Some(choices) = self.constant_choices(callee) {
             for (position, &choice) in choices.iter().enumerate() {
-                let matches = if position + 1 == choices.len() { self.ir.bool(true) } else { self.compare(Cond::Eq, callee, choice) };
+                let matches = if position + 1 == choices.len() {
+                    self.ir.bool(true)
+                } else {
+                    self.compare(Cond::Eq, callee, choice)
+                };
                 self.when(matches, |this| this.call_value(choice, arguments));
             }
             return;
@@ -140,7 +150,8 @@ impl Builder<'_> {
                     if is::<Function>(&case.class) {
                         return this.call_by_code(callee, &tier, is_only, arguments);
                     }
-                    let [function, receiver] = [method::FUNCTION, method::RECEIVER].map(|offset| this.load(Access::fixed(Field::Object, offset as i32), &[callee]));
+                    let [function, receiver] = [method::FUNCTION, method::RECEIVER]
+                        .map(|offset| this.load(Access::fixed(Field::Object, offset as i32), &[callee]));
                     this.guard_class(function, Function::static_type());
                     this.call_by_code(function, &tier, is_only, &arguments.with_first(receiver));
                 });
@@ -171,7 +182,9 @@ impl Builder<'_> {
         }
         self.case(matches, is_only, |this| {
             // Constants from the callee's globals must outlive it, so those have to be the caller's or a module's.
-            let namespaces = tier.namespaces().filter(|[globals, _]| std::ptr::eq(&**globals, &*this.scope().globals) || this.is_module(globals));
+            let namespaces = tier
+                .namespaces()
+                .filter(|[globals, _]| std::ptr::eq(&**globals, &*this.scope().globals) || this.is_module(globals));
             let target = Target { function, known: None, tier: tier.clone(), namespaces };
             if !this.call_target(&target, arguments, None) {
                 this.call_generic(function, arguments);
@@ -180,8 +193,12 @@ impl Builder<'_> {
     }
 
     fn is_module(&self, globals: &Dict) -> bool {
-        let module = globals.get_str(intern!("__name__")).and_then(|name| self.t.interpreter().modules().get_str(name.downcast()?));
-        module.is_some_and(|module| module.downcast::<Module>().is_some_and(|module| std::ptr::eq(module.dict(), globals)))
+        let module = globals
+            .get_str(intern!("__name__"))
+            .and_then(|name| self.t.interpreter().modules().get_str(name.downcast()?));
+        module.is_some_and(|module| {
+            module.downcast::<Module>().is_some_and(|module| std::ptr::eq(module.dict(), globals))
+        })
     }
 
     pub(super) fn target(&mut self, function: &Function) -> Option<Target> {
@@ -204,7 +221,11 @@ impl Builder<'_> {
         if let Some(function) = callee.downcast_exact::<Function>() {
             self.target(function).inspect(|target| _ = self.call_target(target, arguments, None));
         } else if let Some(class) = callee.downcast::<Type>() {
-            if class.has_flag(flags::HEAP_TYPE) { self.construct(class, arguments) } else { self.call_builtin_class(class, arguments) }
+            if class.has_flag(flags::HEAP_TYPE) {
+                self.construct(class, arguments)
+            } else {
+                self.call_builtin_class(class, arguments)
+            }
         } else if let Some(builtin) = callee.downcast_exact::<BuiltinFunction>() {
             let receiver = self.constant(&builtin.this());
             self.call_native(builtin.function, Some(receiver), arguments);
@@ -227,7 +248,9 @@ impl Builder<'_> {
     }
 
     pub(super) fn call_spread(&mut self, callee: V, positional: V, keywords: Option<V>) {
-        if let Some(items) = self.tuple_items(positional).filter(|_| keywords.is_none_or(|keywords| self.is_fresh_dict(keywords))) {
+        if let Some(items) =
+            self.tuple_items(positional).filter(|_| keywords.is_none_or(|keywords| self.is_fresh_dict(keywords)))
+        {
             return self.call_value(callee, &Arguments::positional(&items));
         }
         let keywords = self.object_or_empty(keywords);
@@ -243,7 +266,9 @@ impl Builder<'_> {
         if class.has_object_init() && arguments.values.is_empty() {
             return self.new_instance(class).into_iter().for_each(|instance| self.finish(Some(instance)));
         }
-        let Some(target) = self.python_method(class, intern!("__init__")).and_then(|init| self.target(&init)) else { return };
+        let Some(target) = self.python_method(class, intern!("__init__")).and_then(|init| self.target(&init)) else {
+            return;
+        };
         if let Some(instance) = self.new_instance(class) {
             self.call_target(&target, &arguments.with_first(instance), Some(instance));
         }
@@ -254,7 +279,11 @@ impl Builder<'_> {
     fn call_target(&mut self, target: &Target, arguments: &Arguments, instance: Option<V>) -> bool {
         let code = target.tier.code();
         let is_inlined = self.should_inline(target, &arguments.values);
-        let Some(parameters) = code.flags.contains(CodeFlags::OPTIMIZED).then(|| self.bind(target, arguments)).flatten() else { return false };
+        let Some(parameters) =
+            code.flags.contains(CodeFlags::OPTIMIZED).then(|| self.bind(target, arguments)).flatten()
+        else {
+            return false;
+        };
         // Only parameters that are all positional can be passed on to the interpreter as they are.
         if !is_inlined && parameters.len() != code.arg_count as usize {
             return false;
@@ -265,7 +294,10 @@ impl Builder<'_> {
         }
         self.assumptions.callees.push(target.tier.clone());
         let entry = self.ir.int(address_of(&target.tier.executable().compiled));
-        let (compiled, interpreter) = (self.load(Access::new(Field::I64, 0, Regions::OTHER), &[entry]), self.ir.int(table::INTERPRET.address as i64));
+        let (compiled, interpreter) = (
+            self.load(Access::new(Field::I64, 0, Regions::OTHER), &[entry]),
+            self.ir.int(table::INTERPRET.address as i64),
+        );
         let is_compiled = self.compare_with(Cond::Ne, compiled, 0);
         let mut operands = Operands::from_slice(&[self.select(is_compiled, compiled, interpreter), target.function]);
         operands.extend(self.objects(&parameters));
@@ -291,14 +323,16 @@ impl Builder<'_> {
 
     fn match_parameters(&mut self, target: &Target, arguments: &Arguments) -> Option<Vec<Source>> {
         let code = target.tier.code();
-        let (positional_count, named_count) = (code.arg_count as usize, (code.arg_count + code.kwonly_arg_count) as usize);
+        let (positional_count, named_count) =
+            (code.arg_count as usize, (code.arg_count + code.kwonly_arg_count) as usize);
         let names = arguments.names.as_ref().map_or(&[][..], |names| names.as_slice());
         let (positional, by_name) = arguments.values.split_at(arguments.values.len() - names.len());
         let (bound, rest) = positional.split_at(positional.len().min(positional_count));
         let mut given: Vec<Option<V>> = bound.iter().copied().map(Some).collect();
         given.resize(named_count, None);
         for (name, &value) in names.iter().zip(by_name) {
-            let index = (code.posonly_arg_count as usize..named_count).find(|&index| code.local_name(index).as_value().is(name))?;
+            let index = (code.posonly_arg_count as usize..named_count)
+                .find(|&index| code.local_name(index).as_value().is(name))?;
             given[index].replace(value).is_none().then_some(())?;
         }
         let default = |this: &mut Self, index: usize| {
@@ -308,11 +342,15 @@ impl Builder<'_> {
                 return defaults.as_slice().get((index + defaults.len()).checked_sub(positional_count)?).cloned();
             }
             let defaults = function.keyword_defaults().filter(|defaults| defaults.has_only_string_keys())?;
-            let subject = Some(Subject::dict(&defaults, Some(code.local_name(index)))).filter(|subject| subject.changes() == 0)?;
+            let subject = Some(Subject::dict(&defaults, Some(code.local_name(index))))
+                .filter(|subject| subject.changes() == 0)?;
             this.depend_on(subject);
             defaults.get_str(code.local_name(index))
         };
-        let sources = given.into_iter().enumerate().map(|(index, value)| value.map(Source::Argument).or_else(|| default(self, index).map(Source::Default)));
+        let sources = given
+            .into_iter()
+            .enumerate()
+            .map(|(index, value)| value.map(Source::Argument).or_else(|| default(self, index).map(Source::Default)));
         let mut sources = sources.collect::<Option<Vec<_>>>()?;
         match code.flags.contains(CodeFlags::VARARGS) {
             true => sources.push(Source::Rest(rest.into())),

@@ -13,7 +13,8 @@ use crate::reason::Reason;
 use crate::table;
 
 pub fn method_name(op: Comparison) -> &'static Str {
-    [intern!("__lt__"), intern!("__le__"), intern!("__eq__"), intern!("__ne__"), intern!("__gt__"), intern!("__ge__")][op as usize]
+    [intern!("__lt__"), intern!("__le__"), intern!("__eq__"), intern!("__ne__"), intern!("__gt__"), intern!("__ge__")]
+        [op as usize]
 }
 
 pub fn comparison(op: taipan_bytecode::Comparison) -> Comparison {
@@ -76,7 +77,8 @@ impl Builder<'_> {
             return self.conclude(plain);
         }
         let mut classes = view.classes();
-        let is_closed = !view.plain.contains(crate::profile::Plain::TOO_MANY_OBJECTS) && classes.iter().all(|class| self.has_plain_truth(class));
+        let is_closed = !view.plain.contains(crate::profile::Plain::TOO_MANY_OBJECTS)
+            && classes.iter().all(|class| self.has_plain_truth(class));
         // The singletons come first: they need no load, and an immediate may still follow them.
         let mut singletons = Vec::new();
         classes.retain(|class| {
@@ -110,7 +112,8 @@ impl Builder<'_> {
     }
 
     fn truth_of_objects(&mut self, value: V, classes: &[Ref<Type>]) {
-        let (sized, always_true): (Vec<&Type>, Vec<&Type>) = classes.iter().map(|class| &**class).partition(|class| self.length_field(class).is_some());
+        let (sized, always_true): (Vec<&Type>, Vec<&Type>) =
+            classes.iter().map(|class| &**class).partition(|class| self.length_field(class).is_some());
         if !always_true.is_empty() {
             self.classes_case(value, &always_true, sized.is_empty(), |this| this.conclude_that(true));
         }
@@ -139,7 +142,9 @@ impl Builder<'_> {
     /// Whether instances are always true, or are true unless `length` is zero.
     fn has_plain_truth(&mut self, class: &Type) -> bool {
         let is_singleton = is::<Bool>(class) || std::ptr::eq(class, Value::none().class());
-        is_singleton || class.slots().truth.get().is_none() && (class.slots().length.get().is_none() || self.length_field(class).is_some())
+        is_singleton
+            || class.slots().truth.get().is_none()
+                && (class.slots().length.get().is_none() || self.length_field(class).is_some())
     }
 
     pub(super) fn compare_objects(&mut self, op: Comparison, a: V, b: V) {
@@ -153,11 +158,16 @@ impl Builder<'_> {
         let on_floats = self.may_guess(Reason::Range) && ![a, b].iter().any(is_inexact);
         self.numeric_cases([a, b], &views, [true, on_floats], |this, numbers| {
             // Python compares an int with a float exactly.
-            let [a, b] = numbers.map(|number| if this.ir[number].op == Op::IntToFloat { this.exact_float(this.ir[number].args[0]) } else { number });
+            let [a, b] = numbers.map(|number| {
+                if this.ir[number].op == Op::IntToFloat { this.exact_float(this.ir[number].args[0]) } else { number }
+            });
             let answer = this.compare(cond, a, b);
             this.conclude(answer);
         });
-        if self.block.is_none() || op.is_equality() && self.compare_equal(op, [a, b], &views) || self.inline_comparison(op, [a, b], &views) {
+        if self.block.is_none()
+            || op.is_equality() && self.compare_equal(op, [a, b], &views)
+            || self.inline_comparison(op, [a, b], &views)
+        {
             return;
         }
         let op = self.ir.int(op as i64);
@@ -184,7 +194,9 @@ impl Builder<'_> {
         }
         let classes = [&views[0], &views[1]].map(View::few_classes);
         let [Some(left), Some(right)] = classes else { return false };
-        let by_identity = |class: &Ref<Type>| [intern!("__eq__"), intern!("__ne__")].iter().all(|name| inherits::<BaseObject>(class, name));
+        let by_identity = |class: &Ref<Type>| {
+            [intern!("__eq__"), intern!("__ne__")].iter().all(|name| inherits::<BaseObject>(class, name))
+        };
         if !left.iter().chain(&right).all(by_identity) {
             return false;
         }
@@ -218,12 +230,17 @@ impl Builder<'_> {
 
     /// Whether a string is known to be the one shared object for its one character.
     fn is_shared_character(&self, text: V) -> bool {
-        let is_shared = |text: &Str| text.len() == 1 && u8::try_from(text.as_text().at(0)).is_ok_and(|code| std::ptr::eq(Str::latin1(code), text));
+        let is_shared = |text: &Str| {
+            text.len() == 1
+                && u8::try_from(text.as_text().at(0)).is_ok_and(|code| std::ptr::eq(Str::latin1(code), text))
+        };
         self.ir[text].op == Op::Immediate || self.known(text).is_some_and(|text| text.downcast().is_some_and(is_shared))
     }
 
     fn contains(&mut self, item: V, container: V) {
-        let constants = self.known(container).and_then(|known| known.downcast_exact::<Tuple>().map(|tuple| tuple.as_slice().to_vec()));
+        let constants = self
+            .known(container)
+            .and_then(|known| known.downcast_exact::<Tuple>().map(|tuple| tuple.as_slice().to_vec()));
         let ints = constants.and_then(|items| items.iter().map(Value::as_small).collect::<Option<Vec<_>>>());
         if let Some(ints) = ints.filter(|ints| ints.len() <= LONGEST_UNROLLED_SEARCH && self.view(0, item).is_int()) {
             let number = self.int(item);
@@ -240,7 +257,10 @@ impl Builder<'_> {
         if self.block.is_none() || self.inline_membership(&view, container, item) {
             return;
         }
-        let set = view.only_class().filter(|class| is::<Set>(class) || is::<FrozenSet>(class)).inspect(|class| self.guard_class(container, class));
+        let set = view
+            .only_class()
+            .filter(|class| is::<Set>(class) || is::<FrozenSet>(class))
+            .inspect(|class| self.guard_class(container, class));
         let answer = self.call(if set.is_some() { &table::SET_CONTAINS } else { &table::CONTAINS }, &[container, item]);
         self.conclude(answer);
     }

@@ -21,7 +21,10 @@ impl Builder<'_> {
     /// The address of a key's value, or zero, if the keys that were seen can be found without Python.
     pub(super) fn find_key(&mut self, dict: V, key: V, key_view: &View) -> Option<V> {
         self.env.last_sought = Some([dict, key]);
-        let is_plain = key_view.cases.iter().all(|case| case.class.lookup(intern!("__hash__")).is_some_and(|hash| !hash.is_exactly::<Function>()));
+        let is_plain = key_view
+            .cases
+            .iter()
+            .all(|case| case.class.lookup(intern!("__hash__")).is_some_and(|hash| !hash.is_exactly::<Function>()));
         (is_plain && self.may_guess(Reason::Range)).then(|| self.call(&table::DICT_FIND, &[dict, key]))
     }
 
@@ -41,10 +44,14 @@ impl Builder<'_> {
     /// Like the next two, this leaves the path open unless the container is a dict.
     pub(super) fn get_from_dict(&mut self, dict: V, key: V, [view, key_view]: [&View; 2]) {
         let Some(class) = self.guard_dict(dict, view, intern!("__getitem__")) else { return };
-        let generic = |this: &mut Self| this.finish_with(if is::<Dict>(&class) { &table::DICT_GET_ITEM } else { &table::GET_ITEM }, &[dict, key]);
+        let generic = |this: &mut Self| {
+            this.finish_with(if is::<Dict>(&class) { &table::DICT_GET_ITEM } else { &table::GET_ITEM }, &[dict, key])
+        };
         match self.find_key(dict, key, key_view) {
             // A missing key is an error, and most code never meets one.
-            Some(place) if is::<Dict>(&class) && self.may_guess(Reason::Missing) => self.finish_with_value(place, |this| this.leave(Reason::Missing)),
+            Some(place) if is::<Dict>(&class) && self.may_guess(Reason::Missing) => {
+                self.finish_with_value(place, |this| this.leave(Reason::Missing))
+            }
             Some(place) => self.finish_with_value(place, generic),
             None => generic(self),
         }
@@ -57,7 +64,9 @@ impl Builder<'_> {
         let generic = |this: &mut Self| this.finish_with(&table::DICT_SET_ITEM, &[dict, key, value]);
         // A key that has not just been looked up is most likely new.
         let was_sought = self.env.last_sought == Some([dict, key]);
-        let Some(place) = was_sought.then(|| self.find_key(dict, key, key_view)).flatten() else { return generic(self) };
+        let Some(place) = was_sought.then(|| self.find_key(dict, key, key_view)).flatten() else {
+            return generic(self);
+        };
         self.unless_present(place, generic);
         let value = self.object(value);
         self.swap(VALUE, &[place, value]);

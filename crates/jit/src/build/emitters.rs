@@ -125,7 +125,10 @@ fn by_class(b: &mut Builder, Argument { value, view }: &Argument, answer: impl F
         b.finish(Some(answer));
     };
     let classes = view.classes();
-    if classes.len() > MOST_CLASS_ARMS || view.plain.contains(Plain::TOO_MANY_OBJECTS) || view.plain.intersects(Plain::FLOAT | Plain::BOXED_FLOAT) && !classes.is_empty() {
+    if classes.len() > MOST_CLASS_ARMS
+        || view.plain.contains(Plain::TOO_MANY_OBJECTS)
+        || view.plain.intersects(Plain::FLOAT | Plain::BOXED_FLOAT) && !classes.is_empty()
+    {
         return;
     }
     if view.plain.contains(Plain::INT) {
@@ -147,13 +150,21 @@ pub fn type_of(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
 
 pub fn is_instance(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
     let candidates = b.tuple_items(arguments[1].value).unwrap_or_else(|| [arguments[1].value][..].into());
-    let Some(candidates) = candidates.iter().map(|&it| b.known(it)?.into_ref::<Type>().ok()).collect::<Option<Vec<_>>>() else { return };
+    let Some(candidates) =
+        candidates.iter().map(|&it| b.known(it)?.into_ref::<Type>().ok()).collect::<Option<Vec<_>>>()
+    else {
+        return;
+    };
     let has_plain_check = |candidate: &Ref<Type>| inherits::<Type>(candidate.class(), intern!("__instancecheck__"));
     let is_candid = |class: &Type| {
-        inherits::<BaseObject>(class, intern!("__class__")) && !matches!(class.attribute_access(), AttributeAccess::Custom)
+        inherits::<BaseObject>(class, intern!("__class__"))
+            && !matches!(class.attribute_access(), AttributeAccess::Custom)
     };
     // An instance of exactly the class passes whatever the metaclass says.
-    let is_decided = |class: &Ref<Type>| std::ptr::eq(&**class, candidates.first().map_or(std::ptr::null(), |it| &raw const **it)) || is_candid(class) && candidates.iter().all(has_plain_check);
+    let is_decided = |class: &Ref<Type>| {
+        std::ptr::eq(&**class, candidates.first().map_or(std::ptr::null(), |it| &raw const **it))
+            || is_candid(class) && candidates.iter().all(has_plain_check)
+    };
     let view = &arguments[0].view;
     if view.classes().iter().all(is_decided) && (view.numbers().is_none() || candidates.iter().all(has_plain_check)) {
         candidates.iter().for_each(|candidate| b.depend_on(Subject::class(candidate.class(), None)));
@@ -164,7 +175,10 @@ pub fn is_instance(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument
 pub fn range(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
     if (1..=3).contains(&arguments.len()) && arguments.iter().all(|argument| argument.view.is_int()) {
         let mut bounds = [0, 0, 1].map(|default| b.ir.int(default));
-        bounds[usize::from(arguments.len() == 1)..].iter_mut().zip(arguments).for_each(|(bound, argument)| *bound = b.int(argument.value));
+        bounds[usize::from(arguments.len() == 1)..]
+            .iter_mut()
+            .zip(arguments)
+            .for_each(|(bound, argument)| *bound = b.int(argument.value));
         let range = b.new_range(bounds);
         b.finish(Some(range));
     }
@@ -184,7 +198,8 @@ pub fn enumerate(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument])
 
 pub fn zip(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
     if !arguments.is_empty() && arguments.iter().all(|iterable| b.can_iterate_in_parts(&iterable.view)) {
-        let inners: Vec<V> = arguments.iter().map(|iterable| b.iterate_in_parts(iterable.value, &iterable.view)).collect();
+        let inners: Vec<V> =
+            arguments.iter().map(|iterable| b.iterate_in_parts(iterable.value, &iterable.view)).collect();
         let iterator = b.zip(&inners);
         b.finish(Some(iterator));
     }

@@ -38,7 +38,9 @@ fn register_at(index: usize) -> Access {
 
 /// The globals and built-ins of a function, if both are ordinary.
 pub fn namespaces(function: &Function) -> Option<[Ref<Dict>; 2]> {
-    let plain = |namespace: &Value| namespace.downcast_exact::<Dict>().filter(|dict| dict.has_only_string_keys()).map(Dict::to_ref);
+    let plain = |namespace: &Value| {
+        namespace.downcast_exact::<Dict>().filter(|dict| dict.has_only_string_keys()).map(Dict::to_ref)
+    };
     Some([plain(&function.globals.as_value())?, plain(&function.builtins)?])
 }
 
@@ -66,13 +68,33 @@ impl Builder<'_> {
         Ok(())
     }
 
-    pub(super) fn push_scope(&mut self, tier: &Rc<Tier>, [globals, builtins]: [Ref<Dict>; 2], pc: u32, held: [Option<V>; HELD_SLOTS]) {
+    pub(super) fn push_scope(
+        &mut self,
+        tier: &Rc<Tier>,
+        [globals, builtins]: [Ref<Dict>; 2],
+        pc: u32,
+        held: [Option<V>; HELD_SLOTS],
+    ) {
         let base = self.env.slots.len();
         self.env.slots.resize(base + tier.program().register_count as usize, None);
         self.env.slots.extend(held);
-        let identity = self.scopes.last().map_or(0, |caller| super::loops::combine(caller.identity, (caller.pc, Rc::as_ptr(tier))));
+        let identity = self
+            .scopes
+            .last()
+            .map_or(0, |caller| super::loops::combine(caller.identity, (caller.pc, Rc::as_ptr(tier))));
         let (code, reach) = (tier.code().to_ref(), Reach::new(tier.program(), pc));
-        self.scopes.push(Scope { tier: tier.clone(), code, globals, builtins, base, pc, identity, reach, pending: BTreeMap::new(), loops: Vec::new() });
+        self.scopes.push(Scope {
+            tier: tier.clone(),
+            code,
+            globals,
+            builtins,
+            base,
+            pc,
+            identity,
+            reach,
+            pending: BTreeMap::new(),
+            loops: Vec::new(),
+        });
         self.state = None;
     }
 
@@ -87,15 +109,27 @@ impl Builder<'_> {
     fn take_registers(&mut self, frame: &Frame) -> Result<(), Refusal> {
         let (scope, program) = (self.scope(), self.program());
         let is_run = |&pc: &usize| scope.reach.is_reachable[pc] && self.is_reached(pc as u32);
-        let loops_here = |pc: usize| scope.reach.loop_ends[pc].is_some_and(|end| !program.ops[pc..end as usize].iter().any(|&op| analysis::suspends(op)));
-        if (0..program.ops.len()).filter(is_run).count() < SHORTEST_RESUMPTION && !(0..program.ops.len()).any(loops_here) {
+        let loops_here = |pc: usize| {
+            scope.reach.loop_ends[pc]
+                .is_some_and(|end| !program.ops[pc..end as usize].iter().any(|&op| analysis::suspends(op)))
+        };
+        if (0..program.ops.len()).filter(is_run).count() < SHORTEST_RESUMPTION
+            && !(0..program.ops.len()).any(loops_here)
+        {
             return Err(Refusal::TooShort);
         }
         let live = analysis::live_temporaries(program, scope.pc).ok_or(Refusal::TooLarge)?;
-        let (mut taken, variables) = (scope.reach.changed_registers(program, 0..program.ops.len()), program.variable_count as usize);
+        let (mut taken, variables) =
+            (scope.reach.changed_registers(program, 0..program.ops.len()), program.variable_count as usize);
         // A handler that has run may be compiled too.
-        for pc in (0..program.ops.len()).filter(|&pc| !program.handlers.is_empty() && !scope.reach.is_reachable[pc] && pc > scope.pc as usize && self.is_reached(pc as u32)) {
-            program.for_each_output(program.ops[pc], |register| taken[register.index()] |= register.index() < variables);
+        for pc in (0..program.ops.len()).filter(|&pc| {
+            !program.handlers.is_empty()
+                && !scope.reach.is_reachable[pc]
+                && pc > scope.pc as usize
+                && self.is_reached(pc as u32)
+        }) {
+            program
+                .for_each_output(program.ops[pc], |register| taken[register.index()] |= register.index() < variables);
         }
         let (registers, nothing) = (self.emit(Op::Param(2), Repr::Int, &[]), self.object_or_empty(None));
         for index in (0..taken.len()).filter(|&index| index < variables || live >> (index - variables) & 1 != 0) {
@@ -118,13 +152,18 @@ impl Builder<'_> {
 
     /// Leaves the current instruction to the interpreter, without the cost of an exit if the frame is real.
     pub(super) fn hand_over(&mut self) {
-        let Some(taken) = self.taken_from_frame.clone().filter(|_| self.scopes.len() == 1) else { return self.leave(Reason::Unsupported) };
+        let Some(taken) = self.taken_from_frame.clone().filter(|_| self.scopes.len() == 1) else {
+            return self.leave(Reason::Unsupported);
+        };
         let (mut stores, variables) = (Vec::new(), self.program().variable_count as usize);
         let live = analysis::live_temporaries(self.program(), self.scope().pc).expect("they were few enough on entry");
         for index in (0..taken.len()).filter(|&index| taken[index]) {
             let Some(value) = self.env.slots[index] else {
                 // A call's empty receiver is live, and its register may keep a stale number from before.
-                stores.extend((index >= variables && live >> (index - variables) & 1 != 0).then(|| (index, self.object_or_empty(None))));
+                stores.extend(
+                    (index >= variables && live >> (index - variables) & 1 != 0)
+                        .then(|| (index, self.object_or_empty(None))),
+                );
                 continue;
             };
             let is_aliased = self.env.slots.iter().filter(|&&slot| slot == Some(value)).count() > 1;
@@ -157,6 +196,8 @@ pub trait Parameters {
 impl Parameters for taipan_core::Code {
     fn parameter_count(&self) -> usize {
         use taipan_bytecode::CodeFlags;
-        (self.arg_count + self.kwonly_arg_count + (self.flags & (CodeFlags::VARARGS | CodeFlags::VARKEYWORDS)).bits().count_ones()) as usize
+        (self.arg_count
+            + self.kwonly_arg_count
+            + (self.flags & (CodeFlags::VARARGS | CodeFlags::VARKEYWORDS)).bits().count_ones()) as usize
     }
 }

@@ -189,11 +189,13 @@ impl Builder<'_> {
     /// The frames as they are now. `also_alive` need no place in them.
     pub(super) fn capture(&mut self, also_alive: &[V]) -> StateId {
         // An argument is at home already, and a number that was read from a heap object no longer needs the object.
-        let cheapest = |value: V| if matches!(self.ir[value].op, Op::Argument(_)) { value } else { self.unboxed(value) };
+        let cheapest =
+            |value: V| if matches!(self.ir[value].op, Op::Argument(_)) { value } else { self.unboxed(value) };
         let filled = self.env.slots.iter().zip(0..).filter_map(|(value, slot)| Some((slot, cheapest((*value)?))));
         let (slots, mut values): (Vec<u32>, Vec<V>) = filled.unzip();
         values.extend(also_alive);
-        let frames = self.scopes.iter().map(|scope| FrameLayout { code: NonNull::from(&*scope.code), pc: scope.pc }).collect();
+        let frames =
+            self.scopes.iter().map(|scope| FrameLayout { code: NonNull::from(&*scope.code), pc: scope.pc }).collect();
         self.layouts.push(Layout { frames, slots: slots.into() });
         let depth = self.scopes.len() - usize::from(self.taken_from_frame.is_some());
         self.ir.add_state(State { values, depth: depth as u32 })

@@ -86,11 +86,18 @@ impl Builder<'_> {
 
     /// A path that brings a constant to a test of it goes straight to the outcome, as from an inlined predicate.
     fn decide_branch_early(&mut self, pc: u32) -> bool {
-        let is_plain = self.unwinding.is_none() && pc > self.scope().pc && self.scope().reach.loop_ends[pc as usize].is_none() && self.is_reached(pc);
-        let regcode::Op::Branch { test: regcode::Test::Truth, a: regcode::Operand::Take(tested), .. } = self.program().ops[pc as usize] else {
+        let is_plain = self.unwinding.is_none()
+            && pc > self.scope().pc
+            && self.scope().reach.loop_ends[pc as usize].is_none()
+            && self.is_reached(pc);
+        let regcode::Op::Branch { test: regcode::Test::Truth, a: regcode::Operand::Take(tested), .. } =
+            self.program().ops[pc as usize]
+        else {
             return false;
         };
-        let Some(truth) = self.register(tested).filter(|&value| is_plain && self.ir[value].repr == Repr::Bool) else { return false };
+        let Some(truth) = self.register(tested).filter(|&value| is_plain && self.ir[value].repr == Repr::Bool) else {
+            return false;
+        };
         self.at(pc, |this| this.conclude(truth));
         true
     }
@@ -106,7 +113,8 @@ impl Builder<'_> {
             (_, true, false) => (no, yes, condition),
             (_, false, true) => (yes, no, self.not(condition)),
             _ => {
-                let (first, second, condition) = if yes < no { (yes, no, condition) } else { (no, yes, self.not(condition)) };
+                let (first, second, condition) =
+                    if yes < no { (yes, no, condition) } else { (no, yes, self.not(condition)) };
                 self.when(condition, |this| this.go_to(first));
                 return self.go_to(second);
             }
@@ -125,7 +133,8 @@ impl Builder<'_> {
             }
             None => {}
         }
-        let (from, yes, no) = (self.terminate(Inst::new(Op::Branch, Repr::Void, &[condition])), self.ir.add_block(), self.ir.add_block());
+        let (from, yes, no) =
+            (self.terminate(Inst::new(Op::Branch, Repr::Void, &[condition])), self.ir.add_block(), self.ir.add_block());
         self.ir.add_edge(from, yes);
         self.ir.add_edge(from, no);
         let (env, state) = (self.env.clone(), self.state);
@@ -198,13 +207,17 @@ impl Builder<'_> {
         let mut phis = Vec::new();
         for slot in 0..merged.slots.len() {
             if edges.iter().any(|edge| edge.env.slots[slot] != merged.slots[slot]) {
-                let repr = self.common_repr(slot, edges.iter().map(|edge| edge.env.slots[slot].map(|value| self.unboxed_in(&edge.env, value))));
+                let repr = self.common_repr(
+                    slot,
+                    edges.iter().map(|edge| edge.env.slots[slot].map(|value| self.unboxed_in(&edge.env, value))),
+                );
                 let phi = self.add_phi(target, repr);
                 merged.slots[slot] = Some(phi);
                 phis.push((slot, phi));
             }
         }
-        let classes: SmallVec<[_; 4]> = phis.iter().filter_map(|&(slot, phi)| Some((phi, self.common_class(&edges, slot)?))).collect();
+        let classes: SmallVec<[_; 4]> =
+            phis.iter().filter_map(|&(slot, phi)| Some((phi, self.common_class(&edges, slot)?))).collect();
         let pin = Some(self.ir.append(target, Inst::new(Op::Pin, Repr::Void, &[])));
         for edge in edges {
             self.resume(edge);
@@ -222,7 +235,8 @@ impl Builder<'_> {
             self.jump_to(target, Inst::new(Op::Jump, Repr::Void, &[]));
         }
         for &(_, phi) in &phis {
-            self.ir[phi].range = self.ir[phi].args.iter().map(|&arg| self.ir[arg].range).reduce(Range::union).unwrap_or(Range::FULL);
+            self.ir[phi].range =
+                self.ir[phi].args.iter().map(|&arg| self.ir[arg].range).reduce(Range::union).unwrap_or(Range::FULL);
         }
         self.resume(Edge { block: target, env: merged });
         classes.into_iter().for_each(|(phi, class)| self.learn(phi, Fact::Class(class, pin)));
@@ -235,7 +249,8 @@ impl Builder<'_> {
 
     /// A float variable stays unboxed even if it is unbound on some paths.
     pub(super) fn common_repr(&self, slot: usize, values: impl Iterator<Item = Option<V>>) -> Repr {
-        let allows_empty = slot >= self.scope().base && slot - self.scope().base < self.program().variable_count as usize;
+        let allows_empty =
+            slot >= self.scope().base && slot - self.scope().base < self.program().variable_count as usize;
         let empty = if allows_empty && !self.scope().tier.boxes_numbers() { Repr::Float } else { Repr::Object };
         let reprs = values.map(|value| value.map_or(empty, |value| self.ir[value].repr));
         reprs.reduce(|a, b| if a == b { a } else { Repr::Object }).unwrap_or(Repr::Object)

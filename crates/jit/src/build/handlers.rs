@@ -28,7 +28,8 @@ impl QuietHandler {
     fn find(tier: &Tier, handler: &Handler) -> Option<Self> {
         let program: &Program = tier.program();
         // The registers that hold the exception, or the one that was being handled before.
-        let (mut hidden, mut path, mut pc, mut has_ended) = (vec![handler.first_dead], Vec::new(), handler.target, false);
+        let (mut hidden, mut path, mut pc, mut has_ended) =
+            (vec![handler.first_dead], Vec::new(), handler.target, false);
         while path.len() < LONGEST_HANDLER && !handler.saves_origin && tier.site(pc).samples > 0 {
             let (op, mut next) = (program.ops[pc as usize], pc + 1);
             let inputs = operands::inputs(op, program);
@@ -45,8 +46,13 @@ impl QuietHandler {
                 Op::EndHandling { .. } => has_ended = true,
                 Op::Move { .. } | Op::BeginHandling { .. } => {}
                 // That of `del` at the end of `except ... as`, which has just been assigned.
-                Op::CheckBound { variable } if matches!(program.ops[pc as usize - 1], Op::Move { dst, source } if dst == variable && source != Operand::Absent) => {}
-                Op::LoadGlobal { .. } | Op::LoadName { .. } | Op::Binary { .. } | Op::Build { collection: Collection::Tuple, .. } if !reads_hidden => {}
+                Op::CheckBound { variable } if matches!(program.ops[pc as usize - 1], Op::Move { dst, source } if dst == variable && source != Operand::Absent) =>
+                    {}
+                Op::LoadGlobal { .. }
+                | Op::LoadName { .. }
+                | Op::Binary { .. }
+                | Op::Build { collection: Collection::Tuple, .. }
+                    if !reads_hidden => {}
                 _ => return None,
             }
             let changed = operands::outputs(op, program);
@@ -62,13 +68,20 @@ impl Builder<'_> {
     /// The handler in one of the scopes for its current instruction, if it can be compiled.
     pub(super) fn quiet_handler(&self, depth: usize) -> Option<QuietHandler> {
         let (scope, program) = (&self.scopes[depth], self.scopes[depth].tier.program());
-        let handler = QuietHandler::find(&scope.tier, program.handler_for(scope.pc)?).filter(|_| self.unwinding.is_none())?;
+        let handler =
+            QuietHandler::find(&scope.tier, program.handler_for(scope.pc)?).filter(|_| self.unwinding.is_none())?;
         let ops = || handler.path.iter().map(|&pc| program.ops[pc as usize]);
         let is_open = |target: u32| scope.loops.iter().any(|open| open.header_pc == target);
-        let skips_into_loop = |target: u32| (scope.pc + 1..target).any(|header| scope.reach.loop_ends[header as usize] >= Some(target));
-        let can_go_on = |target: u32| is_open(target) || target > scope.pc && scope.reach.is_reachable[target as usize] && !skips_into_loop(target);
+        let skips_into_loop =
+            |target: u32| (scope.pc + 1..target).any(|header| scope.reach.loop_ends[header as usize] >= Some(target));
+        let can_go_on = |target: u32| {
+            is_open(target)
+                || target > scope.pc && scope.reach.is_reachable[target as usize] && !skips_into_loop(target)
+        };
         let is_apart = handler.path.iter().all(|&pc| !scope.reach.is_reachable[pc as usize]);
-        let fits = is_apart && ops().next_back()?.target().is_none_or(can_go_on) && (depth > 0 || self.suits_continued_frame(&handler));
+        let fits = is_apart
+            && ops().next_back()?.target().is_none_or(can_go_on)
+            && (depth > 0 || self.suits_continued_frame(&handler));
         fits.then_some(handler)
     }
 
@@ -77,7 +90,10 @@ impl Builder<'_> {
         let Some(taken) = &self.taken_from_frame else { return true };
         let program = self.scopes[0].tier.program();
         let ops = || handler.path.iter().map(|&pc| program.ops[pc as usize]);
-        let written = ops().flat_map(|op| operands::outputs(op, program)).map(Register::index).filter(|&index| index < program.variable_count as usize);
+        let written = ops()
+            .flat_map(|op| operands::outputs(op, program))
+            .map(Register::index)
+            .filter(|&index| index < program.variable_count as usize);
         let released = (handler.first_dead.index()..taken.len()).filter(|&index| self.env.slots[index].is_some());
         written.chain(released).all(|index| taken[index]) && !ops().any(|op| matches!(op, Op::Return { .. }))
     }
@@ -107,8 +123,14 @@ impl Builder<'_> {
         // The reference count says nothing of other registers, or of fresh objects, that hold the same value.
         let is_alone = self.env.slots.iter().filter(|&&slot| slot == Some(exception)).count() == 1
             && matches!(self.ir[exception].op, ir::Op::Call(_))
-            && !self.ir.insts[exception.index()..].iter().any(|inst| inst.op != ir::Op::CompareInt(Cond::Eq) && inst.args.contains(&exception));
-        let Some((handler, depth)) = catcher.filter(|_| is_alone).and_then(|depth| self.quiet_handler(depth)).zip(catcher) else { return self.leave(Reason::Unsupported) };
+            && !self.ir.insts[exception.index()..]
+                .iter()
+                .any(|inst| inst.op != ir::Op::CompareInt(Cond::Eq) && inst.args.contains(&exception));
+        let Some((handler, depth)) =
+            catcher.filter(|_| is_alone).and_then(|depth| self.quiet_handler(depth)).zip(catcher)
+        else {
+            return self.leave(Reason::Unsupported);
+        };
         let (exception, exit) = (self.object(exception), self.exit(Reason::Unsupported).expect("there is always one"));
         let (state, callees) = (self.state.take(), self.scopes.split_off(depth + 1));
         self.env.slots.truncate(callees.first().map_or(usize::MAX, |callee| callee.base));
@@ -123,7 +145,8 @@ impl Builder<'_> {
         self.unwinding = Some(exit);
         let is_private = self.call(&table::IS_UNOBSERVED, &[exception]);
         self.guard(is_private, Reason::Raise);
-        (handler.first_dead.0..self.program().register_count as u16).for_each(|index| self.set_register(Register(index), None));
+        (handler.first_dead.0..self.program().register_count as u16)
+            .for_each(|index| self.set_register(Register(index), None));
         let stand_in = self.none();
         self.set_register(handler.first_dead, Some(stand_in));
         for (&pc, &next) in inside.iter().zip(&handler.path[1..]) {

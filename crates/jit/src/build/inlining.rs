@@ -27,11 +27,20 @@ const BUDGET: usize = 300;
 impl Builder<'_> {
     pub(super) fn should_inline(&self, target: &Target, arguments: &[V]) -> bool {
         let (tier, code) = (&target.tier, target.tier.code());
-        let is_ordinary = code.flags & (CodeFlags::OPTIMIZED | CodeFlags::RESUMABLE) == CodeFlags::OPTIMIZED && target.namespaces.is_some();
-        let is_huge = tier.program().ops.len().max(8 * tier.program().register_count as usize) > 4 * LARGEST_WITH_FRESH_ARGUMENT;
+        let is_ordinary = code.flags & (CodeFlags::OPTIMIZED | CodeFlags::RESUMABLE) == CodeFlags::OPTIMIZED
+            && target.namespaces.is_some();
+        let is_huge =
+            tier.program().ops.len().max(8 * tier.program().register_count as usize) > 4 * LARGEST_WITH_FRESH_ARGUMENT;
         // A function that raises often is worth inlining only where its exceptions can be caught in line.
-        let exits_often = tier.exits_by_design() && (self.quiet_handler(self.scopes.len() - 1).is_none() || !self.may_guess(Reason::Unsupported));
-        if !is_ordinary || tier.site(0).samples == 0 || exits_often || self.unwinding.is_some() || self.scopes.len() > DEEPEST || is_huge {
+        let exits_often = tier.exits_by_design()
+            && (self.quiet_handler(self.scopes.len() - 1).is_none() || !self.may_guess(Reason::Unsupported));
+        if !is_ordinary
+            || tier.site(0).samples == 0
+            || exits_often
+            || self.unwinding.is_some()
+            || self.scopes.len() > DEEPEST
+            || is_huge
+        {
             return false;
         }
         let run = || tier.program().ops.iter().zip(0..).filter(|&(_, pc)| tier.site(pc).samples > 0).map(|(op, _)| op);
@@ -57,7 +66,8 @@ impl Builder<'_> {
         if !self.assumptions.inlined.iter().any(|other| Rc::ptr_eq(other, &target.tier)) {
             self.assumptions.inlined.push(target.tier.clone());
         }
-        self.inlined_instructions += (0..target.tier.program().ops.len() as u32).filter(|&pc| target.tier.site(pc).samples > 0).count();
+        self.inlined_instructions +=
+            (0..target.tier.program().ops.len() as u32).filter(|&pc| target.tier.site(pc).samples > 0).count();
         self.take_inputs();
         self.push_scope(&target.tier, namespaces, 0, [Some(target.function), held[0], held[1]]);
         let base = self.scope().base;
@@ -87,7 +97,8 @@ impl Builder<'_> {
         }
         let callee = self.scopes.pop().expect("this is an inlined function");
         let dropped = self.env.slots.split_off(callee.base);
-        self.env.needs_check |= dropped.into_iter().flatten().any(|value| value != result && self.may_be_last_reference(value));
+        self.env.needs_check |=
+            dropped.into_iter().flatten().any(|value| value != result && self.may_be_last_reference(value));
         self.state = None;
         self.deliver(result);
         self.scopes.push(callee);
@@ -118,7 +129,11 @@ impl Builder<'_> {
 
     /// Completes the current instruction with a special method of `values[0]`, if that is one Python function.
     pub(super) fn call_special(&mut self, view: &View, name: &Str, values: &[V]) -> bool {
-        let Some((method, class)) = view.only_class().and_then(|class| Some((self.python_method(&class, name)?, class))) else { return false };
+        let Some((method, class)) =
+            view.only_class().and_then(|class| Some((self.python_method(&class, name)?, class)))
+        else {
+            return false;
+        };
         self.guard_class(values[0], &class);
         self.call_known(&method, values);
         true
@@ -127,7 +142,9 @@ impl Builder<'_> {
     /// Inlines the left operand's method for an operator, where Python would try that first.
     fn inline_left_method(&mut self, name: &Str, [a, b]: [V; 2], views: &[View; 2]) -> bool {
         let Some(left) = views[0].only_class() else { return false };
-        let Some(target) = self.python_method(&left, name).and_then(|method| self.target(&method)) else { return false };
+        let Some(target) = self.python_method(&left, name).and_then(|method| self.target(&method)) else {
+            return false;
+        };
         let right = views[1].only_class();
         let goes_first = right.as_ref().is_some_and(|right| std::ptr::eq(&**right, &*left) || !right.is_subtype(&left));
         if !(goes_first || views[1].only_numbers().is_some()) || !self.should_inline(&target, &[a, b]) {
@@ -145,7 +162,10 @@ impl Builder<'_> {
     }
 
     pub(super) fn inline_operator(&mut self, op: BinaryOp, operands: [V; 2], views: &[View; 2]) -> bool {
-        let Some(left) = views[0].only_class().filter(|class| class.has_flag(taipan_core::types::flags::HEAP_TYPE)) else { return false };
+        let Some(left) = views[0].only_class().filter(|class| class.has_flag(taipan_core::types::flags::HEAP_TYPE))
+        else {
+            return false;
+        };
         let [plain, _, in_place] = arithmetic::method_names(op);
         // A sequence falls back on concatenating or repeating, which the continuation does not do.
         let is_sequence = left.slots().concat.get().is_some() || left.slots().repeat.get().is_some();

@@ -33,15 +33,19 @@ impl Builder<'_> {
                 (Some(a), b) => self.test(test, a, b),
                 _ => self.leave(Reason::Unsupported),
             },
-            Op::Raise { exception: exception @ Operand::Take(_), cause: Operand::Absent } => match self.optional(exception) {
-                Some(exception) => self.raise(exception),
-                None => self.leave(Reason::Unsupported),
-            },
+            Op::Raise { exception: exception @ Operand::Take(_), cause: Operand::Absent } => {
+                match self.optional(exception) {
+                    Some(exception) => self.raise(exception),
+                    None => self.leave(Reason::Unsupported),
+                }
+            }
             Op::Call { inputs, names, .. } => self.call_instruction(inputs, names),
-            Op::CallSpread { callee, positional, keywords, .. } => match [callee, positional, keywords].map(|it| self.optional(it)) {
-                [Some(callee), Some(positional), keywords] => self.call_spread(callee, positional, keywords),
-                _ => self.leave(Reason::Unsupported),
-            },
+            Op::CallSpread { callee, positional, keywords, .. } => {
+                match [callee, positional, keywords].map(|it| self.optional(it)) {
+                    [Some(callee), Some(positional), keywords] => self.call_spread(callee, positional, keywords),
+                    _ => self.leave(Reason::Unsupported),
+                }
+            }
             _ => match self.inputs() {
                 Some(inputs) => self.with_inputs(op, &inputs),
                 None => self.leave(Reason::Unsupported),
@@ -56,22 +60,30 @@ impl Builder<'_> {
             (Op::StoreCell { cell: register, .. }, &[cell, value]) => self.store_cell(register, cell, value),
             // Code with a namespace is entered only if that is its globals.
             (Op::LoadGlobal { name, .. } | Op::LoadName { name, .. }, []) => self.load_global(&self.name(name)),
-            (Op::StoreGlobal { name, .. } | Op::StoreName { name, .. }, &[value]) => self.store_global(&self.name(name), value),
+            (Op::StoreGlobal { name, .. } | Op::StoreName { name, .. }, &[value]) => {
+                self.store_global(&self.name(name), value)
+            }
 
             (Op::LoadAttribute { name, .. }, &[object]) => self.load_attribute(object, &self.name(name), None),
-            (Op::LoadMethod { name, receiver, .. }, &[object]) => self.load_attribute(object, &self.name(name), Some(receiver)),
+            (Op::LoadMethod { name, receiver, .. }, &[object]) => {
+                self.load_attribute(object, &self.name(name), Some(receiver))
+            }
             (Op::LoadSpecial { receiver, method, .. }, &[object]) => self.load_special(object, method, receiver),
             (Op::LoadSuper { receiver, name, explicit, .. }, &[global, class, object]) => {
                 self.load_super([global, class, object], &self.name(name), receiver, explicit);
             }
-            (Op::StoreAttribute { name, .. }, &[object, value]) => self.store_attribute(object, &self.name(name), value),
+            (Op::StoreAttribute { name, .. }, &[object, value]) => {
+                self.store_attribute(object, &self.name(name), value)
+            }
             (Op::GetItem { .. }, &[container, key]) => self.get_item(container, key),
             (Op::SetItem { .. }, &[container, key, value]) => self.set_item(container, key, value),
             (Op::GetSlice { .. }, &[container, start, stop]) => {
                 let step = self.none();
                 self.finish_with(&table::GET_SLICE, &[container, start, stop, step]);
             }
-            (Op::SetSlice { .. }, &[value, container, start, stop]) => self.finish_with(&table::SET_SLICE, &[container, start, stop, value]),
+            (Op::SetSlice { .. }, &[value, container, start, stop]) => {
+                self.finish_with(&table::SET_SLICE, &[container, start, stop, value])
+            }
 
             (Op::Binary { op, .. }, &[a, b]) => self.binary(op, a, b),
             (Op::Negate { .. }, &[value]) => self.negate(value),
@@ -83,7 +95,9 @@ impl Builder<'_> {
                 self.guard_class(list, List::static_type());
                 self.append_item(list, item);
             }
-            (Op::Unpack { targets, star, .. }, &[source]) => self.unpack(source, &self.scope().tier.clone().program().operands[targets.range()], star),
+            (Op::Unpack { targets, star, .. }, &[source]) => {
+                self.unpack(source, &self.scope().tier.clone().program().operands[targets.range()], star)
+            }
             (Op::Routine { routine, arg, .. }, inputs) => self.routine(routine, arg, inputs),
             (Op::GetIterator { .. }, &[iterable]) => self.get_iterator(iterable),
             (Op::Next { target, .. }, &[iterator]) => self.next(iterator, target),
@@ -122,17 +136,24 @@ impl Builder<'_> {
             return self.finish_with(&table::DICT_SET_ITEM, &[dict, key, value]);
         }
         let (function, code) = (self.held()[0].expect("a frame has a function"), self.scope().code.clone());
-        let mut args = Operands::from_slice(&[function, self.constant(&code.as_value()), self.ir.int(self.scope().pc.into())]);
+        let mut args =
+            Operands::from_slice(&[function, self.constant(&code.as_value()), self.ir.int(self.scope().pc.into())]);
         args.extend_from_slice(inputs);
         self.finish_with(&table::RUN_ROUTINE, &args);
     }
 
     fn simple_routine(&mut self, routine: Routine, arg: u32, inputs: &[V]) -> Option<V> {
         match (routine, inputs) {
-            (Routine::LoadCommonConstant, []) => Some(self.constant(&routines::common_constant(CommonConstant::from_arg(arg)?))),
+            (Routine::LoadCommonConstant, []) => {
+                Some(self.constant(&routines::common_constant(CommonConstant::from_arg(arg)?)))
+            }
             (Routine::CallIntrinsic1, &[value]) if arg == Intrinsic1::UnaryPositive as u32 => self.positive(value),
-            (Routine::MakeFunction, &[code]) if self.known(code)?.is_exactly::<Code>() => Some(self.call(&table::MAKE_FUNCTION, &[self.held()[0]?, code])),
-            (Routine::SetFunctionAttribute, &[cells, function]) if arg == FunctionAttribute::Closure as u32 => self.set_closure(function, cells),
+            (Routine::MakeFunction, &[code]) if self.known(code)?.is_exactly::<Code>() => {
+                Some(self.call(&table::MAKE_FUNCTION, &[self.held()[0]?, code]))
+            }
+            (Routine::SetFunctionAttribute, &[cells, function]) if arg == FunctionAttribute::Closure as u32 => {
+                self.set_closure(function, cells)
+            }
             (Routine::ImportName, &[level, from_list]) => self.import(&self.name(arg), level, from_list),
             (Routine::DictMerge, &[_, _, mapping]) if self.is_fresh_dict(mapping) => Some(self.none()),
             (Routine::FormatSimple, &[value]) if self.view(0, value).is_exactly::<Str>() => {

@@ -8,10 +8,10 @@ use std::mem::offset_of;
 
 use taipan_core::dict::DictItemIterator;
 use taipan_core::generator::Generator;
-use taipan_core::str::iterator::{AsciiIterator, BytesIterator};
 use taipan_core::list::ListIterator;
 use taipan_core::prelude::*;
 use taipan_core::range::{Range, RangeIterator};
+use taipan_core::str::iterator::{AsciiIterator, BytesIterator};
 use taipan_core::tuple::TupleIterator;
 use taipan_intrinsics::abi::Intrinsic;
 use taipan_ir::{self as ir, Access, Block, Cond, Field, Inst, IntOp, Op, Operands, Regions, Repr};
@@ -64,7 +64,8 @@ fn field(field: Field, offset: usize) -> Access {
 impl Builder<'_> {
     /// The arguments, if the value is the result of this intrinsic.
     pub(super) fn operands_of(&self, value: V, intrinsic: &Intrinsic) -> Option<Operands> {
-        matches!(self.ir[value].op, Op::Call(callee) if std::ptr::eq(callee, &intrinsic.callee)).then(|| self.ir[value].args[1..].into())
+        matches!(self.ir[value].op, Op::Call(callee) if std::ptr::eq(callee, &intrinsic.callee))
+            .then(|| self.ir[value].args[1..].into())
     }
 
     fn parts(&self, value: V) -> Option<(Iterator, Operands)> {
@@ -93,7 +94,8 @@ impl Builder<'_> {
                     (Iterator::Over(_), _) => ir::Range::SIZE,
                     _ => ir::Range::FULL,
                 };
-                copy.args[position + 1] = self.ir.append(header, Inst { range, ..Inst::new(Op::Phi, Repr::Int, &[part]) });
+                copy.args[position + 1] =
+                    self.ir.append(header, Inst { range, ..Inst::new(Op::Phi, Repr::Int, &[part]) });
             }
         }
         self.ir.add(copy)
@@ -102,12 +104,20 @@ impl Builder<'_> {
     /// The numbers that a range gives are immediates. The one after its last may not be, but nothing computes with it.
     fn range_of_counter(&self, start: V, step: V) -> ir::Range {
         let small = ir::Range::SMALL;
-        if self.ir[step].range.min > 0 { ir::Range::new(self.ir[start].range.min.max(small.min), small.max) } else { small }
+        if self.ir[step].range.min > 0 {
+            ir::Range::new(self.ir[start].range.min.max(small.min), small.max)
+        } else {
+            small
+        }
     }
 
     pub(super) fn place_iterator(&mut self, iterator: V) {
         let (kind, parts) = self.parts(iterator).expect("it is in parts");
-        parts.iter().enumerate().filter(|&(position, _)| kind.nests_at(position)).for_each(|(_, &inner)| self.place_iterator(inner));
+        parts
+            .iter()
+            .enumerate()
+            .filter(|&(position, _)| kind.nests_at(position))
+            .for_each(|(_, &inner)| self.place_iterator(inner));
         self.ir[self.block.expect("the header has begun")].insts.push(iterator);
     }
 
@@ -117,7 +127,9 @@ impl Builder<'_> {
     }
 
     fn feed_parts(&mut self, at_top: V, arriving: V) -> bool {
-        let (Some((kind, phis)), Some((other, parts))) = (self.parts(at_top), self.parts(arriving)) else { return false };
+        let (Some((kind, phis)), Some((other, parts))) = (self.parts(at_top), self.parts(arriving)) else {
+            return false;
+        };
         kind == other
             && phis.iter().zip(parts).enumerate().all(|(position, (&phi, part))| match () {
                 _ if kind.nests_at(position) => self.feed_parts(phi, part),
@@ -136,7 +148,11 @@ impl Builder<'_> {
 
     fn copy_iterator(&mut self, iterator: V) -> V {
         let (kind, mut parts) = self.parts(iterator).expect("it is in parts");
-        parts.iter_mut().enumerate().filter(|(position, _)| kind.nests_at(*position)).for_each(|(_, inner)| *inner = self.copy_iterator(*inner));
+        parts
+            .iter_mut()
+            .enumerate()
+            .filter(|(position, _)| kind.nests_at(*position))
+            .for_each(|(_, inner)| *inner = self.copy_iterator(*inner));
         self.iterator(kind, &parts)
     }
 
@@ -154,14 +170,19 @@ impl Builder<'_> {
     /// The first number, the step and the length of what is known to be a range. A length below zero means zero.
     fn progression(&mut self, range: V) -> [V; 3] {
         let Some(&[start, stop, step]) = self.operands_of(range, &table::MAKE_RANGE).as_deref() else {
-            let [_, start, step, length] = [offset_of!(Range, stop), offset_of!(Range, start), offset_of!(Range, step), offset_of!(Range, len)]
-                .map(|offset| self.load(Access::fixed(Field::Object, offset as i32), &[range]))
-                .map(|number| self.untag(number, Repr::Int, Reason::Range));
+            let [_, start, step, length] =
+                [offset_of!(Range, stop), offset_of!(Range, start), offset_of!(Range, step), offset_of!(Range, len)]
+                    .map(|offset| self.load(Access::fixed(Field::Object, offset as i32), &[range]))
+                    .map(|number| self.untag(number, Repr::Int, Reason::Range));
             return [start, step, length];
         };
         let length = match self.ir.bits(step).map(|bits| bits as i64) {
             Some(stride) if stride != 0 => {
-                let distance = if stride > 0 { self.int_op(IntOp::Sub, stop, start) } else { self.int_op(IntOp::Sub, start, stop) };
+                let distance = if stride > 0 {
+                    self.int_op(IntOp::Sub, stop, start)
+                } else {
+                    self.int_op(IntOp::Sub, start, stop)
+                };
                 let rounded_up = self.int_op_with(IntOp::Add, distance, stride.saturating_abs() - 1);
                 self.int_op_with(IntOp::FloorDiv, rounded_up, stride.saturating_abs())
             }
@@ -176,7 +197,8 @@ impl Builder<'_> {
         }
         let [(class, sequence)] = <[_; 1]>::try_from(self.sequences(view, intern!("__iter__"))?).ok()?;
         let may_guess = sequence != Sequence::Ascii || self.may_guess(Reason::Range);
-        (may_guess && ITERATORS.iter().any(|known| known.0 == Iterator::Over(sequence))).then_some((class, Iterator::Over(sequence)))
+        (may_guess && ITERATORS.iter().any(|known| known.0 == Iterator::Over(sequence)))
+            .then_some((class, Iterator::Over(sequence)))
     }
 
     pub(super) fn can_iterate_in_parts(&self, view: &View) -> bool {
@@ -239,14 +261,27 @@ impl Builder<'_> {
         }
         match self.view(0, iterator).only_class() {
             Some(class) if is::<RangeIterator>(&class) => self.advance_range_in_memory(iterator, end),
-            Some(class) if is::<ListIterator>(&class) => self.advance_in_memory::<ListIterator>(iterator, Sequence::List, end),
-            Some(class) if is::<TupleIterator>(&class) => self.advance_in_memory::<TupleIterator>(iterator, Sequence::Tuple, end),
-            Some(class) if is::<AsciiIterator>(&class) => self.advance_in_memory::<AsciiIterator>(iterator, Sequence::Ascii, end),
-            Some(class) if is::<BytesIterator>(&class) => self.advance_in_memory::<BytesIterator>(iterator, Sequence::Bytes, end),
+            Some(class) if is::<ListIterator>(&class) => {
+                self.advance_in_memory::<ListIterator>(iterator, Sequence::List, end)
+            }
+            Some(class) if is::<TupleIterator>(&class) => {
+                self.advance_in_memory::<TupleIterator>(iterator, Sequence::Tuple, end)
+            }
+            Some(class) if is::<AsciiIterator>(&class) => {
+                self.advance_in_memory::<AsciiIterator>(iterator, Sequence::Ascii, end)
+            }
+            Some(class) if is::<BytesIterator>(&class) => {
+                self.advance_in_memory::<BytesIterator>(iterator, Sequence::Bytes, end)
+            }
             Some(class) if is::<DictItemIterator>(&class) => self.advance_dict_items(iterator, end),
             class => {
-                let generator = class.filter(|class| is::<Generator>(class)).inspect(|class| self.guard_class(iterator, class));
-                let item = self.call_for_item(if generator.is_some() { &table::NEXT_OF_GENERATOR } else { &table::NEXT }, iterator, end);
+                let generator =
+                    class.filter(|class| is::<Generator>(class)).inspect(|class| self.guard_class(iterator, class));
+                let item = self.call_for_item(
+                    if generator.is_some() { &table::NEXT_OF_GENERATOR } else { &table::NEXT },
+                    iterator,
+                    end,
+                );
                 self.finish(Some(item));
             }
         }
@@ -276,7 +311,8 @@ impl Builder<'_> {
             Iterator::Range => {
                 let (item, has_ended) = (parts[0], self.compare_with(Cond::Le, parts[2], 0));
                 self.when(has_ended, |this| this.go_to(end)).then_some(())?;
-                (parts[0], parts[2]) = (self.int_op(IntOp::Add, item, parts[1]), self.int_op_with(IntOp::Sub, parts[2], 1));
+                (parts[0], parts[2]) =
+                    (self.int_op(IntOp::Add, item, parts[1]), self.int_op_with(IntOp::Sub, parts[2], 1));
                 item
             }
             Iterator::Over(sequence) => {
@@ -294,7 +330,8 @@ impl Builder<'_> {
                 self.new_tuple(&[count, item])
             }
             Iterator::Zip => {
-                let (items, inners): (Operands, Operands) = parts.iter().map(|&inner| self.advance(inner, end)).collect::<Option<_>>()?;
+                let (items, inners): (Operands, Operands) =
+                    parts.iter().map(|&inner| self.advance(inner, end)).collect::<Option<_>>()?;
                 parts = inners;
                 self.new_tuple(&items)
             }
@@ -304,7 +341,8 @@ impl Builder<'_> {
     }
 
     fn advance_range_in_memory(&mut self, iterator: V, end: u32) {
-        let [next, remaining] = [offset_of!(RangeIterator, next), offset_of!(RangeIterator, remaining)].map(|offset| field(Field::I64, offset));
+        let [next, remaining] = [offset_of!(RangeIterator, next), offset_of!(RangeIterator, remaining)]
+            .map(|offset| field(Field::I64, offset));
         self.guard_class(iterator, RangeIterator::static_type());
         let step = self.load(Access::fixed(Field::I64, offset_of!(RangeIterator, step) as i32), &[iterator]);
         let count = self.load(remaining, &[iterator]);

@@ -72,7 +72,12 @@ impl Builder<'_> {
         self.env.shapes.clear();
         let header = self.ir.add_block();
         let entered = self.env.slots.clone();
-        let slots: Vec<_> = carried.into_iter().zip(entered).enumerate().map(|(slot, (how, value))| self.carry(header, identity, slot, how, value)).collect();
+        let slots: Vec<_> = carried
+            .into_iter()
+            .zip(entered)
+            .enumerate()
+            .map(|(slot, (how, value))| self.carry(header, identity, slot, how, value))
+            .collect();
         let exit = if self.may_guess(Reason::Hoisted) { self.exit(Reason::Hoisted) } else { None };
         self.jump_to(header, Inst { exit, ..Inst::new(Op::Jump, Repr::Void, &[]) });
         (self.block, self.state, self.proof) = (Some(header), None, None);
@@ -90,19 +95,32 @@ impl Builder<'_> {
 
     fn first_guess(&self, slot: usize, is_changed: bool) -> Carried {
         match (self.op(), self.env.slots[slot]) {
-            (regcode::Op::Next { iterator, .. }, Some(value)) if slot == self.scope().base + iterator.index() && self.is_in_parts(value) => {
+            (regcode::Op::Next { iterator, .. }, Some(value))
+                if slot == self.scope().base + iterator.index() && self.is_in_parts(value) =>
+            {
                 Carried::InParts
             }
-            (_, Some(value)) if is_changed && self.ir[self.unboxed(value)].repr != Repr::Object => Carried::As(self.ir[self.unboxed(value)].repr),
+            (_, Some(value)) if is_changed && self.ir[self.unboxed(value)].repr != Repr::Object => {
+                Carried::As(self.ir[self.unboxed(value)].repr)
+            }
             _ => Carried::Unchanged,
         }
     }
 
     /// Makes the phis for one slot, and feeds them what enters the loop.
-    fn carry(&mut self, header: Block, identity: u64, slot: usize, how: Carried, entering: Option<V>) -> (Carried, Option<V>, Option<V>) {
+    fn carry(
+        &mut self,
+        header: Block,
+        identity: u64,
+        slot: usize,
+        how: Carried,
+        entering: Option<V>,
+    ) -> (Carried, Option<V>, Option<V>) {
         let repr = match (how, entering) {
             (Carried::Unchanged, _) => return (how, entering, entering),
-            (Carried::InParts, Some(iterator)) if self.is_in_parts(iterator) => return (how, entering, Some(self.iterator_of_phis(header, iterator))),
+            (Carried::InParts, Some(iterator)) if self.is_in_parts(iterator) => {
+                return (how, entering, Some(self.iterator_of_phis(header, iterator)));
+            }
             (Carried::InParts, _) => Repr::Object,
             (Carried::As(repr), _) => self.coerce_for_loop(slot, entering, repr),
         };
@@ -116,7 +134,8 @@ impl Builder<'_> {
 
     /// Unboxes what enters a loop that keeps it unboxed, if that is a fair guess. Gives how it will be carried.
     fn coerce_for_loop(&mut self, slot: usize, entering: Option<V>, repr: Repr) -> Repr {
-        let is_unknown = |this: &Self, value: V| this.ir[this.unboxed(value)].repr == Repr::Object && this.could_be(value, repr);
+        let is_unknown =
+            |this: &Self, value: V| this.ir[this.unboxed(value)].repr == Repr::Object && this.could_be(value, repr);
         if let Some(value) = entering.filter(|&value| is_unknown(self, value) && self.may_guess(Reason::LoopEntry)) {
             self.untag(value, repr, Reason::LoopEntry);
         }
@@ -133,7 +152,9 @@ impl Builder<'_> {
             let arriving = self.common_repr(slot, [value.map(|value| self.unboxed(value))].into_iter());
             let better = match (how, at_top) {
                 (Carried::Unchanged, _) if value == at_top => continue,
-                (Carried::Unchanged, _) => Carried::As(if value.is_none() && entered.is_some() { Repr::Object } else { arriving }),
+                (Carried::Unchanged, _) => {
+                    Carried::As(if value.is_none() && entered.is_some() { Repr::Object } else { arriving })
+                }
                 (Carried::InParts, Some(iterator)) if self.feed_iterator(iterator, value) => continue,
                 (Carried::As(repr), Some(phi)) if repr == arriving || repr == Repr::Object => {
                     let was_filled = !self.maybe_empty.contains(&phi);

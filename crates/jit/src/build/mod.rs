@@ -33,9 +33,9 @@ mod view;
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
+use taipan_core::Code;
 use taipan_core::prelude::*;
 use taipan_core::watch::Subject;
-use taipan_core::Code;
 use taipan_ir::{self as ir, Block, Repr, StateId};
 
 pub use arithmetic::method_names;

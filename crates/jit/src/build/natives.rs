@@ -22,7 +22,8 @@ fn implements(intrinsic: &Intrinsic, native: &NativeFunction) -> bool {
         Some(&Kind::Class(class)) if !intrinsic.is_static => Some(Owner::class(class)),
         _ => MODULES.iter().find(|module| module.name == owner).map(|module| Owner::module(module)),
     };
-    let declares = |member: &Member| matches!(member, Member::Function(it) | Member::Method(it) if std::ptr::eq(it, native));
+    let declares =
+        |member: &Member| matches!(member, Member::Function(it) | Member::Method(it) if std::ptr::eq(it, native));
     owner.is_some_and(|owner| owner.members().any(declares))
 }
 
@@ -31,7 +32,9 @@ fn accepts(kind: Kind, view: &View, is_receiver: bool) -> bool {
         Kind::Int => view.is_int(),
         Kind::Float => view.only_numbers() == Some(Numeric::Float),
         Kind::Real => view.only_numbers().is_some(),
-        Kind::Class(class) => view.only_class().is_some_and(|seen| std::ptr::eq(&*seen, class.get()) || is_receiver && seen.is_subtype(class.get())),
+        Kind::Class(class) => view
+            .only_class()
+            .is_some_and(|seen| std::ptr::eq(&*seen, class.get()) || is_receiver && seen.is_subtype(class.get())),
         Kind::Object | Kind::Rest => true,
         Kind::Void | Kind::Bool | Kind::Optional => false,
     }
@@ -53,11 +56,15 @@ impl Builder<'_> {
         let Some(intrinsic) = table::BOUND.iter().find(|intrinsic| implements(intrinsic, native)) else { return };
         let is_function = is::<BuiltinFunction>(class);
         self.guard_class(callee, class);
-        let offset = if is_function { offset_of!(BuiltinFunction, function) } else { offset_of!(MethodDescriptor, function) };
+        let offset =
+            if is_function { offset_of!(BuiltinFunction, function) } else { offset_of!(MethodDescriptor, function) };
         let actual = self.load(Access::fixed(Field::I64, offset as i32), &[callee]);
         self.guard_that(Cond::Eq, actual, address_of(native), Reason::Type);
-        let receiver = is_function.then(|| self.load(Access::fixed(Field::Object, offset_of!(BuiltinFunction, receiver) as i32), &[callee]));
-        if let (Some(receiver), Some(Kind::Class(owner)), false) = (receiver, intrinsic.params.first(), intrinsic.is_static) {
+        let receiver = is_function
+            .then(|| self.load(Access::fixed(Field::Object, offset_of!(BuiltinFunction, receiver) as i32), &[callee]));
+        if let (Some(receiver), Some(Kind::Class(owner)), false) =
+            (receiver, intrinsic.params.first(), intrinsic.is_static)
+        {
             self.guard_class(receiver, owner.get());
         }
         self.call_native(native, receiver, arguments);
@@ -71,14 +78,34 @@ impl Builder<'_> {
 
     fn call_typed(&mut self, intrinsic: &'static Intrinsic, arguments: &Arguments, is_first_profiled: bool) {
         let (values, params) = (&arguments.values, intrinsic.params);
-        let fits = params.len() == values.len() || matches!(params.last(), Some(Kind::Rest)) && values.len() >= params.len() - 1;
-        if self.block.is_none() || arguments.names.is_some() || !fits || !self.may_guess(Reason::Range) || !self.may_guess(Reason::Overflow) {
+        let fits = params.len() == values.len()
+            || matches!(params.last(), Some(Kind::Rest)) && values.len() >= params.len() - 1;
+        if self.block.is_none()
+            || arguments.names.is_some()
+            || !fits
+            || !self.may_guess(Reason::Range)
+            || !self.may_guess(Reason::Overflow)
+        {
             return;
         }
-        let position = |index: usize| if index > 0 || is_first_profiled { (arguments.profiled_from + index as isize) as usize } else { usize::MAX };
+        let position = |index: usize| {
+            if index > 0 || is_first_profiled {
+                (arguments.profiled_from + index as isize) as usize
+            } else {
+                usize::MAX
+            }
+        };
         let kind = |index: usize| params[index.min(params.len() - 1)];
-        let mut typed: Vec<Argument> = values.iter().enumerate().map(|(index, &value)| Argument { value, view: self.view(position(index), value) }).collect();
-        if !typed.iter().enumerate().all(|(index, argument)| accepts(kind(index), &argument.view, index == 0 && !intrinsic.is_static)) {
+        let mut typed: Vec<Argument> = values
+            .iter()
+            .enumerate()
+            .map(|(index, &value)| Argument { value, view: self.view(position(index), value) })
+            .collect();
+        if !typed
+            .iter()
+            .enumerate()
+            .all(|(index, argument)| accepts(kind(index), &argument.view, index == 0 && !intrinsic.is_static))
+        {
             return;
         }
         for (index, Argument { value, view }) in typed.iter_mut().enumerate() {

@@ -68,13 +68,17 @@ impl Builder<'_> {
 
     /// An instance as `object.__new__` makes it, if compiled code can.
     pub(super) fn new_instance(&mut self, class: &Type) -> Option<V> {
-        let is_plain = class.has_object_new() && class.has_flag(taipan_core::types::flags::HAVE_GC) && class.slots().finalize.get().is_none();
+        let is_plain = class.has_object_new()
+            && class.has_flag(taipan_core::types::flags::HAVE_GC)
+            && class.slots().finalize.get().is_none();
         if !is_plain || class.instance_size() > page::LARGEST_CELL || class.info().layout.basic_size != header::SIZE {
             return None;
         }
         self.depend_on(Subject::class(class, None));
         let shape = class.attributes_offset().zip(class.root_shape());
-        let end = shape.map_or(0, |(offset, _)| offset + attributes::INLINE).max(class.slot_offsets().max().map_or(header::SIZE, |last| last + 8));
+        let end = shape
+            .map_or(0, |(offset, _)| offset + attributes::INLINE)
+            .max(class.slot_offsets().max().map_or(header::SIZE, |last| last + 8));
         let mut fields = Operands::from_elem(self.object_or_empty(None), (end - header::SIZE) / 8);
         if let Some((offset, shape)) = shape {
             fields[position_of(offset + attributes::SHAPE) - 1] = self.ir.int(address_of(shape));
@@ -101,7 +105,8 @@ impl Builder<'_> {
 
     pub(super) fn fresh_shape(&self, value: V) -> Option<Detail> {
         let offset = self.is_fresh(value).then(|| self.class_of(value))??.attributes_offset()?;
-        NonNull::new(self.ir.bits(self.ir[value].args[position_of(offset + attributes::SHAPE)])? as *mut Shape).map(Detail::Shape)
+        NonNull::new(self.ir.bits(self.ir[value].args[position_of(offset + attributes::SHAPE)])? as *mut Shape)
+            .map(Detail::Shape)
     }
 
     /// Writes words of a fresh object. Each either exists or is the next after those that do.
@@ -127,7 +132,9 @@ impl Builder<'_> {
         for scope in &self.scopes {
             let program = scope.tier.program();
             let temporaries = program.variable_count as usize..program.register_count as usize;
-            for (register, value) in self.env.slots[scope.base..].iter().take(temporaries.end + super::HELD_SLOTS).enumerate() {
+            for (register, value) in
+                self.env.slots[scope.base..].iter().take(temporaries.end + super::HELD_SLOTS).enumerate()
+            {
                 let is_sealed = |&value: &V| !self.is_in_parts(value) || !temporaries.contains(&register);
                 sealed.extend(value.filter(|&value| self.ir[value].op.is_rebuildable()).filter(is_sealed));
             }

@@ -79,8 +79,12 @@ impl Arm {
 fn shape_of(case: &Case) -> Option<Option<&Shape>> {
     match case.detail {
         // SAFETY: a shape lives as long as its class, which the case holds.
-        Detail::Shape(shape) => Some(Some(unsafe { shape.as_ref() })).filter(|it| case.class.attributes_offset().is_some() && it.is_some_and(|it| !it.is_dictionary())),
-        _ => (case.class.dict_offset().is_none() && case.class.root_shape().is_none() && case.class.lookup(intern!("__dict__")).is_none()).then_some(None),
+        Detail::Shape(shape) => Some(Some(unsafe { shape.as_ref() }))
+            .filter(|it| case.class.attributes_offset().is_some() && it.is_some_and(|it| !it.is_dictionary())),
+        _ => (case.class.dict_offset().is_none()
+            && case.class.root_shape().is_none()
+            && case.class.lookup(intern!("__dict__")).is_none())
+        .then_some(None),
     }
 }
 
@@ -102,7 +106,10 @@ impl Builder<'_> {
 
     fn plan_data_descriptor(&mut self, class: &Type, found: &Value, is_store: bool) -> Option<Plan> {
         if let Some(member) = found.downcast_exact::<MemberDescriptor>() {
-            return member.offset().filter(|_| class.is_subtype(member.owner()) && self.may_guess(Reason::Range)).map(Plan::Member);
+            return member
+                .offset()
+                .filter(|_| class.is_subtype(member.owner()) && self.may_guess(Reason::Range))
+                .map(Plan::Member);
         }
         if let Some(field) = found.downcast_exact::<TupleGetter>() {
             let is_readable = !is_store && class.is_subtype(Tuple::static_type()) && self.may_guess(Reason::Range);
@@ -129,7 +136,9 @@ impl Builder<'_> {
             return self.wrapped(&found, method.callable.get().into()).map(Plan::Constant);
         }
         match found.class().slots().descriptor_get.get() {
-            Some(_) if for_instance => found.class().has_flag(flags::METHOD_DESCRIPTOR).then_some(Plan::Method(found, None)),
+            Some(_) if for_instance => {
+                found.class().has_flag(flags::METHOD_DESCRIPTOR).then_some(Plan::Method(found, None))
+            }
             Some(_) if !found.is_exactly::<Function>() => None,
             _ => Some(Plan::Constant(found)),
         }
@@ -161,25 +170,37 @@ impl Builder<'_> {
             },
             _ => return None,
         };
-        let needs_native_binding = matches!(&plan, Plan::Method(method, _) if !as_method && !method.is_exactly::<Function>());
+        let needs_native_binding =
+            matches!(&plan, Plan::Method(method, _) if !as_method && !method.is_exactly::<Function>());
         (!needs_native_binding).then(|| Arm { case: case.clone(), shape, empty_dict, plan })
     }
 
     pub(super) fn plan_store(&mut self, case: &Case, name: &Str) -> Option<Arm> {
         let class = Some(&*case.class).filter(|class| class.has_generic_set_attribute())?;
         if let Some(found) = self.descriptor(class, name)?.filter(descriptor::is_data) {
-            return Some(Arm { case: case.clone(), shape: None, empty_dict: None, plan: self.plan_data_descriptor(class, &found, true)? });
+            return Some(Arm {
+                case: case.clone(),
+                shape: None,
+                empty_dict: None,
+                plan: self.plan_data_descriptor(class, &found, true)?,
+            });
         }
         let shape = shape_of(case)??;
         let plan = match shape.find(name) {
             Some(location) => Plan::Slot(location, None),
-            None => shape.with(name).filter(|next| !next.grows_spill).map(|next| Plan::Slot(next.location, Some(next.shape.into())))?,
+            None => shape
+                .with(name)
+                .filter(|next| !next.grows_spill)
+                .map(|next| Plan::Slot(next.location, Some(next.shape.into())))?,
         };
         Some(Arm { case: case.clone(), shape: Some(shape.into()), empty_dict: None, plan })
     }
 
     pub(super) fn plan_super(&mut self, start: &Type, owner: &Type, name: &Str) -> Option<Plan> {
-        self.class_attribute(owner, name).filter(|_| owner.is_subtype(start) && !owner.is_subtype(Type::static_type()))?;
-        Super::find(start, owner, name).filter(|found| found.class().has_flag(flags::METHOD_DESCRIPTOR)).map(|found| Plan::Method(found, None))
+        self.class_attribute(owner, name)
+            .filter(|_| owner.is_subtype(start) && !owner.is_subtype(Type::static_type()))?;
+        Super::find(start, owner, name)
+            .filter(|found| found.class().has_flag(flags::METHOD_DESCRIPTOR))
+            .map(|found| Plan::Method(found, None))
     }
 }

@@ -123,7 +123,9 @@ impl Builder<'_> {
             Sequence::List => (self.load(LIST_ITEMS, &[container]), LIST_ITEM),
             Sequence::Tuple => (container, TUPLE_ITEM),
             Sequence::Bytes => (container, Access::fixed(Field::U8, Bytes::DATA_OFFSET as i32)),
-            Sequence::ByteArray => (self.load(buffer(ByteArray::START_OFFSET), &[container]), Access::new(Field::U8, 0, Regions::BUFFER)),
+            Sequence::ByteArray => {
+                (self.load(buffer(ByteArray::START_OFFSET), &[container]), Access::new(Field::U8, 0, Regions::BUFFER))
+            }
             Sequence::Ascii => self.ascii_storage(container, Reason::Type),
             Sequence::Array(typecode, field) => {
                 let actual = self.load(Access::fixed(Field::U8, array_layout::TYPECODE as i32), &[container]);
@@ -164,7 +166,8 @@ impl Builder<'_> {
     fn index_within(&mut self, key: V, view: &View, length: V) -> V {
         let mut index = self.int(key);
         if view.plain.contains(Plain::NEGATIVE_INT) {
-            let (is_negative, wrapped) = (self.compare_with(Cond::Lt, index, 0), self.int_op(IntOp::Add, index, length));
+            let (is_negative, wrapped) =
+                (self.compare_with(Cond::Lt, index, 0), self.int_op(IntOp::Add, index, length));
             index = self.select(is_negative, wrapped, index);
         }
         let is_within = self.compare(Cond::Below, index, length);
@@ -187,7 +190,12 @@ impl Builder<'_> {
         Some(found).filter(|found| found.len() <= 3)
     }
 
-    pub(super) fn sequence_cases(&mut self, container: V, cases: &[(Ref<Type>, Sequence)], mut arm: impl FnMut(&mut Self, Sequence)) {
+    pub(super) fn sequence_cases(
+        &mut self,
+        container: V,
+        cases: &[(Ref<Type>, Sequence)],
+        mut arm: impl FnMut(&mut Self, Sequence),
+    ) {
         for (position, (class, sequence)) in cases.iter().enumerate() {
             self.class_case(container, class, position + 1 == cases.len(), |this| arm(this, *sequence));
         }
@@ -199,7 +207,9 @@ impl Builder<'_> {
             return self.finish(Some(item));
         }
         let (view, key_view, method) = (self.view(0, container), self.numeric_view(1, key), intern!("__getitem__"));
-        if let Some(cases) = self.sequences(&view, method).filter(|_| key_view.is_int() && self.may_guess(Reason::Range)) {
+        if let Some(cases) =
+            self.sequences(&view, method).filter(|_| key_view.is_int() && self.may_guess(Reason::Range))
+        {
             return self.sequence_cases(container, &cases, |this, sequence| {
                 let (length, storage) = (this.sequence_length(container, sequence), this.storage(container, sequence));
                 let index = this.index_within(key, &key_view, length);
@@ -233,7 +243,9 @@ impl Builder<'_> {
         };
         let cases = self.sequences(&view, method).filter(|cases| cases.iter().all(can_store));
         if let Some(cases) = cases.filter(|_| key_view.is_int() && self.may_guess(Reason::Range)) {
-            return self.sequence_cases(container, &cases, |this, sequence| this.store_item(container, sequence, (key, &key_view), (value, &value_view)));
+            return self.sequence_cases(container, &cases, |this, sequence| {
+                this.store_item(container, sequence, (key, &key_view), (value, &value_view))
+            });
         }
         self.set_in_dict(container, key, value, [&view, &key_view]);
         if self.block.is_some() && !self.call_special(&view, method, &[container, key, value]) {
@@ -257,7 +269,11 @@ impl Builder<'_> {
                 number
             }
         };
-        if sequence == Sequence::List { self.swap(access, &[base, index, item]) } else { self.store(access, &[base, index, item]) }
+        if sequence == Sequence::List {
+            self.swap(access, &[base, index, item])
+        } else {
+            self.store(access, &[base, index, item])
+        }
         self.finish(None);
     }
 
@@ -288,8 +304,11 @@ impl Builder<'_> {
             return self.assign_all(&targets, &items);
         }
         let cases = self.sequences(&self.view(0, source), intern!("__iter__"));
-        let holds_objects = |cases: &Vec<(_, Sequence)>| cases.iter().all(|case| matches!(case.1, Sequence::List | Sequence::Tuple));
-        if let Some(cases) = cases.filter(|cases| holds_objects(cases) && star.is_none() && self.may_guess(Reason::Range)) {
+        let holds_objects =
+            |cases: &Vec<(_, Sequence)>| cases.iter().all(|case| matches!(case.1, Sequence::List | Sequence::Tuple));
+        if let Some(cases) =
+            cases.filter(|cases| holds_objects(cases) && star.is_none() && self.may_guess(Reason::Range))
+        {
             return self.sequence_cases(source, &cases, |this, sequence| {
                 let length = this.sequence_length(source, sequence);
                 this.guard_that(Cond::Eq, length, targets.len() as i64, Reason::Range);

@@ -101,7 +101,8 @@ impl Builder<'_> {
     }
 
     pub(super) fn compare_with(&mut self, cond: Cond, a: V, constant: i64) -> V {
-        let constant = if self.ir[a].repr == Repr::Float { self.ir.float(constant as f64) } else { self.ir.int(constant) };
+        let constant =
+            if self.ir[a].repr == Repr::Float { self.ir.float(constant as f64) } else { self.ir.int(constant) };
         self.compare(cond, a, constant)
     }
 
@@ -182,7 +183,12 @@ impl Builder<'_> {
         match self.ir[value].repr {
             Repr::Int if may_tag => self.emit_checked(Op::TagInt, Repr::Object, &[value], Reason::Tag),
             Repr::Int => self.emit(Op::BoxInt, Repr::Object, &[value]),
-            Repr::Float => self.emit_checked(if may_tag { Op::TagFloat } else { Op::BoxFloat }, Repr::Object, &[value], Reason::Tag),
+            Repr::Float => self.emit_checked(
+                if may_tag { Op::TagFloat } else { Op::BoxFloat },
+                Repr::Object,
+                &[value],
+                Reason::Tag,
+            ),
             Repr::Bool => match self.ir.bits(value) {
                 Some(bits) => self.ir.constant(Op::Const(Value::bool(bits != 0).word()), Repr::Object),
                 None => self.emit(Op::BoxBool, Repr::Object, &[value]),
@@ -208,7 +214,8 @@ impl Builder<'_> {
             return self.unboxed(value);
         }
         let object = self.object(value);
-        let number = self.emit_checked(if repr == Repr::Int { Op::UntagInt } else { Op::UntagFloat }, repr, &[object], reason);
+        let number =
+            self.emit_checked(if repr == Repr::Int { Op::UntagInt } else { Op::UntagFloat }, repr, &[object], reason);
         self.learn(object, Fact::Number(number));
         number
     }
@@ -313,7 +320,11 @@ impl Builder<'_> {
         let mut operands = Operands::from_slice(&[self.ir.int(intrinsic.address as i64)]);
         for (position, &arg) in args.iter().enumerate() {
             let kind = intrinsic.params[position.min(intrinsic.params.len() - 1)];
-            operands.push(if matches!(kind, Kind::Int | Kind::Float | Kind::Real | Kind::Bool) { arg } else { self.object(arg) });
+            operands.push(if matches!(kind, Kind::Int | Kind::Float | Kind::Real | Kind::Bool) {
+                arg
+            } else {
+                self.object(arg)
+            });
         }
         let result = self.call_address(&intrinsic.callee, &operands);
         if let Kind::Class(class) = intrinsic.result {
@@ -329,14 +340,17 @@ impl Builder<'_> {
             // A handler may have no effects, so it gets no further.
             let never = self.ir.bool(false);
             self.guard(never, Reason::Raise);
-            return self.ir.constant(Op::Const(if inst.repr == Repr::Object { Value::none().word() } else { 0 }), inst.repr);
+            return self
+                .ir
+                .constant(Op::Const(if inst.repr == Repr::Object { Value::none().word() } else { 0 }), inst.repr);
         } else if callee.effects.runs_python() {
             if self.env.has_dropped || self.env.needs_check {
                 self.check();
             }
             self.take_inputs();
             // The callee only borrows these, and may rebind whatever keeps them alive.
-            let constants: Operands = operands.iter().copied().filter(|&operand| matches!(self.ir[operand].op, Op::Known(_))).collect();
+            let constants: Operands =
+                operands.iter().copied().filter(|&operand| matches!(self.ir[operand].op, Op::Known(_))).collect();
             let exit = Exit::new(self.capture(&constants), Reason::Raise as u8);
             handler = self.handler_for_call().filter(|_| callee.returns == Returns::Owned).zip(Some(exit.clone()));
             inst.exit = Some(Exit { is_caught: handler.is_some(), ..exit });

@@ -4,10 +4,10 @@
 //! read and written in place, for as long as the module's keys stay the same.
 
 use taipan_bytecode::LocalKind;
-use taipan_core::{CellObject, Code, Function};
 use taipan_core::descriptor::BuiltinFunction;
 use taipan_core::prelude::*;
 use taipan_core::watch::{self, Subject};
+use taipan_core::{CellObject, Code, Function};
 use taipan_ir::{Access, Cond, Field, Op, Regions, Repr};
 use taipan_layout::{cell, function, tuple};
 use taipan_regcode::Register;
@@ -51,7 +51,11 @@ impl Builder<'_> {
                 // Only the guard on an inlined function's code says that it has these cells, and that was a while ago.
                 self.proof = Some(self.emit(Op::Pin, Repr::Void, &[]));
                 let closure = self.load(CLOSURE, &[function]);
-                (0..count).map(|index| self.load(Access::fixed(Field::Object, tuple::ITEMS as i32 + 8 * i32::from(index)), &[closure])).collect()
+                (0..count)
+                    .map(|index| {
+                        self.load(Access::fixed(Field::Object, tuple::ITEMS as i32 + 8 * i32::from(index)), &[closure])
+                    })
+                    .collect()
             }
         };
         let end = self.program().variable_count as u16;
@@ -61,7 +65,9 @@ impl Builder<'_> {
     /// Gives a function that this code has just made its closure.
     pub(super) fn set_closure(&mut self, function: V, closure: V) -> Option<V> {
         let code = self.known(self.operands_of(function, &table::MAKE_FUNCTION)?[1])?.into_ref::<Code>().ok()?;
-        let cells = self.tuple_items(closure).filter(|cells| cells.len() == code.free_count as usize && self.may_guess(Reason::Type))?;
+        let cells = self
+            .tuple_items(closure)
+            .filter(|cells| cells.len() == code.free_count as usize && self.may_guess(Reason::Type))?;
         cells.into_iter().for_each(|cell| self.guard_class(cell, CellObject::static_type()));
         self.emit(Op::Swap(CLOSURE), Repr::Object, &[function, closure]);
         Some(function)
@@ -105,7 +111,8 @@ impl Builder<'_> {
     }
 
     fn place_in(&mut self, namespace: &Dict, name: &Str) -> Option<(V, Access)> {
-        let version = Some(namespace.ensure_keys_version()).filter(|&version| version != 0 && self.may_guess(Reason::Keys))?;
+        let version =
+            Some(namespace.ensure_keys_version()).filter(|&version| version != 0 && self.may_guess(Reason::Keys))?;
         let address = namespace.value_address(name)?.addr().get();
         self.depend_on(Subject::dict(namespace, None));
         let dict = self.ir.int(address_of(namespace));

@@ -36,7 +36,8 @@ impl View {
 
     fn of(seen: &Seen) -> Self {
         let live = seen.objects.iter().filter(|sighting| !sighting.is_stale());
-        let cases: Vec<_> = live.filter_map(|it| Some(Case { class: it.class.get()?, detail: it.detail.clone() })).collect();
+        let cases: Vec<_> =
+            live.filter_map(|it| Some(Case { class: it.class.get()?, detail: it.detail.clone() })).collect();
         if seen.plain.is_empty() && cases.is_empty() { Self::UNKNOWN } else { Self { plain: seen.plain, cases } }
     }
 
@@ -64,7 +65,8 @@ impl View {
 
     /// The objects that it may be, if it is nothing else and they are few.
     pub fn only_objects(&self) -> Option<&[Case]> {
-        (self.numbers().is_none() && !self.plain.contains(Plain::TOO_MANY_OBJECTS) && !self.cases.is_empty()).then_some(&self.cases)
+        (self.numbers().is_none() && !self.plain.contains(Plain::TOO_MANY_OBJECTS) && !self.cases.is_empty())
+            .then_some(&self.cases)
     }
 
     /// The distinct classes among its objects.
@@ -109,7 +111,10 @@ impl Builder<'_> {
         if self.ir[number].repr == Repr::Int {
             let range = self.ir[number].range;
             let is_negative = range.max < 0 || range.min < 0 && view.plain.contains(Plain::NEGATIVE_INT);
-            return View { plain: if is_negative { Plain::INT | Plain::NEGATIVE_INT } else { Plain::INT }, cases: Vec::new() };
+            return View {
+                plain: if is_negative { Plain::INT | Plain::NEGATIVE_INT } else { Plain::INT },
+                cases: Vec::new(),
+            };
         }
         if is::<Float>(&class) {
             let plain = if self.ir[number].repr == Repr::Float { Plain::FLOAT } else { ANY_FLOAT };
@@ -138,7 +143,9 @@ impl Builder<'_> {
     /// As `view`, for arithmetic, where a truth value that is at hand counts as an int.
     pub(super) fn numeric_view(&self, position: usize, value: V) -> View {
         match self.class_of(value) {
-            Some(class) if is::<Bool>(&class) && self.ir[self.unboxed(value)].repr == Repr::Bool => View { plain: Plain::INT, cases: Vec::new() },
+            Some(class) if is::<Bool>(&class) && self.ir[self.unboxed(value)].repr == Repr::Bool => {
+                View { plain: Plain::INT, cases: Vec::new() }
+            }
             _ => self.view(position, value),
         }
     }
@@ -148,8 +155,12 @@ impl Builder<'_> {
         if let Some(&sample) = self.samples.get(&value) {
             return sample == repr && repr != Repr::Object;
         }
-        let is_merged_number = self.ir[value].op == Op::Phi && self.ir[value].args.iter().any(|&arg| self.class_of(arg).is_some() || self.unboxed(arg) != arg);
-        matches!(repr, Repr::Int | Repr::Float) && self.class_of(value).is_none() && !self.maybe_empty.contains(&value) && !is_merged_number
+        let is_merged_number = self.ir[value].op == Op::Phi
+            && self.ir[value].args.iter().any(|&arg| self.class_of(arg).is_some() || self.unboxed(arg) != arg);
+        matches!(repr, Repr::Int | Repr::Float)
+            && self.class_of(value).is_none()
+            && !self.maybe_empty.contains(&value)
+            && !is_merged_number
     }
 
     /// Guards that a value is a float, or an int too if the view has seen one, and gives it as a float.
@@ -162,7 +173,9 @@ impl Builder<'_> {
                 self.emit(Op::IntToFloat, Repr::Float, &[number])
             }
             (_, Some(Numeric::Either)) => self.emit_checked(Op::UnboxNumber, Repr::Float, &[value], Reason::Type),
-            _ if view.plain.contains(Plain::BOXED_FLOAT) => self.emit_checked(Op::UnboxFloat, Repr::Float, &[value], Reason::Type),
+            _ if view.plain.contains(Plain::BOXED_FLOAT) => {
+                self.emit_checked(Op::UnboxFloat, Repr::Float, &[value], Reason::Type)
+            }
             _ => self.untag(value, Repr::Float, Reason::Type),
         }
     }

@@ -5,8 +5,8 @@ use taipan_core::prelude::*;
 use taipan_core::{Range, Set};
 use taipan_numeric::small;
 
-pub use super::operations::list_push as list_append;
 pub use super::math::fabs as float_absolute;
+pub use super::operations::list_push as list_append;
 pub use ops::is_instance;
 
 pub fn identity<Number>(number: Number) -> Number {

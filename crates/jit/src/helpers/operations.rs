@@ -5,15 +5,15 @@ use std::cell::Cell;
 use taipan_builtin_containers::iterators::{Enumerate, Zip};
 use taipan_bytecode::{BinaryOp, SpecialMethod};
 use taipan_core::descriptor::{BuiltinFunction, GetSetDescriptor, MethodDescriptor};
-use taipan_core::list::ListIterator;
-use taipan_core::ops::Method;
-use taipan_core::range::{Progression, Range, RangeIterator};
-use taipan_core::tuple::TupleIterator;
 use taipan_core::dict::DictItemIterator;
 use taipan_core::generator::Generator;
-use taipan_core::str::iterator::{AsciiIterator, BytesIterator};
-use taipan_core::{BoundMethod, Code, Function, set, slice};
+use taipan_core::list::ListIterator;
+use taipan_core::ops::Method;
 use taipan_core::prelude::*;
+use taipan_core::range::{Progression, Range, RangeIterator};
+use taipan_core::str::iterator::{AsciiIterator, BytesIterator};
+use taipan_core::tuple::TupleIterator;
+use taipan_core::{BoundMethod, Code, Function, set, slice};
 use taipan_interp::Executable;
 use taipan_interp::semantics::{self, routines, sequences};
 use taipan_intrinsics::abi::{Moved, Place};
@@ -50,7 +50,15 @@ pub fn load_special(t: &Thread, object: &Value, method: i64) -> PyResult {
     semantics::load_special(t, object, SpecialMethod::ALL[method as usize]).map(method_found)
 }
 
-pub fn load_super(t: &Thread, global: &Value, class: &Value, object: &Value, name: &Str, explicit: bool, as_method: bool) -> PyResult {
+pub fn load_super(
+    t: &Thread,
+    global: &Value,
+    class: &Value,
+    object: &Value,
+    name: &Str,
+    explicit: bool,
+    as_method: bool,
+) -> PyResult {
     semantics::load_super(t, [global, class, object], name, explicit, as_method).map(method_found)
 }
 
@@ -96,13 +104,17 @@ fn call_with(t: &Thread, callee: &Value, args: Args) -> PyResult {
         return (builtin.call)(t, &builtin.this(), args);
     }
     match callee.downcast_exact::<MethodDescriptor>().zip(args.split_first()) {
-        Some((method, (receiver, rest))) if std::ptr::eq(receiver.class(), method.owner()) => (method.call)(t, receiver, rest),
+        Some((method, (receiver, rest))) if std::ptr::eq(receiver.class(), method.owner()) => {
+            (method.call)(t, receiver, rest)
+        }
         _ => ops::call(t, callee, args),
     }
 }
 
 pub fn call(t: &Thread, callee: &Value, values: &[Value]) -> PyResult {
-    let (function, receiver) = callee.downcast_exact::<BoundMethod>().map_or((callee, None), |method| (&method.function, Some(&method.receiver)));
+    let (function, receiver) = callee
+        .downcast_exact::<BoundMethod>()
+        .map_or((callee, None), |method| (&method.function, Some(&method.receiver)));
     let compiled = function.downcast_exact().and_then(|function| call_compiled(t, function, receiver, values));
     compiled.unwrap_or_else(|| call_with(t, callee, Args::new(values)))
 }
@@ -120,7 +132,9 @@ pub fn interpret(t: &Thread, function: &Function, parameters: &[Value]) -> PyRes
 }
 
 pub fn run_routine(t: &Thread, function: &Function, code: &Code, pc: i64, inputs: &[Value]) -> PyResult {
-    let Op::Routine { routine, arg, .. } = Executable::of(t, code)?.program.ops[pc as usize] else { unreachable!("the builder found one there") };
+    let Op::Routine { routine, arg, .. } = Executable::of(t, code)?.program.ops[pc as usize] else {
+        unreachable!("the builder found one there")
+    };
     routines::run(t, function, code, routine, arg, inputs)
 }
 
@@ -174,7 +188,8 @@ pub fn build_string(t: &Thread, items: &[Value]) -> PyResult {
 }
 
 pub fn make_range(start: i64, stop: i64, step: i64) -> Ref<Range> {
-    Range::new(Thread::current(), start.into(), stop.into(), step.into()).expect("the bounds are small and the step is not zero")
+    Range::new(Thread::current(), start.into(), stop.into(), step.into())
+        .expect("the bounds are small and the step is not zero")
 }
 
 pub fn range_length(start: i64, stop: i64, step: i64) -> i64 {
@@ -238,12 +253,16 @@ pub fn dict_find(dict: &Dict, key: &Value) -> Option<Place> {
 
 pub fn is_unobserved(value: &Value) -> bool {
     let is_alone = |header: &Header| header.refcount() == 1 && header.bits().get() & NO_WEAK_REFERENCES != 0;
-    value.downcast::<exception::BaseException>().is_some() && value.header().is_some_and(is_alone) && value.class().slots().finalize.get().is_none()
+    value.downcast::<exception::BaseException>().is_some()
+        && value.header().is_some_and(is_alone)
+        && value.class().slots().finalize.get().is_none()
 }
 
 pub fn plainly_catches(raised: &Value, classes: &Value) -> Option<bool> {
     let classes = classes.downcast_exact::<Tuple>().map_or(std::slice::from_ref(classes), Tuple::as_slice);
-    classes.iter().try_fold(false, |is_caught, class| Some(raised.class().is_subtype(exception::as_exception_class(class)?) || is_caught))
+    classes.iter().try_fold(false, |is_caught, class| {
+        Some(raised.class().is_subtype(exception::as_exception_class(class)?) || is_caught)
+    })
 }
 
 pub fn import(t: &Thread, globals: &Dict, name: &Str, level: i64, from_list: &Value) -> PyResult {

@@ -15,10 +15,15 @@ pub fn complete(t: &Thread, frame: &Frame, mut result: Value, held: [Option<Valu
     let (op, mut next) = (executable.op_at(frame.pc.get()), executable.index_of(frame.pc.get()) + 1);
     match (op, held) {
         (_, [Some(instance), None]) => result = check_init_result(t, &result).map(|()| instance)?,
-        (Op::Binary { op, .. }, [Some(a), Some(b)]) if result.is_not_implemented() => result = reflect_operator(t, op, &a, &b)?,
-        (Op::Compare { op, .. } | Op::Test { test: Test::Compare(op), .. } | Op::Branch { test: Test::Compare(op), .. }, [Some(a), Some(b)])
-            if result.is_not_implemented() =>
-        {
+        (Op::Binary { op, .. }, [Some(a), Some(b)]) if result.is_not_implemented() => {
+            result = reflect_operator(t, op, &a, &b)?
+        }
+        (
+            Op::Compare { op, .. }
+            | Op::Test { test: Test::Compare(op), .. }
+            | Op::Branch { test: Test::Compare(op), .. },
+            [Some(a), Some(b)],
+        ) if result.is_not_implemented() => {
             result = reflect_comparison(t, Comparison::ALL[op as usize], &a, &b)?;
         }
         _ => {}
@@ -56,6 +61,13 @@ fn reflect_comparison(t: &Thread, op: Comparison, a: &Value, b: &Value) -> PyRes
     match result.filter(|result| !result.is_not_implemented()) {
         Some(result) => Ok(result),
         None if op.is_equality() => Ok((a.is(b) == (op == Comparison::Eq)).into()),
-        None => raise!(t, TypeError, "'{}' not supported between instances of '{}' and '{}'", op.symbol(), a.type_name(), b.type_name()),
+        None => raise!(
+            t,
+            TypeError,
+            "'{}' not supported between instances of '{}' and '{}'",
+            op.symbol(),
+            a.type_name(),
+            b.type_name()
+        ),
     }
 }

@@ -58,7 +58,11 @@ fn learn(unit: &Unit, number: usize, reason: Reason, layout: &Layout) {
     let code = unsafe { innermost.code.as_ref() };
     statistics::count_exit(reason);
     if is_first {
-        statistics::log(format_args!("Exit({reason:?}) from {} at {}", unit.name, statistics::describe(code, innermost.pc)));
+        statistics::log(format_args!(
+            "Exit({reason:?}) from {} at {}",
+            unit.name,
+            statistics::describe(code, innermost.pc)
+        ));
     }
     let is_by_design = matches!(reason, Reason::Raise | Reason::Unsupported);
     if let Some(tier) = Tier::existing(code) {
@@ -68,7 +72,8 @@ fn learn(unit: &Unit, number: usize, reason: Reason, layout: &Layout) {
     }
     if let (true, [.., caller, _]) = (is_first && is_by_design, &layout.frames[..]) {
         // SAFETY: as above.
-        Tier::existing(unsafe { caller.code.as_ref() }).inspect(|tier| tier.note_exit(unit, caller.pc, Reason::Unsupported, true));
+        Tier::existing(unsafe { caller.code.as_ref() })
+            .inspect(|tier| tier.note_exit(unit, caller.pc, Reason::Unsupported, true));
     }
     if is_first && matches!(reason, Reason::Type | Reason::Hoisted) {
         unit.observe_again();

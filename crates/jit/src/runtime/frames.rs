@@ -8,10 +8,10 @@ use std::ptr::NonNull;
 
 use foldhash::HashMap;
 use taipan_backend::{Activation, Home, HomeId};
+use taipan_core::Code;
 use taipan_core::frame::{Frame, FrameLink};
 use taipan_core::prelude::*;
 use taipan_core::tier::EXPAND_ACTIVATION;
-use taipan_core::Code;
 use taipan_interp::Executable;
 use taipan_ir::StateId;
 use taipan_layout::frame::REGISTERS;
@@ -52,8 +52,15 @@ type Expanded = HashMap<*const Activation, Box<Frames>>;
 static EXPANDED: Global<RefCell<Option<Expanded>>> = Global::new(RefCell::new(None));
 
 impl BuiltFrame {
-    fn new(mut memory: Vec<u64>, function: Option<Value>, code: &Code, executable: &Executable, previous: FrameLink) -> Self {
-        let function = function.and_then(|function| function.into_ref().ok()).expect("a state has each frame's function");
+    fn new(
+        mut memory: Vec<u64>,
+        function: Option<Value>,
+        code: &Code,
+        executable: &Executable,
+        previous: FrameLink,
+    ) -> Self {
+        let function =
+            function.and_then(|function| function.into_ref().ok()).expect("a state has each frame's function");
         memory.resize(Frame::size_with(executable.register_count) / 8, 0);
         let frame = NonNull::from(&mut memory[..]).cast::<Frame>();
         // SAFETY: the memory has room for the head, and zero is an empty register.
@@ -64,7 +71,8 @@ impl BuiltFrame {
     }
 
     fn continued_by(activation: &Activation) -> Self {
-        let frame = NonNull::new(activation.arguments.wrapping_byte_sub(REGISTERS).cast_mut().cast()).expect("it has registers");
+        let frame = NonNull::new(activation.arguments.wrapping_byte_sub(REGISTERS).cast_mut().cast())
+            .expect("it has registers");
         Self { frame, held: [None, None], memory: Vec::new() }
     }
 
@@ -78,7 +86,9 @@ impl BuiltFrame {
     }
 
     fn is_wanted(&self) -> bool {
-        let is_referred_to = |object: Ref<taipan_core::frame::FrameObject>| object.as_value().header().is_some_and(|it| it.refcount() > 2);
+        let is_referred_to = |object: Ref<taipan_core::frame::FrameObject>| {
+            object.as_value().header().is_some_and(|it| it.refcount() > 2)
+        };
         self.get().written.get() || self.get().object.get().is_some_and(is_referred_to)
     }
 }
@@ -107,7 +117,14 @@ impl Frames {
     }
 
     /// Makes the frames match a state, keeping what has been written to them. `previous` is their caller.
-    pub fn update(&mut self, activation: &Activation, unit: &Unit, state: StateId, previous: FrameLink, is_final: bool) {
+    pub fn update(
+        &mut self,
+        activation: &Activation,
+        unit: &Unit,
+        state: StateId,
+        previous: FrameLink,
+        is_final: bool,
+    ) {
         if self.state.replace(state) == Some(state) {
             return;
         }
@@ -122,7 +139,8 @@ impl Frames {
             let code = unsafe { layout.code.as_ref() };
             let executable = Executable::if_lowered(code).expect("it has run");
             let held_from = base + executable.program.register_count;
-            let [registers_end, end] = [held_from, held_from + HELD_SLOTS as u32].map(|limit| slots.partition_point(|&slot| slot < limit));
+            let [registers_end, end] =
+                [held_from, held_from + HELD_SLOTS as u32].map(|limit| slots.partition_point(|&slot| slot < limit));
             let mut held = [const { None }; HELD_SLOTS];
             (registers_end..end).for_each(|at| held[(slots[at] - held_from) as usize] = objects[at].take());
             let [function, first, second] = held;
@@ -131,7 +149,13 @@ impl Frames {
                 let is_continued = depth == 0 && unit.pc.is_some();
                 self.built.push(match is_continued {
                     true => BuiltFrame::continued_by(activation),
-                    false => BuiltFrame::new(self.spare_memory.pop().unwrap_or_default(), function, code, executable, previous),
+                    false => BuiltFrame::new(
+                        self.spare_memory.pop().unwrap_or_default(),
+                        function,
+                        code,
+                        executable,
+                        previous,
+                    ),
                 });
             }
             self.built[depth].held = [first, second];
@@ -140,10 +164,16 @@ impl Frames {
             let register = |slot: u32| &frame.registers()[(slot - base) as usize];
             if earlier == 0 && !self.built[depth].is_ours() {
                 // A temporary that was dead on entry may keep a stale number, and may now be a call's empty receiver.
-                (executable.program.variable_count..held_from).filter(|slot| !slots.contains(slot)).for_each(|slot| register(slot).set(None));
+                (executable.program.variable_count..held_from)
+                    .filter(|slot| !slots.contains(slot))
+                    .for_each(|slot| register(slot).set(None));
             }
             let is_emptied = |slot: &u32| (base..held_from).contains(slot) && !slots.contains(slot);
-            self.given[..earlier].iter().map(|given| given.0).filter(is_emptied).for_each(|slot| register(slot).set(None));
+            self.given[..earlier]
+                .iter()
+                .map(|given| given.0)
+                .filter(is_emptied)
+                .for_each(|slot| register(slot).set(None));
             for at in next..registers_end {
                 let given = (slots[at], objects[at].as_ref().map_or(0, Value::word));
                 self.given.extend((!is_final).then_some(given));
@@ -178,7 +208,8 @@ fn expand_link(link: FrameLink) -> *const Frame {
 
 /// The frames that were built during the activation's last call, if any.
 pub fn take(activation: &Activation, unit: &Unit) -> Option<Box<Frames>> {
-    let frames = (unit.attention.get() >= attention::EXPANDED).then(|| EXPANDED.borrow_mut().as_mut()?.remove(&std::ptr::from_ref(activation)))??;
+    let frames = (unit.attention.get() >= attention::EXPANDED)
+        .then(|| EXPANDED.borrow_mut().as_mut()?.remove(&std::ptr::from_ref(activation)))??;
     unit.attention.update(|bits| bits - attention::EXPANDED);
     Some(frames)
 }
@@ -186,14 +217,23 @@ pub fn take(activation: &Activation, unit: &Unit) -> Option<Box<Frames>> {
 /// Throws away an activation's frames. Gives whether it can go on.
 pub fn discard(activation: &Activation, unit: &Unit) -> bool {
     let is_wanted = |frames: &Frames| frames.made.has_fresh_object || frames.built.iter().any(BuiltFrame::is_wanted);
-    if EXPANDED.borrow().as_ref().and_then(|all| all.get(&std::ptr::from_ref(activation))).is_some_and(|frames| is_wanted(frames)) {
+    if EXPANDED
+        .borrow()
+        .as_ref()
+        .and_then(|all| all.get(&std::ptr::from_ref(activation)))
+        .is_some_and(|frames| is_wanted(frames))
+    {
         return false;
     }
     let Some(mut frames) = take(activation, unit) else { return true };
     !super::quietly(Thread::current(), || {
         while let Some(built) = frames.built.last() {
             // SAFETY: nothing refers to the frame any more.
-            if built.is_ours() { unsafe { Frame::finish(built.frame) } } else { empty_taken_registers(built.get(), activation, unit) }
+            if built.is_ours() {
+                unsafe { Frame::finish(built.frame) }
+            } else {
+                empty_taken_registers(built.get(), activation, unit)
+            }
             frames.pop();
         }
         frames.recycle();

@@ -142,7 +142,9 @@ extern "C" fn finish(result: Value, unit: &Unit) -> Value {
         let (t, unit) = (Thread::current(), unit.hold());
         // Code that continues a frame has put its registers back, and a finaliser may look at where it is.
         if unit.pc.is_some() {
-            t.frame().inspect(|frame| frame.pc.set(Executable::running_in(frame).pc_at(result.as_small().unwrap_or(0) as u32)));
+            t.frame().inspect(|frame| {
+                frame.pc.set(Executable::running_in(frame).pc_at(result.as_small().unwrap_or(0) as u32))
+            });
         }
         run_finalizers(t, &unit);
     }
@@ -151,10 +153,16 @@ extern "C" fn finish(result: Value, unit: &Unit) -> Value {
 
 /// Calls a function's machine code, if it has some and the arguments are plainly its parameters.
 #[inline]
-pub fn call_compiled(t: &Thread, function: &Function, receiver: Option<&Value>, arguments: &[Value]) -> Option<PyResult> {
+pub fn call_compiled(
+    t: &Thread,
+    function: &Function,
+    receiver: Option<&Value>,
+    arguments: &[Value],
+) -> Option<PyResult> {
     // SAFETY: the borrow ends before the call.
     let code = unsafe { function.peek_code() };
-    let entry = Executable::if_lowered(code)?.compiled.get().filter(|_| code.parameter_count() == code.arg_count as usize)?;
+    let entry =
+        Executable::if_lowered(code)?.compiled.get().filter(|_| code.parameter_count() == code.arg_count as usize)?;
     let missing = (code.arg_count as usize).checked_sub(arguments.len() + usize::from(receiver.is_some()))?;
     // SAFETY: there is a value for each parameter, and each outlives the call.
     let enter = |parameters: &[Value]| Some(unsafe { entry(t, function, parameters.as_ptr()) }.ok_or(Raised));
@@ -162,9 +170,13 @@ pub fn call_compiled(t: &Thread, function: &Function, receiver: Option<&Value>, 
         return enter(arguments);
     }
     let defaults = if missing == 0 { None } else { Some(function.defaults()?) };
-    let defaults = defaults.as_ref().map_or(Some(&[][..]), |all| all.as_slice().get(all.len().checked_sub(missing)?..))?;
+    let defaults =
+        defaults.as_ref().map_or(Some(&[][..]), |all| all.as_slice().get(all.len().checked_sub(missing)?..))?;
     let mut parameters = [function.as_value(); MOST_PARAMETERS_GATHERED];
     let parameters = parameters.get_mut(..code.arg_count as usize)?;
-    parameters.iter_mut().zip(receiver.into_iter().chain(arguments).chain(defaults)).for_each(|(parameter, value)| *parameter = value.borrowed());
+    parameters
+        .iter_mut()
+        .zip(receiver.into_iter().chain(arguments).chain(defaults))
+        .for_each(|(parameter, value)| *parameter = value.borrowed());
     enter(Borrowed::as_values(parameters))
 }

@@ -41,7 +41,9 @@ impl Reader<'_> {
             // SAFETY: the caller's arguments outlive the activation.
             Home::Argument(index) => (unsafe { self.activation.arguments.add(index as usize).read() }, Repr::Object),
             // SAFETY: the homes follow the activation, and an exit has stored those that it needs.
-            Home::Slot(slot, repr) => (unsafe { std::ptr::from_ref(self.activation).cast::<u64>().add(slot as usize).read() }, repr),
+            Home::Slot(slot, repr) => {
+                (unsafe { std::ptr::from_ref(self.activation).cast::<u64>().add(slot as usize).read() }, repr)
+            }
             Home::Rebuilt(..) => unreachable!("only objects are rebuilt"),
         }
     }
@@ -88,7 +90,8 @@ impl Reader<'_> {
     #[inline(never)]
     fn allocate(&mut self, allocation: Allocation, words: &[HomeId]) -> Value {
         self.made.has_fresh_object = true;
-        let cell = HEAP.allocate(allocation.bytes as usize, true).unwrap_or_else(|| heap::out_of_memory()).cast::<u64>();
+        let cell =
+            HEAP.allocate(allocation.bytes as usize, true).unwrap_or_else(|| heap::out_of_memory()).cast::<u64>();
         // SAFETY: these are the words that compiled code would have written, and nothing collects meanwhile.
         unsafe {
             cell.write(u64::from(allocation.flags) << 32 | 1);
@@ -102,10 +105,16 @@ impl Reader<'_> {
         self.made.has_fresh_object |= std::ptr::eq(callee, &table::NEW_DICT.callee);
         let words: SmallVec<[u64; 4]> = operands[1..].iter().map(|&operand| self.operand(operand)).collect();
         let word = |position: usize| words.get(position).copied().unwrap_or(0);
-        let args = if callee.array_from == Some(0) { [words.as_ptr() as u64, words.len() as u64, 0] } else { [word(0), word(1), word(2)] };
+        let args = if callee.array_from == Some(0) {
+            [words.as_ptr() as u64, words.len() as u64, 0]
+        } else {
+            [word(0), word(1), word(2)]
+        };
         // SAFETY: an intrinsic that exits rebuild takes up to three words or one array, consumes its objects and cannot
         // fail; the C convention lets it ignore surplus words.
-        let function = unsafe { std::mem::transmute::<u64, extern "C" fn(&Thread, u64, u64, u64) -> Value>(self.bits(operands[0]).0) };
+        let function = unsafe {
+            std::mem::transmute::<u64, extern "C" fn(&Thread, u64, u64, u64) -> Value>(self.bits(operands[0]).0)
+        };
         function(Thread::current(), args[0], args[1], args[2])
     }
 }

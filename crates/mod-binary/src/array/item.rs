@@ -43,7 +43,9 @@ pub static ITEM_TYPES: [ItemType; 14] = [
 pub fn character(t: &Thread, value: &Value, subject: &str) -> PyResult<u32> {
     match value.downcast::<Str>() {
         Some(text) if text.len() == 1 => Ok(text.as_text().at(0)),
-        Some(text) => raise!(t, TypeError, "{subject} must be a unicode character, not a string of length {}", text.len()),
+        Some(text) => {
+            raise!(t, TypeError, "{subject} must be a unicode character, not a string of length {}", text.len())
+        }
         None => raise!(t, TypeError, "{subject} must be a unicode character, not {}", value.class().full_name()),
     }
 }
@@ -95,16 +97,25 @@ impl ItemType {
         let c_type = match self.typecode {
             b'Q' if number < 0 => return error!(t, OverflowError, "can't convert negative int to unsigned"),
             b'q' | b'Q' => return error!(t, OverflowError, "int too big to convert"),
-            b'I' | b'L' if number < 0 => return error!(t, OverflowError, "can't convert negative value to unsigned int"),
+            b'I' | b'L' if number < 0 => {
+                return error!(t, OverflowError, "can't convert negative value to unsigned int");
+            }
             b'I' if u64::try_from(number).is_ok() => "unsigned int",
             b'I' | b'L' => return error!(t, OverflowError, "Python int too large to convert to C unsigned long"),
-            _ if i64::try_from(number).is_err() => return error!(t, OverflowError, "Python int too large to convert to C long"),
+            _ if i64::try_from(number).is_err() => {
+                return error!(t, OverflowError, "Python int too large to convert to C long");
+            }
             b'B' => "unsigned byte integer",
             b'b' if i16::try_from(number).is_ok() => "signed char",
             b'b' | b'h' => "signed short integer",
             b'H' if i32::try_from(number).is_ok() => "unsigned short",
             _ => "signed integer",
         };
-        error!(t, OverflowError, "{c_type} is {}", if number < 0 { "less than minimum" } else { "greater than maximum" })
+        error!(
+            t,
+            OverflowError,
+            "{c_type} is {}",
+            if number < 0 { "less than minimum" } else { "greater than maximum" }
+        )
     }
 }

@@ -69,8 +69,10 @@ fn count(t: &Thread, this: &Array, value: &Value) -> PyResult<usize> {
 /// Find the first item that equals v, or raise ValueError.
 #[method(Array, "index(self, v, start=0, stop=sys.maxsize, /)")]
 fn index(t: &Thread, this: &Array, value: &Value, start: &Value, stop: Option<&Value>) -> PyResult<usize> {
-    let position = |bound| number::to_isize_clamped(t, &slice::exact_bound(t, bound)?).map(|it| clamp_position(it, this.len()));
-    this.find(t, value, position(start)?..stop.map_or(Ok(usize::MAX), position)?)?.ok_or_else(|| error!(t, ValueError, "array.index(x): x not in array"))
+    let position =
+        |bound| number::to_isize_clamped(t, &slice::exact_bound(t, bound)?).map(|it| clamp_position(it, this.len()));
+    this.find(t, value, position(start)?..stop.map_or(Ok(usize::MAX), position)?)?
+        .ok_or_else(|| error!(t, ValueError, "array.index(x): x not in array"))
 }
 
 /// Reverse the order of the items.

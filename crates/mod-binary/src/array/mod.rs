@@ -19,7 +19,8 @@ fn init(t: &Thread, module: &Module) -> PyResult<()> {
     module.add("ArrayType", Array::static_type());
     module.add_class::<Array>();
     module.add("typecodes", ITEM_TYPES.iter().map(|it| char::from(it.typecode)).collect::<String>());
-    call_method!(t, &import_attribute(t, "collections.abc", "MutableSequence")?, "register", Array::static_type()).map(drop)
+    call_method!(t, &import_attribute(t, "collections.abc", "MutableSequence")?, "register", Array::static_type())
+        .map(drop)
 }
 
 #[hook(taipan_core::buffer::ARRAY_CLASS)]

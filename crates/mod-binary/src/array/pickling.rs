@@ -28,7 +28,11 @@ const MACHINE_FORMATS: [MachineFormat; 22] = {
 };
 
 fn machine_format(item_type: &ItemType) -> MachineFormat {
-    MachineFormat(if item_type.is_text() { Kind::Char } else { item_type.scalar.kind }, item_type.scalar.size, ByteOrder::NATIVE)
+    MachineFormat(
+        if item_type.is_text() { Kind::Char } else { item_type.scalar.kind },
+        item_type.scalar.size,
+        ByteOrder::NATIVE,
+    )
 }
 
 #[method(Array, "__reduce_ex__(self, value, /)")]
@@ -72,7 +76,12 @@ fn reconstruct(t: &Thread, class: &Value, typecode: &Value, code: i32, items: &V
 }
 
 /// Decodes another machine's items. Integers keep their size, whatever this machine calls it.
-fn translate(t: &Thread, named: &'static ItemType, format: MachineFormat, bytes: &[u8]) -> PyResult<(&'static ItemType, Value)> {
+fn translate(
+    t: &Thread,
+    named: &'static ItemType,
+    format: MachineFormat,
+    bytes: &[u8],
+) -> PyResult<(&'static ItemType, Value)> {
     let MachineFormat(kind, size, order) = format;
     if !bytes.len().is_multiple_of(size.into()) {
         raise!(t, ValueError, "string length is not a multiple of itemsize");
@@ -83,5 +92,8 @@ fn translate(t: &Thread, named: &'static ItemType, format: MachineFormat, bytes:
     }
     let is_alike = |known: &&ItemType| machine_format(known) == MachineFormat(kind, size, ByteOrder::NATIVE);
     let item_type = ITEM_TYPES.iter().rfind(is_alike).filter(|_| kind != Kind::Float).unwrap_or(named);
-    Ok((item_type, List::from_vec(bytes.chunks(size.into()).map(|item| scalar::decode(kind, order, item)).collect()).into()))
+    Ok((
+        item_type,
+        List::from_vec(bytes.chunks(size.into()).map(|item| scalar::decode(kind, order, item)).collect()).into(),
+    ))
 }

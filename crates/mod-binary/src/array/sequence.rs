@@ -44,7 +44,9 @@ fn select(t: &Thread, this: &Array, span: Span) -> PyResult<Ref<Array>> {
     selection.resize(t, span.len)?;
     this.with_bytes(|bytes| {
         let sources = span.indices().map(|index| &bytes[this.span(index..index + 1)]);
-        selection.with_bytes_mut(|out| out.chunks_exact_mut(this.item_size()).zip(sources).for_each(|(to, from)| copy_item(from, to)));
+        selection.with_bytes_mut(|out| {
+            out.chunks_exact_mut(this.item_size()).zip(sources).for_each(|(to, from)| copy_item(from, to))
+        });
     });
     Ok(selection)
 }
@@ -66,12 +68,18 @@ fn set_item(t: &Thread, this: &Array, key: &Value, value: Option<&Value>) -> PyR
 }
 
 fn same_type<'a>(t: &Thread, this: &Array, other: &'a Array) -> PyResult<&'a Array> {
-    if this.holds_same_type(other) { Ok(other) } else { raise!(t, TypeError, "bad argument type for built-in operation") }
+    if this.holds_same_type(other) {
+        Ok(other)
+    } else {
+        raise!(t, TypeError, "bad argument type for built-in operation")
+    }
 }
 
 fn assign_slice(t: &Thread, this: &Array, span: Span, value: Option<&Value>) -> PyResult<()> {
     let source = match value.map(|value| value.downcast::<Array>().ok_or(value)) {
-        Some(Err(other)) => raise!(t, TypeError, "can only assign array (not \"{}\") to array slice", other.type_name()),
+        Some(Err(other)) => {
+            raise!(t, TypeError, "can only assign array (not \"{}\") to array slice", other.type_name())
+        }
         Some(Ok(source)) if same_type(t, this, source)?.len() != 0 => source,
         _ => return delete(t, this, span),
     };
@@ -80,11 +88,19 @@ fn assign_slice(t: &Thread, this: &Array, span: Span, value: Option<&Value>) -> 
         return source.with_bytes(|bytes| this.splice(t, contiguous(span), bytes));
     }
     if source.len() != span.len {
-        raise!(t, ValueError, "attempt to assign array of size {} to extended slice of size {}", source.len(), span.len);
+        raise!(
+            t,
+            ValueError,
+            "attempt to assign array of size {} to extended slice of size {}",
+            source.len(),
+            span.len
+        );
     }
     source.with_bytes(|items| {
         let items = items.chunks_exact(this.item_size()).zip(span.indices());
-        this.with_bytes_mut(|bytes| items.for_each(|(item, index)| copy_item(item, &mut bytes[this.span(index..index + 1)])));
+        this.with_bytes_mut(|bytes| {
+            items.for_each(|(item, index)| copy_item(item, &mut bytes[this.span(index..index + 1)]))
+        });
     });
     Ok(())
 }

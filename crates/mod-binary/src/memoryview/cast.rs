@@ -7,7 +7,8 @@ use taipan_core::prelude::*;
 
 /// Every format that a cast can give, as the C strings that a view points to. Each also serves without its `@`.
 const FORMATS: [&CStr; 18] = [
-    c"@B", c"@b", c"@c", c"@?", c"@h", c"@H", c"@i", c"@I", c"@l", c"@L", c"@q", c"@Q", c"@n", c"@N", c"@P", c"@e", c"@f", c"@d",
+    c"@B", c"@b", c"@c", c"@?", c"@h", c"@H", c"@i", c"@I", c"@l", c"@L", c"@q", c"@Q", c"@n", c"@N", c"@P", c"@e",
+    c"@f", c"@d",
 ];
 
 fn read_shape(t: &Thread, shape: &Value) -> PyResult<Vec<Value>> {
@@ -32,7 +33,9 @@ fn check_shape(t: &Thread, shape: &[Value], item_size: usize, count: usize) -> P
         let extent @ 1.. = number::to_isize(t, extent)? else {
             raise!(t, ValueError, "memoryview.cast(): elements of shape must be integers > 0");
         };
-        size = size.checked_mul(extent).ok_or_else(|| error!(t, ValueError, "memoryview.cast(): product(shape) > SSIZE_MAX"))?;
+        size = size
+            .checked_mul(extent)
+            .ok_or_else(|| error!(t, ValueError, "memoryview.cast(): product(shape) > SSIZE_MAX"))?;
         extents.push(extent as usize);
     }
     if size as usize != count * item_size {

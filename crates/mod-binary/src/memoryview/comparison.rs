@@ -21,9 +21,11 @@ fn equal(t: &Thread, a: &View, b: &View) -> PyResult<bool> {
         return Ok(false);
     }
     let has_unique_encodings = |view: &View| {
-        super::native_scalar(view.format().to_bytes()).is_some_and(|scalar| !matches!(scalar.kind, Kind::Float | Kind::Bool))
+        super::native_scalar(view.format().to_bytes())
+            .is_some_and(|scalar| !matches!(scalar.kind, Kind::Float | Kind::Bool))
     };
-    if let Some((a, b)) = a.as_slice().zip(b.as_slice()).filter(|_| a.format() == b.format() && has_unique_encodings(a)) {
+    if let Some((a, b)) = a.as_slice().zip(b.as_slice()).filter(|_| a.format() == b.format() && has_unique_encodings(a))
+    {
         return Ok(a == b);
     }
     let Some((a_layout, b_layout)) = layout_of(a).zip(layout_of(b)) else { return Ok(false) };

@@ -38,7 +38,11 @@ fn write(t: &Thread, this: &MemoryView, position: usize, value: &Value) -> PyRes
         Ok(()) => None,
         Err(Fault::TooLarge(_)) if scalar.code == b'f' => None,
         Err(Fault::Raised) if t.exception_is::<exception::TypeError>() => Some(true),
-        Err(Fault::Raised) if t.exception_is::<exception::OverflowError>() || t.exception_is::<exception::ValueError>() => Some(false),
+        Err(Fault::Raised)
+            if t.exception_is::<exception::OverflowError>() || t.exception_is::<exception::ValueError>() =>
+        {
+            Some(false)
+        }
         Err(Fault::Raised) => return Err(Raised),
         Err(fault) => Some(matches!(fault, Fault::NotBytes)),
     };
@@ -85,7 +89,9 @@ fn classify<'a>(t: &Thread, this: &MemoryView, key: &'a Value) -> PyResult<Key<'
         _ if dimensions == 0 => raise!(t, TypeError, "invalid indexing of 0-dim memory"),
         Some(indices) if indices.iter().all(number::has_index) => match indices.len() {
             count if count < dimensions => raise!(t, NotImplementedError, "sub-views are not implemented"),
-            count if count > dimensions => raise!(t, TypeError, "cannot index {dimensions}-dimension view with {count}-element tuple"),
+            count if count > dimensions => {
+                raise!(t, TypeError, "cannot index {dimensions}-dimension view with {count}-element tuple")
+            }
             _ => Key::Item(position(t, this, indices)?),
         },
         Some(keys) if keys.iter().all(Value::is_exactly::<Slice>) => Key::Slices,
@@ -97,7 +103,11 @@ fn classify<'a>(t: &Thread, this: &MemoryView, key: &'a Value) -> PyResult<Key<'
 fn slice_of(t: &Thread, this: &MemoryView, slice: &Slice) -> PyResult<Ref<MemoryView>> {
     // Bounds that run Python may release this view, which must not affect a slice that was begun before.
     let is_plain = |bound: &Value| bound.is_small() || bound.is_none();
-    let source = if [&slice.start, &slice.stop, &slice.step].into_iter().all(is_plain) { this.to_ref() } else { this.duplicate(t, false)? };
+    let source = if [&slice.start, &slice.stop, &slice.step].into_iter().all(is_plain) {
+        this.to_ref()
+    } else {
+        this.duplicate(t, false)?
+    };
     let bounds = slice.bounds(t)?;
     source.slice(t, bounds.within(source.view(t)?.extent(0)))
 }
@@ -136,7 +146,8 @@ fn assign_slice(t: &Thread, this: &MemoryView, slice: &Slice, value: &Value) -> 
     let (source, bounds) = (Buffer::strided(t, value)?, slice.bounds(t)?);
     let target = this.slice(t, bounds.within(this.view(t)?.extent(0)))?;
     let (source, target) = (source.view(), target.view(t)?);
-    let [source_format, target_format] = [source, target].map(|view| view.format().to_bytes()).map(|it| it.strip_prefix(b"@").unwrap_or(it));
+    let [source_format, target_format] =
+        [source, target].map(|view| view.format().to_bytes()).map(|it| it.strip_prefix(b"@").unwrap_or(it));
     if source_format != target_format || source.item_size() != target.item_size() || !have_same_shape(source, target) {
         raise!(t, ValueError, "memoryview assignment: lvalue and rvalue have different structures");
     }
@@ -161,7 +172,9 @@ fn to_list(t: &Thread, this: &MemoryView) -> PyResult {
     }
     let view = this.view(t)?;
     Ok(match (item_type(t, view)?, view.as_slice()) {
-        (Scalar { code: b'B', .. }, Some(bytes)) if view.dimensions() == 1 => List::from_fn(bytes.len(), |at| bytes[at].into()).into(),
+        (Scalar { code: b'B', .. }, Some(bytes)) if view.dimensions() == 1 => {
+            List::from_fn(bytes.len(), |at| bytes[at].into()).into()
+        }
         (scalar, _) => nest(view, scalar, 0, 0),
     })
 }
@@ -211,7 +224,8 @@ fn iter(t: &Thread, this: &MemoryView) -> PyResult<Ref<Items>> {
         1 => (item_type(t, view)?, view.extent(0)),
         _ => return Err(no_rows(t)),
     };
-    Ok(Items { header: Header::new(), source: Field::new(Some(this.to_ref())), scalar, position: Cell::new(0), len }.allocate())
+    Ok(Items { header: Header::new(), source: Field::new(Some(this.to_ref())), scalar, position: Cell::new(0), len }
+        .allocate())
 }
 
 #[slot(Items, iter)]

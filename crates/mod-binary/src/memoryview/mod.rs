@@ -19,7 +19,8 @@ fn add_class(_t: &Thread, builtins: &Module) -> PyResult<()> {
 #[inline]
 fn native_scalar(format: &[u8]) -> Option<Scalar> {
     let (&[code] | &[b'@', code]) = format else { return None };
-    Scalar::native(code).filter(|scalar| !matches!(scalar.kind, Kind::Complex | Kind::Bytes | Kind::Pascal | Kind::Padding))
+    Scalar::native(code)
+        .filter(|scalar| !matches!(scalar.kind, Kind::Complex | Kind::Bytes | Kind::Pascal | Kind::Padding))
 }
 
 fn is_byte_format(view: &View) -> bool {
@@ -72,7 +73,9 @@ fn to_bytes(t: &Thread, this: &MemoryView, order: Option<&Value>) -> PyResult<Re
     let view = this.view(t)?;
     let order = match order.and_then(Value::unless_none).map(|order| order.downcast::<Str>().ok_or(order)) {
         None => Order::C,
-        Some(Err(order)) => raise!(t, TypeError, "tobytes() argument 'order' must be str or None, not {}", order.type_name()),
+        Some(Err(order)) => {
+            raise!(t, TypeError, "tobytes() argument 'order' must be str or None, not {}", order.type_name())
+        }
         Some(Ok(name)) => match name.as_ascii() {
             Some("A") if !view.is_contiguous(Order::Fortran) => Order::C,
             Some("A" | "F") => Order::Fortran,

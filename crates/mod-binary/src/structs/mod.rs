@@ -9,7 +9,11 @@ use taipan_numeric::packing::Layout;
 
 const MAX_CACHED_FORMATS: usize = 100;
 
-native_module!(STRUCT, "_struct", "Conversion between Python values and C structs held in bytes, guided by a format string.");
+native_module!(
+    STRUCT,
+    "_struct",
+    "Conversion between Python values and C structs held in bytes, guided by a format string."
+);
 
 /// A bad format, or values or bytes that do not match one.
 #[class("struct.error", base = exception::Exception, subclassable)]

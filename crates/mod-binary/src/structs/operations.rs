@@ -18,7 +18,9 @@ fn explain(t: &Thread, scalar: Scalar, value: &Value, fault: Fault) -> Raised {
     match (fault, scalar.kind) {
         (Fault::Raised, Kind::Float) => instead("a float"),
         (Fault::Raised, Kind::Complex) => instead("a complex"),
-        (Fault::Raised, Kind::Signed | Kind::Unsigned | Kind::Pointer) if !number::has_index(value) => instead("an integer"),
+        (Fault::Raised, Kind::Signed | Kind::Unsigned | Kind::Pointer) if !number::has_index(value) => {
+            instead("an integer")
+        }
         (Fault::Raised, _) => Raised,
         (Fault::OutOfRange(_), Kind::Pointer) => struct_error!(t, "int too large to convert"),
         (Fault::OutOfRange(_), _) => struct_error!(t, "'{code}' format requires {least} <= number <= {greatest}"),
@@ -39,7 +41,8 @@ fn check_count(t: &Thread, layout: &Layout, function: &str, given: usize) -> PyR
 /// `out` must be zeroed, and out of Python's reach.
 fn encode(t: &Thread, layout: &Layout, values: &[Value], out: &mut [u8]) -> PyResult<()> {
     layout.items().zip(values).try_for_each(|((scalar, place), value)| {
-        scalar::encode(t, scalar, layout.order, value, &mut out[place]).map_err(|fault| explain(t, scalar, value, fault))
+        scalar::encode(t, scalar, layout.order, value, &mut out[place])
+            .map_err(|fault| explain(t, scalar, value, fault))
     })
 }
 
@@ -73,13 +76,16 @@ struct Wording {
 }
 
 const PACKING: Wording = Wording { function: "pack_into", shortage: "no space to pack", activity: "packing" };
-const UNPACKING: Wording = Wording { function: "unpack_from", shortage: "not enough data to unpack", activity: "unpacking" };
+const UNPACKING: Wording =
+    Wording { function: "unpack_from", shortage: "not enough data to unpack", activity: "unpacking" };
 
 /// Where `size` bytes at `offset`, which counts from the end if it is negative, lie among `len`.
 fn locate(t: &Thread, wording: &Wording, size: usize, offset: isize, len: usize) -> PyResult<Range<usize>> {
     let Wording { function, shortage, activity } = wording;
     match if offset < 0 { len.checked_add_signed(offset) } else { Some(offset as usize) } {
-        _ if offset < 0 && size > offset.unsigned_abs() => Err(struct_error!(t, "{shortage} {size} bytes at offset {offset}")),
+        _ if offset < 0 && size > offset.unsigned_abs() => {
+            Err(struct_error!(t, "{shortage} {size} bytes at offset {offset}"))
+        }
         None => Err(struct_error!(t, "offset {offset} out of range for {len}-byte buffer")),
         Some(start) if start + size <= len => Ok(start..start + size),
         Some(start) => Err(struct_error!(
@@ -96,7 +102,11 @@ fn locate(t: &Thread, wording: &Wording, size: usize, offset: isize, len: usize)
 pub fn pack_into(t: &Thread, this: &Struct, args: &[Value]) -> PyResult<()> {
     let Compiled { layout, .. } = &*this.compiled(t)?;
     let [target, offset, values @ ..] = args else {
-        return Err(struct_error!(t, "pack_into expected {} argument", if args.is_empty() { "buffer" } else { "offset" }));
+        return Err(struct_error!(
+            t,
+            "pack_into expected {} argument",
+            if args.is_empty() { "buffer" } else { "offset" }
+        ));
     };
     check_count(t, layout, "pack_into", values.len())?;
     let mut buffer = Buffer::writable(t, target).map_err(|_| {
@@ -108,8 +118,11 @@ pub fn pack_into(t: &Thread, this: &Struct, args: &[Value]) -> PyResult<()> {
     let place = locate(t, &PACKING, layout.size, offset, buffer.len())?;
     // Converting a value can run Python that reads the target, so the bytes are staged.
     match [0; 64].get_mut(..layout.size) {
-        Some(staged) => encode(t, layout, values, staged).map(|()| buffer.as_mut_slice()[place].copy_from_slice(staged)),
-        None => encode_to_bytes(t, layout, values).map(|staged| buffer.as_mut_slice()[place].copy_from_slice(staged.as_slice())),
+        Some(staged) => {
+            encode(t, layout, values, staged).map(|()| buffer.as_mut_slice()[place].copy_from_slice(staged))
+        }
+        None => encode_to_bytes(t, layout, values)
+            .map(|staged| buffer.as_mut_slice()[place].copy_from_slice(staged.as_slice())),
     }
 }
 
@@ -127,7 +140,9 @@ pub fn unpack(t: &Thread, this: &Struct, source: &Value) -> PyResult<Ref<Tuple>>
 #[method(Struct, "unpack_from(self, /, buffer, offset=0)")]
 pub fn unpack_from(t: &Thread, this: &Struct, source: &Value, offset: isize) -> PyResult<Ref<Tuple>> {
     let Compiled { layout, .. } = &*this.compiled(t)?;
-    Buffer::with_bytes(t, source, |bytes| Ok(decode(layout, &bytes[locate(t, &UNPACKING, layout.size, offset, bytes.len())?])))
+    Buffer::with_bytes(t, source, |bytes| {
+        Ok(decode(layout, &bytes[locate(t, &UNPACKING, layout.size, offset, bytes.len())?]))
+    })
 }
 
 #[class("_struct.unpack_iterator")]
@@ -152,7 +167,9 @@ pub fn iter_unpack(t: &Thread, this: &Struct, source: &Value) -> PyResult {
         return Err(struct_error!(t, "iterative unpacking requires a buffer of a multiple of {size} bytes"));
     }
     let remaining_bytes = Cell::new(source.len());
-    Ok(Unpacker { header: Header::new(), compiled, source: Field::new(Some(source)), remaining_bytes }.allocate().into())
+    Ok(Unpacker { header: Header::new(), compiled, source: Field::new(Some(source)), remaining_bytes }
+        .allocate()
+        .into())
 }
 
 #[slot(Unpacker, iter)]

@@ -102,5 +102,10 @@ fn repr(t: &Thread, this: &DefaultDict) -> PyResult {
 #[method(DefaultDict, "__reduce__(self, /)")]
 fn reduce(t: &Thread, this: &DefaultDict) -> PyResult<Ref<Tuple>> {
     let factory = this.factory.get();
-    super::reduce_mapping(t, &this.as_value(), if factory.is_none() { tuple![] } else { tuple![factory] }, Value::none())
+    super::reduce_mapping(
+        t,
+        &this.as_value(),
+        if factory.is_none() { tuple![] } else { tuple![factory] },
+        Value::none(),
+    )
 }

@@ -93,7 +93,8 @@ impl Deque {
     }
 
     fn extend(&self, t: &Thread, end: End, iterable: &Value) -> PyResult<()> {
-        let source = if iterable.is(&self.as_value()) { List::from_iterable(t, iterable)?.into() } else { iterable.clone() };
+        let source =
+            if iterable.is(&self.as_value()) { List::from_iterable(t, iterable)?.into() } else { iterable.clone() };
         ops::for_each(t, &source, |item| if self.limit.get() == 0 { Ok(()) } else { self.push(t, end, item) })
     }
 
@@ -119,7 +120,9 @@ impl Deque {
             None if number::has_index(key) => number::to_index(t, key, exception::IndexError::static_type())?,
             None => raise!(t, TypeError, "sequence index must be integer, not '{}'", key.type_name()),
         };
-        Some(position(index, self.len())).filter(|&at| at < self.len()).ok_or_else(|| error!(t, IndexError, "deque index out of range"))
+        Some(position(index, self.len()))
+            .filter(|&at| at < self.len())
+            .ok_or_else(|| error!(t, IndexError, "deque index out of range"))
     }
 }
 
@@ -133,7 +136,8 @@ fn runtime_error() -> &'static Type {
 
 #[slot(Deque, new, "deque(iterable=(), maxlen=None)")]
 fn new(class: &Type, _args: Args) -> Ref<Deque> {
-    Deque { header: Header::new(), items: RefCell::default(), limit: Cell::new(UNBOUNDED), changes: Cell::new(0) }.allocate_as(class)
+    Deque { header: Header::new(), items: RefCell::default(), limit: Cell::new(UNBOUNDED), changes: Cell::new(0) }
+        .allocate_as(class)
 }
 
 #[slot(Deque, init, "deque(iterable=(), maxlen=None)")]
@@ -141,9 +145,8 @@ fn init(t: &Thread, this: &Deque, iterable: Option<&Value>, max_len: Option<&Val
     let limit = match max_len {
         None => UNBOUNDED,
         Some(max_len) if !number::is_int(max_len) => raise!(t, TypeError, "an integer is required"),
-        Some(max_len) => {
-            usize::try_from(number::to_isize(t, max_len)?).map_err(|_| error!(t, ValueError, "maxlen must be non-negative"))?
-        }
+        Some(max_len) => usize::try_from(number::to_isize(t, max_len)?)
+            .map_err(|_| error!(t, ValueError, "maxlen must be non-negative"))?,
     };
     this.limit.set(limit);
     clear(this);
@@ -238,7 +241,8 @@ fn rotate(this: &Deque, steps: isize) {
 #[method(Deque, "index(self, value, start=0, stop=sys.maxsize, /)")]
 fn index(t: &Thread, this: &Deque, value: &Value, start: SearchBound, stop: Option<SearchBound>) -> PyResult<usize> {
     let (start, stop) = sequence::search_range(start, stop, this.len());
-    this.find(t, value, start, stop, runtime_error())?.ok_or_else(|| error!(t, ValueError, "deque.index(x): x not in deque"))
+    this.find(t, value, start, stop, runtime_error())?
+        .ok_or_else(|| error!(t, ValueError, "deque.index(x): x not in deque"))
 }
 
 /// How many items equal value.
@@ -288,7 +292,8 @@ fn copy(t: &Thread, this: &Deque) -> PyResult<Ref<Deque>> {
         Some(max_len) => call!(t, &class.as_value(), this, max_len)?,
         None => call!(t, &class.as_value(), this)?,
     };
-    copy.into_ref().map_err(|other| error!(t, TypeError, "{}() must return a deque, not {}", class.name(), other.type_name()))
+    copy.into_ref()
+        .map_err(|other| error!(t, TypeError, "{}() must return a deque, not {}", class.name(), other.type_name()))
 }
 
 #[slot(Deque, concat)]

@@ -33,11 +33,15 @@ fn count_elements(t: &Thread, mapping: &Value, iterable: &Value) -> PyResult<()>
         Some(count) => Ok((count + 1).into()),
         None => ops::add(t, count, &Value::small(1)),
     };
-    let is_inherited = |name| mapping.class().lookup(name).zip(Dict::static_type().lookup(name)).is_some_and(|(a, b)| a.is(&b));
-    let Some(dict) = mapping.downcast::<Dict>().filter(|_| is_inherited(intern!("get")) && is_inherited(intern!("__setitem__")))
+    let is_inherited =
+        |name| mapping.class().lookup(name).zip(Dict::static_type().lookup(name)).is_some_and(|(a, b)| a.is(&b));
+    let Some(dict) =
+        mapping.downcast::<Dict>().filter(|_| is_inherited(intern!("get")) && is_inherited(intern!("__setitem__")))
     else {
         let (items, get) = (ops::iter(t, iterable)?, ops::get_attribute(t, mapping, intern!("get"))?);
-        return ops::for_each(t, &items, |item| ops::set_item(t, mapping, &item, &increment(&call!(t, &get, &item, 0)?)?));
+        return ops::for_each(t, &items, |item| {
+            ops::set_item(t, mapping, &item, &increment(&call!(t, &get, &item, 0)?)?)
+        });
     };
     ops::for_each(t, iterable, |item| {
         let hash = hash_key(t, &item)?;

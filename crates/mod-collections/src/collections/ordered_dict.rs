@@ -73,9 +73,12 @@ fn update_from(t: &Thread, this: &Value, source: &Value) -> PyResult<()> {
         return source.copy().entries().try_for_each(|(key, value)| ops::set_item(t, this, &key, &value));
     }
     if let Some(keys) = ops::find_attribute(t, source, intern!("keys"))? {
-        return ops::for_each(t, &call!(t, &keys)?, |key| ops::set_item(t, this, &key, &ops::get_item(t, source, &key)?));
+        return ops::for_each(t, &call!(t, &keys)?, |key| {
+            ops::set_item(t, this, &key, &ops::get_item(t, source, &key)?)
+        });
     }
-    let pairs = ops::find_attribute(t, source, intern!("items"))?.map_or_else(|| Ok(source.clone()), |items| call!(t, &items))?;
+    let pairs = ops::find_attribute(t, source, intern!("items"))?
+        .map_or_else(|| Ok(source.clone()), |items| call!(t, &items))?;
     ops::for_each(t, &pairs, |pair| {
         let parts = ops::iter(t, &pair)?;
         let key = ops::next(t, &parts)?.ok_or_else(|| error!(t, ValueError, "need more than 0 values to unpack"))?;
@@ -110,7 +113,11 @@ fn set_item(t: &Thread, this: &OrderedDict, key: &Value, value: Option<&Value>) 
 /// The value of key. If there is none, default is stored first.
 #[method(OrderedDict, "setdefault(self, /, key, default=None)")]
 fn set_default(t: &Thread, this: &Value, key: &Value, default: Value) -> PyResult {
-    if ops::contains(t, this, key)? { ops::get_item(t, this, key) } else { ops::set_item(t, this, key, &default).map(|()| default) }
+    if ops::contains(t, this, key)? {
+        ops::get_item(t, this, key)
+    } else {
+        ops::set_item(t, this, key, &default).map(|()| default)
+    }
 }
 
 /// Take out key and return its value. If there is none, return default, or raise KeyError if that was not given.
@@ -165,8 +172,11 @@ fn copy(t: &Thread, this: &OrderedDict) -> PyResult {
 
 #[slot(OrderedDict, compare)]
 fn compare(t: &Thread, this: &OrderedDict, other: &Value, op: Comparison) -> PyResult {
-    let Some(items) = other.downcast::<Dict>().filter(|_| op.is_equality()) else { return Ok(Value::not_implemented()) };
-    let is_equal = dict::equal(t, &this.dict, items)? && other.downcast().map_or(Ok(true), |other| same_order(t, this, other))?;
+    let Some(items) = other.downcast::<Dict>().filter(|_| op.is_equality()) else {
+        return Ok(Value::not_implemented());
+    };
+    let is_equal =
+        dict::equal(t, &this.dict, items)? && other.downcast().map_or(Ok(true), |other| same_order(t, this, other))?;
     Ok((is_equal == (op == Comparison::Eq)).into())
 }
 
@@ -254,7 +264,10 @@ self_iterating!(OrderedIterator);
 impl OrderedIterator {
     fn new(source: &OrderedDict, part: Part, backward: bool) -> Ref<Self> {
         let (position, len) = (if backward { usize::MAX } else { 0 }, source.dict.len());
-        Self::at(Some(source.to_ref()), Place { part, backward, position, remaining: len, changes: source.changes.get(), len })
+        Self::at(
+            Some(source.to_ref()),
+            Place { part, backward, position, remaining: len, changes: source.changes.get(), len },
+        )
     }
 
     fn at(source: Option<Ref<OrderedDict>>, place: Place) -> Ref<Self> {
@@ -274,14 +287,19 @@ fn next(t: &Thread, this: &OrderedIterator) -> PyResult<Option<Value>> {
     if dict.len() != place.len {
         raise!(t, RuntimeError, "OrderedDict changed size during iteration");
     }
-    let found = if place.backward { dict.previous_position(place.position) } else { dict.next_position(place.position) };
+    let found =
+        if place.backward { dict.previous_position(place.position) } else { dict.next_position(place.position) };
     let Some(position) = found else { return Ok(None) };
     let item = match place.part {
         Part::Key => dict.key_at(position),
         Part::Value => dict.value_at(position),
         Part::Item => dict.entry_at(position).map(Value::from),
     };
-    this.place.set(Place { position: position + usize::from(!place.backward), remaining: place.remaining - 1, ..place });
+    this.place.set(Place {
+        position: position + usize::from(!place.backward),
+        remaining: place.remaining - 1,
+        ..place
+    });
     this.source.set(Some(source));
     Ok(item)
 }

@@ -30,17 +30,28 @@ fn add_class(_t: &Thread, module: &Module) -> PyResult<()> {
 }
 
 #[slot(Cache, new, "lru_cache(user_function, maxsize, typed, cache_info_type)")]
-fn new(t: &Thread, _class: &Type, function: Value, size: &Value, typed: bool, info_class: Value) -> PyResult<Ref<Cache>> {
+fn new(
+    t: &Thread,
+    _class: &Type,
+    function: Value,
+    size: &Value,
+    typed: bool,
+    info_class: Value,
+) -> PyResult<Ref<Cache>> {
     if !ops::is_callable(&function) {
         raise!(t, TypeError, "the first argument must be callable");
     }
     if !size.is_none() && !number::has_index(size) {
         raise!(t, TypeError, "maxsize should be integer or None");
     }
-    let size = size.unless_none().map(|size| number::to_index(t, size, exception::OverflowError::static_type())).transpose()?;
+    let size = size
+        .unless_none()
+        .map(|size| number::to_index(t, size, exception::OverflowError::static_type()))
+        .transpose()?;
     let (capacity, (hits, misses, attributes)) = (size.map(|size| size.max(0) as usize), Default::default());
     let results = Dict::new();
-    Ok(Cache { header: Header::new(), function, results, capacity, typed, hits, misses, info_class, attributes }.allocate())
+    Ok(Cache { header: Header::new(), function, results, capacity, typed, hits, misses, info_class, attributes }
+        .allocate())
 }
 
 impl Cache {

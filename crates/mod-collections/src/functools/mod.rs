@@ -47,7 +47,9 @@ fn wrap(this: &KeyWrapper, object: Value) -> Ref<KeyWrapper> {
 
 #[slot(KeyWrapper, compare)]
 fn compare(t: &Thread, this: &KeyWrapper, other: &Value, op: Comparison) -> PyResult {
-    let Some(other) = other.downcast_exact::<KeyWrapper>() else { raise!(t, TypeError, "other argument must be K instance") };
+    let Some(other) = other.downcast_exact::<KeyWrapper>() else {
+        raise!(t, TypeError, "other argument must be K instance")
+    };
     let Some((a, b)) = this.object.get().zip(other.object.get()) else { raise!(t, AttributeError, "object") };
     ops::compare(t, &call!(t, &this.compare, a, b)?, &Value::small(0), op)
 }

@@ -90,11 +90,14 @@ impl Binding {
 
 #[slot(Partial, new, "partial(func, /, *args, **keywords)")]
 fn new(t: &Thread, class: &Type, args: Args) -> PyResult<Ref<Partial>> {
-    let Some((function, args)) = args.split_first() else { raise!(t, TypeError, "type 'partial' takes at least one argument") };
+    let Some((function, args)) = args.split_first() else {
+        raise!(t, TypeError, "type 'partial' takes at least one argument")
+    };
     if !ops::is_callable(function) {
         raise!(t, TypeError, "the first argument must be callable");
     }
-    let mut binding = Binding::new(t, function.clone(), Tuple::from_slice(args.positional()), args.keywords().to_dict())?;
+    let mut binding =
+        Binding::new(t, function.clone(), Tuple::from_slice(args.positional()), args.keywords().to_dict())?;
     if args.keywords().any(|(_, value)| is_placeholder(value)) {
         raise!(t, TypeError, "Placeholder cannot be passed as a keyword argument");
     }
@@ -108,7 +111,9 @@ fn new(t: &Thread, class: &Type, args: Args) -> PyResult<Ref<Partial>> {
 
 /// The binding of a partial that does nothing but apply it.
 fn flattenable(function: &Value) -> Option<Binding> {
-    let partial = function.downcast::<Partial>().filter(|it| it.class().slots().agree(Partial::static_type().slots(), SlotId::call))?;
+    let partial = function
+        .downcast::<Partial>()
+        .filter(|it| it.class().slots().agree(Partial::static_type().slots(), SlotId::call))?;
     partial.attributes.get().is_none_or(|attributes| attributes.is_empty()).then(|| partial.binding.get())
 }
 
@@ -118,7 +123,12 @@ fn call(t: &Thread, this: &Partial, args: Args) -> PyResult {
     let (binding, given) = (this.binding.get(), args.positional());
     let Binding { function, gaps, keywords, .. } = &binding;
     if given.len() < *gaps {
-        raise!(t, TypeError, "missing positional arguments in 'partial' call; expected at least {gaps}, got {}", given.len());
+        raise!(
+            t,
+            TypeError,
+            "missing positional arguments in 'partial' call; expected at least {gaps}, got {}",
+            given.len()
+        );
     }
     if keywords.is_empty() {
         return match binding.positional.as_slice() {
@@ -156,7 +166,8 @@ fn repr(t: &Thread, this: &Partial) -> PyResult {
         let (Binding { function, positional, keywords, .. }, class) = (this.binding.get(), this.class().to_ref());
         let module = ops::get_attribute(t, &class.as_value(), intern!("__module__"))?;
         let name = format!("{}.{}", ops::str(t, &module)?, class.qualname());
-        Args::new(positional.as_slice()).with_first(&function, |all| display_call(t, &name, all.values(), Some(&keywords)))
+        Args::new(positional.as_slice())
+            .with_first(&function, |all| display_call(t, &name, all.values(), Some(&keywords)))
     };
     t.guarding_repr(&this.as_value(), show).unwrap_or_else(|| Ok("...".into()))
 }
@@ -173,10 +184,12 @@ fn set_state(t: &Thread, this: &Partial, state: &Value) -> PyResult<()> {
     let Some([function, positional, keywords, attributes]) = state.downcast::<Tuple>().map(Tuple::as_slice) else {
         return Err(invalid());
     };
-    let optional_dict = |value: &Value| value.unless_none().map(|it| it.clone().into_ref::<Dict>().map_err(|_| invalid())).transpose();
+    let optional_dict =
+        |value: &Value| value.unless_none().map(|it| it.clone().into_ref::<Dict>().map_err(|_| invalid())).transpose();
     let (keywords, attributes) = (optional_dict(keywords)?, optional_dict(attributes)?);
     let positional = positional.downcast::<Tuple>().filter(|_| ops::is_callable(function)).ok_or_else(invalid)?;
-    let keywords = keywords.map_or_else(Dict::new, |keywords| if keywords.is_exact() { keywords } else { keywords.copy() });
+    let keywords =
+        keywords.map_or_else(Dict::new, |keywords| if keywords.is_exact() { keywords } else { keywords.copy() });
     let positional = positional.slice(t, taipan_core::slice::Bounds::ALL)?;
     this.binding.set(Binding::new(t, function.clone(), positional, keywords)?);
     this.attributes.set(attributes);

@@ -34,7 +34,11 @@ impl Indices {
 
     /// What `read` makes of the next row. `advance` changes a row into its successor, if it has one.
     #[inline(always)]
-    fn next(&self, advance: impl FnOnce(&mut [usize]) -> Option<()>, read: impl FnOnce(&[usize]) -> Ref<Tuple>) -> Option<Value> {
+    fn next(
+        &self,
+        advance: impl FnOnce(&mut [usize]) -> Option<()>,
+        read: impl FnOnce(&[usize]) -> Ref<Tuple>,
+    ) -> Option<Value> {
         let mut row = self.row.borrow_mut();
         match self.stage.replace(Stage::Finished) {
             Stage::Fresh => {}
@@ -73,7 +77,9 @@ fn new_product(t: &Thread, class: &Type, iterables: &[Value], repeat: isize) -> 
     let mut pools = Vec::new();
     pools.try_reserve_exact(len).map_err(|_| exception::memory_error(t))?;
     for at in 0..len {
-        let pool = iterables.get(at).map_or_else(|| Ok(Ref::clone(&pools[at - iterables.len()])), |it| Tuple::from_iterable(t, it))?;
+        let pool = iterables
+            .get(at)
+            .map_or_else(|| Ok(Ref::clone(&pools[at - iterables.len()])), |it| Tuple::from_iterable(t, it))?;
         pools.push(pool);
     }
     let indices = Indices::new(t, pools.iter().all(|pool| !pool.is_empty()), len, |_| 0)?;

@@ -22,7 +22,8 @@ fn is_unit_step(step: &Value) -> bool {
 fn new_count(t: &Thread, class: &Type, start: Value, step: Value) -> PyResult<Ref<Count>> {
     let is_number = |value: &Value| {
         let slots = value.class().slots();
-        slots.index.get().or(slots.to_int.get()).or(slots.to_float.get()).is_some() || value.is_instance::<taipan_core::Complex>()
+        slots.index.get().or(slots.to_int.get()).or(slots.to_float.get()).is_some()
+            || value.is_instance::<taipan_core::Complex>()
     };
     if !is_number(&start) || !is_number(&step) {
         raise!(t, TypeError, "a number is required");
@@ -87,7 +88,8 @@ struct Repeat {
 
 #[slot(Repeat, new, "repeat(object, times=?)")]
 fn new_repeat(class: &Type, item: Value, times: Option<isize>) -> Ref<Repeat> {
-    Repeat { header: Header::new(), item, remaining: Cell::new(times.map(|times| times.max(0) as usize)) }.allocate_as(class)
+    Repeat { header: Header::new(), item, remaining: Cell::new(times.map(|times| times.max(0) as usize)) }
+        .allocate_as(class)
 }
 
 #[slot(Repeat, next)]

@@ -24,7 +24,8 @@ fn new_batched(t: &Thread, class: &Type, iterable: &Value, size: isize, strict: 
     if size < 1 {
         raise!(t, ValueError, "n must be at least one");
     }
-    Ok(Batched { header: Header::new(), source: Source::new(t, iterable)?, size: size as usize, strict }.allocate_as(class))
+    Ok(Batched { header: Header::new(), source: Source::new(t, iterable)?, size: size as usize, strict }
+        .allocate_as(class))
 }
 
 #[slot(Batched, next)]
@@ -122,14 +123,17 @@ fn next_group_by(t: &Thread, this: &GroupBy) -> PyResult<Option<Value>> {
         key = or_end!(this.fetch(t)?);
     }
     this.run_key.set(Some(key.clone()));
-    let group = Group { header: Header::new(), parent: this.to_ref(), key: key.clone(), run_number: this.run_number.get() };
+    let group =
+        Group { header: Header::new(), parent: this.to_ref(), key: key.clone(), run_number: this.run_number.get() };
     Ok(Some((key, group.allocate()).into()))
 }
 
 #[slot(Group, next)]
 fn next_in_group(t: &Thread, this: &Group) -> PyResult<Option<Value>> {
     let parent = &this.parent;
-    if parent.run_number.get() != this.run_number || !ops::same_or_equal(t, &this.key, &or_end!(parent.waiting_key(t)?))? {
+    if parent.run_number.get() != this.run_number
+        || !ops::same_or_equal(t, &this.key, &or_end!(parent.waiting_key(t)?))?
+    {
         return Ok(None);
     }
     Ok(parent.waiting.take().map(|(_, item)| item))

@@ -24,7 +24,8 @@ fn new_chain(t: &Thread, class: &Type, args: Args) -> PyResult<Ref<Chain>> {
 /// A chain of the iterables that one iterable yields, each fetched when it is needed.
 #[class_method(Chain, "from_iterable(cls, iterable, /)")]
 fn from_iterable(t: &Thread, class: &Type, iterables: &Value) -> PyResult<Ref<Chain>> {
-    Ok(Chain { header: Header::new(), iterables: Source::new(t, iterables)?, current: Field::empty() }.allocate_as(class))
+    Ok(Chain { header: Header::new(), iterables: Source::new(t, iterables)?, current: Field::empty() }
+        .allocate_as(class))
 }
 
 #[slot(Chain, next)]

@@ -18,7 +18,8 @@ struct Compress {
 
 #[slot(Compress, new, "compress(data, selectors)")]
 fn new_compress(t: &Thread, class: &Type, data: &Value, selectors: &Value) -> PyResult<Ref<Compress>> {
-    Ok(Compress { header: Header::new(), data: ops::iter(t, data)?, selectors: ops::iter(t, selectors)? }.allocate_as(class))
+    Ok(Compress { header: Header::new(), data: ops::iter(t, data)?, selectors: ops::iter(t, selectors)? }
+        .allocate_as(class))
 }
 
 #[slot(Compress, next)]
@@ -141,15 +142,18 @@ fn new_islice(t: &Thread, class: &Type, args: Args) -> PyResult<Ref<Islice>> {
         Some(given) => usize::try_from(number::to_isize(t, given).inspect_err(|_| t.clear_exception()).ok()?).ok(),
         None => Some(default),
     };
-    let out_of_range = |what| error!(t, ValueError, "{what} for islice() must be None or an integer: 0 <= x <= sys.maxsize.");
+    let out_of_range =
+        |what| error!(t, ValueError, "{what} for islice() must be None or an integer: 0 <= x <= sys.maxsize.");
     let is_far_below_zero = stop.and_then(number::as_i64).is_some_and(|stop| stop < -1);
-    let stop = number(stop, usize::MAX).ok_or_else(|| out_of_range(if is_far_below_zero { "Indices" } else { "Stop argument" }))?;
+    let stop = number(stop, usize::MAX)
+        .ok_or_else(|| out_of_range(if is_far_below_zero { "Indices" } else { "Stop argument" }))?;
     let start = number(start, 0).ok_or_else(|| out_of_range("Indices"))?;
     let Some(step @ 1..) = number(args.get(3), 1) else {
         raise!(t, ValueError, "Step for islice() must be a positive integer or None.");
     };
     let source = Source::new(t, &args[0])?;
-    Ok(Islice { header: Header::new(), source, taken: Cell::new(0), wanted: Cell::new(start), stop, step }.allocate_as(class))
+    Ok(Islice { header: Header::new(), source, taken: Cell::new(0), wanted: Cell::new(start), stop, step }
+        .allocate_as(class))
 }
 
 #[slot(Islice, next)]

@@ -19,7 +19,8 @@ struct Block {
 
 impl Block {
     fn new(source: Value) -> Ref<Self> {
-        Self { header: Header::new(), source, items: List::new(), next: Field::empty(), is_fetching: Cell::new(false) }.allocate()
+        Self { header: Header::new(), source, items: List::new(), next: Field::empty(), is_fetching: Cell::new(false) }
+            .allocate()
     }
 
     fn successor(&self) -> Ref<Self> {

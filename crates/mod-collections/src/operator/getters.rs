@@ -104,7 +104,9 @@ fn split_path(name: &Str) -> Vec<Ref<Str>> {
 #[slot(AttributeGetter, call, "attrgetter(obj, /)")]
 fn get_attributes(t: &Thread, this: &AttributeGetter, args: Args) -> PyResult {
     let object = operand(t, args, "attrgetter")?;
-    one_or_all(&this.paths, |path| path.iter().try_fold(object.clone(), |owner, name| ops::get_attribute(t, &owner, name)))
+    one_or_all(&this.paths, |path| {
+        path.iter().try_fold(object.clone(), |owner, name| ops::get_attribute(t, &owner, name))
+    })
 }
 
 #[slot(AttributeGetter, repr)]
@@ -164,7 +166,8 @@ fn reduce_method_caller(t: &Thread, this: &MethodCaller) -> PyResult {
     if !args.has_keywords() {
         return Ok((this.class(), this.name_and_positional()).into());
     }
-    let (partial, bound) = (import::import_attribute(t, "functools", "partial")?, [this.class().into(), this.name.to_value()]);
+    let (partial, bound) =
+        (import::import_attribute(t, "functools", "partial")?, [this.class().into(), this.name.to_value()]);
     let make = args.keywords().with_positional(&bound, |args| ops::call(t, &partial, args))?;
     Ok((make, Tuple::from_slice(args.positional())).into())
 }

@@ -169,7 +169,9 @@ fn delete_item(t: &Thread, a: &Value, b: &Value) -> PyResult<()> {
 /// obj(*args, **kwargs)
 #[function(OPERATOR, "call(obj, /, *args, **kwargs)")]
 fn call(t: &Thread, args: Args) -> PyResult {
-    let Some((callable, args)) = args.split_first() else { raise!(t, TypeError, "call expected at least 1 argument, got 0") };
+    let Some((callable, args)) = args.split_first() else {
+        raise!(t, TypeError, "call expected at least 1 argument, got 0")
+    };
     t.check_stack(" while calling a Python object")?;
     ops::call(t, callable, args)
 }
@@ -183,7 +185,9 @@ fn searchable(t: &Thread, iterable: &Value) -> PyResult {
 #[function(OPERATOR, "countOf(a, b, /)")]
 fn count_of(t: &Thread, a: &Value, b: &Value) -> PyResult<usize> {
     let mut count = 0;
-    ops::for_each(t, &searchable(t, a)?, |item| ops::same_or_equal(t, &item, b).map(|equal| count += usize::from(equal)))?;
+    ops::for_each(t, &searchable(t, a)?, |item| {
+        ops::same_or_equal(t, &item, b).map(|equal| count += usize::from(equal))
+    })?;
     Ok(count)
 }
 
@@ -216,7 +220,13 @@ fn compare_digest(t: &Thread, a: &Value, b: &Value) -> PyResult<bool> {
         return Ok(equal_in_constant_time(a.as_bytes(), b.as_bytes()));
     }
     if !Buffer::is_supported_by(a) && !Buffer::is_supported_by(b) {
-        raise!(t, TypeError, "unsupported operand types(s) or combination of types: '{}' and '{}'", a.type_name(), b.type_name());
+        raise!(
+            t,
+            TypeError,
+            "unsupported operand types(s) or combination of types: '{}' and '{}'",
+            a.type_name(),
+            b.type_name()
+        );
     }
     Ok(equal_in_constant_time(Buffer::readable(t, a)?.as_slice(), Buffer::readable(t, b)?.as_slice()))
 }

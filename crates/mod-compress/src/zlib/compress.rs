@@ -10,7 +10,13 @@ use taipan_core::prelude::*;
 /// wbits is the logarithm of the window's size: as it is for a zlib header, negated for none, and plus 16 for gzip's.
 #[function(ZLIB, "compress(data, /, level=-1, wbits=15)")]
 fn compress_at_once(t: &Thread, data: Buffer, level: i32, window_bits: i32) -> PyResult<Ref<Bytes>> {
-    let options = DeflateOptions { level, method: z::Z_DEFLATED, window_bits, memory_level: MEMORY_LEVEL, strategy: z::Z_DEFAULT_STRATEGY };
+    let options = DeflateOptions {
+        level,
+        method: z::Z_DEFLATED,
+        window_bits,
+        memory_level: MEMORY_LEVEL,
+        strategy: z::Z_DEFAULT_STRATEGY,
+    };
     let stream = Stream::deflate(options).map_err(|failure| match failure.status {
         z::Z_STREAM_ERROR => error!(t, class = Error::static_type(), "Bad compression level"),
         _ => failure.raise(t, "compressing data"),
@@ -19,7 +25,13 @@ fn compress_at_once(t: &Thread, data: Buffer, level: i32, window_bits: i32) -> P
 }
 
 /// The stream is dropped when it ends.
-fn feed(t: &Thread, stream: &Mutex<Option<Stream>>, mut input: &[u8], flush: i32, activity: &str) -> PyResult<Ref<Bytes>> {
+fn feed(
+    t: &Thread,
+    stream: &Mutex<Option<Stream>>,
+    mut input: &[u8],
+    flush: i32,
+    activity: &str,
+) -> PyResult<Ref<Bytes>> {
     let mut out = Vec::new();
     let outcome = run_long(t, input.len(), || {
         let mut stream = lock(stream);
@@ -48,9 +60,19 @@ impl Compressor {
 
 /// A compressor for data that comes in pieces. zdict holds byte sequences that the data is likely to contain.
 #[function(ZLIB, "compressobj(level=-1, method=8, wbits=15, memLevel=8, strategy=0, zdict=?)")]
-fn compressor(t: &Thread, level: i32, method: i32, window_bits: i32, memory_level: i32, strategy: i32, dictionary: Option<Buffer>) -> PyResult<Ref<Compressor>> {
-    let mut stream = Stream::deflate(DeflateOptions { level, method, window_bits, memory_level, strategy })
-        .map_err(|failure| failure.raise_value_error(t, "Invalid initialization option", "creating compression object"))?;
+fn compressor(
+    t: &Thread,
+    level: i32,
+    method: i32,
+    window_bits: i32,
+    memory_level: i32,
+    strategy: i32,
+    dictionary: Option<Buffer>,
+) -> PyResult<Ref<Compressor>> {
+    let mut stream =
+        Stream::deflate(DeflateOptions { level, method, window_bits, memory_level, strategy }).map_err(|failure| {
+            failure.raise_value_error(t, "Invalid initialization option", "creating compression object")
+        })?;
     if let Some(dictionary) = dictionary {
         stream.set_dictionary(dictionary.as_slice()).map_err(|_| error!(t, ValueError, "Invalid dictionary"))?;
     }
@@ -74,7 +96,8 @@ fn flush(t: &Thread, this: &Compressor, mode: i32) -> PyResult<Ref<Bytes>> {
 #[method(Compressor, "__copy__(self, /)")]
 fn copy(t: &Thread, this: &Compressor) -> PyResult<Ref<Compressor>> {
     let copy = lock(&this.stream).as_mut().map_or(Err(Failure::ENDED), Stream::try_clone);
-    copy.map(Compressor::new).map_err(|failure| failure.raise_value_error(t, "Inconsistent stream state", "copying compression object"))
+    copy.map(Compressor::new)
+        .map_err(|failure| failure.raise_value_error(t, "Inconsistent stream state", "copying compression object"))
 }
 
 /// An independent compressor in the same state.

@@ -15,7 +15,8 @@ fn decompress_at_once(t: &Thread, data: Buffer, window_bits: i32, size_hint: isi
     if size_hint < 0 {
         raise!(t, ValueError, "bufsize must be non-negative");
     }
-    let mut stream = Stream::inflate(window_bits).map_err(|failure| failure.raise(t, "preparing to decompress data"))?;
+    let mut stream =
+        Stream::inflate(window_bits).map_err(|failure| failure.raise(t, "preparing to decompress data"))?;
     let (mut input, mut out) = (data.as_slice(), Vec::new());
     match run_long(t, input.len(), || stream.run(&mut input, &mut out, usize::MAX, z::Z_SYNC_FLUSH)) {
         Ok(true) => to_bytes(t, &out),
@@ -42,11 +43,14 @@ impl State {
         if dictionary.is_some_and(|dictionary| !Buffer::is_supported_by(dictionary)) {
             raise!(t, TypeError, "zdict argument must support the buffer protocol");
         }
-        let mut stream = Stream::inflate(window_bits)
-            .map_err(|failure| failure.raise_value_error(t, "Invalid initialization option", "creating decompression object"))?;
+        let mut stream = Stream::inflate(window_bits).map_err(|failure| {
+            failure.raise_value_error(t, "Invalid initialization option", "creating decompression object")
+        })?;
         match dictionary.map(|dictionary| Buffer::readable(t, dictionary)).transpose()? {
             // Raw data has no header in which to ask for it.
-            Some(bytes) if window_bits < 0 => stream.set_dictionary(bytes.as_slice()).map_err(|failure| failure.raise(t, "setting zdict"))?,
+            Some(bytes) if window_bits < 0 => {
+                stream.set_dictionary(bytes.as_slice()).map_err(|failure| failure.raise(t, "setting zdict"))?
+            }
             Some(bytes) => stream.set_dictionary_on_request(bytes.to_vec()),
             None => {}
         }
@@ -113,7 +117,8 @@ fn decompress(t: &Thread, this: &Decompressor, data: Buffer, limit: isize) -> Py
         _ => limit as usize,
     };
     let (state, input, mut out) = (&this.state, data.as_slice(), Vec::new());
-    run_long(t, input.len(), || lock(state).inflate_new(input, &mut out, limit)).map_err(|failure| failure.raise(t, ACTIVITY))?;
+    run_long(t, input.len(), || lock(state).inflate_new(input, &mut out, limit))
+        .map_err(|failure| failure.raise(t, ACTIVITY))?;
     to_bytes(t, &out)
 }
 
@@ -147,7 +152,8 @@ fn copy(t: &Thread, this: &Decompressor) -> PyResult<Ref<Decompressor>> {
         Ok(State { stream, unused: state.unused.clone(), pending: state.pending.clone(), ..*state })
     };
     let state: Result<_, Failure> = duplicate(&mut lock(&this.state));
-    let state = state.map_err(|failure| failure.raise_value_error(t, "Inconsistent stream state", "copying decompression object"))?;
+    let state = state
+        .map_err(|failure| failure.raise_value_error(t, "Inconsistent stream state", "copying decompression object"))?;
     Ok(Decompressor { header: Header::new(), state: Mutex::new(state) }.allocate())
 }
 
@@ -172,7 +178,12 @@ pub struct BufferingDecompressor {
 }
 
 #[slot(BufferingDecompressor, new, "_ZlibDecompressor(wbits=15, zdict=b'')")]
-fn new(t: &Thread, _class: &Type, window_bits: i32, dictionary: Option<&Value>) -> PyResult<Ref<BufferingDecompressor>> {
+fn new(
+    t: &Thread,
+    _class: &Type,
+    window_bits: i32,
+    dictionary: Option<&Value>,
+) -> PyResult<Ref<BufferingDecompressor>> {
     Ok(BufferingDecompressor { header: Header::new(), state: State::new(t, window_bits, dictionary)? }.allocate())
 }
 
@@ -184,7 +195,8 @@ fn decompress_buffered(t: &Thread, this: &BufferingDecompressor, data: Buffer, l
         raise!(t, EOFError, "End of stream already reached");
     }
     let (available, limit) = (input.len() + lock(state).unread().len(), usize::try_from(limit).unwrap_or(usize::MAX));
-    run_long(t, available, || lock(state).inflate_more(input, &mut out, limit)).map_err(|failure| failure.raise(t, ACTIVITY))?;
+    run_long(t, available, || lock(state).inflate_more(input, &mut out, limit))
+        .map_err(|failure| failure.raise(t, ACTIVITY))?;
     to_bytes(t, &out)
 }
 

@@ -83,7 +83,9 @@ impl Stream {
 
     pub fn inflate(window_bits: i32) -> Result<Self, Failure> {
         // SAFETY: the stream is fresh, and the library checks the option.
-        Self::start(Direction::Inflate, |raw| unsafe { z::inflateInit2_(raw, window_bits, z::zlibVersion(), STREAM_SIZE) })
+        Self::start(Direction::Inflate, |raw| unsafe {
+            z::inflateInit2_(raw, window_bits, z::zlibVersion(), STREAM_SIZE)
+        })
     }
 
     pub fn try_clone(&mut self) -> Result<Self, Failure> {
@@ -116,7 +118,8 @@ impl Stream {
 
     fn failure(&self, status: i32) -> Failure {
         // SAFETY: a message is a static C string.
-        let detail = (!self.raw.msg.is_null()).then(|| unsafe { CStr::from_ptr(self.raw.msg) }.to_string_lossy().into_owned());
+        let detail =
+            (!self.raw.msg.is_null()).then(|| unsafe { CStr::from_ptr(self.raw.msg) }.to_string_lossy().into_owned());
         Failure { status, detail }
     }
 
@@ -128,7 +131,8 @@ impl Stream {
         let flush = if offered as usize == input.len() { flush } else { z::Z_NO_FLUSH };
         // SAFETY: both buffers are as long as declared, and the library initialises the output that it counts.
         unsafe {
-            let status = if self.direction == Direction::Deflate { z::deflate(raw, flush) } else { z::inflate(raw, flush) };
+            let status =
+                if self.direction == Direction::Deflate { z::deflate(raw, flush) } else { z::inflate(raw, flush) };
             out.set_len(out.len() + (room - raw.avail_out) as usize);
             *input = &input[(offered - raw.avail_in) as usize..];
             status
@@ -143,7 +147,9 @@ impl Stream {
             match self.step(input, out, clamped(wanted), flush) {
                 z::Z_STREAM_END => return Ok(true),
                 z::Z_NEED_DICT if let Some(dictionary) = self.dictionary.clone() => self.set_dictionary(&dictionary)?,
-                z::Z_OK | z::Z_BUF_ERROR if out.len() == limit || (input.is_empty() && self.raw.avail_out > 0) => return Ok(false),
+                z::Z_OK | z::Z_BUF_ERROR if out.len() == limit || (input.is_empty() && self.raw.avail_out > 0) => {
+                    return Ok(false);
+                }
                 z::Z_OK => {}
                 z::Z_BUF_ERROR if self.raw.avail_out == 0 => {}
                 status => return Err(self.failure(status)),
@@ -155,6 +161,12 @@ impl Stream {
 impl Drop for Stream {
     fn drop(&mut self) {
         // SAFETY: the stream is live and of this direction, and is not used again.
-        unsafe { if self.direction == Direction::Deflate { z::deflateEnd(&raw mut *self.raw) } else { z::inflateEnd(&raw mut *self.raw) } };
+        unsafe {
+            if self.direction == Direction::Deflate {
+                z::deflateEnd(&raw mut *self.raw)
+            } else {
+                z::inflateEnd(&raw mut *self.raw)
+            }
+        };
     }
 }

@@ -15,10 +15,15 @@ use taipan_numeric::iso8601;
 const PARAMETERS: &[&str] = &["year", "month", "day", "hour", "minute", "second", "microsecond", "tzinfo", "fold"];
 
 /// Reads the arguments that `PARAMETERS` names, taking those that are absent from `base`.
-fn read_arguments(t: &Thread, given: [Option<&Value>; 9], base: Option<&DateTime>) -> PyResult<(Moment, Option<Value>, bool)> {
+fn read_arguments(
+    t: &Thread,
+    given: [Option<&Value>; 9],
+    base: Option<&DateTime>,
+) -> PyResult<(Moment, Option<Value>, bool)> {
     let [year, month, day, clock @ .., zone, fold] = given;
     let moment = base.map(DateTime::moment);
-    let day = fields::read_fields(t, moment.map_or([0; 3], |moment| fields::day_fields(moment.day)), [year, month, day])?;
+    let day =
+        fields::read_fields(t, moment.map_or([0; 3], |moment| fields::day_fields(moment.day)), [year, month, day])?;
     let clock = fields::read_fields(t, moment.map_or([0; 4], |moment| fields::clock_fields(moment.clock)), clock)?;
     let moment = Moment { day: fields::check_day(t, day)?, clock: fields::check_clock(t, clock)? };
     let fold = fields::read_fold(t, fold, base.is_some_and(|base| base.fold))?;
@@ -29,10 +34,14 @@ fn read_arguments(t: &Thread, given: [Option<&Value>; 9], base: Option<&DateTime
 fn new(t: &Thread, class: &Type, args: Args) -> PyResult<Ref<DateTime>> {
     static SIGNATURE: Signature = fields::constructor(PARAMETERS, 3, 8);
     if let given @ ([state] | [state, _]) = args.positional()
-        && let Some(packed) = fields::pickled_state::<10>(t, "datetime", state, (2, |month| (1..=12).contains(&(month & 0x7f))))?
+        && let Some(packed) =
+            fields::pickled_state::<10>(t, "datetime", state, (2, |month| (1..=12).contains(&(month & 0x7f))))?
     {
         let [high, low, month, day, clock @ ..] = packed;
-        let moment = Moment { day: fields::unpack_day([high, low, month & !PICKLED_FOLD, day]), clock: fields::unpack_clock(clock) };
+        let moment = Moment {
+            day: fields::unpack_day([high, low, month & !PICKLED_FOLD, day]),
+            clock: fields::unpack_clock(clock),
+        };
         return Ok(DateTime::new_as(class, moment, zone::read_pickled(t, given.get(1))?, month & PICKLED_FOLD != 0));
     }
     let (moment, zone, fold) = read_arguments(t, SIGNATURE.bind(t, &class.as_value(), args)?, None)?;
@@ -40,7 +49,10 @@ fn new(t: &Thread, class: &Type, args: Args) -> PyResult<Ref<DateTime>> {
 }
 
 /// Give a datetime that differs in the fields that are named.
-#[method(DateTime, "replace(self, /, year=?, month=?, day=?, hour=?, minute=?, second=?, microsecond=?, tzinfo=?, *, fold=?)")]
+#[method(
+    DateTime,
+    "replace(self, /, year=?, month=?, day=?, hour=?, minute=?, second=?, microsecond=?, tzinfo=?, *, fold=?)"
+)]
 #[method(DateTime, "__replace__(self, /, **changes)")]
 fn replace(t: &Thread, this: &DateTime, args: Args) -> PyResult {
     static SIGNATURE: Signature = Signature { name: "replace", ..fields::constructor(PARAMETERS, 0, 8) };
@@ -60,7 +72,9 @@ fn add_limits(_t: &Thread, namespace: &Dict) -> PyResult<()> {
 
 fn at_timestamp(t: &Thread, class: &Type, timestamp: Timestamp, zone: Option<Value>) -> PyResult {
     match zone {
-        Some(zone) => call_method!(t, &zone, "fromutc", make(t, class, timestamp.in_utc(t)?, Some(zone.clone()), false)?),
+        Some(zone) => {
+            call_method!(t, &zone, "fromutc", make(t, class, timestamp.in_utc(t)?, Some(zone.clone()), false)?)
+        }
         None => timestamp.in_local_zone_with_fold(t).and_then(|(moment, fold)| make(t, class, moment, None, fold)),
     }
 }
@@ -111,7 +125,13 @@ fn utc_from_timestamp(t: &Thread, class: &Type, timestamp: &Value) -> PyResult {
 #[class_method(DateTime, "combine(cls, /, date, time, tzinfo=?)")]
 fn combine(t: &Thread, class: &Type, date: &Value, time: &Value, zone: Option<&Value>) -> PyResult {
     let (date, time) = (text::argument::<Date>(t, "combine", 1, date)?, text::argument::<Time>(t, "combine", 2, time)?);
-    make(t, class, Moment { day: date.day(), clock: time.clock() }, zone::read(t, zone.or(time.zone.as_ref()))?, time.fold)
+    make(
+        t,
+        class,
+        Moment { day: date.day(), clock: time.clock() },
+        zone::read(t, zone.or(time.zone.as_ref()))?,
+        time.fold,
+    )
 }
 
 /// Read a date, and perhaps a time, in ISO 8601 form.

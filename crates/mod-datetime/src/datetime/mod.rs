@@ -26,7 +26,8 @@ const _: () = assert!(std::mem::offset_of!(DateTime, fold) == 35 && std::mem::of
 impl DateTime {
     fn new_as(class: &Type, moment: Moment, zone: Option<Value>, fold: bool) -> Ref<Self> {
         let [hour, minute, second, microsecond @ ..] = fields::pack_clock(moment.clock);
-        Self { date: Date::payload(moment.day, [hour, minute, second], zone.is_some()), microsecond, fold, zone }.allocate_as(class)
+        Self { date: Date::payload(moment.day, [hour, minute, second], zone.is_some()), microsecond, fold, zone }
+            .allocate_as(class)
     }
 
     pub fn moment(&self) -> Moment {
@@ -61,7 +62,8 @@ impl DateTime {
     /// The microseconds from `other` to this, or `None` if only one of them is naive.
     fn since(&self, t: &Thread, other: &Self) -> PyResult<Option<i64>> {
         let offsets = self.zoned().offsets_with(t, other.zoned())?;
-        Ok(offsets.map(|(mine, theirs)| (self.moment().microseconds() - mine) - (other.moment().microseconds() - theirs)))
+        Ok(offsets
+            .map(|(mine, theirs)| (self.moment().microseconds() - mine) - (other.moment().microseconds() - theirs)))
     }
 }
 
@@ -163,8 +165,15 @@ fn to_str(t: &Thread, this: &Value) -> PyResult {
 fn iso_format(t: &Thread, this: &DateTime, separator: &Value, timespec: Option<&Value>) -> PyResult<TextBuf> {
     let separator = match separator.downcast::<Str>() {
         Some(text) if text.len() == 1 => text.as_text().at(0),
-        Some(text) => raise!(t, TypeError, "isoformat() argument 1 must be a unicode character, not a string of length {}", text.len()),
-        None => raise!(t, TypeError, "isoformat() argument 1 must be a unicode character, not {}", separator.type_name()),
+        Some(text) => raise!(
+            t,
+            TypeError,
+            "isoformat() argument 1 must be a unicode character, not a string of length {}",
+            text.len()
+        ),
+        None => {
+            raise!(t, TypeError, "isoformat() argument 1 must be a unicode character, not {}", separator.type_name())
+        }
     };
     let timespec = timespec.map(|given| text::argument(t, "isoformat", 2, given)).transpose()?;
     let mut out = TextBuf::from_latin1(text::iso_day(this.date.day()).into_bytes());

@@ -45,7 +45,9 @@ fn timestamp(t: &Thread, this: &DateTime) -> PyResult<f64> {
         let instant = local::instant_of(t, this.moment(), this.fold)?;
         return Ok(instant.div_euclid(SECOND) as f64 + instant.rem_euclid(SECOND) as f64 / SECOND as f64);
     }
-    let Some(offset) = this.zoned().offset(t)? else { raise!(t, TypeError, "can't subtract offset-naive and offset-aware datetimes") };
+    let Some(offset) = this.zoned().offset(t)? else {
+        raise!(t, TypeError, "can't subtract offset-naive and offset-aware datetimes")
+    };
     big::true_div(&(this.moment().microseconds() - offset - EPOCH).into(), &SECOND.into()).or_raise(t)
 }
 

@@ -201,7 +201,11 @@ impl<'a> Buffered<'a> {
             // A daemon thread that holds the lock now will never run again.
             if t.interpreter().finalizing.get() {
                 let stream = ops::repr(t, &self.base.as_value())?;
-                raise!(t, RuntimeError, "could not acquire lock for {stream} at interpreter shutdown, possibly due to daemon threads");
+                raise!(
+                    t,
+                    RuntimeError,
+                    "could not acquire lock for {stream} at interpreter shutdown, possibly due to daemon threads"
+                );
             }
             if t.without_gil(|| core.lock.acquire(None)).is_ok() {
                 break;
@@ -430,7 +434,8 @@ impl Locked<'_> {
             }
         }
         self.write_pending()?;
-        let position = self.seek_raw(if whence == c::SEEK_CUR { target.saturating_add(self.lead()) } else { target }, whence)?;
+        let position =
+            self.seek_raw(if whence == c::SEEK_CUR { target.saturating_add(self.lead()) } else { target }, whence)?;
         self.discard_ahead();
         Ok(position)
     }

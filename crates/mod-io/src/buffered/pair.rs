@@ -68,6 +68,8 @@ fn isatty(t: &Thread, this: &Pair) -> PyResult {
 
 #[getter(Pair, "closed")]
 fn closed(t: &Thread, this: &Pair) -> PyResult {
-    let Some(writer) = this.writer.peek() else { raise!(t, RuntimeError, "the BufferedRWPair object is being garbage-collected") };
+    let Some(writer) = this.writer.peek() else {
+        raise!(t, RuntimeError, "the BufferedRWPair object is being garbage-collected")
+    };
     ops::get_attribute(t, &writer, intern!("closed"))
 }

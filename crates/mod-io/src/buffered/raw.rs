@@ -35,7 +35,8 @@ fn read_foreign(t: &Thread, raw: &Value, limit: usize, keep: impl FnOnce(&[u8]))
     let room = ByteArray::overwrite(t, limit, |room| room.fill(0))?;
     // This export stops the array from being resized, whatever becomes of the view.
     let contents = Buffer::readable(t, &room.as_value())?;
-    Ok(transfer(t, raw, intern!("readinto"), &room.as_value(), limit)?.inspect(|&count| keep(&contents.as_slice()[..count])))
+    Ok(transfer(t, raw, intern!("readinto"), &room.as_value(), limit)?
+        .inspect(|&count| keep(&contents.as_slice()[..count])))
 }
 
 impl Locked<'_> {

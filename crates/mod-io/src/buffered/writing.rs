@@ -29,7 +29,8 @@ impl State {
         let (start, end) = (self.consumed, self.consumed + data.len());
         let Some(room) = self.ahead.get_mut(start..end).filter(|_| self.editable) else { return false };
         room.copy_from_slice(data);
-        self.edited = if self.edited.is_empty() { start..end } else { self.edited.start.min(start)..self.edited.end.max(end) };
+        self.edited =
+            if self.edited.is_empty() { start..end } else { self.edited.start.min(start)..self.edited.end.max(end) };
         self.consumed = end;
         true
     }
@@ -60,7 +61,8 @@ impl Locked<'_> {
         let Some(file) = self.raw.downcast::<FileIO>().map(FileIO::to_ref) else { return Ok(()) };
         let origin = self.tell_raw()? - self.ahead.len() as i64;
         while !self.edited.is_empty() {
-            self.edited.start += file.write_at(self.t, &self.ahead[self.edited.clone()], origin + self.edited.start as i64)?;
+            self.edited.start +=
+                file.write_at(self.t, &self.ahead[self.edited.clone()], origin + self.edited.start as i64)?;
         }
         Ok(())
     }

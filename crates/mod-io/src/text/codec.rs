@@ -49,7 +49,11 @@ impl Codec {
     }
 
     pub fn decoder(&self, t: &Thread, errors: &Str, newline: Newline) -> PyResult<Ref<Decoder>> {
-        let decoder = Decoder { errors: Field::new(Some(errors.to_ref())), endings: newline.tracker().into(), ..Decoder::default() };
+        let decoder = Decoder {
+            errors: Field::new(Some(errors.to_ref())),
+            endings: newline.tracker().into(),
+            ..Decoder::default()
+        };
         match self {
             Self::Native(native) => decoder.native.set(Some(*native)),
             Self::Registered(info, _) => decoder.inner.set(Some(call_method!(t, info, "incrementaldecoder", errors)?)),
@@ -82,7 +86,9 @@ pub struct DecoderState {
 }
 
 fn expect_text(t: &Thread, output: Value) -> PyResult<Ref<Str>> {
-    output.into_ref().map_err(|other| error!(t, TypeError, "decoder should return a string result, not '{}'", other.type_name()))
+    output
+        .into_ref()
+        .map_err(|other| error!(t, TypeError, "decoder should return a string result, not '{}'", other.type_name()))
 }
 
 impl Decoder {
@@ -95,7 +101,8 @@ impl Decoder {
     }
 
     fn decode_utf8(&self, t: &Thread, input: &[u8], is_last: bool) -> PyResult<Ref<Str>> {
-        let joined = Some(self.incomplete.borrow()).filter(|start| !start.is_empty()).map(|start| [&start, input].concat());
+        let joined =
+            Some(self.incomplete.borrow()).filter(|start| !start.is_empty()).map(|start| [&start, input].concat());
         let (input, mut text) = (joined.as_deref().unwrap_or(input), TextBuf::new());
         let (text, used) = match Str::from_ascii_bytes(input) {
             Some(ascii) => (ascii, input.len()),
@@ -110,8 +117,11 @@ impl Decoder {
 
     #[cold]
     fn decode_faulty_utf8(&self, t: &Thread, input: &[u8], is_last: bool) -> PyResult<(Ref<Str>, usize)> {
-        let answer = call!(t, &import_attribute(t, "_codecs", "utf_8_decode")?, Bytes::new(input), self.errors(t)?, is_last)?;
-        let Some([text, used]) = as_array(&answer) else { raise!(t, TypeError, "decoder must return a tuple (object,integer)") };
+        let answer =
+            call!(t, &import_attribute(t, "_codecs", "utf_8_decode")?, Bytes::new(input), self.errors(t)?, is_last)?;
+        let Some([text, used]) = as_array(&answer) else {
+            raise!(t, TypeError, "decoder must return a tuple (object,integer)")
+        };
         Ok((expect_text(t, text.clone())?, number::to_isize(t, used)? as usize))
     }
 
@@ -120,7 +130,9 @@ impl Decoder {
         let errors = self.errors(t)?;
         let text = match (self.native.get(), self.inner.get()) {
             (Some(Native::Utf8), _) => self.decode_utf8(t, Buffer::readable(t, input)?.as_slice(), is_last)?,
-            (Some(native), _) => Str::decode(t, Buffer::readable(t, input)?.as_slice(), native.name(), errors.to_str(t)?)?,
+            (Some(native), _) => {
+                Str::decode(t, Buffer::readable(t, input)?.as_slice(), native.name(), errors.to_str(t)?)?
+            }
             (None, Some(inner)) => expect_text(t, call_method!(t, &inner, "decode", input, is_last)?)?,
             (None, None) => expect_text(t, input.clone())?,
         };
@@ -138,7 +150,11 @@ impl Decoder {
                 let Some([undecoded, flags]) = as_array(&state) else { raise!(t, TypeError, "illegal decoder state") };
                 let Some(undecoded) = undecoded.downcast::<Bytes>() else {
                     let class = undecoded.type_name();
-                    raise!(t, TypeError, "illegal decoder state: the first item should be a bytes object, not '{class}'");
+                    raise!(
+                        t,
+                        TypeError,
+                        "illegal decoder state: the first item should be a bytes object, not '{class}'"
+                    );
                 };
                 (undecoded.as_slice().to_vec(), Bits::new(t, flags)?.0)
             }

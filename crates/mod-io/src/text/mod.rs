@@ -18,7 +18,9 @@ pub use codec::Decoder;
 pub use reading::line_from_override;
 
 use crate::abstract_classes::TextIOBase;
-use crate::base::{self, Attribute, IOBase, Lower, closed_file, describe, finally, pass_on_warning, refuse_pickling, says_closed};
+use crate::base::{
+    self, Attribute, IOBase, Lower, closed_file, describe, finally, pass_on_warning, refuse_pickling, says_closed,
+};
 use crate::buffered::Buffered;
 use crate::file::FileIO;
 use crate::newline::Newline;
@@ -117,7 +119,8 @@ fn is_zero(t: &Thread, number: &Value) -> PyResult<bool> {
 }
 
 fn parse_newline(t: &Thread, argument: Option<&str>) -> PyResult<Newline> {
-    Newline::parse(argument).ok_or_else(|| error!(t, ValueError, "illegal newline value: {}", argument.unwrap_or_default()))
+    Newline::parse(argument)
+        .ok_or_else(|| error!(t, ValueError, "illegal newline value: {}", argument.unwrap_or_default()))
 }
 
 fn named_encoding(name: &str) -> Ref<Str> {
@@ -129,7 +132,11 @@ fn new(class: &Type, _: Args) -> Ref<TextFile> {
     TextFile::default().allocate_as(class)
 }
 
-#[slot(TextFile, init, "TextIOWrapper(buffer, encoding=None, errors=None, newline=None, line_buffering=False, write_through=False)")]
+#[slot(
+    TextFile,
+    init,
+    "TextIOWrapper(buffer, encoding=None, errors=None, newline=None, line_buffering=False, write_through=False)"
+)]
 #[allow(clippy::too_many_arguments)]
 pub fn init(
     t: &Thread,
@@ -160,7 +167,8 @@ pub fn init(
     this.chunk_size.set(DEFAULT_CHUNK_SIZE);
     this.seekable.set(ops::truth(t, &call_method!(t, buffer, "seekable")?)?);
     this.telling.set(this.seekable.get());
-    this.has_read1.set(Buffered::pristine(buffer).is_some() || ops::find_attribute(t, buffer, intern!("read1"))?.is_some());
+    this.has_read1
+        .set(Buffered::pristine(buffer).is_some() || ops::find_attribute(t, buffer, intern!("read1"))?.is_some());
     this.choose_codec(t, buffer, encoding, errors.map_or_else(|| intern!("strict").to_ref(), Str::new))?;
     this.buffer.set(Some(buffer.clone()));
     this.file.set(Buffered::file_under(buffer).filter(|_| this.is_exact()));
@@ -177,7 +185,10 @@ fn optional_text<'a>(t: &Thread, name: &str, argument: &'a Value) -> PyResult<Op
 }
 
 /// Changes the settings that are given, after a flush. A new encoding without `errors` is strict.
-#[method(TextFile, "reconfigure(self, /, *, encoding=None, errors=None, newline=?, line_buffering=None, write_through=None)")]
+#[method(
+    TextFile,
+    "reconfigure(self, /, *, encoding=None, errors=None, newline=?, line_buffering=None, write_through=None)"
+)]
 fn reconfigure(
     t: &Thread,
     this: &TextFile,
@@ -198,7 +209,8 @@ fn reconfigure(
         this.newline.update(|old| newline.unwrap_or(old));
         let kept_errors = this.errors.get().filter(|_| encoding.is_none());
         let errors = errors.map(Str::new).or(kept_errors).unwrap_or_else(|| intern!("strict").to_ref());
-        let encoding = encoding.map(named_encoding).or_else(|| this.encoding.get()).ok_or_else(|| base::uninitialized(t))?;
+        let encoding =
+            encoding.map(named_encoding).or_else(|| this.encoding.get()).ok_or_else(|| base::uninitialized(t))?;
         this.choose_codec(t, &this.buffer(t)?, encoding, errors)?;
     }
     this.line_buffering.update(|old| line_buffering.map_or(old, |flag| flag > 0));

@@ -21,7 +21,11 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub fn new(before: DecoderState, input: Ref<Bytes>) -> Self {
-        let input = if before.undecoded.is_empty() { input } else { Bytes::new(&[&before.undecoded, input.as_slice()].concat()) };
+        let input = if before.undecoded.is_empty() {
+            input
+        } else {
+            Bytes::new(&[&before.undecoded, input.as_slice()].concat())
+        };
         Self { flags: before.flags, input }
     }
 }
@@ -54,7 +58,13 @@ impl Cookie {
         let bytes = Buffer::readable(t, &call_method!(t, &number, "to_bytes", 21, "little")?)?.to_vec();
         let word = |at: usize| u32::from_le_bytes(std::array::from_fn(|index| bytes[at + index]));
         let start = i64::from_le_bytes(std::array::from_fn(|index| bytes[index]));
-        Ok(Self { start, flags: word(8), bytes_to_feed: word(12), characters_to_skip: word(16), at_end: bytes[20] != 0 })
+        Ok(Self {
+            start,
+            flags: word(8),
+            bytes_to_feed: word(12),
+            characters_to_skip: word(16),
+            at_end: bytes[20] != 0,
+        })
     }
 
     /// Puts a decoder in the state that it had at `start`.
@@ -140,9 +150,15 @@ impl TextFile {
         self.decoder.get().map(|decoder| cookie.prime(t, &decoder)).transpose()?;
         let mut snapshot = Snapshot { flags: cookie.flags.into(), input: Bytes::empty().to_ref() };
         if cookie.characters_to_skip > 0 {
-            snapshot.input = call_method!(t, &self.buffer(t)?, "read", cookie.bytes_to_feed)?.into_ref().map_err(|other| {
-                error!(t, TypeError, "underlying read() should have returned a bytes object, not '{}'", other.type_name())
-            })?;
+            snapshot.input =
+                call_method!(t, &self.buffer(t)?, "read", cookie.bytes_to_feed)?.into_ref().map_err(|other| {
+                    error!(
+                        t,
+                        TypeError,
+                        "underlying read() should have returned a bytes object, not '{}'",
+                        other.type_name()
+                    )
+                })?;
             let text = self.decoder(t)?.decode(t, &snapshot.input.as_value(), cookie.at_end)?;
             if text.len() < cookie.characters_to_skip as usize {
                 raise!(t, OSError, "can't restore logical file position");
@@ -171,7 +187,11 @@ fn tell(t: &Thread, this: &TextFile) -> PyResult {
     let (mut input, consumed) = (input.as_slice(), this.consumed.get());
     let start = number::to_i64(t, &position)?.saturating_sub(input.len() as i64);
     let mut cookie = Cookie { start, flags: flags as u32, characters_to_skip: consumed as u32, ..Cookie::default() };
-    if flags == 0 && decoder.is_native() && this.decoded.get().is_some_and(|text| text.len() == input.len()) && input.is_ascii() {
+    if flags == 0
+        && decoder.is_native()
+        && this.decoded.get().is_some_and(|text| text.len() == input.len())
+        && input.is_ascii()
+    {
         // Each byte became one character.
         cookie.advance(consumed, consumed, &DecoderState::default());
     } else if consumed > 0 {

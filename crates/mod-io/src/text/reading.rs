@@ -45,11 +45,17 @@ impl TextFile {
             return buffered.read_some(t, Some(size));
         }
         let method = if self.has_read1.get() { intern!("read1") } else { intern!("read") };
-        let answer = unless_blocked(t, despite_signals(t, || ops::call_method(t, &buffer, method, Args::new(&[size.into()])))?)?;
+        let answer =
+            unless_blocked(t, despite_signals(t, || ops::call_method(t, &buffer, method, Args::new(&[size.into()])))?)?;
         match answer.downcast_exact::<Bytes>() {
             Some(bytes) => Ok(bytes.to_ref()),
             None if Buffer::is_supported_by(&answer) => Ok(Bytes::new(Buffer::readable(t, &answer)?.as_slice())),
-            None => raise!(t, TypeError, "underlying {method}() should have returned a bytes-like object, not '{}'", answer.type_name()),
+            None => raise!(
+                t,
+                TypeError,
+                "underlying {method}() should have returned a bytes-like object, not '{}'",
+                answer.type_name()
+            ),
         }
     }
 
@@ -114,7 +120,8 @@ impl TextFile {
         }
         self.gather(t, 0, |start, rest| {
             // No tracker keeps this ending in one piece.
-            let straddles = newline == Newline::CrLf && start.chars().next_back() == Some('\r'.into()) && rest.has_at(0, b'\n');
+            let straddles =
+                newline == Newline::CrLf && start.chars().next_back() == Some('\r'.into()) && rest.has_at(0, b'\n');
             if straddles { Some(1) } else { length_within(rest, limit - start.len()) }
         })
     }

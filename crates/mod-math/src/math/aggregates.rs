@@ -49,7 +49,8 @@ fn hypot(t: &Thread, coordinates: &[Value]) -> PyResult<f64> {
 /// The Euclidean distance between two points, each an iterable of coordinates.
 #[function(MATH, "dist(p, q, /)")]
 fn dist(t: &Thread, p: &Value, q: &Value) -> PyResult<f64> {
-    let point = |point: &Value| point.downcast::<Tuple>().map_or_else(|| Tuple::from_iterable(t, point), |it| Ok(it.to_ref()));
+    let point =
+        |point: &Value| point.downcast::<Tuple>().map_or_else(|| Tuple::from_iterable(t, point), |it| Ok(it.to_ref()));
     let (p, q) = (point(p)?, point(q)?);
     if p.len() != q.len() {
         raise!(t, ValueError, "both points must have the same number of dimensions");

@@ -72,7 +72,9 @@ fn in_words(n: &Value, k: &Value, count: fn(u64, u64) -> Option<u64>) -> Option<
 }
 
 fn factor_count(t: &Thread, count: BigInt, name: &str) -> PyResult<u64> {
-    i64::try_from(count).map(i64::unsigned_abs).map_err(|_| error!(t, OverflowError, "{name} must not exceed {}", i64::MAX))
+    i64::try_from(count)
+        .map(i64::unsigned_abs)
+        .map_err(|_| error!(t, OverflowError, "{name} must not exceed {}", i64::MAX))
 }
 
 /// The number of ordered selections of k items out of n, or of all n.

@@ -16,7 +16,8 @@ pub struct Context {
 
 impl Context {
     fn new(bindings: Bindings, len: usize) -> Ref<Self> {
-        Self { header: Header::new(), bindings: Field::new(bindings), len: Cell::new(len), entered: Cell::new(false) }.allocate()
+        Self { header: Header::new(), bindings: Field::new(bindings), len: Cell::new(len), entered: Cell::new(false) }
+            .allocate()
     }
 
     /// A thread gets an empty context when it first needs one.

@@ -84,7 +84,12 @@ fn pwrite(t: &Thread, fd: Fd, data: Buffer, offset: i64) -> PyResult<usize> {
     blocking(t, || fd::pwrite(fd, data, offset))
 }
 
-fn buffers(t: &Thread, function: &str, items: &Value, view: fn(&Thread, &Value) -> PyResult<Buffer>) -> PyResult<Vec<Buffer>> {
+fn buffers(
+    t: &Thread,
+    function: &str,
+    items: &Value,
+    view: fn(&Thread, &Value) -> PyResult<Buffer>,
+) -> PyResult<Vec<Buffer>> {
     if !ops::is_sequence(items) {
         raise!(t, TypeError, "{function}() arg 2 must be a sequence");
     }
@@ -147,7 +152,15 @@ fn copy_file_range(t: &Thread, from: Fd, to: Fd, count: isize, start: Option<i64
 
 /// Moves bytes to or from a pipe inside the kernel.
 #[function(POSIX, "splice(src, dst, count, offset_src=None, offset_dst=None, flags=0)")]
-fn splice(t: &Thread, from: Fd, to: Fd, count: isize, start: Option<i64>, at: Option<i64>, flags: Bits) -> PyResult<usize> {
+fn splice(
+    t: &Thread,
+    from: Fd,
+    to: Fd,
+    count: isize,
+    start: Option<i64>,
+    at: Option<i64>,
+    flags: Bits,
+) -> PyResult<usize> {
     let count = transfer_size(t, count)?;
     blocking(t, || fd::splice((from, start), (to, at), count, flags.0 as u32))
 }

@@ -35,7 +35,8 @@ fn timerfd_create(t: &Thread, clock: i32, flags: i32) -> PyResult<Fd> {
 }
 
 fn set_timer(t: &Thread, fd: Fd, flags: i32, initial: i64, interval: i64) -> PyResult<c::itimerspec> {
-    fd::timerfd_settime(fd, flags, &c::itimerspec { it_value: timespec(initial), it_interval: timespec(interval) }).or_raise(t)
+    fd::timerfd_settime(fd, flags, &c::itimerspec { it_value: timespec(initial), it_interval: timespec(interval) })
+        .or_raise(t)
 }
 
 fn in_seconds(timer: c::itimerspec) -> (f64, f64) {
@@ -48,14 +49,26 @@ fn in_nanoseconds(timer: c::itimerspec) -> (i128, i128) {
 
 /// Sets a timer in seconds, and returns its previous delay and interval.
 #[function(POSIX, "timerfd_settime(fd, /, *, flags=0, initial=0.0, interval=0.0)")]
-fn timerfd_settime(t: &Thread, FileLike(fd): FileLike, flags: i32, initial: f64, interval: f64) -> PyResult<(f64, f64)> {
+fn timerfd_settime(
+    t: &Thread,
+    FileLike(fd): FileLike,
+    flags: i32,
+    initial: f64,
+    interval: f64,
+) -> PyResult<(f64, f64)> {
     let nanoseconds = |seconds: f64| crate::timeout::nanoseconds(t, &(seconds * 1e9).floor().into(), 1);
     set_timer(t, fd, flags, nanoseconds(initial)?, nanoseconds(interval)?).map(in_seconds)
 }
 
 /// Sets a timer in nanoseconds, and returns its previous delay and interval.
 #[function(POSIX, "timerfd_settime_ns(fd, /, *, flags=0, initial=0, interval=0)")]
-fn timerfd_settime_ns(t: &Thread, FileLike(fd): FileLike, flags: i32, initial: i64, interval: i64) -> PyResult<(i128, i128)> {
+fn timerfd_settime_ns(
+    t: &Thread,
+    FileLike(fd): FileLike,
+    flags: i32,
+    initial: i64,
+    interval: i64,
+) -> PyResult<(i128, i128)> {
     set_timer(t, fd, flags, initial, interval).map(in_nanoseconds)
 }
 

@@ -85,7 +85,9 @@ fn chmod(t: &Thread, path: PathOrFd, mode: i32, DirFd(dir): DirFd, follow: bool)
         Err(os::Errno(c::ENOTSUP)) if !follow && dir == c::AT_FDCWD => {
             raise!(t, NotImplementedError, "chmod: follow_symlinks unavailable on this platform")
         }
-        Err(os::Errno(c::ENOTSUP)) if !follow => raise!(t, ValueError, "chmod: cannot use dir_fd and follow_symlinks together"),
+        Err(os::Errno(c::ENOTSUP)) if !follow => {
+            raise!(t, ValueError, "chmod: cannot use dir_fd and follow_symlinks together")
+        }
         outcome => outcome.or_raise_for(t, &[&path.object]),
     }
 }
@@ -210,14 +212,27 @@ fn sync(t: &Thread) {
 fn from_nanoseconds(t: &Thread, nanoseconds: &Value) -> PyResult<c::timespec> {
     let parts = ops::divmod(t, nanoseconds, &SECOND.into())?;
     let Some([seconds, rest]) = as_array(&parts) else {
-        raise!(t, TypeError, "{}.__divmod__() must return a 2-tuple, not {}", nanoseconds.type_name(), parts.type_name());
+        raise!(
+            t,
+            TypeError,
+            "{}.__divmod__() must return a 2-tuple, not {}",
+            nanoseconds.type_name(),
+            parts.type_name()
+        );
     };
     Ok(c::timespec { tv_nsec: number::to_i64(t, rest)?, ..timeout::timestamp(t, &number::index(t, seconds)?)? })
 }
 
 /// Sets a file's times of access and modification, in seconds or nanoseconds, or both to now.
 #[function(POSIX, "utime(path, times=None, *, ns=?, dir_fd=None, follow_symlinks=True)")]
-fn utime(t: &Thread, path: PathOrFd, seconds: Option<&Value>, ns: Option<&Value>, dir: DirFd, follow: bool) -> PyResult<()> {
+fn utime(
+    t: &Thread,
+    path: PathOrFd,
+    seconds: Option<&Value>,
+    ns: Option<&Value>,
+    dir: DirFd,
+    follow: bool,
+) -> PyResult<()> {
     audit!(t, "os.utime", &path.object, seconds, ns, audited(dir.0))?;
     let times = match (seconds.map(as_array), ns.map(as_array)) {
         (Some(_), Some(_)) => raise!(t, ValueError, "utime: you may specify either 'times' or 'ns' but not both"),

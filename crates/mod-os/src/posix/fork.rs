@@ -19,7 +19,8 @@ static IN_PARENT: Hooks = Global::new(RefCell::new(Vec::new()));
 /// Has functions called around each fork: those for before it last first, the others in the order given.
 #[function(POSIX, "register_at_fork(*, before=?, after_in_child=?, after_in_parent=?)")]
 fn register_at_fork(t: &Thread, before: Option<Value>, child: Option<Value>, parent: Option<Value>) -> PyResult<()> {
-    let given = [("before", before, &BEFORE), ("after_in_child", child, &IN_CHILD), ("after_in_parent", parent, &IN_PARENT)];
+    let given =
+        [("before", before, &BEFORE), ("after_in_child", child, &IN_CHILD), ("after_in_parent", parent, &IN_PARENT)];
     if given.iter().all(|(_, hook, _)| hook.is_none()) {
         raise!(t, TypeError, "At least one argument is required.");
     }

@@ -154,14 +154,16 @@ fn wait3(t: &Thread, options: i32) -> PyResult<(Pid, i32, Value)> {
 /// Waits for a child, and returns its id, its status and what it used.
 #[function(POSIX, "wait4(pid, options)")]
 fn wait4(t: &Thread, pid: Pid, options: i32) -> PyResult<(Pid, i32, Value)> {
-    blocking(t, || process::wait4(pid, options)).map(|(pid, status, usage)| (pid, status, crate::resource::usage_struct(usage)))
+    blocking(t, || process::wait4(pid, options))
+        .map(|(pid, status, usage)| (pid, status, crate::resource::usage_struct(usage)))
 }
 
 /// Waits for a change in some children. Returns None if told not to wait and there is none.
 #[function(POSIX, "waitid(idtype, id, options, /)")]
 fn waitid(t: &Thread, kind: i32, id: Pid, options: i32) -> PyResult<Option<Value>> {
     let child = blocking(t, || process::waitid(kind as u32, id as u32, options))?;
-    let fields = vec![child.pid.into(), id_value(child.user), child.signal.into(), child.status.into(), child.code.into()];
+    let fields =
+        vec![child.pid.into(), id_value(child.user), child.signal.into(), child.status.into(), child.code.into()];
     Ok((child.pid != 0).then(|| WAITID_RESULT.make(fields)))
 }
 
@@ -200,7 +202,9 @@ fn waitstatus_to_exitcode(t: &Thread, status: i32) -> PyResult<i32> {
     match status {
         _ if exited(status) => Ok(exit_status(status)),
         _ if signaled(status) => Ok(-ending_signal(status)),
-        _ if stopped(status) => raise!(t, ValueError, "process stopped by delivery of signal {}", stopping_signal(status)),
+        _ if stopped(status) => {
+            raise!(t, ValueError, "process stopped by delivery of signal {}", stopping_signal(status))
+        }
         _ => raise!(t, ValueError, "unknown wait status: {}", status as u32),
     }
 }

@@ -9,16 +9,18 @@ use super::POSIX;
 use crate::call::{OrRaise, blocking};
 use crate::convert::{self, argument_type, as_array, timespec_seconds};
 
-static PARAMETERS: StructSeq = StructSeq::new("posix.sched_param", "The priority of a process.", &["sched_priority"], 1)
-    .called_with_field(&Signature {
-        name: "sched_param",
-        parameters: &["sched_priority"],
-        required: 1,
-        positional_only: 0,
-        positional: 1,
-        varargs: false,
-        varkeywords: false,
-    });
+static PARAMETERS: StructSeq =
+    StructSeq::new("posix.sched_param", "The priority of a process.", &["sched_priority"], 1).called_with_field(
+        &Signature {
+            name: "sched_param",
+            parameters: &["sched_priority"],
+            required: 1,
+            positional_only: 0,
+            positional: 1,
+            varargs: false,
+            varkeywords: false,
+        },
+    );
 
 #[module_init(POSIX)]
 fn initialize(_: &Thread, module: &Module) -> PyResult<()> {

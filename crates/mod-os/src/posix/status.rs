@@ -15,8 +15,25 @@ static STAT_RESULT: StructSeq = StructSeq::new(
     "os.stat_result",
     "The status of a file.",
     &[
-        "st_mode", "st_ino", "st_dev", "st_nlink", "st_uid", "st_gid", "st_size", "", "", "", "st_atime", "st_mtime",
-        "st_ctime", "st_atime_ns", "st_mtime_ns", "st_ctime_ns", "st_blksize", "st_blocks", "st_rdev",
+        "st_mode",
+        "st_ino",
+        "st_dev",
+        "st_nlink",
+        "st_uid",
+        "st_gid",
+        "st_size",
+        "",
+        "",
+        "",
+        "st_atime",
+        "st_mtime",
+        "st_ctime",
+        "st_atime_ns",
+        "st_mtime_ns",
+        "st_ctime_ns",
+        "st_blksize",
+        "st_blocks",
+        "st_rdev",
     ],
     10,
 )
@@ -26,7 +43,16 @@ static STATVFS_RESULT: StructSeq = StructSeq::new(
     "os.statvfs_result",
     "The status of a file system.",
     &[
-        "f_bsize", "f_frsize", "f_blocks", "f_bfree", "f_bavail", "f_files", "f_ffree", "f_favail", "f_flag", "f_namemax",
+        "f_bsize",
+        "f_frsize",
+        "f_blocks",
+        "f_bfree",
+        "f_bavail",
+        "f_files",
+        "f_ffree",
+        "f_favail",
+        "f_flag",
+        "f_namemax",
         "f_fsid",
     ],
     10,
@@ -40,7 +66,11 @@ fn initialize(_: &Thread, module: &Module) -> PyResult<()> {
 }
 
 pub fn stat_result(status: &c::stat) -> Value {
-    let times = [(status.st_atime, status.st_atime_nsec), (status.st_mtime, status.st_mtime_nsec), (status.st_ctime, status.st_ctime_nsec)];
+    let times = [
+        (status.st_atime, status.st_atime_nsec),
+        (status.st_mtime, status.st_mtime_nsec),
+        (status.st_ctime, status.st_ctime_nsec),
+    ];
     let times = times.map(|(tv_sec, tv_nsec)| c::timespec { tv_sec, tv_nsec });
     let mut fields = Vec::with_capacity(19);
     fields.extend([status.st_mode.into(), status.st_ino.into(), device_value(status.st_dev), status.st_nlink.into()]);
@@ -74,7 +104,8 @@ fn fstat(t: &Thread, fd: Fd) -> PyResult {
 fn statvfs_result(status: c::statvfs) -> Value {
     let c::statvfs { f_bsize, f_frsize, f_blocks, f_bfree, f_bavail, f_files, f_ffree, f_favail, .. } = status;
     let counts = [f_bsize, f_frsize, f_blocks, f_bfree, f_bavail, f_files, f_ffree, f_favail];
-    STATVFS_RESULT.make(counts.into_iter().chain([status.f_flag, status.f_namemax, status.f_fsid]).map(Value::from).collect())
+    STATVFS_RESULT
+        .make(counts.into_iter().chain([status.f_flag, status.f_namemax, status.f_fsid]).map(Value::from).collect())
 }
 
 /// The status of the file system that holds a file.

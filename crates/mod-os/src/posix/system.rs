@@ -76,7 +76,8 @@ fn uname(t: &Thread) -> PyResult {
 /// The number of processors, or None if that is unknown.
 #[function(POSIX, "cpu_count()")]
 fn cpu_count(t: &Thread) -> PyResult<Option<i64>> {
-    let chosen = t.interpreter().sys_attribute(intern!("_get_cpu_count_config")).map(|get| call!(t, &get)).transpose()?;
+    let chosen =
+        t.interpreter().sys_attribute(intern!("_get_cpu_count_config")).map(|get| call!(t, &get)).transpose()?;
     let chosen = chosen.as_ref().and_then(Value::as_small).filter(|&count| count > 0);
     Ok(chosen.or_else(|| system::sysconf(c::_SC_NPROCESSORS_ONLN).ok().filter(|&count| count > 0)))
 }

@@ -29,7 +29,9 @@ impl HostName {
         let bytes = match host.downcast::<Str>() {
             Some(text) if text.is_ascii() => text.to_os_bytes(t)?,
             Some(text) => text.encode(t, "idna", "strict")?.as_slice().to_vec(),
-            None if host.is_instance::<Bytes>() || host.is_instance::<ByteArray>() => Buffer::readable(t, host)?.to_vec(),
+            None if host.is_instance::<Bytes>() || host.is_instance::<ByteArray>() => {
+                Buffer::readable(t, host)?.to_vec()
+            }
             None => raise!(t, TypeError, "str, bytes or bytearray expected, not {}", host.type_name()),
         };
         CString::new(bytes).map(Self).map_err(|_| error!(t, TypeError, "host name must not contain null character"))
@@ -44,10 +46,13 @@ impl HostName {
             Ok("<broadcast>") => Some(Ipv4Addr::BROADCAST.into()),
             text => text.ok().and_then(|text| text.parse().ok()),
         };
-        if let Some(address) = numeric.filter(|address| family != if address.is_ipv4() { c::AF_INET6 } else { c::AF_INET }) {
+        if let Some(address) =
+            numeric.filter(|address| family != if address.is_ipv4() { c::AF_INET6 } else { c::AF_INET })
+        {
             return Ok(address);
         }
-        let found = t.without_gil(|| resolve::addresses(Some(&self.0), None, SocketKind { family, ..SocketKind::default() }, 0));
+        let found = t
+            .without_gil(|| resolve::addresses(Some(&self.0), None, SocketKind { family, ..SocketKind::default() }, 0));
         match found.map_err(|error| raise_resolver_error(t, error))?.first().and_then(|found| found.address.decode()) {
             Some(Address::Inet(address)) => Ok((*address.ip()).into()),
             Some(Address::Inet6(address)) => Ok((*address.ip()).into()),
@@ -76,7 +81,9 @@ fn parse_internet(t: &Thread, family: i32, items: &[Value], function: &str) -> P
         _ => raise!(t, TypeError, "AF_INET6 address must be a tuple (host, port[, flowinfo[, scopeid]])"),
     };
     let host = HostName::new(t, host)?;
-    let Ok(port) = number::to_isize_clamped(t, port)?.try_into() else { raise!(t, OverflowError, "{function}(): port must be 0-65535.") };
+    let Ok(port) = number::to_isize_clamped(t, port)?.try_into() else {
+        raise!(t, OverflowError, "{function}(): port must be 0-65535.")
+    };
     let flow = flow_label(t, extra.first(), function)?;
     let scope = extra.get(1).map_or(Ok(Bits(0)), |scope| Bits::new(t, scope))?.0 as u32;
     Ok(match host.resolve(t, family)? {
@@ -86,7 +93,8 @@ fn parse_internet(t: &Thread, family: i32, items: &[Value], function: &str) -> P
 }
 
 fn parse_unix(t: &Thread, name: &Value) -> PyResult<Address> {
-    let name = name.downcast::<Str>().map_or_else(|| Ok(Buffer::readable(t, name)?.to_vec()), |text| text.to_os_bytes(t))?;
+    let name =
+        name.downcast::<Str>().map_or_else(|| Ok(Buffer::readable(t, name)?.to_vec()), |text| text.to_os_bytes(t))?;
     // A path needs room for its terminator, and an abstract name does not.
     if name.len() + usize::from(name.first().is_some_and(|&first| first != 0)) > UNIX_PATH_MAX {
         raise!(t, OSError, "AF_UNIX path too long");
@@ -104,7 +112,9 @@ pub fn parse(t: &Thread, family: i32, address: &Value, function: &str) -> PyResu
         c::AF_INET => parse_internet(t, family, items("AF_INET")?, function)?,
         c::AF_INET6 => parse_internet(t, family, items("AF_INET6")?, function)?,
         c::AF_NETLINK => match items("AF_NETLINK")? {
-            [pid, groups] => Address::Netlink { pid: Bits::new(t, pid)?.0 as u32, groups: Bits::new(t, groups)?.0 as u32 },
+            [pid, groups] => {
+                Address::Netlink { pid: Bits::new(t, pid)?.0 as u32, groups: Bits::new(t, groups)?.0 as u32 }
+            }
             _ => raise!(t, TypeError, "AF_NETLINK address must be a pair (pid, groups)"),
         },
         _ => raise!(t, OSError, "{function}(): bad family"),
@@ -116,7 +126,9 @@ pub fn to_value(address: &RawAddress) -> Value {
     match address.decode() {
         None => Value::none(),
         Some(Address::Inet(at)) => (at.ip().to_string(), at.port()).into(),
-        Some(Address::Inet6(at)) => tuple![format_address((*at.ip()).into()), at.port(), at.flowinfo(), at.scope_id()].into(),
+        Some(Address::Inet6(at)) => {
+            tuple![format_address((*at.ip()).into()), at.port(), at.flowinfo(), at.scope_id()].into()
+        }
         Some(Address::Unix(name)) if name.first() == Some(&0) => Bytes::new(&name).into(),
         Some(Address::Unix(path)) => os_text(path).into(),
         Some(Address::Netlink { pid, groups }) => (pid, groups).into(),

@@ -79,7 +79,13 @@ impl Socket {
         self.timeout.get().filter(|limit| !limit.is_zero()).map(|limit| Deadline::after(Some(limit)))
     }
 
-    fn call_by<T>(&self, t: &Thread, deadline: Option<Deadline>, events: i16, mut call: impl FnMut(Fd) -> os::Result<T>) -> PyResult<T> {
+    fn call_by<T>(
+        &self,
+        t: &Thread,
+        deadline: Option<Deadline>,
+        events: i16,
+        mut call: impl FnMut(Fd) -> os::Result<T>,
+    ) -> PyResult<T> {
         loop {
             if let Some(deadline) = deadline
                 && !wait_until_ready(t, self.fd.get(), events, deadline)?
@@ -121,7 +127,8 @@ impl Socket {
 
 #[slot(Socket, new, "socket(*args, **kwargs)")]
 fn new(class: &Type, _: Args) -> Ref<Socket> {
-    Socket { header: Header::new(), fd: Cell::new(-1), kind: Cell::default(), timeout: Cell::new(None) }.allocate_as(class)
+    Socket { header: Header::new(), fd: Cell::new(-1), kind: Cell::default(), timeout: Cell::new(None) }
+        .allocate_as(class)
 }
 
 #[slot(Socket, init, "socket(family=-1, type=-1, proto=-1, fileno=None)")]
@@ -312,7 +319,9 @@ fn getpeername(t: &Thread, this: &Socket) -> PyResult {
 fn getsockopt(t: &Thread, this: &Socket, level: i32, name: i32, size: i32) -> PyResult {
     match size {
         0 => net::int_option(this.fd.get(), level, name).or_raise(t).map(Value::from),
-        1..=1024 => net::option(this.fd.get(), level, name, size as u32).or_raise(t).map(|value| Bytes::new(&value).into()),
+        1..=1024 => {
+            net::option(this.fd.get(), level, name, size as u32).or_raise(t).map(|value| Bytes::new(&value).into())
+        }
         _ => raise!(t, OSError, "getsockopt buflen out of range"),
     }
 }

@@ -67,7 +67,15 @@ fn c_text(t: &Thread, value: &Value, encoding: &str) -> PyResult<Option<CString>
 
 /// The ways to reach a service on a host, each as `(family, type, proto, canonname, sockaddr)`.
 #[function(SOCKET, "getaddrinfo(host, port, family=0, type=0, proto=0, flags=0)")]
-fn getaddrinfo(t: &Thread, host: &Value, port: &Value, family: i32, kind: i32, protocol: i32, flags: i32) -> PyResult<Ref<List>> {
+fn getaddrinfo(
+    t: &Thread,
+    host: &Value,
+    port: &Value,
+    family: i32,
+    kind: i32,
+    protocol: i32,
+    flags: i32,
+) -> PyResult<Ref<List>> {
     let name = c_text(t, host, "idna")?;
     if name.is_none() && !host.is_none() {
         raise!(t, TypeError, "getaddrinfo() argument 1 must be string or None");
@@ -78,9 +86,12 @@ fn getaddrinfo(t: &Thread, host: &Value, port: &Value, family: i32, kind: i32, p
         raise!(t, OSError, "Int or String expected");
     }
     audit!(t, "socket.getaddrinfo", host, port, family, kind, protocol)?;
-    let found = look_up(t, || resolve::addresses(name.as_deref(), service.as_deref(), SocketKind { family, kind, protocol }, flags))?;
+    let found = look_up(t, || {
+        resolve::addresses(name.as_deref(), service.as_deref(), SocketKind { family, kind, protocol }, flags)
+    })?;
     Ok(list(found.into_iter().map(|found| {
-        let (SocketKind { family, kind, protocol }, name) = (found.socket, os_text(found.canonical_name.unwrap_or_default()));
+        let (SocketKind { family, kind, protocol }, name) =
+            (found.socket, os_text(found.canonical_name.unwrap_or_default()));
         tuple![family, kind, protocol, name, address::to_value(&found.address)]
     })))
 }
@@ -109,7 +120,8 @@ fn getnameinfo(t: &Thread, address: &Value, flags: i32) -> PyResult<(Ref<Str>, R
 /// The port of a service.
 #[function(SOCKET, "getservbyname(servicename, protocolname=?, /)")]
 fn getservbyname(t: &Thread, CText(name): CText, protocol: Option<CText>) -> PyResult<u16> {
-    resolve::service_port(&name, protocol.as_ref().map(|text| &*text.0)).ok_or_else(|| error!(t, OSError, "service/proto not found"))
+    resolve::service_port(&name, protocol.as_ref().map(|text| &*text.0))
+        .ok_or_else(|| error!(t, OSError, "service/proto not found"))
 }
 
 /// The service at a port.
@@ -144,7 +156,9 @@ fn convert_long(t: &Thread, number: &Value) -> PyResult<u32> {
 #[function(SOCKET, "inet_aton(ip_addr, /)")]
 fn inet_aton(t: &Thread, CText(text): CText) -> PyResult<Ref<Bytes>> {
     let octets = resolve::parse_loose_ipv4(&text);
-    octets.map(|octets| Bytes::new(&octets)).ok_or_else(|| error!(t, OSError, "illegal IP address string passed to inet_aton"))
+    octets
+        .map(|octets| Bytes::new(&octets))
+        .ok_or_else(|| error!(t, OSError, "illegal IP address string passed to inet_aton"))
 }
 
 /// The text of a packed IPv4 address.

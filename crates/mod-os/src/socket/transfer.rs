@@ -43,7 +43,13 @@ fn room_in(buffer: &mut Buffer, limit: usize) -> Option<&mut [u8]> {
 
 /// Receives into a buffer, and returns how many bytes came.
 #[method(Socket, "recv_into(self, /, buffer, nbytes=0, flags=0)")]
-fn recv_into(t: &Thread, this: &Socket, WritableBuffer(mut buffer): WritableBuffer, limit: isize, flags: i32) -> PyResult<usize> {
+fn recv_into(
+    t: &Thread,
+    this: &Socket,
+    WritableBuffer(mut buffer): WritableBuffer,
+    limit: isize,
+    flags: i32,
+) -> PyResult<usize> {
     match room_in(&mut buffer, size(t, limit, "recv_into")?) {
         None => raise!(t, ValueError, "buffer too small for requested bytes"),
         Some([]) => Ok(0),
@@ -53,11 +59,18 @@ fn recv_into(t: &Thread, this: &Socket, WritableBuffer(mut buffer): WritableBuff
 
 /// As `recv_into`, with the sender's address.
 #[method(Socket, "recvfrom_into(self, /, buffer, nbytes=0, flags=0)")]
-fn recvfrom_into(t: &Thread, this: &Socket, mut buffer: WritableBuffer, limit: isize, flags: i32) -> PyResult<(usize, Value)> {
+fn recvfrom_into(
+    t: &Thread,
+    this: &Socket,
+    mut buffer: WritableBuffer,
+    limit: isize,
+    flags: i32,
+) -> PyResult<(usize, Value)> {
     let Some(room) = room_in(&mut buffer.0, size(t, limit, "recvfrom_into")?) else {
         raise!(t, ValueError, "nbytes is greater than the length of the buffer");
     };
-    this.call(t, c::POLLIN, |fd| net::receive_into(fd, room, flags)).map(|(count, sender)| (count, address::to_value(&sender)))
+    this.call(t, c::POLLIN, |fd| net::receive_into(fd, room, flags))
+        .map(|(count, sender)| (count, address::to_value(&sender)))
 }
 
 /// Sends bytes, and returns how many were taken.
@@ -97,14 +110,30 @@ fn sendto(t: &Thread, this: &Socket, args: &[Value]) -> PyResult<usize> {
 fn control_message(t: &Thread, item: &Value) -> PyResult<Ancillary> {
     let fields = if ops::is_sequence(item) { ops::collect(t, item)? } else { Vec::new() };
     let [level, kind, data] = &fields[..] else {
-        raise!(t, TypeError, "[sendmsg ancillary data items]() argument must be 3-item tuple, not {}", item.type_name());
+        raise!(
+            t,
+            TypeError,
+            "[sendmsg ancillary data items]() argument must be 3-item tuple, not {}",
+            item.type_name()
+        );
     };
-    Ok(Ancillary { level: number::to_i32(t, level)?, kind: number::to_i32(t, kind)?, data: Buffer::readable(t, data)?.to_vec() })
+    Ok(Ancillary {
+        level: number::to_i32(t, level)?,
+        kind: number::to_i32(t, kind)?,
+        data: Buffer::readable(t, data)?.to_vec(),
+    })
 }
 
 /// Sends several buffers as one message, with control messages given as `(level, type, data)`.
 #[method(Socket, "sendmsg(self, buffers, ancdata=(), flags=0, address=None, /)")]
-fn sendmsg(t: &Thread, this: &Socket, buffers: &Value, extra: &Value, flags: i32, peer: Option<&Value>) -> PyResult<usize> {
+fn sendmsg(
+    t: &Thread,
+    this: &Socket,
+    buffers: &Value,
+    extra: &Value,
+    flags: i32,
+    peer: Option<&Value>,
+) -> PyResult<usize> {
     let address = peer.map(|peer| address::parse(t, family(this), peer, "sendmsg")).transpose()?;
     audit!(t, "socket.sendmsg", this, peer)?;
     let buffers = items(t, buffers, "sendmsg() argument 1 must be an iterable")?;
@@ -116,7 +145,13 @@ fn sendmsg(t: &Thread, this: &Socket, buffers: &Value, extra: &Value, flags: i32
 }
 
 /// The size of the message, and the last three items of what `recvmsg` returns.
-fn receive_message(t: &Thread, socket: &Socket, rooms: &mut [IoSliceMut], extra: isize, flags: i32) -> PyResult<(usize, [Value; 3])> {
+fn receive_message(
+    t: &Thread,
+    socket: &Socket,
+    rooms: &mut [IoSliceMut],
+    extra: isize,
+    flags: i32,
+) -> PyResult<(usize, [Value; 3])> {
     if !(0..=i32::MAX as isize).contains(&extra) {
         raise!(t, ValueError, "invalid ancillary data buffer length");
     }
@@ -145,11 +180,14 @@ fn recvmsg_into(t: &Thread, this: &Socket, buffers: &Value, extra: isize, flags:
     };
     let mut buffers = buffers.iter().map(writable).collect::<PyResult<Vec<_>>>()?;
     let mut rooms: Vec<_> = buffers.iter_mut().map(|buffer| IoSliceMut::new(buffer.as_mut_slice())).collect();
-    receive_message(t, this, &mut rooms, extra, flags).map(|(size, [extra, flags, sender])| tuple![size, extra, flags, sender])
+    receive_message(t, this, &mut rooms, extra, flags)
+        .map(|(size, [extra, flags, sender])| tuple![size, extra, flags, sender])
 }
 
 fn control_size(t: &Thread, function: &str, data: isize, alignment: usize) -> PyResult<i32> {
-    let total = usize::try_from(data).ok().and_then(|data| (Ancillary::HEADER + data).next_multiple_of(alignment).try_into().ok());
+    let total = usize::try_from(data)
+        .ok()
+        .and_then(|data| (Ancillary::HEADER + data).next_multiple_of(alignment).try_into().ok());
     total.ok_or_else(|| error!(t, OverflowError, "{function}() argument out of range"))
 }
 

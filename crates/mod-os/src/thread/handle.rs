@@ -122,7 +122,14 @@ impl Handle {
         Self { header: Header::new(), status: Status::new(ident) }.allocate()
     }
 
-    fn start(&self, t: &Thread, function: Value, args: Vec<Value>, keywords: Option<Ref<Dict>>, awaited: bool) -> PyResult<()> {
+    fn start(
+        &self,
+        t: &Thread,
+        function: Value,
+        args: Vec<Value>,
+        keywords: Option<Ref<Dict>>,
+        awaited: bool,
+    ) -> PyResult<()> {
         if self.status.ident.load(SeqCst) != 0 {
             raise!(t, RuntimeError, "thread already started");
         }
@@ -144,7 +151,8 @@ impl Handle {
             unregister(&inside);
             inside.finish();
         });
-        let stack_size = if STACK_SIZE.get() == 0 { DEFAULT_STACK_SIZE } else { STACK_SIZE.get().max(LEAST_STACK_SIZE) };
+        let stack_size =
+            if STACK_SIZE.get() == 0 { DEFAULT_STACK_SIZE } else { STACK_SIZE.get().max(LEAST_STACK_SIZE) };
         let body = Box::new(move || {
             outside.native_id.store(thread::gettid(), SeqCst);
             start.run();
@@ -244,7 +252,11 @@ fn count() -> usize {
 fn shutdown(t: &Thread) {
     while let Some(status) = find(|entry, ident| entry.awaited && ident != t.id.get()) {
         if status.join(t, None).is_err() {
-            return exception::write_unraisable(t, Some("Exception ignored while joining a thread in _thread._shutdown()"), None);
+            return exception::write_unraisable(
+                t,
+                Some("Exception ignored while joining a thread in _thread._shutdown()"),
+                None,
+            );
         }
     }
 }

@@ -34,7 +34,9 @@ impl Visited {
         t.dict.set(Some(state.clone()));
         let key = intern!("_thread._local");
         let visited = state.get_str(key).and_then(|found| found.into_ref().ok());
-        let visited = visited.unwrap_or_else(|| Self { header: Header::new(), thread: t.id.get(), locals: RefCell::default() }.allocate());
+        let visited = visited.unwrap_or_else(|| {
+            Self { header: Header::new(), thread: t.id.get(), locals: RefCell::default() }.allocate()
+        });
         state.set_str(key, visited.to_value());
         let reference = WeakRef::new(t, &local.as_value(), None)?;
         let mut locals = visited.locals.borrow_mut();

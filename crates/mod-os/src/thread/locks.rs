@@ -112,7 +112,8 @@ pub struct RLock {
 
 #[slot(RLock, new, "RLock(*args, **kwargs)")]
 fn new_rlock(class: &Type, _: Args) -> Ref<RLock> {
-    RLock { header: Header::new(), lock: thread::Lock::new(), owner: Cell::new(0), depth: Cell::new(0) }.allocate_as(class)
+    RLock { header: Header::new(), lock: thread::Lock::new(), owner: Cell::new(0), depth: Cell::new(0) }
+        .allocate_as(class)
 }
 
 #[slot(RLock, repr)]
@@ -145,7 +146,11 @@ fn require_owner(t: &Thread, this: &RLock) -> PyResult<()> {
 #[method(RLock, "release(self, /)")]
 fn release_rlock(t: &Thread, this: &RLock) -> PyResult<()> {
     require_owner(t, this)?;
-    if this.depth.get() > 1 { this.depth.update(|depth| depth - 1) } else { reset_rlock(this) }
+    if this.depth.get() > 1 {
+        this.depth.update(|depth| depth - 1)
+    } else {
+        reset_rlock(this)
+    }
     Ok(())
 }
 

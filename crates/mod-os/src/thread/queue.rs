@@ -70,7 +70,8 @@ fn new(t: &Thread, class: &Type, args: Args) -> PyResult<Ref<SimpleQueue>> {
         raise!(t, TypeError, "SimpleQueue() takes no positional arguments");
     }
     let arrival = thread::Lock::held();
-    Ok(SimpleQueue { header: Header::new(), items: RefCell::default(), waiters: Cell::new(0), arrival }.allocate_as(class))
+    Ok(SimpleQueue { header: Header::new(), items: RefCell::default(), waiters: Cell::new(0), arrival }
+        .allocate_as(class))
 }
 
 /// Adds an item. It never waits, so the other arguments are ignored.

@@ -14,10 +14,24 @@ use crate::convert::{as_array, locale_text};
 use crate::timeout;
 
 const FIELDS: &[&str] = &[
-    "tm_year", "tm_mon", "tm_mday", "tm_hour", "tm_min", "tm_sec", "tm_wday", "tm_yday", "tm_isdst", "tm_zone", "tm_gmtoff",
+    "tm_year",
+    "tm_mon",
+    "tm_mday",
+    "tm_hour",
+    "tm_min",
+    "tm_sec",
+    "tm_wday",
+    "tm_yday",
+    "tm_isdst",
+    "tm_zone",
+    "tm_gmtoff",
 ];
-static STRUCT_TIME: StructSeq =
-    StructSeq::new("time.struct_time", "A date and a time of day. Months and days count from 1, and Monday is 0.", FIELDS, 9);
+static STRUCT_TIME: StructSeq = StructSeq::new(
+    "time.struct_time",
+    "A date and a time of day. Months and days count from 1, and Monday is 0.",
+    FIELDS,
+    9,
+);
 
 pub fn initialize(t: &Thread, module: &Module) -> PyResult<()> {
     module.add("struct_time", STRUCT_TIME.class());
@@ -71,10 +85,13 @@ fn from_tuple(t: &Thread, tuple: &Value, function: &str) -> PyResult<Calendar> {
     let year = year.checked_sub(1900).ok_or_else(|| error!(t, OverflowError, "year out of range"))?;
     let (month, day_of_year) = (month.saturating_sub(1), day_of_year.saturating_sub(1));
     let weekday = weekday.wrapping_add(1) % 7;
-    let mut date = Calendar { year, month, day, hour, minute, second, weekday, day_of_year, is_dst, ..Calendar::default() };
+    let mut date =
+        Calendar { year, month, day, hour, minute, second, weekday, day_of_year, is_dst, ..Calendar::default() };
     if std::ptr::eq(tuple.class(), STRUCT_TIME.class()) {
         if let Some(zone) = ops::get_attribute(t, tuple, intern!("tm_zone"))?.unless_none() {
-            let Some(zone) = zone.downcast::<Str>() else { raise!(t, TypeError, "bad argument type for built-in operation") };
+            let Some(zone) = zone.downcast::<Str>() else {
+                raise!(t, TypeError, "bad argument type for built-in operation")
+            };
             date.zone = CString::new(zone.to_str(t)?).ok();
         }
         if let Some(offset) = ops::get_attribute(t, tuple, intern!("tm_gmtoff"))?.unless_none() {

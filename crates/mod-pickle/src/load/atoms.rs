@@ -20,7 +20,8 @@ impl Loader<'_> {
         match self.word()? {
             b"00" => Ok(false.into()),
             b"01" => Ok(true.into()),
-            digits => number::int_from_ascii(t, digits, 10)?.ok_or_else(|| error!(t, ValueError, "could not convert string to int")),
+            digits => number::int_from_ascii(t, digits, 10)?
+                .ok_or_else(|| error!(t, ValueError, "could not convert string to int")),
         }
     }
 
@@ -48,7 +49,9 @@ impl Loader<'_> {
     fn count<const N: usize>(&mut self, instruction: &str) -> PyResult<usize> {
         match isize::try_from(self.unsigned::<N>()?) {
             Ok(count) => Ok(count as usize),
-            Err(_) => raise!(self.t, OverflowError, "{instruction} exceeds system's maximum size of {} bytes", isize::MAX),
+            Err(_) => {
+                raise!(self.t, OverflowError, "{instruction} exceeds system's maximum size of {} bytes", isize::MAX)
+            }
         }
     }
 
@@ -56,7 +59,9 @@ impl Loader<'_> {
         let bytes = self.input.take(self.t, count)?;
         Ok(match bytes.split_last() {
             None => Value::small(0),
-            Some((&top, rest)) if count <= 8 => rest.iter().rfold(i64::from(top as i8), |high, &low| high << 8 | i64::from(low)).into(),
+            Some((&top, rest)) if count <= 8 => {
+                rest.iter().rfold(i64::from(top as i8), |high, &low| high << 8 | i64::from(low)).into()
+            }
             Some(_) => big::from_bytes(bytes, true, true).into(),
         })
     }
@@ -65,7 +70,9 @@ impl Loader<'_> {
     pub(super) fn text<const N: usize>(&mut self) -> PyResult {
         let count = self.count::<N>("BINUNICODE")?;
         let bytes = self.input.take(self.t, count)?;
-        Ok(Str::from_ascii_bytes(bytes).map_or_else(|| Str::decode(self.t, bytes, "utf-8", "surrogatepass"), Ok)?.into())
+        Ok(Str::from_ascii_bytes(bytes)
+            .map_or_else(|| Str::decode(self.t, bytes, "utf-8", "surrogatepass"), Ok)?
+            .into())
     }
 
     pub(super) fn bytes<const N: usize>(&mut self) -> PyResult {
@@ -96,14 +103,20 @@ impl Loader<'_> {
     fn python2_string(&self, bytes: Value) -> PyResult {
         match self.settings.encoding.as_str() {
             "bytes" => Ok(bytes),
-            encoding => Ok(Str::decode(self.t, Buffer::readable(self.t, &bytes)?.as_slice(), encoding, &self.settings.errors)?.into()),
+            encoding => {
+                Ok(Str::decode(self.t, Buffer::readable(self.t, &bytes)?.as_slice(), encoding, &self.settings.errors)?
+                    .into())
+            }
         }
     }
 
     pub(super) fn next_buffer(&self) -> PyResult {
         let t = self.t;
         let Some(buffers) = &self.settings.buffers else {
-            return Err(unpickling_error!(t, "pickle stream refers to out-of-band data but no *buffers* argument was given"));
+            return Err(unpickling_error!(
+                t,
+                "pickle stream refers to out-of-band data but no *buffers* argument was given"
+            ));
         };
         ops::next(t, buffers)?.ok_or_else(|| unpickling_error!(t, "not enough out-of-band buffers"))
     }
@@ -118,6 +131,11 @@ impl Loader<'_> {
 fn parse_int(t: &Thread, digits: &[u8]) -> PyResult {
     match number::int_from_ascii(t, digits, 10)? {
         Some(number) => Ok(number),
-        None => raise!(t, ValueError, "invalid literal for int() with base 10: {}", ops::repr(t, &Text::Latin1(digits).into())?),
+        None => raise!(
+            t,
+            ValueError,
+            "invalid literal for int() with base 10: {}",
+            ops::repr(t, &Text::Latin1(digits).into())?
+        ),
     }
 }

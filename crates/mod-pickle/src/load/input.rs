@@ -87,13 +87,16 @@ impl Input {
         self.take(t, count)?;
         match count == self.chunk.len() && self.chunk.is_exact() {
             true => Ok(self.chunk.clone()),
-            false => Bytes::new_as(t, Bytes::static_type(), &self.chunk.as_slice()[self.position - count..self.position]),
+            false => {
+                Bytes::new_as(t, Bytes::static_type(), &self.chunk.as_slice()[self.position - count..self.position])
+            }
         }
     }
 
     /// The next line, without its newline.
     pub fn line(&mut self, t: &Thread) -> PyResult<&[u8]> {
-        let length = |input: &Self| input.chunk.as_slice()[input.position..input.limit].iter().position(|&byte| byte == b'\n');
+        let length =
+            |input: &Self| input.chunk.as_slice()[input.position..input.limit].iter().position(|&byte| byte == b'\n');
         let mut found = length(self);
         if found.is_none() {
             self.leave_frame(t)?;
@@ -130,7 +133,9 @@ impl Input {
     fn fetch(&mut self, t: &Thread, count: usize) -> PyResult<bool> {
         self.leave_frame(t)?;
         let suffices = |input: &Self| count <= input.limit - input.position;
-        let Some(File { read, peek, .. }) = self.file.clone().filter(|_| !suffices(self)) else { return Ok(suffices(self)) };
+        let Some(File { read, peek, .. }) = self.file.clone().filter(|_| !suffices(self)) else {
+            return Ok(suffices(self));
+        };
         self.settle(t)?;
         if let Some(peek) = peek.filter(|_| count < LOOK_AHEAD) {
             match t.catch::<exception::NotImplementedError, _>(call!(t, &peek, LOOK_AHEAD))? {

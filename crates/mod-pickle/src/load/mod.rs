@@ -86,7 +86,9 @@ impl Loader<'_> {
                 EMPTY_TUPLE => Tuple::empty().into(),
                 EMPTY_LIST => List::new().into(),
                 EMPTY_DICT => Dict::new().into(),
-                short @ TUPLE1..=TUPLE3 => self.stack.take_tuple(t, self.stack.below(t, usize::from(short - TUPLE1) + 1)?)?.into(),
+                short @ TUPLE1..=TUPLE3 => {
+                    self.stack.take_tuple(t, self.stack.below(t, usize::from(short - TUPLE1) + 1)?)?.into()
+                }
                 opcode => match self.perform(opcode)? {
                     true => continue,
                     false => self.make(opcode)?,
@@ -118,7 +120,8 @@ impl Loader<'_> {
                 self.put(usize::try_from(number).map_err(|_| error!(t, ValueError, "negative PUT argument"))?)?;
             }
             FRAME => {
-                let too_long = || error!(t, OverflowError, "FRAME length exceeds system's maximum of {} bytes", isize::MAX);
+                let too_long =
+                    || error!(t, OverflowError, "FRAME length exceeds system's maximum of {} bytes", isize::MAX);
                 let length = isize::try_from(self.unsigned::<8>()?).map_err(|_| too_long())?;
                 self.input.enter_frame(t, length as usize)?;
             }
@@ -166,7 +169,9 @@ impl Loader<'_> {
             NEWOBJ_EX => self.stack.pop(t).and_then(|keywords| self.new_object("NEWOBJ_EX", Some(keywords))),
             INST | OBJ => self.old_style_instance(opcode),
             PERSID | BINPERSID => self.persistent(opcode),
-            0x20..=0x7E if !b"'\\".contains(&opcode) => Err(unpickling_error!(t, "invalid load key, '{}'.", char::from(opcode))),
+            0x20..=0x7E if !b"'\\".contains(&opcode) => {
+                Err(unpickling_error!(t, "invalid load key, '{}'.", char::from(opcode)))
+            }
             _ => Err(unpickling_error!(t, "invalid load key, '\\x{opcode:02x}'.")),
         }
     }

@@ -28,7 +28,8 @@ pub fn find_global(t: &Thread, module: &Value, name: &Value, protocol: u8, fix_i
         return found;
     }
     let failure = t.take_exception();
-    let raised = error!(t, AttributeError, "Can't resolve path {} on module {}", ops::repr(t, &name)?, ops::repr(t, &module)?);
+    let raised =
+        error!(t, AttributeError, "Can't resolve path {} on module {}", ops::repr(t, &name)?, ops::repr(t, &module)?);
     exception::chain_pending(t, failure);
     Err(raised)
 }
@@ -64,7 +65,10 @@ impl Loader<'_> {
         if let Some(cached) = registry.extension_cache.get(t, &key)? {
             return Ok(cached);
         }
-        let names = registry.extension_names.get(t, &key)?.ok_or_else(|| error!(t, ValueError, "unregistered extension code {code}"))?;
+        let names = registry
+            .extension_names
+            .get(t, &key)?
+            .ok_or_else(|| error!(t, ValueError, "unregistered extension code {code}"))?;
         let Some((module, name)) = registry::two_names(&names) else {
             raise!(t, ValueError, "_inverted_registry[{code}] isn't a 2-tuple of strings");
         };
@@ -79,7 +83,10 @@ impl Loader<'_> {
             PERSID => Str::from_ascii_bytes(self.input.line(t)?).ok_or_else(not_ascii)?.into(),
             _ => self.stack.pop(t)?,
         };
-        self.owner.map_or_else(|| Err(crate::unpickler::no_persistent_load(t)), |owner| call_method!(t, owner, "persistent_load", id))
+        self.owner.map_or_else(
+            || Err(crate::unpickler::no_persistent_load(t)),
+            |owner| call_method!(t, owner, "persistent_load", id),
+        )
     }
 
     pub(super) fn reduce(&mut self) -> PyResult {
@@ -113,7 +120,10 @@ impl Loader<'_> {
             _ if args.is_empty() => return Err(self.stack.underflow(t)),
             _ => args.remove(0),
         };
-        if args.is_empty() && class.is_instance::<Type>() && ops::find_attribute(t, &class, intern!("__getinitargs__"))?.is_none() {
+        if args.is_empty()
+            && class.is_instance::<Type>()
+            && ops::find_attribute(t, &class, intern!("__getinitargs__"))?.is_none()
+        {
             return call_method!(t, &class, "__new__", &class);
         }
         ops::call(t, &class, Args::new(&args))
@@ -130,7 +140,9 @@ impl Loader<'_> {
             Some([attributes, slots]) => (attributes, Some(slots)),
             _ => (&state, None),
         };
-        let as_dict = |state, what| Value::downcast::<Dict>(state).ok_or_else(|| unpickling_error!(t, "{what} is not a dictionary"));
+        let as_dict = |state, what| {
+            Value::downcast::<Dict>(state).ok_or_else(|| unpickling_error!(t, "{what} is not a dictionary"))
+        };
         if !attributes.is_none() {
             restore_attributes(t, object, as_dict(attributes, "state")?)?;
         }

@@ -24,7 +24,11 @@ impl Stack {
 
     #[cold]
     pub fn underflow(&self, t: &Thread) -> Raised {
-        unpickling_error!(t, "{}", if self.earlier_floors.is_empty() { "unpickling stack underflow" } else { "unexpected MARK found" })
+        unpickling_error!(
+            t,
+            "{}",
+            if self.earlier_floors.is_empty() { "unpickling stack underflow" } else { "unexpected MARK found" }
+        )
     }
 
     /// The height below the top `count` values.
@@ -55,7 +59,11 @@ impl Stack {
 
     /// Removes whichever is on top, a value or a mark.
     pub fn discard(&mut self, t: &Thread) -> PyResult<()> {
-        if self.floor == self.values.len() && !self.earlier_floors.is_empty() { self.unmark(t).map(drop) } else { self.pop(t).map(drop) }
+        if self.floor == self.values.len() && !self.earlier_floors.is_empty() {
+            self.unmark(t).map(drop)
+        } else {
+            self.pop(t).map(drop)
+        }
     }
 
     /// Removes the values above `height`.

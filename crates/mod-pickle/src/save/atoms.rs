@@ -66,7 +66,11 @@ impl Saver<'_> {
     }
 
     pub(super) fn save_str(&mut self, text: &Str) -> PyResult<()> {
-        let opcodes = [(self.protocol >= 4).then_some(SHORT_BINUNICODE), Some(BINUNICODE), (self.protocol >= 4).then_some(BINUNICODE8)];
+        let opcodes = [
+            (self.protocol >= 4).then_some(SHORT_BINUNICODE),
+            Some(BINUNICODE),
+            (self.protocol >= 4).then_some(BINUNICODE8),
+        ];
         match text.as_ascii() {
             _ if !self.binary => self.out.line(self.t, UNICODE, &escape(text.as_text()))?,
             Some(ascii) => self.save_counted(opcodes, ascii.as_bytes(), None, "string")?,
@@ -80,12 +84,24 @@ impl Saver<'_> {
 
     /// Writes bytes with the first of the `opcodes`, for a count of one, four and eight bytes, that is there and fits.
     #[inline(always)]
-    fn save_counted(&mut self, opcodes: [Option<u8>; 3], bytes: &[u8], object: Option<&Value>, kind: &str) -> PyResult<()> {
+    fn save_counted(
+        &mut self,
+        opcodes: [Option<u8>; 3],
+        bytes: &[u8],
+        object: Option<&Value>,
+        kind: &str,
+    ) -> PyResult<()> {
         let (opcode, width) = match (opcodes, bytes.len()) {
-            ([Some(opcode), ..], len @ ..0x100) => return self.out.payload(self.t, &[opcode, len as u8], bytes, object),
+            ([Some(opcode), ..], len @ ..0x100) => {
+                return self.out.payload(self.t, &[opcode, len as u8], bytes, object);
+            }
             ([_, Some(opcode), _], ..0x1_0000_0000) => (opcode, 4),
             ([.., Some(opcode)], _) => (opcode, 8),
-            _ => raise!(self.t, OverflowError, "serializing a {kind} larger than 4 GiB requires pickle protocol 4 or higher"),
+            _ => raise!(
+                self.t,
+                OverflowError,
+                "serializing a {kind} larger than 4 GiB requires pickle protocol 4 or higher"
+            ),
         };
         let mut header = [opcode; 9];
         header[1..].copy_from_slice(&(bytes.len() as u64).to_le_bytes());
@@ -109,7 +125,11 @@ impl Saver<'_> {
             [] => self.save_call(&object, Bytes::static_type().into(), tuple![]),
             contents => {
                 let text = Str::try_from_text(self.t, Text::Latin1(contents))?;
-                self.save_call(&object, import::import_attribute(self.t, "codecs", "encode")?, tuple![text, intern!("latin1")])
+                self.save_call(
+                    &object,
+                    import::import_attribute(self.t, "codecs", "encode")?,
+                    tuple![text, intern!("latin1")],
+                )
             }
         }
     }
@@ -119,7 +139,11 @@ impl Saver<'_> {
         if self.protocol >= 5 {
             return self.save_memory(array, buffer.as_slice(), true);
         }
-        let args = if buffer.is_empty() { tuple![] } else { tuple![Bytes::new_as(self.t, Bytes::static_type(), buffer.as_slice())?] };
+        let args = if buffer.is_empty() {
+            tuple![]
+        } else {
+            tuple![Bytes::new_as(self.t, Bytes::static_type(), buffer.as_slice())?]
+        };
         drop(buffer);
         self.save_call(array, ByteArray::static_type().into(), args)
     }

@@ -49,9 +49,13 @@ impl Saver<'_> {
         if self.protocol == 0 || list.len() == 1 {
             return self.save_appended(&object, &ops::iter(self.t, &object)?);
         }
-        self.save_batches(&object, || list.len(), list.items().enumerate(), APPENDS, |saver, (index, item)| {
-            saver.save_part(&item, &object, ItemNumber(index))
-        })
+        self.save_batches(
+            &object,
+            || list.len(),
+            list.items().enumerate(),
+            APPENDS,
+            |saver, (index, item)| saver.save_part(&item, &object, ItemNumber(index)),
+        )
     }
 
     pub(super) fn save_dict(&mut self, dict: &Dict) -> PyResult<()> {
@@ -64,7 +68,13 @@ impl Saver<'_> {
         if let Some((key, value)) = dict.entries().next().filter(|_| dict.len() == 1) {
             return self.save_entry(&object, &key, &value).map(|()| self.out.op(SETITEM));
         }
-        self.save_batches(&object, || dict.len(), dict.entries(), SETITEMS, |saver, (key, value)| saver.save_entry(&object, &key, &value))
+        self.save_batches(
+            &object,
+            || dict.len(),
+            dict.entries(),
+            SETITEMS,
+            |saver, (key, value)| saver.save_entry(&object, &key, &value),
+        )
     }
 
     #[inline]
@@ -95,7 +105,13 @@ impl Saver<'_> {
         }
         self.out.op(EMPTY_SET);
         self.memoize(&object)?;
-        self.save_batches(&object, || set.len(), set.items(), ADDITEMS, |saver, item| saver.save_part(&item, &object, "element"))
+        self.save_batches(
+            &object,
+            || set.len(),
+            set.items(),
+            ADDITEMS,
+            |saver, item| saver.save_part(&item, &object, "element"),
+        )
     }
 
     pub(super) fn save_frozen_set(&mut self, set: &FrozenSet) -> PyResult<()> {
@@ -148,7 +164,10 @@ impl Saver<'_> {
 
     /// Writes the pairs that an iterator has for assigning to `object`.
     pub(super) fn save_assigned(&mut self, object: &Value, pairs: &Value) -> PyResult<()> {
-        self.save_stream(pairs, [SETITEM, SETITEMS], &mut |saver, pair| match pair.downcast::<Tuple>().map(Tuple::as_slice) {
+        self.save_stream(pairs, [SETITEM, SETITEMS], &mut |saver, pair| match pair
+            .downcast::<Tuple>()
+            .map(Tuple::as_slice)
+        {
             Some([key, value]) => saver.save_entry(object, key, value),
             _ => Err(error!(saver.t, TypeError, "dict items iterator must return 2-tuples")),
         })

@@ -10,11 +10,14 @@ use taipan_core::prelude::*;
 impl Saver<'_> {
     pub(super) fn save_global(&mut self, object: &Value, name: Option<Value>) -> PyResult<()> {
         let t = self.t;
-        let name = match name.map_or_else(|| ops::find_attribute(t, object, intern!("__qualname__")), |name| Ok(Some(name)))? {
+        let name = match name
+            .map_or_else(|| ops::find_attribute(t, object, intern!("__qualname__")), |name| Ok(Some(name)))?
+        {
             Some(name) => name,
             None => ops::get_attribute(t, object, intern!("__name__"))?,
         };
-        let path = name.downcast::<Str>().ok_or_else(|| error!(t, TypeError, "must be str, not {}", name.type_name()))?;
+        let path =
+            name.downcast::<Str>().ok_or_else(|| error!(t, TypeError, "must be str, not {}", name.type_name()))?;
         let module = home_of(t, object, path)?;
         let codes = &registry::get().extension_codes;
         if self.protocol >= 2
@@ -54,7 +57,8 @@ impl Saver<'_> {
             true => registry::get().to_python2.apply(t, module, &parts[0])?,
             false => (module.clone(), parts[0].clone()),
         };
-        let lines = [self.encode_name(&module, "module")?.as_slice(), self.encode_name(&name, "global")?.as_slice()].join(&b'\n');
+        let lines = [self.encode_name(&module, "module")?.as_slice(), self.encode_name(&name, "global")?.as_slice()]
+            .join(&b'\n');
         self.out.line(t, GLOBAL, &lines)?;
         for part in &parts[1..] {
             self.save(part)?;
@@ -65,7 +69,8 @@ impl Saver<'_> {
 
     fn encode_name(&self, name: &Value, kind: &str) -> PyResult<Ref<Bytes>> {
         let (t, protocol) = (self.t, self.protocol);
-        let text = name.downcast::<Str>().ok_or_else(|| error!(t, TypeError, "bad argument type for built-in operation"))?;
+        let text =
+            name.downcast::<Str>().ok_or_else(|| error!(t, TypeError, "bad argument type for built-in operation"))?;
         let encoded = text.encode(t, if protocol == 3 { "utf-8" } else { "ascii" }, "strict");
         explain::<exception::UnicodeEncodeError, _>(t, encoded, |_| {
             Ok(format!("can't pickle {kind} identifier {} using pickle protocol {protocol}", ops::repr(t, name)?))
@@ -74,7 +79,11 @@ impl Saver<'_> {
 }
 
 /// Turns a failure of class `C` into a `PicklingError` that has it as its context.
-fn explain<C: NativeClass, T>(t: &Thread, result: PyResult<T>, message: impl FnOnce(&Value) -> PyResult<String>) -> PyResult<T> {
+fn explain<C: NativeClass, T>(
+    t: &Thread,
+    result: PyResult<T>,
+    message: impl FnOnce(&Value) -> PyResult<String>,
+) -> PyResult<T> {
     if result.is_ok() || !t.exception_is::<C>() {
         return result;
     }
@@ -99,7 +108,8 @@ fn home_of(t: &Thread, object: &Value, path: &Str) -> PyResult {
     let module = explain::<exception::ImportError, _>(t, registry::import_named(t, &home), import_failed);
     let module = explain::<exception::ValueError, _>(t, module, import_failed)?;
     let about_name = |reason| complaint(&format_args!("it's not {reason} as {}.{path}", ops::str(t, &home)?));
-    if !explain::<exception::AttributeError, _>(t, resolve_path(t, &module, path), |_| about_name("found"))?.is(object) {
+    if !explain::<exception::AttributeError, _>(t, resolve_path(t, &module, path), |_| about_name("found"))?.is(object)
+    {
         return Err(pickling_error!(t, "{}", about_name("the same object")?));
     }
     Ok(home)
@@ -107,11 +117,16 @@ fn home_of(t: &Thread, object: &Value, path: &Str) -> PyResult {
 
 fn search_modules(t: &Thread, object: &Value, path: &Str) -> PyResult<Option<Value>> {
     let modules = Dict::new();
-    let Some(loaded) = t.interpreter().sys_attribute(intern!("modules")) else { raise!(t, RuntimeError, "lost sys.modules") };
+    let Some(loaded) = t.interpreter().sys_attribute(intern!("modules")) else {
+        raise!(t, RuntimeError, "lost sys.modules")
+    };
     modules.update(t, &loaded)?;
-    let is_main = |name: &Value| name.downcast::<Str>().is_some_and(|name| name.equals("__main__") || name.equals("__mp_main__"));
+    let is_main =
+        |name: &Value| name.downcast::<Str>().is_some_and(|name| name.equals("__main__") || name.equals("__mp_main__"));
     for (name, module) in modules.entries().filter(|(name, module)| !is_main(name) && !module.is_none()) {
-        if t.catch::<exception::AttributeError, _>(resolve_path(t, &module, path))?.is_some_and(|found| found.is(object)) {
+        if t.catch::<exception::AttributeError, _>(resolve_path(t, &module, path))?
+            .is_some_and(|found| found.is(object))
+        {
             return Ok(Some(name));
         }
     }

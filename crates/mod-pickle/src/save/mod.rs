@@ -54,7 +54,8 @@ impl Settings {
             _ => raise!(t, ValueError, "pickle protocol must be <= {HIGHEST_PROTOCOL}"),
         };
         let find_write = |file| {
-            ops::find_attribute(t, file, intern!("write"))?.ok_or_else(|| error!(t, TypeError, "file must have a 'write' attribute"))
+            ops::find_attribute(t, file, intern!("write"))?
+                .ok_or_else(|| error!(t, TypeError, "file must have a 'write' attribute"))
         };
         let write = file.map(find_write).transpose()?;
         if buffer_callback.is_some() && protocol < 5 {
@@ -150,7 +151,8 @@ impl Saver<'_> {
             return self.save_by_value(&id).map(|()| self.out.op(BINPERSID));
         }
         let id = ops::str(t, &id)?;
-        let id = id.as_ascii().ok_or_else(|| pickling_error!(t, "persistent IDs in protocol 0 must be ASCII strings"))?;
+        let id =
+            id.as_ascii().ok_or_else(|| pickling_error!(t, "persistent IDs in protocol 0 must be ASCII strings"))?;
         self.out.line(t, PERSID, id.as_bytes())
     }
 
@@ -213,7 +215,11 @@ impl Saver<'_> {
         let address = container.word();
         if self.customs.fast && !self.enclosing.insert(address) {
             let class = container.type_name();
-            raise!(self.t, ValueError, "fast mode: can't pickle cyclic objects including object type {class} at {address:#x}");
+            raise!(
+                self.t,
+                ValueError,
+                "fast mode: can't pickle cyclic objects including object type {class} at {address:#x}"
+            );
         }
         save(self)?;
         if self.customs.fast {
@@ -230,7 +236,8 @@ impl Saver<'_> {
     /// Refers to `object` by its number, if it has one.
     #[inline]
     fn recall(&mut self, object: &Value) -> PyResult<bool> {
-        self.number_of(object).map_or(Ok(false), |number| self.numbered([GET, BINGET, LONG_BINGET], number).map(|()| true))
+        self.number_of(object)
+            .map_or(Ok(false), |number| self.numbered([GET, BINGET, LONG_BINGET], number).map(|()| true))
     }
 
     /// Gives a number to `object`, which is on top of the unpickler's stack.
@@ -270,7 +277,13 @@ impl Saver<'_> {
             _ if !self.binary => self.out.line(self.t, text, number.to_string().as_bytes())?,
             (Ok(number), _) => self.out.op_with(short, [number]),
             (_, Ok(number)) => self.out.op_with(long, number.to_le_bytes()),
-            _ => return Err(pickling_error!(self.t, "memo id too large for LONG_BIN{}", if text == GET { "GET" } else { "PUT" })),
+            _ => {
+                return Err(pickling_error!(
+                    self.t,
+                    "memo id too large for LONG_BIN{}",
+                    if text == GET { "GET" } else { "PUT" }
+                ));
+            }
         }
         Ok(())
     }

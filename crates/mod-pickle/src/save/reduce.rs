@@ -18,7 +18,8 @@ struct Reduction<'a> {
 
 impl Saver<'_> {
     pub(super) fn save_other(&mut self, object: &Value) -> PyResult<()> {
-        let overridden = self.customs.reducer_override.as_ref().map(|reduce| call!(self.t, reduce, object)).transpose()?;
+        let overridden =
+            self.customs.reducer_override.as_ref().map(|reduce| call!(self.t, reduce, object)).transpose()?;
         let recipe = match overridden.filter(|recipe| !recipe.is_not_implemented()) {
             Some(recipe) => Some(recipe),
             None if object.is_exactly::<Type>() => return self.save_class(object),
@@ -66,7 +67,11 @@ impl Saver<'_> {
 
     fn check<'a>(&self, recipe: &'a Value) -> PyResult<Reduction<'a>> {
         let Some(parts) = recipe.downcast::<Tuple>().map(Tuple::as_slice) else {
-            return Err(pickling_error!(self.t, "__reduce__ must return a string or tuple, not {}", recipe.class().full_name()));
+            return Err(pickling_error!(
+                self.t,
+                "__reduce__ must return a string or tuple, not {}",
+                recipe.class().full_name()
+            ));
         };
         if !(2..=6).contains(&parts.len()) {
             return Err(pickling_error!(self.t, "tuple returned by __reduce__ must contain 2 through 6 elements"));
@@ -75,7 +80,8 @@ impl Saver<'_> {
             let ordinal = ["first", "second", "third", "fourth", "fifth", "sixth"][at];
             self.misfit(&format!("{ordinal} item of the tuple returned by __reduce__"), expected, &parts[at])
         };
-        let optional = |at: usize, expected, fits: fn(&Value) -> bool| match parts.get(at).and_then(Value::unless_none) {
+        let optional = |at: usize, expected, fits: fn(&Value) -> bool| match parts.get(at).and_then(Value::unless_none)
+        {
             Some(part) if !fits(part) => Err(misfit(at, expected)),
             part => Ok(part),
         };
@@ -125,7 +131,9 @@ impl Saver<'_> {
 
     fn write_new(&mut self, object: &Value, args: &[Value]) -> PyResult<()> {
         let t = self.t;
-        let [class, args @ ..] = args else { return Err(pickling_error!(t, "__newobj__ expected at least 1 argument, got 0")) };
+        let [class, args @ ..] = args else {
+            return Err(pickling_error!(t, "__newobj__ expected at least 1 argument, got 0"));
+        };
         if !class.is_instance::<Type>() {
             return Err(self.misfit("first argument to __newobj__()", "a class", class));
         }
@@ -145,7 +153,8 @@ impl Saver<'_> {
         let [class, args, keywords] = args else {
             return Err(pickling_error!(t, "__newobj_ex__ expected 3 arguments, got {}", args.len()));
         };
-        let misfit = |ordinal, expected, found| self.misfit(&format!("{ordinal} argument to __newobj_ex__()"), expected, found);
+        let misfit =
+            |ordinal, expected, found| self.misfit(&format!("{ordinal} argument to __newobj_ex__()"), expected, found);
         class.downcast::<Type>().ok_or_else(|| misfit("first", "a class", class))?;
         let positional = args.downcast::<Tuple>().ok_or_else(|| misfit("second", "a tuple", args))?;
         let named = keywords.downcast::<Dict>().ok_or_else(|| misfit("third", "a dict", keywords))?;

@@ -57,7 +57,8 @@ impl Output {
                 fd => Ok(Self { fd, _file: file }),
             };
         }
-        let Some(fd @ 0..) = number::as_i64(&call_method!(t, &file, "fileno")?).and_then(|fd| Fd::try_from(fd).ok()) else {
+        let Some(fd @ 0..) = number::as_i64(&call_method!(t, &file, "fileno")?).and_then(|fd| Fd::try_from(fd).ok())
+        else {
             raise!(t, RuntimeError, "file.fileno() is not a valid file descriptor");
         };
         _ = t.preserving_exception(|| call_method!(t, &file, "flush"));
@@ -110,7 +111,9 @@ fn dump_later(t: &Thread, seconds: f64, repeats: bool, file: Option<&Value>, exi
     if seconds.is_nan() || seconds <= 0.0 {
         raise!(t, ValueError, "timeout must be greater than 0");
     }
-    let Ok(timeout) = Duration::try_from_secs_f64(seconds) else { raise!(t, OverflowError, "timeout value is too large") };
+    let Ok(timeout) = Duration::try_from_secs_f64(seconds) else {
+        raise!(t, OverflowError, "timeout value is too large")
+    };
     let (whole, micros) = (timeout.as_secs(), timeout.subsec_micros());
     let fraction = if micros == 0 { String::new() } else { format!(".{micros:06}") };
     let header = format!("Timeout ({}:{:02}:{:02}{fraction})!\n", whole / 3600, whole / 60 % 60, whole % 60);

@@ -37,7 +37,8 @@ fn unmarshal(t: &Thread, name: &Str, data: &[u8]) -> PyResult<Ref<Code>> {
         t.clear_exception();
         return Err(failure(t, name, |name| format!("Frozen object named {name} is invalid")));
     };
-    code.into_ref().or_else(|_| raise!(t, TypeError, "frozen object {} is not a code object", ops::repr(t, &name.as_value())?))
+    code.into_ref()
+        .or_else(|_| raise!(t, TypeError, "frozen object {} is not a code object", ops::repr(t, &name.as_value())?))
 }
 
 /// Run a frozen module without importlib, and return it; or return None if there is no such module.

@@ -28,7 +28,14 @@ fn add_constants(_t: &Thread, module: &Module) -> PyResult<()> {
 /// Without a fromlist the result is the top-level package. A positive level makes the name relative to the package
 /// that globals belong to. importlib.import_module() is easier to call.
 #[function(BUILTINS, "__import__(name, globals=None, locals=None, fromlist=(), level=0)")]
-fn import_builtin(t: &Thread, name: &Value, globals: Option<&Value>, _locals: Option<&Value>, from_list: Option<&Value>, level: i32) -> PyResult {
+fn import_builtin(
+    t: &Thread,
+    name: &Value,
+    globals: Option<&Value>,
+    _locals: Option<&Value>,
+    from_list: Option<&Value>,
+    level: i32,
+) -> PyResult {
     let Some(name) = name.downcast() else { raise!(t, TypeError, "module name must be a string") };
     import::import_level(t, name, globals, from_list.unwrap_or(&Value::none()), level)
 }
@@ -52,7 +59,9 @@ fn is_builtin(name: &Str) -> i32 {
 #[function(IMP, "create_builtin(spec, /)")]
 fn create_builtin(t: &Thread, spec: &Value) -> PyResult<Option<Ref<Module>>> {
     let name = ops::get_attribute(t, spec, intern!("name"))?;
-    let Some(name) = name.downcast::<Str>() else { raise!(t, TypeError, "name must be string, not {}", name.type_name()) };
+    let Some(name) = name.downcast::<Str>() else {
+        raise!(t, TypeError, "name must be string, not {}", name.type_name())
+    };
     if name.is_empty() {
         raise!(t, ValueError, "name must not be empty");
     }

@@ -82,7 +82,8 @@ impl Source for File<'_> {
 }
 
 pub(super) fn read(t: &Thread, source: impl Source, allow_code: bool) -> PyResult {
-    Reader { t, source, allow_code, depth: 0, mutable_depth: 0, remembered: Vec::new(), items: Vec::new() }.required("object")
+    Reader { t, source, allow_code, depth: 0, mutable_depth: 0, remembered: Vec::new(), items: Vec::new() }
+        .required("object")
 }
 
 struct Reader<'t, S> {
@@ -103,7 +104,11 @@ enum Place {
     /// An immutable value that is still being read.
     Unfinished,
     /// A tuple that is still being read. It may contain itself, but only by way of a list or a dict.
-    Tuple { len: usize, mutable_depth: u32, early: Option<Ref<Tuple>> },
+    Tuple {
+        len: usize,
+        mutable_depth: u32,
+        early: Option<Ref<Tuple>>,
+    },
 }
 
 impl<S: Source> Reader<'_, S> {
@@ -126,7 +131,10 @@ impl<S: Source> Reader<'_, S> {
     #[inline]
     fn byte(&mut self, place: &str) -> PyResult<u8> {
         let t = self.t;
-        self.source.take(t, 1)?.map(|bytes| bytes[0]).ok_or_else(|| error!(t, EOFError, "EOF read where {place} expected"))
+        self.source
+            .take(t, 1)?
+            .map(|bytes| bytes[0])
+            .ok_or_else(|| error!(t, EOFError, "EOF read where {place} expected"))
     }
 
     #[inline]
@@ -287,9 +295,12 @@ impl<S: Source> Reader<'_, S> {
                 let length = self.size("bytes object")?;
                 Bytes::new_as(self.t, Bytes::static_type(), self.take(length)?)?.into()
             }
-            tag::STR | tag::INTERNED | tag::ASCII | tag::ASCII_INTERNED | tag::SHORT_ASCII | tag::SHORT_ASCII_INTERNED => {
-                self.string(kind)?.into()
-            }
+            tag::STR
+            | tag::INTERNED
+            | tag::ASCII
+            | tag::ASCII_INTERNED
+            | tag::SHORT_ASCII
+            | tag::SHORT_ASCII_INTERNED => self.string(kind)?.into(),
             _ => {
                 self.depth += 1;
                 if self.depth > MAX_DEPTH {
@@ -328,13 +339,17 @@ impl<S: Source> Reader<'_, S> {
                 let start = self.stack_items(count, "set")?;
                 FrozenSet::from_items(t, self.items.drain(start..).as_slice())?.into()
             }
-            tag::SLICE => Slice::new(self.required("object")?, self.required("object")?, self.required("object")?).into(),
+            tag::SLICE => {
+                Slice::new(self.required("object")?, self.required("object")?, self.required("object")?).into()
+            }
             _ => return self.bad("unknown type code"),
         })
     }
 
     fn field<T: Object>(&mut self) -> PyResult<Ref<T>> {
-        self.required("object")?.into_ref().map_err(|_| error!(self.t, SystemError, "bad argument to internal function"))
+        self.required("object")?
+            .into_ref()
+            .map_err(|_| error!(self.t, SystemError, "bad argument to internal function"))
     }
 
     fn code(&mut self) -> PyResult<Ref<Code>> {

@@ -20,7 +20,15 @@ const BORROWED: u32 = 1;
 const FETCHED: u32 = 2;
 
 pub(super) fn write(t: &Thread, value: &Value, version: i32, allow_code: bool, depth: u32) -> PyResult<Vec<u8>> {
-    let mut writer = Writer { t, out: Output::default(), version, allow_code, depth, remembered: Default::default(), unfinished: Vec::new() };
+    let mut writer = Writer {
+        t,
+        out: Output::default(),
+        version,
+        allow_code,
+        depth,
+        remembered: Default::default(),
+        unfinished: Vec::new(),
+    };
     writer.value(value, BORROWED)?;
     Ok(writer.out.0)
 }
@@ -148,10 +156,13 @@ impl Writer<'_> {
             (0..len).try_for_each(|at| self.value(&list.get(at).map_or_else(|| self.unmarshallable(), Ok)?, FETCHED))
         } else if let Some(dict) = value.downcast_exact::<Dict>() {
             self.out.byte(tag::DICT | mark);
-            dict.entries().try_for_each(|(key, value)| self.value(&key, FETCHED).and_then(|()| self.value(&value, FETCHED)))?;
+            dict.entries()
+                .try_for_each(|(key, value)| self.value(&key, FETCHED).and_then(|()| self.value(&value, FETCHED)))?;
             self.out.byte(tag::NULL);
             Ok(())
-        } else if let Some(set) = Table::of(value).filter(|_| value.is_exactly::<Set>() || value.is_exactly::<FrozenSet>()) {
+        } else if let Some(set) =
+            Table::of(value).filter(|_| value.is_exactly::<Set>() || value.is_exactly::<FrozenSet>())
+        {
             self.set(if value.is_exactly::<Set>() { tag::SET } else { tag::FROZEN_SET } | mark, set)
         } else if let Some(slice) = value.downcast::<Slice>().filter(|_| self.version >= SLICES) {
             self.out.byte(tag::SLICE | mark);
@@ -194,7 +205,9 @@ impl Writer<'_> {
 
     /// Members go in the order of their own encodings, which unlike their hashes is the same in every process.
     fn set(&mut self, tag: u8, set: &Table) -> PyResult<()> {
-        let key = |item: &Value| if set.len() > 1 { write(self.t, item, self.version, self.allow_code, self.depth) } else { Ok(Vec::new()) };
+        let key = |item: &Value| {
+            if set.len() > 1 { write(self.t, item, self.version, self.allow_code, self.depth) } else { Ok(Vec::new()) }
+        };
         let encode = |item: Value| Ok((key(&item)?, item));
         let mut items = set.items().map(encode).collect::<PyResult<Vec<_>>>()?;
         items.sort_by(|a, b| a.0.cmp(&b.0));
@@ -207,11 +220,13 @@ impl Writer<'_> {
             raise!(self.t, ValueError, "marshalling code objects is disallowed");
         }
         self.out.byte(tag::CODE | mark);
-        for word in [code.arg_count, code.posonly_arg_count, code.kwonly_arg_count, code.stack_size, code.flags.bits()] {
+        for word in [code.arg_count, code.posonly_arg_count, code.kwonly_arg_count, code.stack_size, code.flags.bits()]
+        {
             self.out.word(word);
         }
         let filename = code.filename.get();
-        let tables = [code.bytecode.as_value(), code.consts.as_value(), code.names.as_value(), code.local_names.as_value()];
+        let tables =
+            [code.bytecode.as_value(), code.consts.as_value(), code.names.as_value(), code.local_names.as_value()];
         self.values(Borrowed::as_values(&tables))?;
         let labels = [code.local_kinds.as_value(), filename.as_value(), code.name.as_value(), code.qualname.as_value()];
         self.values(Borrowed::as_values(&labels))?;

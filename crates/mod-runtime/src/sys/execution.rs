@@ -20,7 +20,9 @@ fn frame_at(t: &Thread, depth: i32) -> Option<&Frame> {
 /// Return the frame that is depth calls below the caller's.
 #[function(SYS, "_getframe(depth=0, /)")]
 fn frame(t: &Thread, depth: i32) -> PyResult<Ref<FrameObject>> {
-    let Some(frame) = frame_at(t, depth).map(Frame::to_object) else { raise!(t, ValueError, "call stack is not deep enough") };
+    let Some(frame) = frame_at(t, depth).map(Frame::to_object) else {
+        raise!(t, ValueError, "call stack is not deep enough")
+    };
     audit!(t, "sys._getframe", &frame)?;
     Ok(frame)
 }
@@ -64,20 +66,25 @@ fn handled_exception(t: &Thread) -> Value {
 #[function(SYS, "exc_info()")]
 fn exc_info(t: &Thread) -> Value {
     let handled = t.handled_exception();
-    let traceback = handled.as_ref().and_then(|handled| handled.downcast::<exception::BaseException>()?.traceback.get());
+    let traceback =
+        handled.as_ref().and_then(|handled| handled.downcast::<exception::BaseException>()?.traceback.get());
     (handled.as_ref().map(|handled| handled.class().to_value()), handled, traceback).into()
 }
 
 /// Return this thread's hooks for asynchronous generators.
 #[function(SYS, "get_asyncgen_hooks()")]
 fn async_generator_hooks(t: &Thread) -> Value {
-    ASYNC_GENERATOR_HOOKS.make(vec![t.async_generator_first_iteration.get().into(), t.async_generator_finalizer.get().into()])
+    ASYNC_GENERATOR_HOOKS
+        .make(vec![t.async_generator_first_iteration.get().into(), t.async_generator_finalizer.get().into()])
 }
 
 /// Set this thread's hooks for asynchronous generators. One that is left out stays as it is.
 #[function(SYS, "set_asyncgen_hooks(firstiter=?, finalizer=?)")]
 fn set_async_generator_hooks(t: &Thread, first: Option<&Value>, finalizer: Option<&Value>) -> PyResult<()> {
-    let hooks = [("finalizer", finalizer, &t.async_generator_finalizer), ("firstiter", first, &t.async_generator_first_iteration)];
+    let hooks = [
+        ("finalizer", finalizer, &t.async_generator_finalizer),
+        ("firstiter", first, &t.async_generator_first_iteration),
+    ];
     for (name, hook, _) in hooks {
         if let Some(hook) = hook.filter(|hook| !hook.is_none() && !ops::is_callable(hook)) {
             raise!(t, TypeError, "callable {name} expected, got {}", hook.type_name());

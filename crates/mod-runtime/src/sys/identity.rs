@@ -18,8 +18,13 @@ const TAIPAN_VERSION: &str = env!("CARGO_PKG_VERSION");
 const FINAL_RELEASE: u8 = 0xF0;
 const C_API_VERSION: i32 = 1013;
 
-static VERSION_INFO: StructSeq =
-    StructSeq::new("sys.version_info", "A version of Python.", &["major", "minor", "micro", "releaselevel", "serial"], 5).sealed();
+static VERSION_INFO: StructSeq = StructSeq::new(
+    "sys.version_info",
+    "A version of Python.",
+    &["major", "minor", "micro", "releaselevel", "serial"],
+    5,
+)
+.sealed();
 static FLOAT_INFO: StructSeq = StructSeq::new(
     "sys.float_info",
     "The range and precision of float.",
@@ -38,7 +43,8 @@ static HASH_INFO: StructSeq = StructSeq::new(
     &["width", "modulus", "inf", "nan", "imag", "algorithm", "hash_bits", "seed_bits", "cutoff"],
     9,
 );
-static THREAD_INFO: StructSeq = StructSeq::new("sys.thread_info", "What threads are built on.", &["name", "lock", "version"], 3);
+static THREAD_INFO: StructSeq =
+    StructSeq::new("sys.thread_info", "What threads are built on.", &["name", "lock", "version"], 3);
 
 macro_rules! record {
     ($class:ident: $($field:expr),*) => {
@@ -79,7 +85,8 @@ fn describe_interpreter(t: &Thread, sys: &Module) -> PyResult<()> {
     let mut native: Vec<&str> = MODULES.iter().map(|module| module.name).collect();
     native.sort_unstable();
     sys.add("builtin_module_names", Tuple::from_fn(native.len(), |index| Str::interned(native[index]).into()));
-    let standard: Vec<Value> = include_str!("stdlib_module_names.txt").split_ascii_whitespace().map(Value::from).collect();
+    let standard: Vec<Value> =
+        include_str!("stdlib_module_names.txt").split_ascii_whitespace().map(Value::from).collect();
     sys.add("stdlib_module_names", FrozenSet::from_items(t, &standard)?);
     Ok(())
 }

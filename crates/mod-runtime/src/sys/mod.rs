@@ -37,7 +37,9 @@ fn exit(t: &Thread, status: Option<&Value>) -> PyResult<()> {
 /// Print the repr of anything but None, and keep it in builtins._.
 #[function(SYS, "displayhook(object, /)")]
 fn displayhook(t: &Thread, value: &Value) -> PyResult<()> {
-    let Some(builtins) = import::loaded(t, intern!("builtins"))? else { raise!(t, RuntimeError, "lost builtins module") };
+    let Some(builtins) = import::loaded(t, intern!("builtins"))? else {
+        raise!(t, RuntimeError, "lost builtins module")
+    };
     if value.is_none() {
         return Ok(());
     }

@@ -56,7 +56,11 @@ fn set_recursion_limit(t: &Thread, limit: i32) -> PyResult<()> {
         raise!(t, ValueError, "recursion limit must be greater or equal than 1");
     }
     if depth >= limit {
-        raise!(t, RecursionError, "cannot set the recursion limit to {limit} at the recursion depth {depth}: the limit is too low");
+        raise!(
+            t,
+            RecursionError,
+            "cannot set the recursion limit to {limit} at the recursion depth {depth}: the limit is too low"
+        );
     }
     t.set_recursion_limit(limit);
     Ok(())
@@ -96,7 +100,9 @@ fn set_int_digits(t: &Thread, digits: i32) -> PyResult<()> {
             "int_max_str_digits" => Ok(digits.into()),
             _ => ops::get_attribute(t, &flags, &Str::interned(name)),
         };
-        t.interpreter().sys().set_str(intern!("flags"), FLAGS.make(FLAG_NAMES.iter().map(field).collect::<PyResult<_>>()?));
+        t.interpreter()
+            .sys()
+            .set_str(intern!("flags"), FLAGS.make(FLAG_NAMES.iter().map(field).collect::<PyResult<_>>()?));
     }
     Ok(())
 }

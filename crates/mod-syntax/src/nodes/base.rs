@@ -49,7 +49,10 @@ fn set_dict(t: &Thread, this: &Value, dict: Option<&Value>) -> PyResult<()> {
 
 /// The names in a class attribute such as `_fields`.
 fn names(t: &Thread, class: &Value, attribute: &Str) -> PyResult<Vec<Ref<Str>>> {
-    ops::collect(t, &ops::get_attribute(t, class, attribute)?)?.iter().map(|name| ops::attribute_name(t, name).map(Str::to_ref)).collect()
+    ops::collect(t, &ops::get_attribute(t, class, attribute)?)?
+        .iter()
+        .map(|name| ops::attribute_name(t, name).map(Str::to_ref))
+        .collect()
 }
 
 fn deprecate(t: &Thread, message: &str) -> PyResult<()> {
@@ -59,26 +62,49 @@ fn deprecate(t: &Thread, message: &str) -> PyResult<()> {
 #[slot(Ast, init, "AST(*args, **kwargs)")]
 fn init(t: &Thread, this: &Value, args: Args) -> PyResult<()> {
     let class = this.class().to_ref();
-    let (fields, given) = (Tuple::from_iterable(t, &ops::get_attribute(t, &class.as_value(), intern!("_fields"))?)?, args.positional());
+    let (fields, given) =
+        (Tuple::from_iterable(t, &ops::get_attribute(t, &class.as_value(), intern!("_fields"))?)?, args.positional());
     let fields = fields.as_slice();
     let is_named = |field: &Value, name: &Str| field.downcast::<Str>() == Some(name);
     if given.len() > fields.len() {
-        let (bound, plural) = (if fields.is_empty() { "" } else { "at most " }, if fields.len() == 1 { "" } else { "s" });
-        raise!(t, TypeError, "{} constructor takes {bound}{} positional argument{plural}", class.short_name(), fields.len());
+        let (bound, plural) =
+            (if fields.is_empty() { "" } else { "at most " }, if fields.len() == 1 { "" } else { "s" });
+        raise!(
+            t,
+            TypeError,
+            "{} constructor takes {bound}{} positional argument{plural}",
+            class.short_name(),
+            fields.len()
+        );
     }
-    fields.iter().zip(given).try_for_each(|(name, value)| ops::set_attribute(t, this, ops::attribute_name(t, name)?, value))?;
+    fields
+        .iter()
+        .zip(given)
+        .try_for_each(|(name, value)| ops::set_attribute(t, this, ops::attribute_name(t, name)?, value))?;
     for (name, value) in args.keywords() {
         match fields.iter().position(|field| is_named(field, name)) {
-            Some(index) if index < given.len() => raise!(t, TypeError, "{} got multiple values for argument '{name}'", class.name()),
-            None if !ops::contains(t, &ops::get_attribute(t, &class.as_value(), intern!("_attributes"))?, &name.as_value())? => {
-                let advice = "Support for arbitrary keyword arguments is deprecated and will be removed in Python 3.15.";
-                deprecate(t, &format!("{}.__init__ got an unexpected keyword argument '{name}'. {advice}", class.name()))?;
+            Some(index) if index < given.len() => {
+                raise!(t, TypeError, "{} got multiple values for argument '{name}'", class.name())
+            }
+            None if !ops::contains(
+                t,
+                &ops::get_attribute(t, &class.as_value(), intern!("_attributes"))?,
+                &name.as_value(),
+            )? =>
+            {
+                let advice =
+                    "Support for arbitrary keyword arguments is deprecated and will be removed in Python 3.15.";
+                deprecate(
+                    t,
+                    &format!("{}.__init__ got an unexpected keyword argument '{name}'. {advice}", class.name()),
+                )?;
             }
             _ => {}
         }
         ops::set_attribute(t, this, name, value)?;
     }
-    let mut missing = fields[given.len()..].iter().filter(|field| !args.keywords().any(|(name, _)| is_named(field, name)));
+    let mut missing =
+        fields[given.len()..].iter().filter(|field| !args.keywords().any(|(name, _)| is_named(field, name)));
     missing.try_for_each(|field| fill_default(t, this, &class, field))
 }
 
@@ -92,7 +118,9 @@ enum Declared {
 }
 
 fn declared(t: &Thread, class: &Type, field: &Value) -> PyResult<Declared> {
-    let Some(types) = ops::find_attribute(t, &class.as_value(), intern!("_field_types"))? else { return Ok(Declared::NoTypes) };
+    let Some(types) = ops::find_attribute(t, &class.as_value(), intern!("_field_types"))? else {
+        return Ok(Declared::NoTypes);
+    };
     Ok(match ops::find_item(t, &types, field)? {
         None => Declared::Unlisted,
         Some(annotation) if annotation.is_exactly::<taipan_mod_typing::Union>() => Declared::Optional,
@@ -107,14 +135,22 @@ fn fill_default(t: &Thread, this: &Value, class: &Type, field: &Value) -> PyResu
     let set = |value: &Value| ops::set_attribute(t, this, ops::attribute_name(t, field)?, value);
     match declared(t, class, field)? {
         Declared::NoTypes | Declared::Optional => Ok(()),
-        Declared::Unlisted => deprecate(t, &format!("Field {} is missing from {}._field_types. {LATER}", ops::repr(t, field)?, class.name())),
+        Declared::Unlisted => deprecate(
+            t,
+            &format!("Field {} is missing from {}._field_types. {LATER}", ops::repr(t, field)?, class.name()),
+        ),
         Declared::List => set(&List::new().into()),
         Declared::Required(annotation) if annotation.is(&classes.named("expr_context").as_value()) => {
             set(&classes.list[classes.index_of("Load")].singleton)
         }
-        Declared::Required(_) => {
-            deprecate(t, &format!("{}.__init__ missing 1 required positional argument: {}. {LATER}", class.name(), ops::repr(t, field)?))
-        }
+        Declared::Required(_) => deprecate(
+            t,
+            &format!(
+                "{}.__init__ missing 1 required positional argument: {}. {LATER}",
+                class.name(),
+                ops::repr(t, field)?
+            ),
+        ),
     }
 }
 
@@ -156,7 +192,14 @@ fn replace(t: &Thread, this: &Ast, changes: Keywords) -> PyResult {
     if !missing.is_empty() {
         missing.sort();
         let plural = if missing.len() == 1 { "" } else { "s" };
-        raise!(t, TypeError, "{}.__replace__ missing {} keyword argument{plural}: {}.", class.name(), missing.len(), missing.join(", "));
+        raise!(
+            t,
+            TypeError,
+            "{}.__replace__ missing {} keyword argument{plural}: {}.",
+            class.name(),
+            missing.len(),
+            missing.join(", ")
+        );
     }
     ops::call_with_dict(t, &class.as_value(), &[], Some(&arguments))
 }
@@ -173,8 +216,13 @@ fn show(t: &Thread, value: &Value, depth: usize) -> PyResult<String> {
     }
     let class = value.class().to_ref();
     let show_fields = || {
-        let show_field = |name: &Ref<Str>| Ok(format!("{name}={}", show_field(t, &ops::get_attribute(t, value, name)?, depth - 1)?));
-        Ok(names(t, &class.as_value(), intern!("_fields"))?.iter().map(show_field).collect::<PyResult<Vec<_>>>()?.join(", "))
+        let show_field =
+            |name: &Ref<Str>| Ok(format!("{name}={}", show_field(t, &ops::get_attribute(t, value, name)?, depth - 1)?));
+        Ok(names(t, &class.as_value(), intern!("_fields"))?
+            .iter()
+            .map(show_field)
+            .collect::<PyResult<Vec<_>>>()?
+            .join(", "))
     };
     let fields = (depth > 0).then(|| t.guarding_repr(value, show_fields)).flatten().transpose()?;
     Ok(format!("{}({})", class.name(), fields.as_deref().unwrap_or("...")))
@@ -191,7 +239,12 @@ fn show_field(t: &Thread, value: &Value, depth: usize) -> PyResult<String> {
         [] => format!("{open}{close}"),
         [only] => format!("{open}{}{close}", show(t, only, depth)?),
         [first, between @ .., last] => {
-            format!("{open}{}, {}{}{close}", show(t, first, depth)?, if between.is_empty() { "" } else { "..., " }, show(t, last, depth)?)
+            format!(
+                "{open}{}, {}{}{close}",
+                show(t, first, depth)?,
+                if between.is_empty() { "" } else { "..., " },
+                show(t, last, depth)?
+            )
         }
     })
 }

@@ -73,14 +73,23 @@ impl Spec {
     /// Its declaration in the notation of the abstract grammar.
     fn declaration(&self) -> String {
         let field = |NodeField { name, holds }| {
-            format!("{}{}{} {name}", holds.name, if holds.is_optional { "?" } else { "" }, if holds.is_list { "*" } else { "" })
+            format!(
+                "{}{}{} {name}",
+                holds.name,
+                if holds.is_optional { "?" } else { "" },
+                if holds.is_list { "*" } else { "" }
+            )
         };
         match self.role {
             Role::Family => {
                 let members: Vec<_> = grammar::specs().iter().filter(|member| member.base == self.name).collect();
                 let on_one_line = members[0].role == Role::Singleton;
                 let bar = if on_one_line { " | ".to_owned() } else { format!("\n{:1$} | ", "", self.name.len()) };
-                format!("{} = {}", self.name, members.iter().map(|member| member.declaration()).collect::<Vec<_>>().join(&bar))
+                format!(
+                    "{} = {}",
+                    self.name,
+                    members.iter().map(|member| member.declaration()).collect::<Vec<_>>().join(&bar)
+                )
             }
             _ if self.fields.is_empty() => self.name.to_owned(),
             _ => format!("{}({})", self.name, self.fields().map(field).collect::<Vec<_>>().join(", ")),
@@ -90,7 +99,12 @@ impl Spec {
 
 impl Classes {
     fn build(t: &Thread) -> PyResult<Self> {
-        let mut classes = Self { root: base::create_root(t)?, list: Vec::new(), positions: POSITIONS.map(constant_name), by_address: HashMap::new() };
+        let mut classes = Self {
+            root: base::create_root(t)?,
+            list: Vec::new(),
+            positions: POSITIONS.map(constant_name),
+            by_address: HashMap::new(),
+        };
         for spec in grammar::specs() {
             let node = classes.create(t, spec)?;
             classes.by_address.insert(node.class.as_value().word(), classes.list.len());
@@ -98,7 +112,9 @@ impl Classes {
         }
         for node in classes.list.iter().filter(|node| node.spec.role != Role::Family) {
             let types = Dict::new();
-            node.fields.iter().try_for_each(|field| classes.annotation(t, field.holds).map(|it| types.set_str(field.name, it)))?;
+            node.fields
+                .iter()
+                .try_for_each(|field| classes.annotation(t, field.holds).map(|it| types.set_str(field.name, it)))?;
             for attribute in [intern!("_field_types"), intern!("__annotations__")] {
                 ops::set_attribute(t, &node.class.as_value(), attribute, &types.as_value())?;
             }
@@ -116,7 +132,8 @@ impl Classes {
         optional.for_each(|field| namespace.set_str(field.name, Value::none()));
         if spec.base == "AST" {
             let positions = if spec.is_located { &self.positions[..] } else { &[] };
-            namespace.set_str(intern!("_attributes"), Tuple::from_fn(positions.len(), |at| positions[at].into()).into());
+            namespace
+                .set_str(intern!("_attributes"), Tuple::from_fn(positions.len(), |at| positions[at].into()).into());
             // Type parameters, like patterns, must say where they end.
             let may_lack_end = !matches!(spec.name, "pattern" | "type_param");
             positions.iter().skip(2).filter(|_| may_lack_end).for_each(|name| namespace.set_str(name, Value::none()));
@@ -151,7 +168,9 @@ impl Classes {
 
     /// The member of `family` that `class` is or derives from.
     pub fn member_of(&self, family: &str, class: &Type) -> Option<&NodeClass> {
-        let member = |class: &Value| Some(&self.list[*self.by_address.get(&class.word())?]).filter(|node| node.spec.base == family);
+        let member = |class: &Value| {
+            Some(&self.list[*self.by_address.get(&class.word())?]).filter(|node| node.spec.base == family)
+        };
         member(&class.as_value()).or_else(|| class.mro().as_slice().iter().find_map(member))
     }
 }

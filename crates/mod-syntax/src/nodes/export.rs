@@ -3,7 +3,9 @@
 use super::classes::{self, Classes, NodeClass};
 use super::{Ast, Part};
 use std::cell::Cell;
-use taipan_ast::{Arena, Constant, Expr, ExprContext, ExprKind, Mod, Pattern, Span, Stmt, StmtKind, TypeParam, simplify};
+use taipan_ast::{
+    Arena, Constant, Expr, ExprContext, ExprKind, Mod, Pattern, Span, Stmt, StmtKind, TypeParam, simplify,
+};
 use taipan_core::prelude::*;
 use taipan_core::set::FrozenSet;
 
@@ -18,8 +20,21 @@ pub struct Exporter<'a> {
 }
 
 impl<'a> Exporter<'a> {
-    pub fn run(t: &'a Thread, arena: &'a Arena, tree: &Mod<'a>, level: Option<u8>, quotes_annotations: bool) -> PyResult {
-        let out = Self { t, arena, classes: classes::all(t)?, level: Cell::new(level), quotes_annotations, in_pattern: Cell::new(false) };
+    pub fn run(
+        t: &'a Thread,
+        arena: &'a Arena,
+        tree: &Mod<'a>,
+        level: Option<u8>,
+        quotes_annotations: bool,
+    ) -> PyResult {
+        let out = Self {
+            t,
+            arena,
+            classes: classes::all(t)?,
+            level: Cell::new(level),
+            quotes_annotations,
+            in_pattern: Cell::new(false),
+        };
         match *tree {
             Mod::Module { body, type_ignores } => Mod::Module { body: out.documented(body), type_ignores }.export(&out),
             _ => tree.export(&out),
@@ -30,7 +45,11 @@ impl<'a> Exporter<'a> {
         let dict = Dict::with_capacity(fields.len() + if span.is_some() { 4 } else { 0 });
         node.fields.iter().zip(fields).for_each(|(field, value)| dict.set_str(field.name, value.clone()));
         if let Some(Span { line, col, end_line, end_col }) = span {
-            self.classes.positions.iter().zip([line, col, end_line, end_col]).for_each(|(name, at)| dict.set_str(name, at.into()));
+            self.classes
+                .positions
+                .iter()
+                .zip([line, col, end_line, end_col])
+                .for_each(|(name, at)| dict.set_str(name, at.into()));
         }
         Ast::new(&node.class, Some(dict)).into()
     }
@@ -61,7 +80,10 @@ impl<'a> Exporter<'a> {
             Constant::Int(number) => number.into(),
             Constant::BigInt { .. } => constant.to_integer().into(),
             Constant::Float(number) => number.into(),
-            Constant::Complex { real, imag } => taipan_core::Complex::instance(taipan_core::Complex::static_type(), taipan_numeric::Complex { re: real, im: imag }),
+            Constant::Complex { real, imag } => taipan_core::Complex::instance(
+                taipan_core::Complex::static_type(),
+                taipan_numeric::Complex { re: real, im: imag },
+            ),
             Constant::Str(text) => taipan_core::code::decode_text(self.t, text)?.into(),
             Constant::Bytes(bytes) => Bytes::new(bytes).into(),
             Constant::Tuple(items) => Tuple::from_vec(each(items)?).into(),
@@ -73,9 +95,10 @@ impl<'a> Exporter<'a> {
     fn documented(&self, body: &'a [Stmt<'a>]) -> &'a [Stmt<'a>] {
         match body {
             _ if self.level.get() < Some(2) || taipan_ast::docstring(body).is_none() => body,
-            &[Stmt { span, .. }] => {
-                self.arena.alloc([Stmt { kind: StmtKind::Pass, span: Span { end_line: span.line, end_col: span.col.saturating_add(4), ..span } }])
-            }
+            &[Stmt { span, .. }] => self.arena.alloc([Stmt {
+                kind: StmtKind::Pass,
+                span: Span { end_line: span.line, end_col: span.col.saturating_add(4), ..span },
+            }]),
             _ => &body[1..],
         }
     }
@@ -98,7 +121,10 @@ impl<'a> Simplify<'a> for Pattern<'a> {
 impl<'a> Simplify<'a> for Stmt<'a> {
     fn simplified(&self, out: &Exporter<'a>, _level: u8) -> Option<&'a Self> {
         let mut copy = *self;
-        let (StmtKind::FunctionDef { body, .. } | StmtKind::AsyncFunctionDef { body, .. } | StmtKind::ClassDef { body, .. }) = &mut copy.kind else {
+        let (StmtKind::FunctionDef { body, .. }
+        | StmtKind::AsyncFunctionDef { body, .. }
+        | StmtKind::ClassDef { body, .. }) = &mut copy.kind
+        else {
             return None;
         };
         *body = out.documented(body);
@@ -111,7 +137,10 @@ impl<'a> Simplify<'a> for Expr<'a> {
         match self.kind {
             _ if out.in_pattern.get() => simplify::pattern_number(out.arena, self),
             ExprKind::Name { id: "__debug__", ctx: ExprContext::Load } => {
-                Some(out.arena.alloc(Expr { kind: ExprKind::Constant { value: Constant::Bool(level == 0), kind: None }, ..*self }))
+                Some(out.arena.alloc(Expr {
+                    kind: ExprKind::Constant { value: Constant::Bool(level == 0), kind: None },
+                    ..*self
+                }))
             }
             _ => simplify::percent_format(out.arena, self),
         }

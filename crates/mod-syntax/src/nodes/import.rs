@@ -70,14 +70,18 @@ impl<'a> Importer<'a> {
     }
 
     pub fn identifier(&self, value: &Value) -> PyResult<&'a str> {
-        let Some(name) = value.downcast_exact::<Str>() else { raise!(self.t, TypeError, "AST identifier must be of type str") };
+        let Some(name) = value.downcast_exact::<Str>() else {
+            raise!(self.t, TypeError, "AST identifier must be of type str")
+        };
         Ok(self.arena.alloc_str(name.to_str(self.t)?))
     }
 
     pub fn constant(&self, value: &Value) -> PyResult<Constant<'a>> {
         self.t.check_stack(" during compilation")?;
         let each = |items: &[Value]| -> PyResult<&'a [Constant<'a>]> {
-            Ok(self.arena.alloc_slice_copy(&items.iter().map(|item| self.constant(item)).collect::<PyResult<Vec<_>>>()?))
+            Ok(self
+                .arena
+                .alloc_slice_copy(&items.iter().map(|item| self.constant(item)).collect::<PyResult<Vec<_>>>()?))
         };
         Ok(if value.is_none() {
             Constant::None
@@ -130,7 +134,9 @@ impl<'a> Fields<'_, 'a> {
     #[cold]
     fn prefer_fault_in_clauses(&mut self) -> Raised {
         let t = self.from.t;
-        if self.node.fields[self.next..].last().is_some_and(|field| field.name.equals("generators")) && t.exception_is::<ValueError>() {
+        if self.node.fields[self.next..].last().is_some_and(|field| field.name.equals("generators"))
+            && t.exception_is::<ValueError>()
+        {
             let in_element = t.take_exception();
             self.next = self.node.fields.len() - 1;
             if self.take().and_then(|clauses| validate::clauses(t, clauses)).is_ok() {
@@ -150,7 +156,8 @@ impl<'a> Fields<'_, 'a> {
             ("List" | "Tuple" | "Starred", _) => self.from.context.get(),
             _ => ExprContext::Load,
         });
-        let may_be_none = holds.is_optional || !matches!(holds.name, "identifier" | "string" | "expr" | "stmt" | "pattern");
+        let may_be_none =
+            holds.is_optional || !matches!(holds.name, "identifier" | "string" | "expr" | "stmt" | "pattern");
         match ops::find_attribute(t, self.value, name)? {
             None if holds.is_list => Ok(Value::none()),
             Some(other) if holds.is_list && !other.is_instance::<List>() => {
@@ -159,7 +166,9 @@ impl<'a> Fields<'_, 'a> {
             value if name.equals("level") => Ok(value.filter(|level| !level.is_none()).unwrap_or(Value::small(0))),
             None if holds.is_optional => Ok(Value::none()),
             None => raise!(t, TypeError, "required field \"{name}\" missing from {class}"),
-            Some(value) if value.is_none() && !may_be_none => raise!(t, ValueError, "field '{name}' is required for {class}"),
+            Some(value) if value.is_none() && !may_be_none => {
+                raise!(t, ValueError, "field '{name}' is required for {class}")
+            }
             // Said now, or the target's own check would complain of its context first.
             Some(value) if class == "NamedExpr" && name.equals("target") && !self.from.is_name(&value) => {
                 raise!(t, TypeError, "NamedExpr target must be a Name")

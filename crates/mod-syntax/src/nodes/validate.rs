@@ -37,7 +37,10 @@ fn check_span(Span { line, col, end_line, end_col }: Span) -> Checked {
     if line > end_line {
         ensure(false, format!("AST node line range ({line}, {end_line}) is not valid"))
     } else if (line < 0 && end_line != line) || (col < 0 && col != end_col) {
-        ensure(false, format!("AST node column range ({col}, {end_col}) for line range ({line}, {end_line}) is not valid"))
+        ensure(
+            false,
+            format!("AST node column range ({col}, {end_col}) for line range ({line}, {end_line}) is not valid"),
+        )
     } else if line == end_line && col > end_col {
         ensure(false, format!("line {line}, column {col}-{end_col} is not a valid range"))
     } else {
@@ -81,8 +84,14 @@ impl Validate for Arg<'_> {
 
 impl Validate for Arguments<'_> {
     fn check(&self, _: ExprContext) -> Checked {
-        ensure(self.defaults.len() <= self.posonlyargs.len() + self.args.len(), "more positional defaults than args on arguments")?;
-        ensure(self.kw_defaults.len() == self.kwonlyargs.len(), "length of kwonlyargs is not the same as kw_defaults on arguments")
+        ensure(
+            self.defaults.len() <= self.posonlyargs.len() + self.args.len(),
+            "more positional defaults than args on arguments",
+        )?;
+        ensure(
+            self.kw_defaults.len() == self.kwonlyargs.len(),
+            "length of kwonlyargs is not the same as kw_defaults on arguments",
+        )
     }
 }
 
@@ -103,7 +112,9 @@ impl Validate for ExceptHandler<'_> {
 
 impl Validate for TypeParam<'_> {
     fn check(&self, _: ExprContext) -> Checked {
-        let (TypeParamKind::TypeVar { name, .. } | TypeParamKind::ParamSpec { name, .. } | TypeParamKind::TypeVarTuple { name, .. }) = self.kind;
+        let (TypeParamKind::TypeVar { name, .. }
+        | TypeParamKind::ParamSpec { name, .. }
+        | TypeParamKind::TypeVarTuple { name, .. }) = self.kind;
         check_span(self.span).and(check_name(name))
     }
 }
@@ -121,16 +132,25 @@ impl Validate for Stmt<'_> {
             FunctionDef { name, body, .. } | AsyncFunctionDef { name, body, .. } | ClassDef { name, body, .. } => {
                 check_name(name).and(nonempty(body, "body", owner))
             }
-            For { body, .. } | AsyncFor { body, .. } | While { body, .. } | If { body, .. } => nonempty(body, "body", owner),
-            With { items, body, .. } | AsyncWith { items, body, .. } => nonempty(items, "items", owner).and(nonempty(body, "body", owner)),
+            For { body, .. } | AsyncFor { body, .. } | While { body, .. } | If { body, .. } => {
+                nonempty(body, "body", owner)
+            }
+            With { items, body, .. } | AsyncWith { items, body, .. } => {
+                nonempty(items, "items", owner).and(nonempty(body, "body", owner))
+            }
             Delete { targets } | Assign { targets, .. } => nonempty(targets, "targets", owner),
-            AnnAssign { target, simple: true, .. } if !is_name(target) => Err(Fault::Type("AnnAssign with simple non-Name target")),
+            AnnAssign { target, simple: true, .. } if !is_name(target) => {
+                Err(Fault::Type("AnnAssign with simple non-Name target"))
+            }
             TypeAlias { name, .. } if !is_name(name) => Err(Fault::Type("TypeAlias with non-Name name")),
             Match { cases, .. } => nonempty(cases, "cases", owner),
             Raise { exc: None, cause } => ensure(cause.is_none(), "Raise with cause but no exception"),
             Try { body, handlers, orelse, finalbody } | TryStar { body, handlers, orelse, finalbody } => {
                 nonempty(body, "body", owner)?;
-                ensure(!handlers.is_empty() || !finalbody.is_empty(), format!("{owner} has neither except handlers nor finalbody"))?;
+                ensure(
+                    !handlers.is_empty() || !finalbody.is_empty(),
+                    format!("{owner} has neither except handlers nor finalbody"),
+                )?;
                 ensure(!handlers.is_empty() || orelse.is_empty(), format!("{owner} has orelse but no except handlers"))
             }
             ImportFrom { level: ..0, .. } => ensure(false, "Negative ImportFrom level"),
@@ -152,8 +172,17 @@ pub(super) fn clauses(t: &Thread, clauses: &[Comprehension]) -> PyResult<()> {
 fn check_context(node: &Expr, expected: ExprContext) -> Checked {
     use ExprKind::*;
     match node.kind {
-        Attribute { ctx, .. } | Subscript { ctx, .. } | Starred { ctx, .. } | Name { ctx, .. } | List { ctx, .. } | Tuple { ctx, .. } => {
-            if ctx == expected { Ok(()) } else { ensure(false, format!("expression must have {expected:?} context but has {ctx:?} instead")) }
+        Attribute { ctx, .. }
+        | Subscript { ctx, .. }
+        | Starred { ctx, .. }
+        | Name { ctx, .. }
+        | List { ctx, .. }
+        | Tuple { ctx, .. } => {
+            if ctx == expected {
+                Ok(())
+            } else {
+                ensure(false, format!("expression must have {expected:?} context but has {ctx:?} instead"))
+            }
         }
         _ if expected == ExprContext::Load => Ok(()),
         _ => ensure(false, format!("expression which can't be assigned to in {expected:?} context")),
@@ -170,10 +199,13 @@ impl Validate for Expr<'_> {
         check_context(self, context)?;
         match self.kind {
             BoolOp { values, .. } => ensure(values.len() >= 2, "BoolOp with less than 2 values"),
-            Dict { keys, values } => ensure(keys.len() == values.len(), "Dict doesn't have the same number of keys as values"),
-            ListComp { generators, .. } | SetComp { generators, .. } | DictComp { generators, .. } | GeneratorExp { generators, .. } => {
-                check_clauses(generators)
+            Dict { keys, values } => {
+                ensure(keys.len() == values.len(), "Dict doesn't have the same number of keys as values")
             }
+            ListComp { generators, .. }
+            | SetComp { generators, .. }
+            | DictComp { generators, .. }
+            | GeneratorExp { generators, .. } => check_clauses(generators),
             Compare { ops, comparators, .. } => {
                 ensure(!comparators.is_empty(), "Compare with no comparators")?;
                 ensure(comparators.len() == ops.len(), "Compare has a different number of comparators and operands")
@@ -184,7 +216,10 @@ impl Validate for Expr<'_> {
 }
 
 fn without_stars<'a>(patterns: impl IntoIterator<Item = &'a Pattern<'a>>) -> Checked {
-    ensure(!patterns.into_iter().any(|pattern| matches!(pattern.kind, PatternKind::MatchStar { .. })), "can't use MatchStar here")
+    ensure(
+        !patterns.into_iter().any(|pattern| matches!(pattern.kind, PatternKind::MatchStar { .. })),
+        "can't use MatchStar here",
+    )
 }
 
 /// Whether `node` is a literal of a real number if `real`, or of an imaginary one if `imaginary`.
@@ -225,29 +260,44 @@ impl Validate for Pattern<'_> {
         check_span(self.span)?;
         match self.kind {
             MatchValue { value } => check_pattern_value(value),
-            MatchSingleton { value } => ensure(is_singleton(value), "MatchSingleton can only contain None, True and False"),
+            MatchSingleton { value } => {
+                ensure(is_singleton(value), "MatchSingleton can only contain None, True and False")
+            }
             MatchSequence { .. } => Ok(()),
             MatchMapping { keys, patterns, rest } => {
                 ensure(keys.len() == patterns.len(), "MatchMapping doesn't have the same number of keys as patterns")?;
                 check_capture(rest)?;
-                let mut values = keys.iter().filter(|key| !matches!(key.kind, ExprKind::Constant { value, .. } if is_singleton(value)));
+                let mut values = keys
+                    .iter()
+                    .filter(|key| !matches!(key.kind, ExprKind::Constant { value, .. } if is_singleton(value)));
                 values.try_for_each(check_pattern_value).and(without_stars(patterns))
             }
             MatchClass { mut cls, patterns, kwd_attrs, kwd_patterns } => {
-                ensure(kwd_attrs.len() == kwd_patterns.len(), "MatchClass doesn't have the same number of keyword attributes as patterns")?;
+                ensure(
+                    kwd_attrs.len() == kwd_patterns.len(),
+                    "MatchClass doesn't have the same number of keyword attributes as patterns",
+                )?;
                 while let ExprKind::Attribute { value, .. } = cls.kind {
                     cls = value;
                 }
                 ensure(is_name(cls), "MatchClass cls field can only contain Name or Attribute nodes.")?;
-                kwd_attrs.iter().try_for_each(|name| check_name(name)).and(without_stars(patterns.iter().chain(kwd_patterns)))
+                kwd_attrs
+                    .iter()
+                    .try_for_each(|name| check_name(name))
+                    .and(without_stars(patterns.iter().chain(kwd_patterns)))
             }
             MatchStar { name } => check_capture(name),
             MatchAs { pattern, name } => {
                 check_capture(name)?;
-                ensure(pattern.is_none() || name.is_some(), "MatchAs must specify a target name if a pattern is given")?;
+                ensure(
+                    pattern.is_none() || name.is_some(),
+                    "MatchAs must specify a target name if a pattern is given",
+                )?;
                 without_stars(pattern)
             }
-            MatchOr { patterns } => ensure(patterns.len() >= 2, "MatchOr requires at least 2 patterns").and(without_stars(patterns)),
+            MatchOr { patterns } => {
+                ensure(patterns.len() >= 2, "MatchOr requires at least 2 patterns").and(without_stars(patterns))
+            }
         }
     }
 }

@@ -38,9 +38,9 @@ impl<'a> FromArg<'a> for Ascii<'a> {
         match value.downcast().map(Str::as_ascii) {
             Some(Some(ascii)) => Ok(Self::Str(ascii)),
             Some(None) => raise!(t, ValueError, "string argument should contain only ASCII characters"),
-            None => Buffer::readable(t, value)
-                .map(Self::Buffer)
-                .map_err(|_| error!(t, TypeError, "argument should be bytes, buffer or ASCII string, not '{}'", value.type_name())),
+            None => Buffer::readable(t, value).map(Self::Buffer).map_err(|_| {
+                error!(t, TypeError, "argument should be bytes, buffer or ASCII string, not '{}'", value.type_name())
+            }),
         }
     }
 }
@@ -98,7 +98,10 @@ fn decode_hex(t: &Thread, digits: Ascii) -> PyResult<Ref<Bytes>> {
     let (pairs, []) = digits.as_chunks() else { raise!(t, class = Error::static_type(), "Odd-length string") };
     let mut is_valid = true;
     let bytes = Bytes::overwrite(t, pairs.len(), |out| {
-        is_valid = out.iter_mut().zip(pairs).all(|(to, &[high, low])| hex::byte_value(high, low).map(|byte| *to = byte).is_some());
+        is_valid = out
+            .iter_mut()
+            .zip(pairs)
+            .all(|(to, &[high, low])| hex::byte_value(high, low).map(|byte| *to = byte).is_some());
     })?;
     if is_valid { Ok(bytes) } else { raise!(t, class = Error::static_type(), "Non-hexadecimal digit found") }
 }
@@ -109,7 +112,11 @@ fn decode_hex(t: &Thread, digits: Ascii) -> PyResult<Ref<Bytes>> {
 #[function(BINASCII, "b2a_hex(data, sep=?, bytes_per_sep=1)")]
 #[function(BINASCII, "hexlify(data, sep=?, bytes_per_sep=1)")]
 fn encode_hex(t: &Thread, data: Buffer, separator: Option<&Value>, group: i32) -> PyResult<Ref<Bytes>> {
-    Bytes::new_as(t, Bytes::static_type(), &taipan_builtin_text::hex_with_separator(t, data.as_slice(), separator, group, false)?)
+    Bytes::new_as(
+        t,
+        Bytes::static_type(),
+        &taipan_builtin_text::hex_with_separator(t, data.as_slice(), separator, group, false)?,
+    )
 }
 
 /// Decode quoted-printable data. In a header, '_' is a space.

@@ -9,7 +9,9 @@ pub fn decode(mut text: &[u8], header: bool) -> Vec<u8> {
     loop {
         let (byte, rest) = match text {
             [] | [b'='] => return out,
-            [b'=', b'\n' | b'\r', ..] => (None, text.iter().position(|&byte| byte == b'\n').map_or(&[][..], |at| &text[at + 1..])),
+            [b'=', b'\n' | b'\r', ..] => {
+                (None, text.iter().position(|&byte| byte == b'\n').map_or(&[][..], |at| &text[at + 1..]))
+            }
             [b'=', b'=', rest @ ..] => (Some(b'='), rest),
             [b'=', high, low, rest @ ..] if let Some(byte) = hex::byte_value(*high, *low) => (Some(byte), rest),
             [b'_', rest @ ..] if header => (Some(b' '), rest),

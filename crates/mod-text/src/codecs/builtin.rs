@@ -56,10 +56,16 @@ impl Codec {
                     utf.write_mark(&mut out);
                 }
             }
-            (_, Text::Latin1(bytes)) if self == Self::Latin1 || text.is_ascii() => return Bytes::new_as(t, Bytes::static_type(), bytes),
+            (_, Text::Latin1(bytes)) if self == Self::Latin1 || text.is_ascii() => {
+                return Bytes::new_as(t, Bytes::static_type(), bytes);
+            }
             (Self::Ascii | Self::Latin1, text) if let Some(handler @ ("replace" | "ignore")) = errors => {
                 let limit = if self == Self::Ascii { 0x80 } else { 0x100 };
-                return Ok(Bytes::new(&single_byte::encode_lossily(text, limit, (handler == "replace").then_some(b'?'))));
+                return Ok(Bytes::new(&single_byte::encode_lossily(
+                    text,
+                    limit,
+                    (handler == "replace").then_some(b'?'),
+                )));
             }
             _ => {}
         }
@@ -78,7 +84,8 @@ impl Codec {
         match self {
             Self::Wide(utf, order) => {
                 let marked = order.is_none().then(|| utf.read_mark(input)).flatten();
-                let (order, start) = (order.or(marked).unwrap_or(ByteOrder::NATIVE), marked.map_or(0, |_| utf.unit_size()));
+                let (order, start) =
+                    (order.or(marked).unwrap_or(ByteOrder::NATIVE), marked.map_or(0, |_| utf.unit_size()));
                 let step = &mut |input: &[u8], at, out: &mut TextBuf| Ok(utf.decode(order, input, at, is_final, out));
                 driver::decode(t, utf.name(Some(order)), errors, input, start, step)
             }
@@ -86,11 +93,16 @@ impl Codec {
             _ if let Some(ascii) = Str::from_ascii_bytes(input) => Ok((ascii, input.len())),
             // The `email` package reads all its bytes this way.
             Self::Ascii if errors == Some("surrogateescape") => {
-                let units: Vec<u16> = input.iter().map(|&byte| u16::from(byte) | if byte.is_ascii() { 0 } else { 0xDC00 }).collect();
+                let units: Vec<u16> =
+                    input.iter().map(|&byte| u16::from(byte) | if byte.is_ascii() { 0 } else { 0xDC00 }).collect();
                 Ok((Str::try_from_text(t, Text::Ucs2(&units))?, input.len()))
             }
-            Self::Ascii => driver::decode(t, self.name(), errors, input, 0, &mut |input, at, out| Ok(single_byte::decode_ascii(input, at, out))),
-            Self::Utf8 => driver::decode(t, self.name(), errors, input, 0, &mut |input, at, out| Ok(utf8::decode(input, at, is_final, out))),
+            Self::Ascii => driver::decode(t, self.name(), errors, input, 0, &mut |input, at, out| {
+                Ok(single_byte::decode_ascii(input, at, out))
+            }),
+            Self::Utf8 => driver::decode(t, self.name(), errors, input, 0, &mut |input, at, out| {
+                Ok(utf8::decode(input, at, is_final, out))
+            }),
         }
     }
 }
@@ -177,7 +189,8 @@ fn utf32_encode(t: &Thread, text: &Str, errors: Option<&str>, order: i32) -> Enc
 
 fn decode_with_order(t: &Thread, utf: Utf, input: &[u8], errors: Option<&str>, sign: i32, is_final: bool) -> PyResult {
     let (text, used) = Codec::Wide(utf, order_from_sign(sign)).decode(t, input, errors, is_final)?;
-    let marked = utf.read_mark(input).filter(|_| sign == 0).map(|order| if order == ByteOrder::Little { -1 } else { 1 });
+    let marked =
+        utf.read_mark(input).filter(|_| sign == 0).map(|order| if order == ByteOrder::Little { -1 } else { 1 });
     Ok((text, used, marked.unwrap_or(sign)).into())
 }
 
@@ -204,5 +217,7 @@ fn utf7_encode(text: &Str, _errors: Option<&str>) -> (Ref<Bytes>, usize) {
 /// Decode UTF-7. Return the text and the number of bytes used, which omits an unfinished section unless final.
 #[function(CODECS, "utf_7_decode(data, errors=None, final=False, /)")]
 fn utf7_decode(t: &Thread, input: Buffer, errors: Option<&str>, is_final: bool) -> Decoded {
-    driver::decode(t, "utf7", errors, input.as_slice(), 0, &mut |input, at, out| Ok(utf7::decode(input, at, is_final, out)))
+    driver::decode(t, "utf7", errors, input.as_slice(), 0, &mut |input, at, out| {
+        Ok(utf7::decode(input, at, is_final, out))
+    })
 }

@@ -57,7 +57,13 @@ fn encode_one(t: &Thread, mapping: &Value, code: u32, out: &mut Vec<u8>) -> PyRe
     Ok(true)
 }
 
-fn encode_with_mapping(t: &Thread, mapping: &Value, text: Text, at: usize, out: &mut Vec<u8>) -> PyResult<codec::Encoded> {
+fn encode_with_mapping(
+    t: &Thread,
+    mapping: &Value,
+    text: Text,
+    at: usize,
+    out: &mut Vec<u8>,
+) -> PyResult<codec::Encoded> {
     for start in at..text.len() {
         if !encode_one(t, mapping, text.at(start), out)? {
             let mut end = start + 1;
@@ -89,7 +95,8 @@ fn decode_one(t: &Thread, mapping: &Value, byte: u8, out: &mut TextBuf) -> PyRes
     let text = if let Some(text) = mapped.downcast::<Str>() {
         text.as_text()
     } else if number::is_int(&mapped) {
-        let valid = number::as_i64(&mapped).and_then(|code| u32::try_from(code).ok()).filter(|&code| code <= MAX_CODE_POINT);
+        let valid =
+            number::as_i64(&mapped).and_then(|code| u32::try_from(code).ok()).filter(|&code| code <= MAX_CODE_POINT);
         code = [valid.ok_or_else(|| error!(t, TypeError, "character mapping must be in range(0x110000)"))?];
         Text::Ucs4(&code)
     } else {

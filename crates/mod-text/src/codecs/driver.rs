@@ -18,7 +18,13 @@ struct Callback<'a> {
 
 impl Callback<'_> {
     /// Returns the replacement and the position to go on from, which has not been checked.
-    fn call(&mut self, t: &Thread, class: &Type, input: impl FnOnce() -> Value, fault: &Fault) -> PyResult<(Value, isize)> {
+    fn call(
+        &mut self,
+        t: &Thread,
+        class: &Type,
+        input: impl FnOnce() -> Value,
+        fault: &Fault,
+    ) -> PyResult<(Value, isize)> {
         let handler = lookup_error(t, self.name)?;
         let exception = match &self.exception {
             Some(exception) => {
@@ -27,12 +33,20 @@ impl Callback<'_> {
                 ops::set_attribute(t, exception, intern!("reason"), &fault.reason.into())?;
                 exception
             }
-            None => self.exception.insert(ops::call(t, &class.as_value(), Args::new(&error_arguments(self.encoding, input(), fault)))?),
+            None => self.exception.insert(ops::call(
+                t,
+                &class.as_value(),
+                Args::new(&error_arguments(self.encoding, input(), fault)),
+            )?),
         };
         let is_decoding = std::ptr::eq(class, UnicodeDecodeError::static_type());
-        let is_suitable = |replacement: &Value| replacement.is_instance::<Str>() || (!is_decoding && replacement.is_instance::<Bytes>());
+        let is_suitable = |replacement: &Value| {
+            replacement.is_instance::<Str>() || (!is_decoding && replacement.is_instance::<Bytes>())
+        };
         match call!(t, &handler, exception)?.downcast().map(Tuple::as_slice) {
-            Some([replacement, position]) if is_suitable(replacement) => Ok((replacement.clone(), number::to_isize(t, position)?)),
+            Some([replacement, position]) if is_suitable(replacement) => {
+                Ok((replacement.clone(), number::to_isize(t, position)?))
+            }
             _ if is_decoding => raise!(t, TypeError, "decoding error handler must return (str, int) tuple"),
             _ => raise!(t, TypeError, "encoding error handler must return (str/bytes, int) tuple"),
         }
@@ -46,7 +60,14 @@ fn resolve_position(t: &Thread, position: isize, len: usize) -> PyResult<usize> 
 }
 
 /// Decodes `input` from `at`, and returns the text and the position reached.
-pub fn decode(t: &Thread, encoding: &str, errors: Option<&str>, input: &[u8], mut at: usize, step: &mut DecodeStep) -> PyResult<(Ref<Str>, usize)> {
+pub fn decode(
+    t: &Thread,
+    encoding: &str,
+    errors: Option<&str>,
+    input: &[u8],
+    mut at: usize,
+    step: &mut DecodeStep,
+) -> PyResult<(Ref<Str>, usize)> {
     let mut callback = Callback { name: errors.unwrap_or("strict"), encoding, exception: None };
     let handler = errors.and_then(Handler::named);
     let (mut out, mut swapped_input) = (TextBuf::new(), None::<Ref<Bytes>>);
@@ -54,7 +75,12 @@ pub fn decode(t: &Thread, encoding: &str, errors: Option<&str>, input: &[u8], mu
     loop {
         let input = swapped_input.as_deref().map_or(input, Bytes::as_slice);
         let fault = match step(input, at, &mut out)? {
-            Ok(reached) => return Ok((Str::try_from_text(t, out.as_text())?, if reached == input.len() { given_len } else { reached })),
+            Ok(reached) => {
+                return Ok((
+                    Str::try_from_text(t, out.as_text())?,
+                    if reached == input.len() { given_len } else { reached },
+                ));
+            }
             Err(fault) => fault,
         };
         let (rest, refused) = (&input[fault.range.start..], fault.range.len());
@@ -62,7 +88,8 @@ pub fn decode(t: &Thread, encoding: &str, errors: Option<&str>, input: &[u8], mu
             at = fault.range.start + skipped;
             continue;
         }
-        let (replacement, position) = callback.call(t, UnicodeDecodeError::static_type(), || Bytes::new(input).into(), &fault)?;
+        let (replacement, position) =
+            callback.call(t, UnicodeDecodeError::static_type(), || Bytes::new(input).into(), &fault)?;
         let object = handlers::object_of::<Bytes>(t, callback.exception.as_ref().expect("the call made it"))?;
         at = resolve_position(t, position, object.len())?;
         out.push_text(replacement.downcast::<Str>().expect("the call checked it").as_text());
@@ -96,7 +123,8 @@ impl Encoder<'_> {
             (replacement, at) = match handler.and_then(|handler| handler.replace_text(refused, self.encoding)) {
                 Some(replacement) => (replacement, fault.range.end),
                 None => {
-                    let (value, position) = callback.call(t, UnicodeEncodeError::static_type(), || text.to_value(), &fault)?;
+                    let (value, position) =
+                        callback.call(t, UnicodeEncodeError::static_type(), || text.to_value(), &fault)?;
                     (to_replacement(&value), resolve_position(t, position, text.len())?)
                 }
             };
@@ -110,7 +138,9 @@ impl Encoder<'_> {
     /// Returns whether the replacement was acceptable.
     fn write_replacement(&mut self, replacement: &Replacement, out: &mut Vec<u8>) -> PyResult<bool> {
         Ok(match replacement {
-            Replacement::Text(text) => (!self.needs_ascii || text.as_text().is_ascii()) && (self.step)(text.as_text(), 0, out)?.is_ok(),
+            Replacement::Text(text) => {
+                (!self.needs_ascii || text.as_text().is_ascii()) && (self.step)(text.as_text(), 0, out)?.is_ok()
+            }
             Replacement::Bytes(bytes) => {
                 out.extend(bytes);
                 bytes.len().is_multiple_of(self.unit_size)

@@ -25,7 +25,9 @@ fn warn_if_deprecated(t: &Thread, deprecated: Option<Deprecated>, prefix: &str) 
         Some(Deprecated::Unknown(byte)) => (char::from(byte).to_string(), ""),
         Some(Deprecated::Octal(value)) => (format!("{value:o}"), "octal "),
     };
-    let message = format!("{prefix}\"\\{escape}\" is an invalid {kind}escape sequence. Such sequences will not work in the future. ");
+    let message = format!(
+        "{prefix}\"\\{escape}\" is an invalid {kind}escape sequence. Such sequences will not work in the future. "
+    );
     exception::warn(t, exception::DeprecationWarning::static_type(), &message, 1)
 }
 
@@ -39,7 +41,8 @@ fn encode(text: &Str, _errors: Option<&str>) -> (Ref<Bytes>, usize) {
 #[function(CODECS, "unicode_escape_decode(data, errors=None, final=True, /)")]
 fn decode(t: &Thread, input: BytesOrStr, errors: Option<&str>, is_final: bool) -> Decoded {
     let mut deprecated = None;
-    let step = &mut |input: &[u8], at, out: &mut TextBuf| Ok(backslash::decode(input, at, is_final, out, &mut deprecated));
+    let step =
+        &mut |input: &[u8], at, out: &mut TextBuf| Ok(backslash::decode(input, at, is_final, out, &mut deprecated));
     let decoded = driver::decode(t, "unicodeescape", errors, input.0.as_slice(), 0, step)?;
     warn_if_deprecated(t, deprecated, "").map(|()| decoded)
 }

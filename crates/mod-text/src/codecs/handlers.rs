@@ -79,25 +79,29 @@ fn handle(t: &Thread, handler: Handler, error: &Value) -> PyResult<(Value, usize
         Handler::SurrogatePass => typed_attribute::<Str>(t, error, intern!("encoding")).map(|name| name.to_string()),
         _ => Ok(String::new()),
     };
-    let outcome = if error.is_instance::<UnicodeEncodeError>() || (translates && error.is_instance::<UnicodeTranslateError>()) {
-        let text = object_of::<Str>(t, error)?;
-        let Range { start, end } = bounds_of(t, error, text.len())?;
-        let refused = text.as_text().slice(start..end.max(start));
-        let replacement: Option<Value> = match handler.replace_text(refused, &encoding()?) {
-            _ if handler == Handler::Replace && error.is_instance::<UnicodeTranslateError>() => Some("\u{FFFD}".repeat(refused.len()).into()),
-            Some(Replacement::Text(text)) => Some(text.into()),
-            Some(Replacement::Bytes(bytes)) => Some(Bytes::new(&bytes).into()),
-            None => None,
+    let outcome =
+        if error.is_instance::<UnicodeEncodeError>() || (translates && error.is_instance::<UnicodeTranslateError>()) {
+            let text = object_of::<Str>(t, error)?;
+            let Range { start, end } = bounds_of(t, error, text.len())?;
+            let refused = text.as_text().slice(start..end.max(start));
+            let replacement: Option<Value> = match handler.replace_text(refused, &encoding()?) {
+                _ if handler == Handler::Replace && error.is_instance::<UnicodeTranslateError>() => {
+                    Some("\u{FFFD}".repeat(refused.len()).into())
+                }
+                Some(Replacement::Text(text)) => Some(text.into()),
+                Some(Replacement::Bytes(bytes)) => Some(Bytes::new(&bytes).into()),
+                None => None,
+            };
+            replacement.map(|replacement| (replacement, end))
+        } else if handler.decodes() && error.is_instance::<UnicodeDecodeError>() {
+            let (bytes, mut out) = (object_of::<Bytes>(t, error)?, TextBuf::new());
+            let Range { start, end } = bounds_of(t, error, bytes.len())?;
+            let skipped =
+                handler.replace_bytes(&bytes.as_slice()[start..], end.saturating_sub(start), &encoding()?, &mut out);
+            skipped.map(|skipped| (out.into(), if translates { end } else { start + skipped }))
+        } else {
+            raise!(t, TypeError, "don't know how to handle {} in error callback", error.class().full_name());
         };
-        replacement.map(|replacement| (replacement, end))
-    } else if handler.decodes() && error.is_instance::<UnicodeDecodeError>() {
-        let (bytes, mut out) = (object_of::<Bytes>(t, error)?, TextBuf::new());
-        let Range { start, end } = bounds_of(t, error, bytes.len())?;
-        let skipped = handler.replace_bytes(&bytes.as_slice()[start..], end.saturating_sub(start), &encoding()?, &mut out);
-        skipped.map(|skipped| (out.into(), if translates { end } else { start + skipped }))
-    } else {
-        raise!(t, TypeError, "don't know how to handle {} in error callback", error.class().full_name());
-    };
     outcome.ok_or_else(|| exception::raise_object(t, error))
 }
 

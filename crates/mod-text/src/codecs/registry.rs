@@ -5,8 +5,8 @@ use super::builtin::Codec;
 use std::cell::{Cell, LazyCell};
 use taipan_core::buffer::MemoryView;
 use taipan_core::import;
-use taipan_core::str::codec::{DECODE, ENCODE, LOOKUP_TEXT_CODEC};
 use taipan_core::prelude::*;
+use taipan_core::str::codec::{DECODE, ENCODE, LOOKUP_TEXT_CODEC};
 
 struct Registry {
     search_functions: Ref<List>,
@@ -16,8 +16,11 @@ struct Registry {
     is_primed: Cell<bool>,
 }
 
-static REGISTRY: Global<LazyCell<Registry>> =
-    Global::new(LazyCell::new(|| Registry { search_functions: List::new(), found: Dict::new(), is_primed: Cell::new(false) }));
+static REGISTRY: Global<LazyCell<Registry>> = Global::new(LazyCell::new(|| Registry {
+    search_functions: List::new(),
+    found: Dict::new(),
+    is_primed: Cell::new(false),
+}));
 
 fn prime(t: &Thread) -> PyResult<()> {
     if !REGISTRY.is_primed.get() {
@@ -29,7 +32,10 @@ fn prime(t: &Thread) -> PyResult<()> {
 
 /// Lower case, with one underscore for each inner run of punctuation.
 pub fn normalized(encoding: &str) -> impl Iterator<Item = u8> {
-    let words = encoding.as_bytes().split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'.').filter(|word| !word.is_empty());
+    let words = encoding
+        .as_bytes()
+        .split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'.')
+        .filter(|word| !word.is_empty());
     words.flat_map(|word| b"_".iter().chain(word)).skip(1).map(u8::to_ascii_lowercase)
 }
 
@@ -84,7 +90,9 @@ fn lookup_text(t: &Thread, encoding: &str, alternative: Option<&str>) -> PyResul
         (None, _) => Ok(info),
         (Some(is_text), _) if ops::truth(t, &is_text)? => Ok(info),
         (_, None) => raise!(t, LookupError, "'{encoding}' is not a text encoding"),
-        (_, Some(function)) => raise!(t, LookupError, "'{encoding}' is not a text encoding; use {function} to handle arbitrary codecs"),
+        (_, Some(function)) => {
+            raise!(t, LookupError, "'{encoding}' is not a text encoding; use {function} to handle arbitrary codecs")
+        }
     }
 }
 
@@ -100,7 +108,14 @@ enum Direction {
     Decode = 1,
 }
 
-fn run(t: &Thread, info: &Tuple, direction: Direction, input: &Value, encoding: &str, errors: Option<&str>) -> PyResult {
+fn run(
+    t: &Thread,
+    info: &Tuple,
+    direction: Direction,
+    input: &Value,
+    encoding: &str,
+    errors: Option<&str>,
+) -> PyResult {
     let function = &info.as_slice()[direction as usize];
     let result = errors.map_or_else(|| call!(t, function, input), |errors| call!(t, function, input, errors));
     let activity = if direction == Direction::Encode { "encoding" } else { "decoding" };
@@ -132,7 +147,9 @@ fn encode_text(t: &Thread, text: &Str, encoding: &str, errors: Option<&str>) -> 
     let info = lookup_text(t, encoding, Some("codecs.encode()"))?;
     let output = run(t, &info, Direction::Encode, &text.as_value(), encoding, errors)?;
     if let Some(array) = output.downcast::<ByteArray>() {
-        let message = format!("encoder {encoding} returned bytearray instead of bytes; use codecs.encode() to encode to arbitrary types");
+        let message = format!(
+            "encoder {encoding} returned bytearray instead of bytes; use codecs.encode() to encode to arbitrary types"
+        );
         exception::warn(t, exception::RuntimeWarning::static_type(), &message, 1)?;
         return Ok(Bytes::new(&array.view()));
     }
@@ -152,6 +169,10 @@ fn decode_text(t: &Thread, bytes: &[u8], encoding: &str, errors: Option<&str>) -
     let input = MemoryView::of(t, &Bytes::new_as(t, Bytes::static_type(), bytes)?.as_value())?;
     run(t, &info, Direction::Decode, &input.as_value(), encoding, errors)?.into_ref().map_err(|output| {
         let given = output.type_name();
-        error!(t, TypeError, "'{encoding}' decoder returned '{given}' instead of 'str'; use codecs.decode() to decode to arbitrary types")
+        error!(
+            t,
+            TypeError,
+            "'{encoding}' decoder returned '{given}' instead of 'str'; use codecs.decode() to decode to arbitrary types"
+        )
     })
 }

@@ -47,12 +47,20 @@ impl Settings<'_> {
             Some(text) => format!("a string of length {}", text.len()),
             None => value.class().full_name(),
         };
-        raise!(self.t, TypeError, "\"{name}\" must be a unicode character{}, not {found}", if may_be_none { " or None" } else { "" })
+        raise!(
+            self.t,
+            TypeError,
+            "\"{name}\" must be a unicode character{}, not {found}",
+            if may_be_none { " or None" } else { "" }
+        )
     }
 
     fn terminator(&self, given: Option<&Value>) -> PyResult<Ref<Str>> {
-        let refuse = |value: Value| error!(self.t, TypeError, "\"lineterminator\" must be a string, not {}", value.class().full_name());
-        self.get("lineterminator", given)?.map_or_else(|| Ok(Str::new("\r\n")), |value| value.into_ref().map_err(refuse))
+        let refuse = |value: Value| {
+            error!(self.t, TypeError, "\"lineterminator\" must be a string, not {}", value.class().full_name())
+        };
+        self.get("lineterminator", given)?
+            .map_or_else(|| Ok(Str::new("\r\n")), |value| value.into_ref().map_err(refuse))
     }
 
     fn quoting(&self, given: Option<&Value>) -> PyResult<Option<Quoting>> {
@@ -67,7 +75,11 @@ impl Settings<'_> {
     }
 }
 
-#[slot(Dialect, new, "Dialect(dialect=?, delimiter=?, doublequote=?, escapechar=?, lineterminator=?, quotechar=?, quoting=?, skipinitialspace=?, strict=?)")]
+#[slot(
+    Dialect,
+    new,
+    "Dialect(dialect=?, delimiter=?, doublequote=?, escapechar=?, lineterminator=?, quotechar=?, quoting=?, skipinitialspace=?, strict=?)"
+)]
 #[expect(clippy::too_many_arguments, reason = "the signature is Python's")]
 fn new(
     t: &Thread,
@@ -82,9 +94,12 @@ fn new(
     skip_initial_space: Option<&Value>,
     strict: Option<&Value>,
 ) -> PyResult<Ref<Dialect>> {
-    let base = base.map(|base| if base.is_instance::<Str>() { get_dialect(t, base) } else { Ok(base.clone()) }).transpose()?;
+    let base =
+        base.map(|base| if base.is_instance::<Str>() { get_dialect(t, base) } else { Ok(base.clone()) }).transpose()?;
     let overrides = [delimiter, double_quote, escape, terminator, quote, quoting, skip_initial_space, strict];
-    if let Some(same) = base.as_ref().and_then(Value::downcast::<Dialect>).filter(|_| overrides.iter().all(Option::is_none)) {
+    if let Some(same) =
+        base.as_ref().and_then(Value::downcast::<Dialect>).filter(|_| overrides.iter().all(Option::is_none))
+    {
         return Ok(same.to_ref());
     }
     let settings = Settings { t, base: base.as_ref() };
@@ -122,10 +137,18 @@ fn check_unambiguous(t: &Thread, syntax: Syntax, terminator: Text) -> PyResult<(
 }
 
 /// The first argument of `function`, and the means to make the dialect that the others describe.
-pub fn split_arguments<'a>(t: &'a Thread, function: &str, args: Args<'a>) -> PyResult<(&'a Value, impl FnOnce() -> PyResult<Ref<Dialect>>)> {
+pub fn split_arguments<'a>(
+    t: &'a Thread,
+    function: &str,
+    args: Args<'a>,
+) -> PyResult<(&'a Value, impl FnOnce() -> PyResult<Ref<Dialect>>)> {
     Args::new(args.positional()).between(t, function, 1, 2)?;
     let (first, rest) = args.split_first().expect("there is at least one");
-    let make = move || Ok(ops::call(t, &Dialect::static_type().as_value(), rest)?.into_ref().expect("the class makes its own instances"));
+    let make = move || {
+        Ok(ops::call(t, &Dialect::static_type().as_value(), rest)?
+            .into_ref()
+            .expect("the class makes its own instances"))
+    };
     Ok((first, make))
 }
 

@@ -62,7 +62,14 @@ struct Reader {
 fn reader(t: &Thread, args: Args) -> PyResult<Ref<Reader>> {
     let (lines, dialect) = dialect::split_arguments(t, "reader", args)?;
     let lines = ops::iter(t, lines)?;
-    Ok(Reader { header: Header::new(), dialect: dialect()?, lines, lines_read: Cell::new(0), records_read: Cell::new(0) }.allocate())
+    Ok(Reader {
+        header: Header::new(),
+        dialect: dialect()?,
+        lines,
+        lines_read: Cell::new(0),
+        records_read: Cell::new(0),
+    }
+    .allocate())
 }
 
 #[getter(Reader, "dialect")]
@@ -86,7 +93,13 @@ impl Reader {
         let records_read = self.records_read.get();
         let Some(line) = ops::next(t, &self.lines)? else { return Ok(None) };
         let line = line.into_ref().map_err(|line| {
-            csv_error(t, format_args!("iterator should return strings, not {} (the file should be opened in text mode)", line.type_name()))
+            csv_error(
+                t,
+                format_args!(
+                    "iterator should return strings, not {} (the file should be opened in text mode)",
+                    line.type_name()
+                ),
+            )
         })?;
         if self.records_read.get() != records_read {
             return Err(csv_error(t, "iterator has already advanced the reader"));
@@ -99,14 +112,17 @@ impl Reader {
         let syntax = self.dialect.syntax;
         match error {
             parser::Error::Refused => Raised,
-            parser::Error::FieldTooLong => csv_error(t, format_args!("field larger than field limit ({})", FIELD_LIMIT.get())),
+            parser::Error::FieldTooLong => {
+                csv_error(t, format_args!("field larger than field limit ({})", FIELD_LIMIT.get()))
+            }
             parser::Error::TextAfterQuote => {
                 let [delimiter, quote] = [syntax.delimiter, syntax.quote.unwrap_or_default()].map(Str::from_code_point);
                 csv_error(t, format_args!("'{delimiter}' expected after '{quote}'"))
             }
-            parser::Error::TextAfterLineBreak => {
-                csv_error(t, "new-line character seen in unquoted field - do you need to open the file with newline=''?")
-            }
+            parser::Error::TextAfterLineBreak => csv_error(
+                t,
+                "new-line character seen in unquoted field - do you need to open the file with newline=''?",
+            ),
         }
     }
 }
@@ -176,7 +192,8 @@ fn write_row(t: &Thread, this: &Writer, row: &Value) -> PyResult {
             Quoting::NotNull => !field.is_none(),
             Quoting::Minimal | Quoting::None => false,
         };
-        let text = (!field.is_none()).then(|| field.into_ref::<Str>().or_else(|field| ops::str(t, &field))).transpose()?;
+        let text =
+            (!field.is_none()).then(|| field.into_ref::<Str>().or_else(|field| ops::str(t, &field))).transpose()?;
         record.push(text.as_deref().map(Str::as_text), quoted).map_err(|message| csv_error(t, message))?;
     }
     call!(t, &this.write, record.finish().map_err(|message| csv_error(t, message))?)

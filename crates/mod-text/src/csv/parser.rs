@@ -89,7 +89,10 @@ impl<'a> Parser<'a> {
                 continue;
             }
             self.check_room(run.len())?;
-            if self.state != State::Quoted && self.field.is_empty() && rest.first().is_some_and(|next| next.code() == delimiter) {
+            if self.state != State::Quoted
+                && self.field.is_empty()
+                && rest.first().is_some_and(|next| next.code() == delimiter)
+            {
                 (self.sink)(U::text(run), std::mem::take(&mut self.quoted))?;
                 (self.state, units) = (State::FieldStart, &rest[1..]);
             } else {

@@ -19,7 +19,14 @@ pub struct Record<'a> {
 impl<'a> Record<'a> {
     pub fn new(syntax: Syntax, terminator: Text<'a>) -> Self {
         let unusual_terminator = (!terminator.chars().all(is_line_break)).then_some(terminator);
-        Self { syntax, terminator, unusual_terminator, line: TextBuf::with_capacity(128), fields: 0, last_was_null: false }
+        Self {
+            syntax,
+            terminator,
+            unusual_terminator,
+            line: TextBuf::with_capacity(128),
+            fields: 0,
+            last_was_null: false,
+        }
     }
 
     #[inline]
@@ -42,7 +49,8 @@ impl<'a> Record<'a> {
 
     /// `None` is a null field.
     pub fn push(&mut self, field: Option<Text<'_>>, mut quoted: bool) -> Result<(), Unwritable> {
-        let (Syntax { delimiter, quote, escape, skip_initial_space, .. }, text) = (self.syntax, field.unwrap_or(Text::EMPTY));
+        let (Syntax { delimiter, quote, escape, skip_initial_space, .. }, text) =
+            (self.syntax, field.unwrap_or(Text::EMPTY));
         self.last_was_null = field.is_none();
         if text.is_empty() && delimiter == SPACE && skip_initial_space {
             if !self.can_quote_empty() {

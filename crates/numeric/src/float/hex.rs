@@ -57,7 +57,11 @@ fn finite_from_hex(text: &[u8]) -> Result<f64> {
         exponent -= 4 * i64::from(after_point);
     }
     let value = compose(mantissa, exponent);
-    if value.is_finite() { Ok(value) } else { Err(Error::Overflow("hexadecimal value too large to represent as a float")) }
+    if value.is_finite() {
+        Ok(value)
+    } else {
+        Err(Error::Overflow("hexadecimal value too large to represent as a float"))
+    }
 }
 
 /// Saturates far beyond anything that the digits of a string could make up for.

@@ -1,8 +1,8 @@
 //! Borrowed integers as floats, bytes and digits.
 
 use super::Limbs;
-use dashu_int::ops::DivRem;
 use crate::{BigUint, Error, Result, float};
+use dashu_int::ops::DivRem;
 
 impl Limbs<'_> {
     /// The magnitude's leading 64 bits, the last of them set if any bit below is, and the power of two that scales them.
@@ -58,7 +58,11 @@ impl Limbs<'_> {
         let mut text = std::mem::take(out).into_bytes();
         let start = text.len();
         // Hexadecimal gets a copy of the loop with its shifts known.
-        if bits == 4 { self.push_digits(&mut text, 4) } else { self.push_digits(&mut text, bits.into()) }
+        if bits == 4 {
+            self.push_digits(&mut text, 4)
+        } else {
+            self.push_digits(&mut text, bits.into())
+        }
         text[start..].iter_mut().for_each(|digit| *digit += if *digit < 10 { b'0' } else { b'a' - 10 });
         *out = String::from_utf8(text).expect("digits are ASCII");
     }

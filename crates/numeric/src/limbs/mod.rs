@@ -270,7 +270,11 @@ pub fn shr(value: Limbs<'_>, count: u64, out: &mut [u64]) -> bool {
     let (kept, bits) = (&value.magnitude[value.magnitude.len() - out.len()..], count % 64);
     if let [lower @ .., top] = out {
         // Shifting in two steps allows for a count of zero, and vectorises.
-        lower.iter_mut().zip(kept).zip(&kept[1..]).for_each(|((slot, low), high)| *slot = low >> bits | high << 1 << (63 - bits));
+        lower
+            .iter_mut()
+            .zip(kept)
+            .zip(&kept[1..])
+            .for_each(|((slot, low), high)| *slot = low >> bits | high << 1 << (63 - bits));
         *top = kept[lower.len()] >> bits;
     }
     false

@@ -107,7 +107,8 @@ impl<'a> Parser<'a> {
         if let Kind::LeftParen | Kind::LeftBracket = first {
             let opening = self.here();
             let atom = self.atom()?;
-            let is_display = matches!(atom.kind, ExprKind::List { .. } | ExprKind::Tuple { .. } | ExprKind::GeneratorExp { .. });
+            let is_display =
+                matches!(atom.kind, ExprKind::List { .. } | ExprKind::Tuple { .. } | ExprKind::GeneratorExp { .. });
             require(!is_display || (atom.span.line, atom.span.col) != (opening.line, opening.col))?;
             self.position = start;
         }
@@ -119,13 +120,19 @@ impl<'a> Parser<'a> {
         if is_name {
             return Err(self.error(left.span.to(right.span), EQUAL_FOR_COMPARISON));
         }
-        Err(self.error(left.span, format!("cannot assign to {} here. Maybe you meant '==' instead of '='?", noun_for(left))))
+        Err(self.error(
+            left.span,
+            format!("cannot assign to {} here. Maybe you meant '==' instead of '='?", noun_for(left)),
+        ))
     }
 
     /// `a + not b`
     pub fn misplaced_not(&mut self) -> Parsed<()> {
         use Kind::{At, DoubleSlash, Minus, Percent, Plus, Slash, Star, Tilde};
-        require(self.position > 0 && matches!(self.previous().kind, Plus | Minus | Tilde | Star | Slash | Percent | DoubleSlash | At))?;
+        require(
+            self.position > 0
+                && matches!(self.previous().kind, Plus | Minus | Tilde | Star | Slash | Percent | DoubleSlash | At),
+        )?;
         let not = self.advance();
         let operand = self.operators(Precedence::Not)?;
         Err(self.error(not.to(operand.span), "'not' after an operator must be parenthesized"))

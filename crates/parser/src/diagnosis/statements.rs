@@ -18,7 +18,9 @@ pub(crate) enum Targets {
 /// The first part of `node` that cannot be a target.
 fn offending_part<'a>(node: Node<'a>, targets: Targets) -> Option<Node<'a>> {
     match node.kind {
-        ExprKind::List { elts, .. } | ExprKind::Tuple { elts, .. } => elts.iter().find_map(|item| offending_part(item, targets)),
+        ExprKind::List { elts, .. } | ExprKind::Tuple { elts, .. } => {
+            elts.iter().find_map(|item| offending_part(item, targets))
+        }
         ExprKind::Starred { value, .. } if targets != Targets::Deleted => offending_part(value, targets),
         ExprKind::Compare { left, ops, .. } if targets == Targets::Loop => {
             offending_part(left, targets).filter(|_| ops[0] == CmpOp::In)
@@ -54,7 +56,8 @@ impl<'a> Parser<'a> {
         require(augmented_operator(self.peek()).is_some())?;
         self.advance();
         self.assigned_value()?;
-        Err(self.error(target.span, format!("'{}' is an illegal expression for augmented assignment", noun_for(target))))
+        Err(self
+            .error(target.span, format!("'{}' is an illegal expression for augmented assignment", noun_for(target))))
     }
 
     /// `a, b: int` and `f(): int`

@@ -72,7 +72,10 @@ impl<'a> Parser<'a> {
             {
                 let generators = parser.comprehension_clauses()?;
                 parser.expect(Kind::RightParen)?;
-                return Ok((std::slice::from_ref(parser.node(start, ExprKind::GeneratorExp { elt, generators })), &[][..]));
+                return Ok((
+                    std::slice::from_ref(parser.node(start, ExprKind::GeneratorExp { elt, generators })),
+                    &[][..],
+                ));
             }
             parser.eat(Kind::Comma);
             parser.expect(Kind::RightParen)?;

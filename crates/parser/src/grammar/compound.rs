@@ -169,9 +169,11 @@ impl<'a> Parser<'a> {
         let context_expr = self.expression()?;
         let target = |parser: &mut Self| {
             let target = parser.star_primary().and_then(|target| parser.stored(target))?;
-            require(matches!(parser.peek(), Kind::Comma | Kind::RightParen | Kind::Colon | Kind::Newline)).map(|()| target)
+            require(matches!(parser.peek(), Kind::Comma | Kind::RightParen | Kind::Colon | Kind::Newline))
+                .map(|()| target)
         };
-        let optional_vars = self.after(Kind::As, |parser| parser.or_diagnose(target, Self::unassignable_with_target))?;
+        let optional_vars =
+            self.after(Kind::As, |parser| parser.or_diagnose(target, Self::unassignable_with_target))?;
         Ok(WithItem { context_expr, optional_vars })
     }
 

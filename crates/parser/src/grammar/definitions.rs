@@ -23,7 +23,8 @@ impl<'a> Parser<'a> {
         let header = self.advance();
         let name = self.name()?;
         let type_params = self.type_parameters()?;
-        let (bases, keywords) = if self.peek() == Kind::LeftParen { self.argument_list(false)? } else { (&[][..], &[][..]) };
+        let (bases, keywords) =
+            if self.peek() == Kind::LeftParen { self.argument_list(false)? } else { (&[][..], &[][..]) };
         self.colon()?;
         let body = self.block("class definition", header)?;
         Ok(StmtKind::ClassDef { name, bases, keywords, body, decorator_list, type_params })
@@ -94,7 +95,8 @@ impl<'a> Parser<'a> {
             let class = if first == Kind::Star { "TypeVarTuple" } else { "ParamSpec" };
             return Err(self.error_from(colon, format!("cannot use {what} with {class}")));
         }
-        let default_value = self.after(Kind::Equal, if first == Kind::Star { Self::star_expression } else { Self::expression })?;
+        let default_value =
+            self.after(Kind::Equal, if first == Kind::Star { Self::star_expression } else { Self::expression })?;
         if default_value.is_some() {
             self.needs_version(13, "Type parameter defaults are")?;
         }

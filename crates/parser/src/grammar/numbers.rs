@@ -25,7 +25,9 @@ impl<'a> Parser<'a> {
             [b'0', b'x' | b'X', ..] => self.integer(&text[2..], 16, span)?,
             [b'0', b'o' | b'O', ..] => self.integer(&text[2..], 8, span)?,
             [b'0', b'b' | b'B', ..] => self.integer(&text[2..], 2, span)?,
-            [.., b'j' | b'J'] => Constant::Complex { real: 0.0, imag: text[..text.len() - 1].parse().expect(WELL_FORMED) },
+            [.., b'j' | b'J'] => {
+                Constant::Complex { real: 0.0, imag: text[..text.len() - 1].parse().expect(WELL_FORMED) }
+            }
             digits if digits.iter().all(u8::is_ascii_digit) => self.integer(&text, 10, span)?,
             _ => Constant::Float(text.parse().expect(WELL_FORMED)),
         };

@@ -40,8 +40,15 @@ fn infix(kind: Kind) -> Option<(Infix, Precedence, Precedence)> {
     Some(match kind {
         Kind::Or => (Infix::Boolean(BoolOp::Or), Or, And),
         Kind::And => (Infix::Boolean(BoolOp::And), And, Not),
-        Kind::EqualEqual | Kind::NotEqual | Kind::Less | Kind::LessEqual | Kind::Greater | Kind::GreaterEqual
-        | Kind::In | Kind::Not | Kind::Is => (Infix::Comparison, Comparison, BitOr),
+        Kind::EqualEqual
+        | Kind::NotEqual
+        | Kind::Less
+        | Kind::LessEqual
+        | Kind::Greater
+        | Kind::GreaterEqual
+        | Kind::In
+        | Kind::Not
+        | Kind::Is => (Infix::Comparison, Comparison, BitOr),
         Kind::Bar => binary(Operator::BitOr, BitOr, BitXor),
         Kind::Caret => binary(Operator::BitXor, BitXor, BitAnd),
         Kind::Ampersand => binary(Operator::BitAnd, BitAnd, Shift),
@@ -231,21 +238,28 @@ impl<'a> Parser<'a> {
     fn comparison_chain(&mut self, start: Span, left: Node<'a>) -> Parsed<Node<'a>> {
         let mut ops = SmallVec::<[CmpOp; 8]>::new();
         let mut comparators = Nodes::new();
-        while let Some((op, right)) = self.attempt(|parser| Ok((parser.comparison_operator()?, parser.bitwise_or()?)))? {
+        while let Some((op, right)) =
+            self.attempt(|parser| Ok((parser.comparison_operator()?, parser.bitwise_or()?)))?
+        {
             ops.push(op);
             comparators.push(right);
         }
         if ops.is_empty() {
             return Err(Stop::Mismatch);
         }
-        Ok(self.node(start, ExprKind::Compare { left, ops: self.slice(&ops), comparators: self.expressions_of(&comparators) }))
+        Ok(self.node(
+            start,
+            ExprKind::Compare { left, ops: self.slice(&ops), comparators: self.expressions_of(&comparators) },
+        ))
     }
 
     fn comparison_operator(&mut self) -> Parsed<CmpOp> {
         let op = match self.peek() {
             Kind::EqualEqual => CmpOp::Eq,
             Kind::NotEqual => match (self.text(self.token()), self.options.barry_as_flufl) {
-                ("<>", false) => return Err(self.error_at_furthest("invalid syntax.  Maybe you meant '!=' instead of '<>'?")),
+                ("<>", false) => {
+                    return Err(self.error_at_furthest("invalid syntax.  Maybe you meant '!=' instead of '<>'?"));
+                }
                 ("!=", true) => return Err(self.error_at_furthest("with Barry as BDFL, use '<>' instead of '!='")),
                 _ => CmpOp::NotEq,
             },

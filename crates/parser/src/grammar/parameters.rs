@@ -98,7 +98,11 @@ impl<'a> Parser<'a> {
         self.expression().map(Some)
     }
 
-    pub fn parameter(&mut self, signature: Signature, annotation: fn(&mut Self) -> Parsed<Node<'a>>) -> Parsed<Arg<'a>> {
+    pub fn parameter(
+        &mut self,
+        signature: Signature,
+        annotation: fn(&mut Self) -> Parsed<Node<'a>>,
+    ) -> Parsed<Arg<'a>> {
         let start = self.here();
         let arg = self.name()?;
         let annotation = if signature == Signature::Function { self.after(Kind::Colon, annotation)? } else { None };
@@ -150,7 +154,9 @@ impl<'a> Parser<'a> {
         match (self.peek(), signature) {
             (Kind::RightParen | Kind::DoubleStar, Signature::Function) => Err(self.hint(star, NOTHING_NAMED)),
             (Kind::Colon | Kind::DoubleStar, Signature::Lambda) => Err(self.hint_at_furthest(NOTHING_NAMED)),
-            (Kind::TypeComment, Signature::Function) => Err(self.hint_at_furthest("bare * has associated type comment")),
+            (Kind::TypeComment, Signature::Function) => {
+                Err(self.hint_at_furthest("bare * has associated type comment"))
+            }
             _ => Ok(()),
         }
     }

@@ -1,6 +1,8 @@
 //! The `match` statement.
 
-use taipan_ast::{Constant, ExprContext, ExprKind, MatchCase, Name, Operator, Pattern, PatternKind, Span, StmtKind, UnaryOp};
+use taipan_ast::{
+    Constant, ExprContext, ExprKind, MatchCase, Name, Operator, Pattern, PatternKind, Span, StmtKind, UnaryOp,
+};
 
 use super::atoms::is_starred;
 use super::operators::Nodes;
@@ -93,7 +95,8 @@ impl<'a> Parser<'a> {
             let target = parser.expression()?;
             Err(parser.error(target.span, format!("cannot use {} as pattern target", noun_for(target))))
         })?;
-        Ok(self.pattern_since(start, PatternKind::MatchAs { pattern: Some(self.arena.alloc(pattern)), name: Some(name) }))
+        Ok(self
+            .pattern_since(start, PatternKind::MatchAs { pattern: Some(self.arena.alloc(pattern)), name: Some(name) }))
     }
 
     fn closed_pattern(&mut self) -> Parsed<Pattern<'a>> {
@@ -113,9 +116,10 @@ impl<'a> Parser<'a> {
                 value => PatternKind::MatchValue { value },
             },
             _ => match self.literal_value()? {
-                &taipan_ast::Expr { kind: ExprKind::Constant { value: value @ (Constant::None | Constant::Bool(_)), .. }, .. } => {
-                    PatternKind::MatchSingleton { value }
-                }
+                &taipan_ast::Expr {
+                    kind: ExprKind::Constant { value: value @ (Constant::None | Constant::Bool(_)), .. },
+                    ..
+                } => PatternKind::MatchSingleton { value },
                 value => PatternKind::MatchValue { value },
             },
         };
@@ -133,7 +137,9 @@ impl<'a> Parser<'a> {
 
     fn literal_value(&mut self) -> Parsed<Node<'a>> {
         match self.peek() {
-            Kind::None | Kind::True | Kind::False | Kind::String | Kind::FStringStart | Kind::TStringStart => self.atom(),
+            Kind::None | Kind::True | Kind::False | Kind::String | Kind::FStringStart | Kind::TStringStart => {
+                self.atom()
+            }
             _ => self.signed_number(),
         }
     }
@@ -144,7 +150,8 @@ impl<'a> Parser<'a> {
         let start = self.here();
         let is_negative = self.eat(Kind::Minus);
         let operand = self.number()?;
-        let left = if is_negative { self.node(start, ExprKind::UnaryOp { op: UnaryOp::USub, operand }) } else { operand };
+        let left =
+            if is_negative { self.node(start, ExprKind::UnaryOp { op: UnaryOp::USub, operand }) } else { operand };
         let op = match self.peek() {
             Kind::Plus => Operator::Add,
             Kind::Minus => Operator::Sub,
@@ -168,7 +175,11 @@ impl<'a> Parser<'a> {
             if self.eat(Kind::DoubleStar) {
                 rest = Some(self.capture()?);
             } else {
-                keys.push(if self.at_pair(Kind::Name, Kind::Dot) { self.dotted_value()? } else { self.literal_value()? });
+                keys.push(if self.at_pair(Kind::Name, Kind::Dot) {
+                    self.dotted_value()?
+                } else {
+                    self.literal_value()?
+                });
                 self.expect(Kind::Colon)?;
                 patterns.push(self.pattern()?);
             }
@@ -193,7 +204,10 @@ impl<'a> Parser<'a> {
             } else {
                 self.diagnose(|parser| {
                     let late = parser.separated(Kind::Comma, Self::pattern)?;
-                    Err(parser.error(late[0].span.to(late[late.len() - 1].span), "positional patterns follow keyword patterns"))
+                    Err(parser.error(
+                        late[0].span.to(late[late.len() - 1].span),
+                        "positional patterns follow keyword patterns",
+                    ))
                 })?;
                 return Err(Stop::Mismatch);
             }

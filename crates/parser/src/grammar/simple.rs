@@ -62,7 +62,10 @@ impl<'a> Parser<'a> {
             Kind::Raise => {
                 self.advance();
                 let exc = self.attempt(Self::expression)?;
-                Ok(StmtKind::Raise { exc, cause: if exc.is_some() { self.after(Kind::From, Self::expression)? } else { None } })
+                Ok(StmtKind::Raise {
+                    exc,
+                    cause: if exc.is_some() { self.after(Kind::From, Self::expression)? } else { None },
+                })
             }
             Kind::Assert => {
                 self.advance();

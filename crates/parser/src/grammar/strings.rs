@@ -105,7 +105,8 @@ impl<'a> Parser<'a> {
         } else {
             (Constant::Str(self.decode(body, Literal::Str, has(b'r'))?), Flavor::Text)
         };
-        pieces.push(Expr { kind: ExprKind::Constant { value, kind: (prefix == b"u").then_some("u") }, span: token.span });
+        pieces
+            .push(Expr { kind: ExprKind::Constant { value, kind: (prefix == b"u").then_some("u") }, span: token.span });
         Ok(flavor)
     }
 
@@ -121,7 +122,8 @@ impl<'a> Parser<'a> {
             _ => self.error_at_end_of_string(message),
         })?;
         // The lexer has warned of an escaped brace in an f-string.
-        let is_new = |escaped: &Range<usize>| token.kind == Kind::String || !matches!(&text[escaped.clone()], "{" | "}");
+        let is_new =
+            |escaped: &Range<usize>| token.kind == Kind::String || !matches!(&text[escaped.clone()], "{" | "}");
         if let Some(escaped) = unescaped.first_invalid.filter(is_new)
             && self.position > self.warned_until
         {
@@ -152,7 +154,11 @@ impl<'a> Parser<'a> {
             Some((_, on_its_line)) => on_its_line.len() as i32,
             None => token.span.col + before.len() as i32,
         };
-        self.warnings.push(Warning { message, message_as_error, span: Span { line, col, end_line: line, end_col: col + 2 } });
+        self.warnings.push(Warning {
+            message,
+            message_as_error,
+            span: Span { line, col, end_line: line, end_col: col + 2 },
+        });
     }
 
     fn text_and_fields(&mut self, style: Style, interpolates: bool, pieces: &mut Pieces<'a>) -> Parsed<()> {
@@ -191,7 +197,12 @@ impl<'a> Parser<'a> {
         }
         let kind = if interpolates {
             let code = if shows_source { code.rsplit_once('=').map_or(code, |(before, _)| before) } else { code };
-            ExprKind::Interpolation { value, str: self.arena.alloc(Constant::Str(code.as_bytes())), conversion, format_spec }
+            ExprKind::Interpolation {
+                value,
+                str: self.arena.alloc(Constant::Str(code.as_bytes())),
+                conversion,
+                format_spec,
+            }
         } else {
             ExprKind::FormattedValue { value, conversion, format_spec }
         };
@@ -225,10 +236,13 @@ impl<'a> Parser<'a> {
                 Err(self.hint(span, format!("{letter}-string: missing conversion character")))
             }
             Err(_) => Err(self.hint(span, format!("{letter}-string: invalid conversion character"))),
-            Ok(_) if (span.line, span.col) != (mark.line, mark.end_col) => Err(self.error(mark.to(span), too_far.to_string())),
+            Ok(_) if (span.line, span.col) != (mark.line, mark.end_col) => {
+                Err(self.error(mark.to(span), too_far.to_string()))
+            }
             Ok(name @ ("s" | "r" | "a")) => Ok(Some(name.as_bytes()[0].into())),
             Ok(name) => {
-                let message = format!("{letter}-string: invalid conversion character '{name}': expected 's', 'r', or 'a'");
+                let message =
+                    format!("{letter}-string: invalid conversion character '{name}': expected 's', 'r', or 'a'");
                 Err(self.error(span, message))
             }
         }

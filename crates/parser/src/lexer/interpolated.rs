@@ -2,8 +2,8 @@
 
 use super::literals::Quotes;
 use super::{Cursor, END, Failure, Input, Lexed, Lexer};
-use crate::escape::invalid_escape_messages;
 use crate::error::Warning;
+use crate::escape::invalid_escape_messages;
 use crate::token::{Kind, Token};
 
 const MAX_NESTED_STRINGS: usize = 149;

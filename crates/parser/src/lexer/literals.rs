@@ -97,7 +97,8 @@ impl<I: Input> Lexer<I> {
             return Ok(());
         }
         let Some(zeros) = digits.iter().position(|digit| !matches!(digit, b'0' | b'_')) else { return Ok(()) };
-        let message = "leading zeros in decimal integer literals are not permitted; use an 0o prefix for octal integers";
+        let message =
+            "leading zeros in decimal integer literals are not permitted; use an 0o prefix for octal integers";
         Err(self.fail_over(self.token_start.offset + zeros, message))
     }
 
@@ -125,7 +126,9 @@ impl<I: Input> Lexer<I> {
         let has = |letter: char| bit(letter as u8).is_some_and(|bit| letters & bit != 0);
         let clashes = [('u', 'b'), ('u', 'r'), ('u', 'f'), ('u', 't'), ('b', 'f'), ('b', 't'), ('f', 't')];
         if let Some((one, other)) = clashes.into_iter().find(|&(one, other)| has(one) && has(other)) {
-            return Some(Err(self.fail_over(self.at.offset, format!("'{one}' and '{other}' prefixes are incompatible"))));
+            return Some(Err(
+                self.fail_over(self.at.offset, format!("'{one}' and '{other}' prefixes are incompatible"))
+            ));
         }
         Some(match ['f', 't'].into_iter().find(|&letter| has(letter)) {
             Some(letter) => self.start_interpolated(letter, has('r')),

@@ -68,7 +68,9 @@ impl Failure {
             Failure::UnmatchedDedent => (ErrorKind::Indentation, "unindent does not match any outer indentation level"),
             Failure::InconsistentTabs => (ErrorKind::Tab, "inconsistent use of tabs and spaces in indentation"),
             Failure::TooManyIndents => (ErrorKind::Indentation, "too many levels of indentation"),
-            Failure::TextAfterBackslash => (ErrorKind::Syntax, "unexpected character after line continuation character"),
+            Failure::TextAfterBackslash => {
+                (ErrorKind::Syntax, "unexpected character after line continuation character")
+            }
         }
     }
 }

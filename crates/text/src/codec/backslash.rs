@@ -48,7 +48,13 @@ enum Stop {
 type Escape = Result<(Option<u32>, usize), Stop>;
 
 /// Copies `input`, replacing each escape by what `read` makes of the input from its backslash on.
-fn unescape(input: &[u8], mut at: usize, is_final: bool, out: &mut TextBuf, read: &mut dyn FnMut(&[u8]) -> Escape) -> Decoded {
+fn unescape(
+    input: &[u8],
+    mut at: usize,
+    is_final: bool,
+    out: &mut TextBuf,
+    read: &mut dyn FnMut(&[u8]) -> Escape,
+) -> Decoded {
     while let Some(plain) = memchr::memchr(b'\\', &input[at..]) {
         out.push_latin1(&input[at..at + plain]);
         at += plain;
@@ -66,7 +72,13 @@ fn unescape(input: &[u8], mut at: usize, is_final: bool, out: &mut TextBuf, read
 }
 
 /// The first deprecated escape is left in `deprecated`.
-pub fn decode(input: &[u8], at: usize, is_final: bool, out: &mut TextBuf, deprecated: &mut Option<Deprecated>) -> Decoded {
+pub fn decode(
+    input: &[u8],
+    at: usize,
+    is_final: bool,
+    out: &mut TextBuf,
+    deprecated: &mut Option<Deprecated>,
+) -> Decoded {
     unescape(input, at, is_final, out, &mut |escape| match escape.get(1) {
         Some(b'x' | b'u' | b'U') => read_hex(escape, "illegal Unicode character"),
         Some(b'N') => read_name(escape),
@@ -94,7 +106,12 @@ pub enum BytesFault {
 }
 
 /// Like [`decode`] without `\u`, `\U` and `\N`. Only Latin-1 is appended.
-pub fn decode_bytes(input: &[u8], at: usize, out: &mut TextBuf, deprecated: &mut Option<Deprecated>) -> Result<(), BytesFault> {
+pub fn decode_bytes(
+    input: &[u8],
+    at: usize,
+    out: &mut TextBuf,
+    deprecated: &mut Option<Deprecated>,
+) -> Result<(), BytesFault> {
     let mut read = |escape: &[u8]| match escape.get(1) {
         Some(b'x') => read_hex(escape, ""),
         _ => read_common(escape, deprecated).map(|(code, len)| (code.map(|code| code & 0xFF), len)),

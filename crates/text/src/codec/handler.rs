@@ -72,7 +72,9 @@ impl Handler {
         let mut text = TextBuf::new();
         match self {
             Self::Strict => return None,
-            Self::SurrogateEscape => return refused.chars().map(Self::escaped_byte).collect::<Option<_>>().map(Replacement::Bytes),
+            Self::SurrogateEscape => {
+                return refused.chars().map(Self::escaped_byte).collect::<Option<_>>().map(Replacement::Bytes);
+            }
             Self::SurrogatePass => return encode_surrogates(refused, Scheme::named(encoding)?).map(Replacement::Bytes),
             Self::Ignore => {}
             Self::Replace => text.extend(refused.chars().map(|_| u32::from(b'?'))),

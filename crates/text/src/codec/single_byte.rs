@@ -53,7 +53,9 @@ fn decode_defined<U: Unit>(table: &[U], input: &[u8], out: &mut TextBuf) -> usiz
     let (mut buffer, mut decoded) = ([U::default(); 128], 0);
     for block in input.chunks(buffer.len()) {
         let mut len = 0;
-        while let Some(&unit) = block.get(len).and_then(|&byte| table.get(usize::from(byte))).filter(|unit| unit.code() != UNDEFINED) {
+        while let Some(&unit) =
+            block.get(len).and_then(|&byte| table.get(usize::from(byte))).filter(|unit| unit.code() != UNDEFINED)
+        {
             buffer[len] = unit;
             len += 1;
         }

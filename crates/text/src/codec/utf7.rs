@@ -40,7 +40,9 @@ impl Bits {
 /// Every code point can be encoded, lone surrogates included.
 pub fn encode(text: Text<'_>, out: &mut Vec<u8>) {
     let direct = |code: &u32| {
-        u8::try_from(*code).ok().filter(|byte| matches!(byte, b'\t' | b'\n' | b'\r' | b' '..=b'}') && !b"+\\".contains(byte))
+        u8::try_from(*code)
+            .ok()
+            .filter(|byte| matches!(byte, b'\t' | b'\n' | b'\r' | b' '..=b'}') && !b"+\\".contains(byte))
     };
     let mut codes = text.chars().peekable();
     while let Some(code) = codes.next() {
@@ -115,7 +117,9 @@ fn decode_section(input: &[u8], start: usize, out: &mut TextBuf) -> Decoded {
         }
     }
     match input.get(end) {
-        None if pending_high.is_some() || bits.count >= 6 || bits.value != 0 => fault(start..end, "unterminated shift sequence"),
+        None if pending_high.is_some() || bits.count >= 6 || bits.value != 0 => {
+            fault(start..end, "unterminated shift sequence")
+        }
         None => Ok(end),
         Some(_) if bits.count >= 6 => fault(start..end + 1, "partial character in shift sequence"),
         Some(_) if bits.value != 0 => fault(start..end + 1, "non-zero padding bits in shift sequence"),

@@ -75,7 +75,9 @@ fn decode_valid<U: Unit>(utf8: &[u8]) -> Vec<U> {
 
 /// A fault covers a whole run of surrogates.
 pub fn encode(text: Text<'_>, at: usize, out: &mut Vec<u8>) -> Encoded {
-    let Some(encoded) = with_units!(text.slice(at..), |units| encode_until_surrogate(units, out)) else { return Ok(()) };
+    let Some(encoded) = with_units!(text.slice(at..), |units| encode_until_surrogate(units, out)) else {
+        return Ok(());
+    };
     let start = at + encoded;
     let run = text.slice(start..).chars().take_while(|&code| is_surrogate(code)).count();
     fault(start..start + run, "surrogates not allowed")

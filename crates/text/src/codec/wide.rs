@@ -54,7 +54,8 @@ impl Utf {
     }
 
     pub(super) fn read_unit(self, order: ByteOrder, input: &[u8]) -> Option<u32> {
-        let (bytes, shift_in) = (input.get(..self.unit_size())?.iter(), |value: u32, &byte: &u8| value << 8 | u32::from(byte));
+        let (bytes, shift_in) =
+            (input.get(..self.unit_size())?.iter(), |value: u32, &byte: &u8| value << 8 | u32::from(byte));
         Some(if order == ByteOrder::Big { bytes.fold(0, shift_in) } else { bytes.rev().fold(0, shift_in) })
     }
 
@@ -68,7 +69,9 @@ impl Utf {
 
     /// The order declared by a byte order mark at the start of `input`.
     pub fn read_mark(self, input: &[u8]) -> Option<ByteOrder> {
-        [ByteOrder::Little, ByteOrder::Big].into_iter().find(|&order| self.read_unit(order, input) == Some(BYTE_ORDER_MARK))
+        [ByteOrder::Little, ByteOrder::Big]
+            .into_iter()
+            .find(|&order| self.read_unit(order, input) == Some(BYTE_ORDER_MARK))
     }
 
     pub fn write_mark(self, out: &mut Vec<u8>) {
@@ -108,7 +111,11 @@ impl Utf {
                 Self::ThirtyTwo => decode_run::<u32>(order, &input[at..], out),
             };
             let Some(unit) = self.read_unit(order, &input[at..]) else {
-                return if at == input.len() { Ok(at) } else { incomplete(at, input.len(), is_final, "truncated data") };
+                return if at == input.len() {
+                    Ok(at)
+                } else {
+                    incomplete(at, input.len(), is_final, "truncated data")
+                };
             };
             let range = at..at + self.unit_size();
             match (self, unit, self.read_unit(order, &input[range.end..])) {

@@ -35,7 +35,12 @@ impl Layout {
     #[inline]
     pub fn for_integer(spec: &Spec) -> Option<Self> {
         let (left, zero) = match (u8::try_from(spec.fill).ok()?, spec.align) {
-            _ if spec.grouping.or(spec.fraction_grouping).is_some() || spec.precision.is_some() || spec.no_negative_zero => return None,
+            _ if spec.grouping.or(spec.fraction_grouping).is_some()
+                || spec.precision.is_some()
+                || spec.no_negative_zero =>
+            {
+                return None;
+            }
             (b' ', Align::Left) => (true, false),
             (b' ', Align::Right) => (false, false),
             (b'0', Align::AfterSign) => (false, true),
@@ -63,11 +68,18 @@ impl Layout {
             out.push_text(text);
             return Ok(());
         }
-        Spec { width: self.width, ..Spec::new(b's', if self.left { Align::Left } else { Align::Right }) }.write_padded(out, text)
+        Spec { width: self.width, ..Spec::new(b's', if self.left { Align::Left } else { Align::Right }) }
+            .write_padded(out, text)
     }
 
     /// Appends an integer. The precision is the least number of digits, and `prefix` is the likes of `0x`.
-    pub fn write_integer(&self, out: &mut TextBuf, negative: bool, prefix: &[u8], digits: &[u8]) -> Result<(), TooLarge> {
+    pub fn write_integer(
+        &self,
+        out: &mut TextBuf,
+        negative: bool,
+        prefix: &[u8],
+        digits: &[u8],
+    ) -> Result<(), TooLarge> {
         let sign: &[u8] = match self.sign {
             _ if negative => b"-",
             Some(Sign::Plus) => b"+",

@@ -45,7 +45,10 @@ pub enum SpecError {
     BothSeparators,
     MissingPrecision,
     Invalid(TextBuf),
-    SeparatorWithKind { separator: u8, kind: u32 },
+    SeparatorWithKind {
+        separator: u8,
+        kind: u32,
+    },
     /// For the formatter to report, since only it knows which types it supports.
     UnknownKind(u32),
 }

@@ -14,7 +14,9 @@ pub fn lookup(wanted: &str) -> Option<u32> {
     }
     if let Some(hex) = wanted.to_ascii_uppercase().strip_prefix("TANGUT IDEOGRAPH-") {
         // These can be looked up, although `name` does not give them.
-        return u32::from_str_radix(hex, 16).ok().filter(|code| hex.len() == 5 && matches!(code, 0x17000..=0x187F7 | 0x18D00..=0x18D08));
+        return u32::from_str_radix(hex, 16)
+            .ok()
+            .filter(|code| hex.len() == 5 && matches!(code, 0x17000..=0x187F7 | 0x18D00..=0x18D08));
     }
     // The crate matches loosely, so its answer counts only if the name is the one asked for.
     unicode_names2::character(wanted)

@@ -63,8 +63,10 @@ fn recompose(codes: &mut Vec<u32>) {
     let (mut starter, mut len) = (None, 0);
     for at in 0..codes.len() {
         let (code, class) = (codes[at], combining(codes[at]));
-        if let Some(starter) = starter.filter(|&starter| code >= 0x80 && (starter == len - 1 || combining(codes[len - 1]) < class))
-            && let Some(composite) = char::from_u32(codes[starter]).zip(char::from_u32(code)).and_then(|(base, mark)| compose(base, mark))
+        if let Some(starter) =
+            starter.filter(|&starter| code >= 0x80 && (starter == len - 1 || combining(codes[len - 1]) < class))
+            && let Some(composite) =
+                char::from_u32(codes[starter]).zip(char::from_u32(code)).and_then(|(base, mark)| compose(base, mark))
         {
             codes[starter] = composite.into();
             continue;
