@@ -232,7 +232,10 @@ impl<I: Input> Lexer<I> {
     #[inline]
     fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == byte;
-        self.at.offset += usize::from(found);
+        // Rust 1.95 miscompiles a test for equality that is cast to a number and then branched on, so this branches.
+        if found {
+            self.at.offset += 1;
+        }
         found
     }
 
