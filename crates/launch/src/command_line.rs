@@ -82,7 +82,9 @@ impl CommandLine {
             Opt::CheckHashBasedPycs(mode) => match mode.to_str() {
                 Some(mode @ ("always" | "never" | "default")) => self.check_hash_based_pycs = Some(mode.into()),
                 _ => {
-                    return Err(self.misuse(b"--check-hash-based-pycs must be one of 'default', 'always', or 'never'\n"));
+                    return Err(
+                        self.misuse(b"--check-hash-based-pycs must be one of 'default', 'always', or 'never'\n")
+                    );
                 }
             },
         }

@@ -109,7 +109,11 @@ pub fn generic_set_attribute(t: &Thread, object: &Value, name: &Str, value: Opti
             let dict = instance::dict(object).ok_or_else(|| nowhere_to_store(t, object, name, found.is_some()))?;
             match value {
                 Some(value) => {
-                    return dict.set(t, if name.is_exact() { name.intern().into() } else { name.into() }, value.clone());
+                    return dict.set(
+                        t,
+                        if name.is_exact() { name.intern().into() } else { name.into() },
+                        value.clone(),
+                    );
                 }
                 None => dict.remove(t, &name.as_value())?,
             }
