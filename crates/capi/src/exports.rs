@@ -46,8 +46,8 @@ extern "C" fn PyUnicode_New(len: isize, largest: u32) -> Option<Exposed> {
         _ if largest > MAX_CODE_POINT => {
             Err(error!(t, SystemError, "invalid maximum character passed to PyUnicode_New"))
         }
-        // SAFETY: the API obliges the caller to fill the string with characters of this width.
         Ok(len) => {
+            // SAFETY: the API obliges the caller to fill the string with characters of this width.
             unsafe { Str::uninitialized(len, len, Width::of(largest)) }.ok_or_else(|| exception::memory_error(t))
         }
         Err(_) => Err(error!(t, SystemError, "Negative size passed to PyUnicode_New")),

@@ -125,8 +125,8 @@ impl Buffer {
     #[inline]
     pub fn readable(t: &Thread, value: &Value) -> PyResult<Self> {
         match value.downcast_exact::<Bytes>().map(Bytes::as_slice) {
-            // SAFETY: bytes never move or change, and the view is not writable.
             Some(bytes) => {
+                // SAFETY: bytes never move or change, and the view is not writable.
                 Ok(unsafe { Self::of_bytes(value.clone(), std::ptr::from_ref(bytes).cast_mut(), false, None) })
             }
             None => Self::request(t, value, flags::SIMPLE),

@@ -148,8 +148,8 @@ impl Layout {
             item_size,
             dict_offset,
             collected: T::COLLECTED,
-            // SAFETY: here and below, callers pass an object that starts with a `T`.
             variable_size: if T::VARIABLE_SIZE {
+                // SAFETY: here and below, callers pass an object that starts with a `T`.
                 Some(|it| unsafe { it.cast::<T>().as_ref() }.payload_size())
             } else {
                 None

@@ -123,8 +123,8 @@ impl Pending {
             executable.compiled.get().filter(|_| is_ordinary && t.stack_remaining() > tier::STACK_FOR_COMPILED_CODE);
         let mut result = match (ready, entry) {
             (Err(raised), _) => Err(raised),
-            // SAFETY: the entry is for this code, and every parameter is bound.
             (Ok(()), Some(entry)) => {
+                // SAFETY: the entry is for this code, and every parameter is bound.
                 unsafe { entry(t, &frame.function, frame.registers.as_ptr().cast()) }.ok_or(Raised)
             }
             (Ok(()), None) => {

@@ -173,8 +173,8 @@ impl<'f> Cursor<'f> {
             self.release(callee);
             return Some(self.deliver(generator));
         }
-        // SAFETY: no Python runs before the frame holds the code.
         if let Some((executable, defaults)) =
+            // SAFETY: no Python runs before the frame holds the code.
             Executable::if_lowered(unsafe { function.peek_code() }).zip(function.defaults())
             && let Some(missing) = executable.simple_arity.checked_sub(arguments.len())
             && let Some(first) = defaults.len().checked_sub(missing)

@@ -228,8 +228,8 @@ pub fn discard(activation: &Activation, unit: &Unit) -> bool {
     let Some(mut frames) = take(activation, unit) else { return true };
     !super::quietly(Thread::current(), || {
         while let Some(built) = frames.built.last() {
-            // SAFETY: nothing refers to the frame any more.
             if built.is_ours() {
+                // SAFETY: nothing refers to the frame any more.
                 unsafe { Frame::finish(built.frame) }
             } else {
                 empty_taken_registers(built.get(), activation, unit)

@@ -40,8 +40,8 @@ impl Reader<'_> {
             Home::Constant(bits, repr) => (bits, repr),
             // SAFETY: the caller's arguments outlive the activation.
             Home::Argument(index) => (unsafe { self.activation.arguments.add(index as usize).read() }, Repr::Object),
-            // SAFETY: the homes follow the activation, and an exit has stored those that it needs.
             Home::Slot(slot, repr) => {
+                // SAFETY: the homes follow the activation, and an exit has stored those that it needs.
                 (unsafe { std::ptr::from_ref(self.activation).cast::<u64>().add(slot as usize).read() }, repr)
             }
             Home::Rebuilt(..) => unreachable!("only objects are rebuilt"),
