@@ -127,7 +127,9 @@ impl<'a> Parser<'a> {
     #[inline]
     pub fn eat(&mut self, kind: Kind) -> bool {
         let found = self.peek() == kind;
-        self.position += usize::from(found);
+        if found {
+            self.position += 1;
+        }
         found
     }
 

@@ -126,7 +126,9 @@ impl<'a> Template<'a> {
     #[inline]
     fn eat(&mut self, ascii: u8) -> bool {
         let found = self.peek() == Some(ascii);
-        self.at += usize::from(found);
+        if found {
+            self.at += 1;
+        }
         found
     }
 

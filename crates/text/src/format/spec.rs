@@ -191,7 +191,9 @@ impl<U: Unit> Cursor<'_, U> {
     #[inline(always)]
     fn eat(&mut self, ascii: u8) -> bool {
         let found = self.0.first().is_some_and(|unit| unit.code() == ascii.into());
-        self.0 = &self.0[found.into()..];
+        if found {
+            self.0 = &self.0[1..];
+        }
         found
     }
 
