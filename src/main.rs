@@ -23,6 +23,7 @@ use taipan_mod_compress as _;
 use taipan_mod_datetime as _;
 use taipan_mod_digest as _;
 use taipan_mod_io as _;
+use taipan_mod_json as _;
 use taipan_mod_math as _;
 use taipan_mod_memory as _;
 use taipan_mod_os as _;
