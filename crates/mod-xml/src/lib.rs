@@ -1,0 +1,1 @@
+//! `pyexpat` and `_elementtree`.
