@@ -21,6 +21,7 @@ use taipan_mod_binary as _;
 use taipan_mod_collections as _;
 use taipan_mod_compress as _;
 use taipan_mod_datetime as _;
+use taipan_mod_decimal as _;
 use taipan_mod_digest as _;
 use taipan_mod_io as _;
 use taipan_mod_json as _;
