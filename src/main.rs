@@ -32,6 +32,7 @@ use taipan_mod_pickle as _;
 use taipan_mod_profile as _;
 use taipan_mod_runtime as _;
 use taipan_mod_sre as _;
+use taipan_mod_ssl as _;
 use taipan_mod_syntax as _;
 use taipan_mod_text as _;
 use taipan_mod_tracemalloc as _;

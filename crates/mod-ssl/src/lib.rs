@@ -1,0 +1,1 @@
+//! `_ssl` and `_hashlib`, on the system's OpenSSL.
