@@ -31,6 +31,7 @@ use taipan_mod_os as _;
 use taipan_mod_pickle as _;
 use taipan_mod_profile as _;
 use taipan_mod_runtime as _;
+use taipan_mod_sqlite as _;
 use taipan_mod_sre as _;
 use taipan_mod_ssl as _;
 use taipan_mod_syntax as _;
