@@ -20,6 +20,7 @@ use taipan_jit as _;
 use taipan_mod_binary as _;
 use taipan_mod_collections as _;
 use taipan_mod_compress as _;
+use taipan_mod_ctypes as _;
 use taipan_mod_datetime as _;
 use taipan_mod_decimal as _;
 use taipan_mod_digest as _;
