@@ -17,6 +17,7 @@ use taipan_capi as _;
 use taipan_interp as _;
 use taipan_intrinsics as _;
 use taipan_jit as _;
+use taipan_mod_asyncio as _;
 use taipan_mod_binary as _;
 use taipan_mod_collections as _;
 use taipan_mod_compress as _;
