@@ -1,0 +1,1 @@
+//! System libraries that are opened on first use, behind typed functions.
