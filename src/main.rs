@@ -14,6 +14,7 @@ use taipan_builtin_numbers as _;
 use taipan_builtin_objects as _;
 use taipan_builtin_text as _;
 use taipan_capi as _;
+use taipan_capi_functions as _;
 use taipan_interp as _;
 use taipan_intrinsics as _;
 use taipan_jit as _;
