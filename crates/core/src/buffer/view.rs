@@ -53,6 +53,12 @@ impl View {
         }
     }
 
+    /// Writable items in C order. The view points to `format` and `shape`, which its exporter must keep.
+    pub fn of_grid(memory: *mut [u8], format: &CStr, item_size: usize, shape: &[usize]) -> Self {
+        let (format, dimensions, shape) = (format.as_ptr(), shape.len() as c_int, shape.as_ptr());
+        Self { format, item_size, dimensions, shape, ..Self::of_bytes(memory, true) }
+    }
+
     /// The address of the first item.
     #[inline]
     pub fn start(&self) -> *mut u8 {

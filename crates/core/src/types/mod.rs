@@ -127,6 +127,8 @@ pub struct TypeInfo {
     definition: Option<&'static ClassDef>,
     /// A built-in class's `__name__`, once it has been asked for.
     name_object: OnceCell<Ref<Str>>,
+    /// What a native metaclass keeps about the class, since a class has no room for a larger payload.
+    pub metaclass_data: Field<Option<Value>>,
 }
 
 impl TypeInfo {
@@ -150,6 +152,7 @@ impl TypeInfo {
             name_has_module: Cell::new(true),
             definition: None,
             name_object: OnceCell::new(),
+            metaclass_data: Field::empty(),
         }
     }
 }
@@ -162,6 +165,7 @@ impl Trace for Type {
         self.dict.trace(visit);
         self.bases.trace(visit);
         self.mro.trace(visit);
+        self.info().metaclass_data.trace(visit);
     }
 
     /// The bases stay, because instances that die later need their layout.
