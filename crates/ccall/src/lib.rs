@@ -1,0 +1,1 @@
+//! Calls to C functions whose signatures are known only at run time.
