@@ -1,0 +1,1 @@
+//! Decimal floating-point arithmetic, as the General Decimal Arithmetic Specification defines it.
