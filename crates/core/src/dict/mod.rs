@@ -427,8 +427,15 @@ impl Dict {
     }
 
     /// Where the value at a position that `find` returned lies.
+    #[inline]
     pub fn value_address_at(&self, position: usize) -> NonNull<Value> {
         self.table.value_address(position)
+    }
+
+    /// As `value_address_at`, for the key. Only an equal key may be written there.
+    #[inline]
+    pub fn key_address_at(&self, position: usize) -> NonNull<Value> {
+        self.table.key_address(position)
     }
 
     /// While set, every change is announced to `watch::dict_will_change`.

@@ -160,6 +160,14 @@ impl Table {
         unsafe { self.entries.get().add(position).byte_add(std::mem::offset_of!(Entry, value)).cast() }
     }
 
+    /// The position must hold an entry.
+    #[inline]
+    pub fn key_address(&self, position: usize) -> NonNull<Value> {
+        assert!(position < self.end.get() as usize);
+        // SAFETY: the entry is within the block.
+        unsafe { self.entries.get().add(position).byte_add(std::mem::offset_of!(Entry, key)).cast() }
+    }
+
     #[inline(always)]
     pub fn probe(&self, hash: i64) -> Probe {
         let (hash, mask) = (hash as u64, self.mask.get());

@@ -62,12 +62,12 @@ impl StructSeq {
         self.class.get().unwrap_or_else(|| {
             let t = Thread::current();
             let class = t.preserving_exception(|| self.create_class(t)).expect("a plain subclass of tuple can be made");
-            // SAFETY: the reference is never given up.
-            let class = unsafe { class.into_raw().as_ref() };
-            self.class.set(Some(class));
-            DEFINED.borrow_mut().push(self);
-            class
+            self.adopt(class)
         })
+    }
+
+    pub fn field_count(&self) -> usize {
+        self.fields.len()
     }
 
     /// Takes one value for each field.
@@ -82,7 +82,7 @@ impl StructSeq {
         instance.into()
     }
 
-    fn of(t: &Thread, class: &Type) -> PyResult<&'static Self> {
+    pub fn of(t: &Thread, class: &Type) -> PyResult<&'static Self> {
         let found = DEFINED.borrow().iter().copied().find(|it| it.class.get().is_some_and(|known| known.is(class)));
         found.ok_or_else(|| error!(t, TypeError, "'{}' is not a struct sequence", class.name()))
     }
@@ -94,17 +94,22 @@ impl StructSeq {
 
     fn create_class(&self, t: &Thread) -> PyResult<Ref<Type>> {
         let namespace = Dict::new();
-        let positional =
-            self.named_fields().take_while(|&(index, _)| index < self.visible).map(|(_, name)| name.into());
         namespace.set_str(intern!("__slots__"), tuple![].into());
         namespace.set_str(intern!("__doc__"), self.doc.into());
-        namespace.set_str(intern!("n_sequence_fields"), self.visible.into());
-        namespace.set_str(intern!("n_fields"), self.fields.len().into());
-        namespace.set_str(intern!("n_unnamed_fields"), (self.fields.len() - self.named_fields().count()).into());
-        namespace.set_str(intern!("__match_args__"), Tuple::from_vec(positional.collect()).into());
         let class = Type::create(t, self.name, &[Tuple::static_type()], &namespace)?;
         class.set_dotted_name(self.name);
         class.store(intern!("__slots__"), None);
+        Ok(class)
+    }
+
+    /// Makes this description's class out of a subclass of `tuple` that adds nothing. It is never freed.
+    pub fn adopt(&'static self, class: Ref<Type>) -> &'static Type {
+        let positional =
+            self.named_fields().take_while(|&(index, _)| index < self.visible).map(|(_, name)| name.into());
+        class.store(intern!("n_sequence_fields"), Some(self.visible.into()));
+        class.store(intern!("n_fields"), Some(self.fields.len().into()));
+        class.store(intern!("n_unnamed_fields"), Some((self.fields.len() - self.named_fields().count()).into()));
+        class.store(intern!("__match_args__"), Some(Tuple::from_vec(positional.collect()).into()));
         for method in [&methods::REPR, &methods::REDUCE, &methods::REPLACE] {
             class.store(&Str::interned(method.name), Some(MethodDescriptor::new(&class, method).into()));
         }
@@ -119,7 +124,11 @@ impl StructSeq {
             class.store(intern!("__new__"), Some(BuiltinFunction::new(&methods::NEW, class.to_value()).into()));
         }
         class.set_flags(flags::BASE_TYPE, 0);
-        Ok(class)
+        // SAFETY: the reference is never released.
+        let class = unsafe { class.into_raw().as_ref() };
+        self.class.set(Some(class));
+        DEFINED.borrow_mut().push(self);
+        class
     }
 }
 

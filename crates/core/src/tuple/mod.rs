@@ -218,7 +218,7 @@ impl Tuple {
 
     /// Further values that an instance of a subclass owns, such as the hidden fields of a struct sequence.
     #[inline]
-    pub(crate) fn attachment(&self) -> Option<&Self> {
+    pub fn attachment(&self) -> Option<&Self> {
         let address = Some(self.extra.get()).filter(|&extra| !self.can_cache(extra))?;
         // SAFETY: in a subclass only `attach` stores an address, and this tuple keeps that alive.
         unsafe { (address as *const Self).as_ref() }
