@@ -72,7 +72,7 @@ fn canonical_name(name: &str) -> &str {
 /// Ends every line with `\n`; the last one too, if `end_last_line`.
 pub fn normalize_newlines(source: &str, end_last_line: bool) -> Cow<'_, str> {
     let mut text = Cow::Borrowed(source);
-    if source.contains('\r') {
+    if memchr::memchr(b'\r', source.as_bytes()).is_some() {
         text = Cow::Owned(source.replace("\r\n", "\n").replace('\r', "\n"));
     }
     if end_last_line && !text.is_empty() && !text.ends_with('\n') {
@@ -83,7 +83,7 @@ pub fn normalize_newlines(source: &str, end_last_line: bool) -> Cow<'_, str> {
 
 /// The lexer takes NUL for the end of the text, and positions are 32-bit.
 pub(crate) fn check_parsable(source: &str) -> Result<(), Box<Error>> {
-    let (message, offset) = match source.find('\0') {
+    let (message, offset) = match memchr::memchr(0, source.as_bytes()) {
         Some(offset) => ("source code cannot contain null bytes", offset),
         None if source.len() >= i32::MAX as usize => ("source code cannot be larger than 2 GiB", 0),
         None => return Ok(()),

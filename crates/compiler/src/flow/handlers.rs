@@ -8,6 +8,9 @@ use crate::unit::NOWHERE;
 impl Graph {
     /// Gives each instruction the innermost handler that is set up on the way to it.
     pub(super) fn assign_handlers(&mut self) {
+        if !self.has_handlers {
+            return;
+        }
         // A handler runs under the one that was innermost when it was set up, so this also links each to the next out.
         let mut on_entry: Vec<Option<BlockId>> = vec![None; self.blocks.len()];
         let mut worklist = Worklist::from_entry(self);
@@ -45,7 +48,7 @@ impl Graph {
 
     /// Lays out the blocks that only an exception can lead to after all the others.
     pub(super) fn move_handlers_last(&mut self) {
-        if !self.blocks.iter().any(|block| block.is_handler) {
+        if !self.has_handlers || !self.blocks.iter().any(|block| block.is_handler) {
             return;
         }
         let mut worklist = Worklist::from_entry(self);

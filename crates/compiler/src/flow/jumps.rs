@@ -13,7 +13,8 @@ impl Graph {
         let mut pending = Vec::with_capacity(self.blocks.len());
         pending.push(ENTRY);
         while let Some(id) = pending.pop() {
-            for successor in self[id].code.iter().filter_map(Instruction::target).chain(self[id].fallthrough()) {
+            let targeting = &self[id].code[self[id].first_with_target(self.has_handlers)..];
+            for successor in targeting.iter().filter_map(Instruction::target).chain(self[id].fallthrough()) {
                 predecessors[successor.0 as usize] += 1;
                 if predecessors[successor.0 as usize] == 1 {
                     pending.push(successor);

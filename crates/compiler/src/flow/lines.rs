@@ -62,17 +62,22 @@ impl Graph {
         }
     }
 
-    /// Removes the `Nop`s that mark nothing, and returns whether there were any.
+    /// Removes the `Nop`s that mark nothing, and returns whether that may have left others with nothing to mark.
     pub(super) fn remove_nops(&mut self) -> bool {
-        let mut changed = false;
-        self.each(|graph, id| changed |= graph.remove_nops_in(id));
-        changed
+        let (mut removed, mut remain) = (false, false);
+        self.each(|graph, id| {
+            let length = graph[id].code.len();
+            remain |= graph.remove_nops_in(id);
+            removed |= graph[id].code.len() < length;
+        });
+        removed && remain
     }
 
+    /// Returns whether any `Nop` remains in the block.
     pub(super) fn remove_nops_in(&mut self, id: BlockId) -> bool {
         let Some(first) = self[id].code.iter().position(Instruction::is_nop) else { return false };
         let mut code = std::mem::take(&mut self[id].code);
-        let (length, mut kept) = (code.len(), first);
+        let (length, mut kept, mut remain) = (code.len(), first, false);
         for index in first..length {
             let instruction = code[index];
             let line = instruction.span.line;
@@ -90,14 +95,18 @@ impl Graph {
             if !is_redundant {
                 code[kept] = instruction;
                 kept += 1;
+                remain |= instruction.is_nop();
             }
         }
-        let mut handlers = code.drain(kept..).rev().map(|instruction| instruction.handler).peekable();
-        // Past the end of the list there is no handler either, so most blocks never need one.
-        while self[id].vacated.is_empty() && handlers.next_if(Option::is_none).is_some() {}
-        self[id].vacated.extend(handlers);
+        if self.has_handlers {
+            let mut handlers = code[kept..].iter().rev().map(|instruction| instruction.handler).peekable();
+            // Past the end of the list there is no handler either, so most blocks never need one.
+            while self[id].vacated.is_empty() && handlers.next_if(Option::is_none).is_some() {}
+            self[id].vacated.extend(handlers);
+        }
+        code.truncate(kept);
         self[id].code = code;
-        kept < length
+        remain
     }
 
     fn first_line_after(&self, id: BlockId) -> Option<i32> {

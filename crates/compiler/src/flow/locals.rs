@@ -99,16 +99,9 @@ impl Graph {
         let shared = cells.chain(header.frees.iter().map(|_| None));
         let slots: Vec<u32> =
             shared.filter_map(|local| local.map(|slot| slot as u32).or_else(|| unused.next())).collect();
-        for instruction in self.instructions_mut() {
-            match instruction.opcode {
-                LoadClosure => instruction.set(LoadFast, slots[instruction.arg as usize]),
-                MakeCell | LoadDeref | StoreDeref | DeleteDeref | LoadFromDictOrDeref => {
-                    instruction.arg = slots[instruction.arg as usize];
-                }
-                StoreFastMaybeNull => instruction.opcode = StoreFast,
-                SetupFinally | SetupCleanup | SetupWith => instruction.erase(),
-                _ => {}
-            }
+        // `StoreFastMaybeNull` comes only with an inlined comprehension's handler.
+        if self.has_handlers || !slots.is_empty() {
+            self.replace_pseudo_instructions(&slots);
         }
 
         let mut prologue = Block::default();
@@ -125,5 +118,19 @@ impl Graph {
         }
         self[ENTRY].reoccupy(prologue.code.len());
         self[ENTRY].code.splice(..0, prologue.code);
+    }
+
+    fn replace_pseudo_instructions(&mut self, slots: &[u32]) {
+        for instruction in self.instructions_mut() {
+            match instruction.opcode {
+                LoadClosure => instruction.set(LoadFast, slots[instruction.arg as usize]),
+                MakeCell | LoadDeref | StoreDeref | DeleteDeref | LoadFromDictOrDeref => {
+                    instruction.arg = slots[instruction.arg as usize];
+                }
+                StoreFastMaybeNull => instruction.opcode = StoreFast,
+                SetupFinally | SetupCleanup | SetupWith => instruction.erase(),
+                _ => {}
+            }
+        }
     }
 }

@@ -45,6 +45,8 @@ pub struct Block {
 
 pub struct Graph {
     blocks: Vec<Block>,
+    /// Most code sets up none, and then only a block's last instruction can have a target.
+    has_handlers: bool,
 }
 
 /// What the passes find out besides the instructions.
@@ -92,6 +94,11 @@ impl Block {
         self.fallthrough().into_iter().chain(self.jump())
     }
 
+    /// The index of the first instruction that may have a target.
+    fn first_with_target(&self, has_handlers: bool) -> usize {
+        if has_handlers { 0 } else { self.code.len().saturating_sub(1) }
+    }
+
     fn exits(&self) -> bool {
         self.code.last().is_some_and(|last| last.opcode.is_exit())
     }
@@ -116,7 +123,9 @@ impl Graph {
         const NOT_TARGET: u32 = u32::MAX;
         let instructions = &sequence.instructions;
         let mut block_at = vec![NOT_TARGET; instructions.len() + 1];
+        let mut has_handlers = false;
         for instruction in instructions.iter().filter(|instruction| instruction.target().is_some()) {
+            has_handlers |= !instruction.opcode.is_jump();
             block_at[sequence.labels[instruction.arg as usize] as usize] = 0;
         }
         let (mut blocks, mut start) = (Vec::with_capacity(sequence.labels.len() * 2 + 2), 0);
@@ -131,12 +140,13 @@ impl Graph {
                 blocks.push(Block { code, next, is_target, ..Block::default() });
             }
         }
-        for instruction in blocks.iter_mut().flat_map(|block| &mut block.code) {
-            if instruction.target().is_some() {
+        for block in &mut blocks {
+            let first = block.first_with_target(has_handlers);
+            for instruction in block.code[first..].iter_mut().filter(|instruction| instruction.target().is_some()) {
                 instruction.arg = block_at[sequence.labels[instruction.arg as usize] as usize];
             }
         }
-        Graph { blocks }
+        Graph { blocks, has_handlers }
     }
 
     /// Leaves only real instructions, but for `Jump` and `JumpNoInterrupt`, whose direction the assembler settles.

@@ -10,11 +10,13 @@ use crate::evaluate;
 impl Graph {
     pub(super) fn simplify(&mut self, id: BlockId, constants: &mut Constants) {
         let code = &mut self[id].code;
+        let mut has_swaps = false;
         for index in 0..code.len() {
             // The commonest instructions start no pattern.
-            if matches!(code[index].opcode, LoadFast | LoadConst | LoadAttr | Call) {
+            if matches!(code[index].opcode, LoadFast | LoadConst | LoadAttr | Call | Nop | StoreName | PopTop) {
                 continue;
             }
+            has_swaps |= code[index].opcode == Swap;
             if let [first, second, ..] = &mut code[index..] {
                 combine(first, second);
             }
@@ -27,7 +29,9 @@ impl Graph {
                 break;
             }
         }
-        swaps::simplify(&mut self[id].code);
+        if has_swaps {
+            swaps::simplify(&mut self[id].code);
+        }
     }
 
     /// Takes the block's final jump one step further, if it leads to another whose outcome is known.

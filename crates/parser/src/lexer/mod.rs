@@ -152,6 +152,7 @@ impl<I: Input> Lexer<I> {
         self.brackets.last().map(|bracket| (bracket.symbol as char, bracket.at))
     }
 
+    #[inline(always)]
     pub fn next_token(&mut self) -> Lexed<Token> {
         if self.strings.last().is_some_and(|string| string.in_text) {
             return self.interpolated_text();
@@ -159,7 +160,7 @@ impl<I: Input> Lexer<I> {
         self.code_token()
     }
 
-    #[inline]
+    #[inline(always)]
     fn code_token(&mut self) -> Lexed<Token> {
         loop {
             if self.starts_line {
