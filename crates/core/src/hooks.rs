@@ -50,6 +50,8 @@ pub static COMPILE: Hook<CompileFn> = Hook::empty();
 pub static RUN_CODE: Hook<RunCodeFn> = Hook::empty();
 /// Runs the Python handlers of the signals that have arrived. Called on the main thread only.
 pub static HANDLE_SIGNALS: Hook<fn(&Thread) -> PyResult<()>> = Hook::empty();
+/// Runs what C has queued with `Py_AddPendingCall`, which asks for that as a signal does.
+pub static RUN_PENDING_CALLS: Hook<fn(&Thread) -> PyResult<()>> = Hook::empty();
 /// `_imp.create_dynamic`: loads the extension module that a spec names.
 pub static CREATE_EXTENSION: Hook<fn(&Thread, spec: &Value) -> PyResult> = Hook::empty();
 /// `_imp.exec_dynamic`.

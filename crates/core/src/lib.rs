@@ -61,7 +61,7 @@ pub use taipan_macros::{
     Trace, class, class_init, class_method, function, getter, hook, method, module_init, setter, slot, static_method,
 };
 pub use taipan_text::{Text, TextBuf};
-pub use thread::Thread;
+pub use thread::{PerInterpreter, Thread};
 pub use trace::{Trace, Visitor};
 pub use tuple::Tuple;
 pub use types::{Comparison, Type};
@@ -71,9 +71,9 @@ pub use value::{Borrowed, Value};
 pub mod prelude {
     pub use crate::{
         Args, Borrowed, Buffer, ByteArray, Bytes, Comparison, Dict, Field, Global, Header, Keywords, List, Module,
-        NativeClass, Object, PyResult, Raised, Ref, Str, Text, TextBuf, Thread, Trace, Tuple, Type, Value, Visitor,
-        call, call_method, class, class_init, class_method, error, exception, function, getter, hook, intern, method,
-        module_init, native_module, number, ops, raise, setter, slot, static_method, tuple,
+        NativeClass, Object, PerInterpreter, PyResult, Raised, Ref, Str, Text, TextBuf, Thread, Trace, Tuple, Type,
+        Value, Visitor, call, call_method, class, class_init, class_method, error, exception, function, getter, hook,
+        intern, method, module_init, native_module, number, ops, raise, setter, slot, static_method, tuple,
     };
 }
 

@@ -39,6 +39,7 @@ pub mod resolve;
 pub mod shared;
 pub mod signal;
 pub mod spawn;
+pub mod syslog;
 pub mod system;
 pub mod terminal;
 pub mod thread;

@@ -383,6 +383,10 @@ impl Heap {
         }
     }
 
+    pub fn is_observed(&self) -> bool {
+        self.observer.get().is_some()
+    }
+
     /// Tells the observer of a block. Whoever keeps a program's data outside this heap calls this, and `report_freed`.
     #[inline]
     pub fn report_allocated(&self, block: *const u8, size: usize) {

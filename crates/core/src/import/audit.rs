@@ -2,7 +2,7 @@
 
 use crate::prelude::*;
 
-static HOOKS: Global<Field<Option<Ref<Tuple>>>> = Global::new(Field::empty());
+static HOOKS: PerInterpreter<Field<Option<Ref<Tuple>>>> = PerInterpreter::new(Field::empty);
 
 /// Raises an audit event, evaluating its arguments, each `Into<Value>`, only if someone listens.
 #[macro_export]

@@ -14,7 +14,7 @@ use crate::frame::Frame;
 use crate::prelude::*;
 
 /// The built-in `__import__`, by which a replacement is recognised.
-pub static ORIGINAL_IMPORT: Global<Field<Option<Value>>> = Global::new(Field::empty());
+pub static ORIGINAL_IMPORT: PerInterpreter<Field<Option<Value>>> = PerInterpreter::new(Field::empty);
 
 /// Imports by absolute name, and returns the last module of a dotted one.
 pub fn import(t: &Thread, name: &str) -> PyResult {

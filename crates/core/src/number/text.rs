@@ -9,7 +9,7 @@ use taipan_text::unicode;
 
 pub const DEFAULT_MAX_STR_DIGITS: usize = 4300;
 /// `sys.get_int_max_str_digits()`. Zero means no limit.
-pub static MAX_STR_DIGITS: Global<Cell<usize>> = Global::new(Cell::new(DEFAULT_MAX_STR_DIGITS));
+pub static MAX_STR_DIGITS: PerInterpreter<Cell<usize>> = PerInterpreter::new(|| Cell::new(DEFAULT_MAX_STR_DIGITS));
 
 /// The error for text that is over the limit. `count` is its number of digits, where that is known.
 #[cold]

@@ -5,7 +5,7 @@
 
 use super::{Thread, poll};
 use std::cell::UnsafeCell;
-use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, MutexGuard};
 use std::time::Duration;
 
@@ -30,8 +30,8 @@ unsafe impl Sync for Replaceable {}
 
 static GIL: Replaceable = Replaceable(UnsafeCell::new(Gil::new(false)));
 static SWITCH_INTERVAL_MICROSECONDS: AtomicU64 = AtomicU64::new(5000);
-/// The thread that is shutting the runtime down, if any.
-static SOLE_SURVIVOR: AtomicPtr<Thread> = AtomicPtr::new(std::ptr::null_mut());
+/// The id of the thread that is shutting the runtime down, or zero.
+static SOLE_SURVIVOR: AtomicU64 = AtomicU64::new(0);
 
 impl Gil {
     const fn new(held: bool) -> Self {
@@ -59,11 +59,11 @@ pub fn set_switch_interval(interval: Duration) {
 
 /// From now on, any other thread that wants the lock sleeps for ever.
 pub fn exclude_other_threads(t: &Thread) {
-    SOLE_SURVIVOR.store(std::ptr::from_ref(t).cast_mut(), Relaxed);
+    SOLE_SURVIVOR.store(t.id.get(), Relaxed);
 }
 
 pub(super) fn acquire(t: &Thread) {
-    let excluded = || !SOLE_SURVIVOR.load(Relaxed).is_null() && !std::ptr::eq(SOLE_SURVIVOR.load(Relaxed), t);
+    let excluded = || ![0, t.id.get()].contains(&SOLE_SURVIVOR.load(Relaxed));
     let (gil, mut state) = Gil::get();
     state.waiters += 1;
     while state.held && !excluded() {

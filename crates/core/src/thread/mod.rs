@@ -4,7 +4,7 @@ pub mod gil;
 mod interpreter;
 pub mod poll;
 
-pub use interpreter::Interpreter;
+pub use interpreter::{Interpreter, PerInterpreter, Restrictions};
 
 use crate::frame::{Frame, FrameLink, FrameStack};
 use crate::{Field, Global, Header, NativeClass, PyResult, Raised, Type, Value, error};
@@ -68,6 +68,9 @@ pub struct Thread {
     pub(crate) queued_frees: RefCell<Option<Vec<NonNull<Header>>>>,
     /// The addresses of the containers whose `repr` is being made.
     being_shown: RefCell<Vec<u64>>,
+    /// The `asyncio` event loop that this thread is running, and the task that it is in.
+    pub running_loop: Field<Option<Value>>,
+    pub running_task: Field<Option<Value>>,
 }
 
 const _: () = {
@@ -81,6 +84,15 @@ const _: () = {
 };
 
 static CURRENT: Global<Cell<*const Thread>> = Global::new(Cell::new(null()));
+/// The one that handles signals. It belongs to the main interpreter.
+static MAIN: Global<Cell<*const Thread>> = Global::new(Cell::new(null()));
+static ALL: Global<RefCell<Vec<NonNull<Thread>>>> = Global::new(RefCell::new(Vec::new()));
+
+/// Visits the threads of every interpreter. `visit` must not release the GIL.
+pub fn for_each(mut visit: impl FnMut(&Thread)) {
+    // SAFETY: a thread leaves the list, under the GIL, before its state is freed.
+    ALL.borrow().iter().for_each(|thread| visit(unsafe { thread.as_ref() }));
+}
 
 #[inline(always)]
 fn stack_pointer() -> usize {
@@ -116,21 +128,31 @@ fn attach(interpreter: &'static Interpreter, is_main: bool) -> &'static Thread {
     let size = stack_pointer() - floor;
     t.native_stack_limit.set(floor + STACK_MARGIN.min(size / 3));
     t.native_stack_middle.set(floor + size / 2);
-    t.handled.set(Some(NonNull::from(&t.outermost_handled)));
     // SAFETY: always succeeds.
     t.id.set(unsafe { libc::pthread_self() });
     gil::acquire(t);
-    let mut limit = DEFAULT_RECURSION_LIMIT;
-    interpreter.for_each_thread(|other| limit = other.recursion_limit());
+    enrol(t);
+    t
+}
+
+/// Completes a new state, which must stay where it is until `retire`.
+fn enrol(t: &Thread) {
+    let limit = t.interpreter().recursion_limit.get().unwrap_or(DEFAULT_RECURSION_LIMIT);
     t.recursion_limit.set(limit);
     t.recursion_remaining.set(limit);
-    interpreter.threads.borrow_mut().push(NonNull::from(t));
-    t
+    t.handled.set(Some(NonNull::from(&t.outermost_handled)));
+    ALL.borrow_mut().push(NonNull::from(t));
+}
+
+fn retire(t: &Thread) {
+    t.release_references();
+    t.frame_stack.release();
+    ALL.borrow_mut().retain(|other| !std::ptr::eq(other.as_ptr(), t));
 }
 
 pub(crate) fn start_main() -> &'static Thread {
     let t = attach(Box::leak(Box::default()), true);
-    t.interpreter().main_thread.set(Some(NonNull::from(t)));
+    MAIN.set(t);
     t
 }
 
@@ -149,9 +171,7 @@ impl ThreadStart {
     pub fn run(self) {
         let t = attach(self.0, false);
         (self.1)(t);
-        t.release_references();
-        t.frame_stack.release();
-        self.0.threads.borrow_mut().retain(|other| !std::ptr::eq(other.as_ptr(), t));
+        retire(t);
         // SAFETY: `attach` leaked this box, and nothing refers to it any more.
         drop(unsafe { Box::from_raw(std::ptr::from_ref(t).cast_mut()) });
         gil::release();
@@ -175,8 +195,27 @@ impl Thread {
         self.interpreter.expect("set when the thread was attached")
     }
 
+    /// Whether this is the main thread of the main interpreter.
     pub fn is_main(&self) -> bool {
-        self.interpreter().main_thread.get() == Some(NonNull::from(self))
+        std::ptr::eq(MAIN.get(), self)
+    }
+
+    /// Runs `work` in another interpreter, on this system thread but with a state of its own.
+    pub fn enter<R>(&self, interpreter: &'static Interpreter, work: impl FnOnce(&Thread) -> R) -> R {
+        let inner = Box::new(Thread {
+            interpreter: Some(interpreter),
+            id: self.id.clone(),
+            native_stack_limit: self.native_stack_limit.clone(),
+            native_stack_middle: self.native_stack_middle.clone(),
+            ..Thread::default()
+        });
+        enrol(&inner);
+        inner.become_current();
+        let result = work(&inner);
+        retire(&inner);
+        self.become_current();
+        poll::renew_requests(self);
+        result
     }
 
     /// Drops the thread's locals, context and hooks, which can run finalisers.
@@ -187,6 +226,8 @@ impl Thread {
             &self.trace_function,
             &self.async_generator_first_iteration,
             &self.async_generator_finalizer,
+            &self.running_task,
+            &self.running_loop,
         ];
         let rest = [&self.context, &self.async_exception, &self.outermost_handled.exception, &self.exception];
         hooks.into_iter().chain(rest).for_each(|field| field.set(None));
@@ -205,8 +246,11 @@ impl Thread {
     pub unsafe fn forget_other_threads(&self) {
         // SAFETY: the caller's promise.
         unsafe { gil::reset_after_fork() };
-        self.interpreter().threads.replace(vec![NonNull::from(self)]);
-        self.interpreter().main_thread.set(Some(NonNull::from(self)));
+        // SAFETY: as in `for_each`.
+        ALL.borrow_mut().retain(|other| unsafe { other.as_ref() }.id.get() == self.id.get());
+        if self.interpreter().is_main() {
+            MAIN.set(self);
+        }
     }
 
     /// The innermost Python frame.
@@ -301,6 +345,7 @@ impl Thread {
     }
 
     pub fn set_recursion_limit(&self, limit: i32) {
+        self.interpreter().recursion_limit.set(Some(limit));
         self.interpreter().for_each_thread(|thread| {
             thread.recursion_remaining.set(limit - thread.recursion_depth());
             thread.recursion_limit.set(limit);

@@ -1,7 +1,8 @@
 //! Work that waits for running code to reach a safe point: a call, a loop's back edge, or a long native operation.
 
 use super::{Thread, gil};
-use crate::{PyResult, exception, gc, heap, hooks};
+use crate::{Global, PyResult, exception, gc, heap, hooks};
+use std::cell::Cell;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 pub const SIGNAL: u32 = 1;
@@ -12,6 +13,8 @@ pub const DEFERRED_FREES: u32 = 16;
 
 /// Compiled code tests this word directly.
 pub static REQUESTS: AtomicU32 = AtomicU32::new(0);
+/// A signal arrived while a thread other than the main one was running.
+static SIGNAL_WAITS: Global<Cell<bool>> = Global::new(Cell::new(false));
 
 /// Safe in a signal handler, and without the GIL.
 #[inline]
@@ -30,7 +33,7 @@ fn take(work: u32) -> bool {
 
 /// Requests that are for one thread are withdrawn while another runs, and renewed when it has the GIL again.
 pub(super) fn renew_requests(t: &Thread) {
-    if t.is_main() && t.interpreter().signal_waits.take() {
+    if t.is_main() && SIGNAL_WAITS.take() {
         request(SIGNAL);
     }
     if t.async_exception.is_set() {
@@ -48,8 +51,11 @@ impl Thread {
     /// Runs the handlers of pending signals, as a system call that was interrupted must.
     pub fn check_signals(&self) -> PyResult<()> {
         match take(SIGNAL) {
-            true if self.is_main() => return hooks::HANDLE_SIGNALS.get()(self),
-            true => self.interpreter().signal_waits.set(true),
+            true if self.is_main() => {
+                hooks::HANDLE_SIGNALS.get()(self).inspect_err(|_| request(SIGNAL))?;
+                hooks::RUN_PENDING_CALLS.installed().map_or(Ok(()), |run| run(self))?;
+            }
+            true => SIGNAL_WAITS.set(true),
             false => {}
         }
         Ok(())
