@@ -1,0 +1,1 @@
+"""What Taipan has beyond CPython."""
