@@ -3,7 +3,7 @@
 //! A thread that has waited for the switch interval asks the holder to yield, and the holder then waits until someone
 //! else has taken the lock, so neither starves.
 
-use super::{Thread, poll};
+use super::{Thread, poll, reentry};
 use std::cell::UnsafeCell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, MutexGuard};
@@ -89,12 +89,14 @@ pub(super) fn acquire(t: &Thread) {
         gil.taken.notify_all();
     }
     drop(state);
+    reentry::HOLDS_GIL.set(true);
     t.become_current();
     poll::renew_requests(t);
 }
 
 fn unlock(gil: &Gil, state: &mut State) {
     state.held = false;
+    reentry::HOLDS_GIL.set(false);
     if state.waiters > 0 {
         gil.released.notify_one();
     }

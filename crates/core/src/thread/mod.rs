@@ -3,6 +3,7 @@
 pub mod gil;
 mod interpreter;
 pub mod poll;
+pub mod reentry;
 
 pub use interpreter::{Interpreter, PerInterpreter, Restrictions};
 
@@ -150,6 +151,19 @@ fn retire(t: &Thread) {
     ALL.borrow_mut().retain(|other| !std::ptr::eq(other.as_ptr(), t));
 }
 
+/// Frees a state and gives up the GIL.
+///
+/// # Safety
+/// `attach` must have made the state on this system thread, and nothing may use it again.
+unsafe fn detach(t: *const Thread) {
+    // SAFETY: the caller's promise.
+    retire(unsafe { &*t });
+    reentry::OWN.set(null());
+    // SAFETY: `attach` leaked this box, and nothing refers to it any more.
+    drop(unsafe { Box::from_raw(t.cast_mut()) });
+    gil::release();
+}
+
 pub(crate) fn start_main() -> &'static Thread {
     let t = attach(Box::leak(Box::default()), true);
     MAIN.set(t);
@@ -171,10 +185,8 @@ impl ThreadStart {
     pub fn run(self) {
         let t = attach(self.0, false);
         (self.1)(t);
-        retire(t);
-        // SAFETY: `attach` leaked this box, and nothing refers to it any more.
-        drop(unsafe { Box::from_raw(std::ptr::from_ref(t).cast_mut()) });
-        gil::release();
+        // SAFETY: the work is done.
+        unsafe { detach(t) };
     }
 }
 
@@ -188,6 +200,7 @@ impl Thread {
 
     fn become_current(&self) {
         CURRENT.set(self);
+        reentry::OWN.set(self);
     }
 
     #[inline]
