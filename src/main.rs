@@ -41,6 +41,7 @@ use taipan_mod_syntax as _;
 use taipan_mod_text as _;
 use taipan_mod_tracemalloc as _;
 use taipan_mod_typing as _;
+use taipan_mod_uuid as _;
 use taipan_mod_xml as _;
 
 #[global_allocator]

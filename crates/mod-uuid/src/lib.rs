@@ -1,0 +1,1 @@
+//! The module `_uuid`, on the system's libuuid.
