@@ -195,7 +195,7 @@ fn multiply(t: &Thread, a: &Value, b: &Value) -> PyResult {
     }
 }
 
-fn divide_totals(t: &Thread, a: i128, b: i128) -> PyResult<f64> {
+pub fn divide_totals(t: &Thread, a: i128, b: i128) -> PyResult<f64> {
     let in_words = a.try_into().ok().zip(b.try_into().ok()).and_then(|(a, b)| small::true_div(a, b));
     in_words.map_or_else(|| big::true_div(&a.into(), &b.into()).or_raise(t), Ok)
 }

@@ -1,4 +1,4 @@
-//! The module `_datetime`. The payloads are laid out as in CPython's `datetime.h`, whose macros read them.
+//! `_datetime` and `_zoneinfo`. The payloads are laid out as in CPython's `datetime.h`, whose macros read them.
 //!
 //! All arithmetic is on counts of microseconds, and objects are unpacked to plain values first.
 #![forbid(unsafe_code)]
@@ -11,6 +11,9 @@ mod local;
 mod text;
 mod time;
 mod zone;
+mod zoneinfo;
+
+pub use {date::Date, datetime::DateTime, delta::Delta, time::Time, zone::FixedZone, zone::TzInfo, zone::utc};
 
 use taipan_core::prelude::*;
 use taipan_numeric::calendar::{MAX_YEAR, MIN_YEAR};
@@ -18,7 +21,7 @@ use taipan_numeric::calendar::{MAX_YEAR, MIN_YEAR};
 const SECOND: i64 = 1_000_000;
 const DAY: i64 = 86_400 * SECOND;
 
-native_module!(DATETIME, "_datetime", "Dates, times, durations and time zones.");
+native_module!(pub DATETIME, "_datetime", "Dates, times, durations and time zones.");
 
 #[module_init(DATETIME)]
 fn init(_t: &Thread, module: &Module) -> PyResult<()> {

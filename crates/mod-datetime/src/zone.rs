@@ -2,6 +2,7 @@
 
 use crate::datetime::{self, DateTime};
 use crate::delta::{self, Delta};
+use crate::zoneinfo::ZoneInfo;
 use crate::{DAY, SECOND, text};
 use std::cell::OnceCell;
 use taipan_core::prelude::*;
@@ -14,17 +15,23 @@ pub struct TzInfo {
     header: Header,
 }
 
+impl TzInfo {
+    pub fn payload() -> Self {
+        Self { header: Header::new() }
+    }
+}
+
 /// A time zone whose offset from UTC never changes.
 #[class("datetime.timezone", base = TzInfo, acyclic)]
 pub struct FixedZone {
     base: TzInfo,
-    offset: Ref<Delta>,
+    pub offset: Ref<Delta>,
     name: Option<Ref<Str>>,
 }
 
 impl FixedZone {
     fn unchecked(offset: Ref<Delta>, name: Option<Ref<Str>>) -> Ref<Self> {
-        Self { base: TzInfo { header: Header::new() }, offset, name }.allocate()
+        Self { base: TzInfo::payload(), offset, name }.allocate()
     }
 
     pub fn create(t: &Thread, offset: Ref<Delta>, name: Option<Ref<Str>>) -> PyResult {
@@ -96,11 +103,15 @@ impl Zoned<'_> {
     }
 
     pub fn utc_offset(self, t: &Thread) -> PyResult<Option<Ref<Delta>>> {
-        match self.zone.map(Value::downcast_exact::<FixedZone>) {
-            None => Ok(None),
-            Some(Some(fixed)) => Ok(Some(fixed.offset.clone())),
-            Some(None) => self.ask_for_offset(t, intern!("utcoffset")),
+        let Some(zone) = self.zone else { return Ok(None) };
+        if let Some(fixed) = zone.downcast_exact::<FixedZone>() {
+            return Ok(Some(fixed.offset.clone()));
         }
+        let Some((named, when)) = zone.downcast_exact::<ZoneInfo>().zip(self.subject) else {
+            return self.ask_for_offset(t, intern!("utcoffset"));
+        };
+        let offset = &named.history.at_reading(when.moment(), when.fold).offset;
+        check_offset(t, offset).map(|()| Some(offset.clone()))
     }
 
     /// The offset from UTC in microseconds.
@@ -151,7 +162,7 @@ pub fn compare_unlike(t: &Thread, op: Comparison, kind: &str) -> PyResult {
 
 #[slot(TzInfo, new)]
 fn new(class: &Type, _args: Args) -> Ref<TzInfo> {
-    TzInfo { header: Header::new() }.allocate_as(class)
+    TzInfo::payload().allocate_as(class)
 }
 
 /// Give the zone's name at a datetime, or None.
@@ -172,7 +183,7 @@ fn abstract_dst(t: &Thread, _this: &Value, _when: &Value) -> PyResult {
     raise!(t, NotImplementedError, "a tzinfo subclass must implement dst()")
 }
 
-fn own_datetime<'a>(t: &Thread, this: &Value, given: &'a Value) -> PyResult<&'a DateTime> {
+pub fn own_datetime<'a>(t: &Thread, this: &Value, given: &'a Value) -> PyResult<&'a DateTime> {
     let Some(when) = given.downcast::<DateTime>() else { raise!(t, TypeError, "fromutc: argument must be a datetime") };
     if !when.zoned().zone.is_some_and(|zone| zone.is(this)) {
         raise!(t, ValueError, "fromutc: dt.tzinfo is not self");

@@ -1,6 +1,7 @@
-//! The modules `math`, `cmath` and `_random`.
+//! The modules `math`, `cmath`, `_random` and `_statistics`.
 #![forbid(unsafe_code)]
 
 mod cmath;
 mod math;
 mod random;
+mod statistics;

@@ -1,6 +1,6 @@
 //! The ways to make a datetime.
 
-use super::{DateTime, make};
+use super::{DateTime, from_utc, make};
 use crate::date::Date;
 use crate::fields::{self, Day, Moment, PICKLED_FOLD};
 use crate::local::Timestamp;
@@ -72,9 +72,7 @@ fn add_limits(_t: &Thread, namespace: &Dict) -> PyResult<()> {
 
 fn at_timestamp(t: &Thread, class: &Type, timestamp: Timestamp, zone: Option<Value>) -> PyResult {
     match zone {
-        Some(zone) => {
-            call_method!(t, &zone, "fromutc", make(t, class, timestamp.in_utc(t)?, Some(zone.clone()), false)?)
-        }
+        Some(zone) => from_utc(t, class, timestamp.in_utc(t)?, zone),
         None => timestamp.in_local_zone_with_fold(t).and_then(|(moment, fold)| make(t, class, moment, None, fold)),
     }
 }

@@ -7,7 +7,8 @@ use crate::date::Date;
 use crate::delta::{self, Delta};
 use crate::fields::{self, Day, Moment};
 use crate::time::Time;
-use crate::zone::{self, Zoned};
+use crate::zone::{self, FixedZone, Zoned};
+use crate::zoneinfo::ZoneInfo;
 use crate::{attributes, text};
 use taipan_core::prelude::*;
 use taipan_text::hash::hash_bytes;
@@ -17,7 +18,7 @@ use taipan_text::hash::hash_bytes;
 pub struct DateTime {
     date: Date,
     microsecond: [u8; 3],
-    fold: bool,
+    pub fold: bool,
     zone: Option<Value>,
 }
 
@@ -74,6 +75,16 @@ pub fn make(t: &Thread, class: &Type, moment: Moment, zone: Option<Value>, fold:
     }
     let fields = [&fields::day_fields(moment.day)[..], &fields::clock_fields(moment.clock)].concat();
     fields::call_subclass(t, &class.to_ref(), &fields, zone, fold)
+}
+
+/// The datetime that `zone` shows when UTC is `moment`.
+pub fn from_utc(t: &Thread, class: &Type, moment: Moment, zone: Value) -> PyResult {
+    let (moment, fold) = match (zone.downcast_exact::<FixedZone>(), zone.downcast_exact::<ZoneInfo>()) {
+        (Some(fixed), _) if class.is(DateTime::static_type()) => (moment.plus(t, fixed.offset.total())?, false),
+        (_, Some(named)) if class.is(DateTime::static_type()) => named.localize(t, moment)?,
+        _ => return call_method!(t, &zone, "fromutc", make(t, class, moment, Some(zone.clone()), false)?),
+    };
+    make(t, class, moment, Some(zone), fold)
 }
 
 /// Moves the reading by some microseconds, in the same zone.

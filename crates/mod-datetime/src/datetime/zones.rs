@@ -1,12 +1,10 @@
 //! The methods of a datetime that depend on its zone.
 
-use super::{DateTime, make};
+use super::{DateTime, from_utc};
 use crate::local::{self, EPOCH};
 use crate::zone::{self, Zoned};
-use crate::{SECOND, text};
-use taipan_core::number::OrRaise;
+use crate::{SECOND, delta, text};
 use taipan_core::prelude::*;
-use taipan_numeric::big;
 
 /// Give how far ahead of UTC the zone is at this time, or None.
 #[method(DateTime, "utcoffset(self, /)")]
@@ -48,7 +46,7 @@ fn timestamp(t: &Thread, this: &DateTime) -> PyResult<f64> {
     let Some(offset) = this.zoned().offset(t)? else {
         raise!(t, TypeError, "can't subtract offset-naive and offset-aware datetimes")
     };
-    big::true_div(&(this.moment().microseconds() - offset - EPOCH).into(), &SECOND.into()).or_raise(t)
+    delta::divide_totals(t, (this.moment().microseconds() - offset - EPOCH).into(), SECOND.into())
 }
 
 /// Give the same instant in another zone, or in the local one. A naive datetime is taken to be in the local zone.
@@ -64,5 +62,5 @@ fn in_zone(t: &Thread, this: &DateTime, zone: Option<&Value>) -> PyResult {
     };
     let in_utc = this.moment().plus(t, (-offset.unwrap_or(0)).into())?;
     let zone = zone.map_or_else(|| local::zone_at(t, in_utc.microseconds() - EPOCH), Ok)?;
-    call_method!(t, &zone, "fromutc", make(t, this.class(), in_utc, Some(zone.clone()), false)?)
+    from_utc(t, this.class(), in_utc, zone)
 }
