@@ -1,84 +1,238 @@
 //! Objects as C may hold them: pointers, behind which no macro can find an immediate.
+//!
+//! An object is exposed once the flags in its header are clear, so the second crossing costs one test.
 
+use std::cell::Cell;
 use std::mem::offset_of;
+use std::ops::Deref;
 use std::ptr::NonNull;
-use taipan_core::exception::BaseException;
-use taipan_core::number::BoxedInt;
+use taipan_core::exception::{BaseException, StopIteration};
+use taipan_core::number::{BoxedFloat, BoxedInt};
 use taipan_core::prelude::*;
+use taipan_core::types::flags;
 use taipan_core::{BoundMethod, CellObject, Function, Slice, list};
-use taipan_layout::{self as layout, header::MAY_HOLD_IMMEDIATES};
+use taipan_layout::{self as layout, header};
 
 /// An owned `PyObject *`.
+#[derive(Clone)]
 #[repr(transparent)]
 pub struct Exposed(Value);
 
-/// A borrowed `PyObject *`.
-pub type Pointer = NonNull<Header>;
+/// A borrowed `PyObject *` on its way to C, which something else keeps alive.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(transparent)]
+pub struct Lent(NonNull<Header>);
 
-fn boxed(value: Value) -> Value {
-    let int = value.as_small().map(|number| number::box_int(number.into()));
-    int.or_else(|| value.as_immediate_float().map(number::box_float)).unwrap_or(value)
+const UNEXPOSED: u32 = header::BITS_AT_BIRTH | header::NOTHING_TO_FINALIZE;
+
+/// C may compare these ints by address, and borrow them for ever.
+const SHARED_INTS: std::ops::Range<i64> = -5..257;
+const SHARED_COUNT: usize = (SHARED_INTS.end - SHARED_INTS.start) as usize;
+static SHARED: Global<[Field<Option<Value>>; SHARED_COUNT]> = Global::new([const { Field::empty() }; _]);
+
+#[inline]
+fn box_small(number: i64) -> Value {
+    let fresh = || {
+        let int = number::box_int(number.into());
+        int.header().inspect(|header| header.bits().set(0));
+        int
+    };
+    let Some(shared) = SHARED.get(number.wrapping_sub(SHARED_INTS.start) as usize) else { return fresh() };
+    shared.get().unwrap_or_else(|| {
+        let int = fresh();
+        int.header().inspect(|header| header.make_immortal());
+        shared.set(Some(int.clone()));
+        int
+    })
+}
+
+/// The exposed box of an immediate.
+#[inline]
+fn boxed(value: &Value) -> Option<Value> {
+    value.as_small().map(box_small).or_else(|| {
+        let float = number::box_float(value.as_immediate_float()?);
+        float.header().inspect(|header| header.bits().set(0));
+        Some(float)
+    })
+}
+
+/// The immediate that a boxed `int` or `float` stands for, if it fits one.
+#[inline(always)]
+pub fn as_immediate(value: &Value) -> Option<Value> {
+    if value.downcast_exact::<BoxedInt>().is_some() {
+        return Value::try_small(number::as_i64(value)?);
+    }
+    Value::try_immediate_float(value.downcast_exact::<BoxedFloat>()?.value)
 }
 
 /// The words of `object` that the macros in CPython's headers read as pointers, each of which may be null.
-fn visible_fields(object: &Value) -> &[Field<Option<Value>>] {
-    let at = |offset: usize| object.word() as usize + offset;
-    let (start, count) = if let Some(tuple) = object.downcast::<Tuple>() {
-        (at(layout::tuple::ITEMS), tuple.len())
+fn visible_fields(object: &Value) -> [&[Field<Option<Value>>]; 2] {
+    let words = |start: usize, count| {
+        // SAFETY: these are the object's own words, and they are only ever replaced by equal values.
+        unsafe { std::slice::from_raw_parts(start as *const Field<Option<Value>>, count) }
+    };
+    let at = |offset: usize, count| words(object.word() as usize + offset, count);
+    let main = if let Some(tuple) = object.downcast::<Tuple>() {
+        at(layout::tuple::ITEMS, tuple.len())
     } else if let Some(list) = object.downcast::<List>() {
         // SAFETY: exposing runs no Python.
-        (unsafe { list.as_slice() }.as_ptr() as usize, list.len())
+        words(unsafe { list.as_slice() }.as_ptr() as usize, list.len())
+    } else if object.class().is_heap() && !object.class().has_flag(flags::EXCEPTION_SUBCLASS) {
+        &[]
     } else if object.is_exactly::<CellObject>() {
-        (at(layout::cell::CONTENTS), 1)
+        at(layout::cell::CONTENTS, 1)
     } else if object.is_exactly::<Slice>() {
-        (at(offset_of!(Slice, start)), 3)
+        at(offset_of!(Slice, start), 3)
     } else if object.is_exactly::<BoundMethod>() {
-        (at(layout::method::FUNCTION), 2)
+        at(layout::method::FUNCTION, 2)
     } else if object.is_exactly::<Function>() {
-        (at(layout::function::DEFAULTS), 3)
+        at(layout::function::DEFAULTS, 3)
     } else if object.downcast::<BaseException>().is_some() {
-        (at(offset_of!(BaseException, args)), 1)
+        let has_value = object.downcast::<StopIteration>().is_some();
+        return [at(offset_of!(BaseException, args), 1), at(offset_of!(StopIteration, value), has_value.into())];
     } else {
-        return &[];
+        &[]
     };
-    // SAFETY: these are the object's own words, and they are only ever replaced by equal values.
-    unsafe { std::slice::from_raw_parts(start as *const Field<Option<Value>>, count) }
+    [main, &[]]
+}
+
+#[inline(always)]
+fn is_exposed(header: &Header) -> bool {
+    header.bits().get() & UNEXPOSED == 0
+}
+
+/// Exposes one object, and gives `later` the unexposed ones that C can reach from it.
+#[inline]
+fn expose_alone(object: &Header, later: &mut Vec<NonNull<Header>>) {
+    // Extensions built for older versions count in the whole first word, so every flag goes.
+    object.bits().set(object.bits().get() & !UNEXPOSED);
+    let value = object.as_value();
+    if object.class().has_flag(flags::STR_SUBCLASS | flags::DICT_SUBCLASS | flags::BYTES_SUBCLASS) {
+        return;
+    }
+    if let Some(int) = value.downcast::<BoxedInt>() {
+        // SAFETY: no arithmetic is under way while a value crosses.
+        return unsafe { int.expose() };
+    }
+    for field in visible_fields(&value).into_iter().flatten() {
+        // SAFETY: the borrow ends before the field is written.
+        let Some(item) = (unsafe { field.peek() }) else { continue };
+        match item.header() {
+            None => field.set(boxed(item)),
+            Some(item) if is_exposed(item) => {}
+            Some(item) if item.class().has_flag(flags::STR_SUBCLASS) => item.bits().set(item.bits().get() & !UNEXPOSED),
+            Some(item) => later.push(item.into()),
+        }
+    }
+}
+
+#[inline(never)]
+fn expose_reachable(object: &Header) {
+    let mut later = Vec::new();
+    expose_alone(object, &mut later);
+    while let Some(next) = later.pop() {
+        // SAFETY: `object` keeps it alive, as exposing frees nothing.
+        let next = unsafe { next.as_ref() };
+        if !is_exposed(next) {
+            expose_alone(next, &mut later);
+        }
+    }
+}
+
+#[inline(always)]
+fn expose(object: &Header) {
+    if !is_exposed(object) {
+        expose_reachable(object);
+    }
+}
+
+/// C reads the pending exception out of the thread's state.
+#[cold]
+pub fn expose_pending_exception() {
+    Thread::current().pending_exception().as_ref().and_then(Value::header).inspect(|exception| expose(exception));
 }
 
 impl Exposed {
+    #[inline]
     pub fn new(value: Value) -> Self {
-        let value = boxed(value);
-        let mut pending = vec![value.clone()];
-        while let Some(object) = pending.pop() {
-            if let Some(int) = object.downcast::<BoxedInt>() {
-                // SAFETY: no arithmetic is under way while a value crosses.
-                unsafe { int.expose() };
+        match value.header() {
+            Some(object) => {
+                expose(object);
+                Self(value)
             }
-            let Some(bits) = object.header().filter(|it| !it.is_immortal()).map(Header::bits) else { continue };
-            // Extensions built for older versions count in the whole first word, so every flag goes.
-            if bits.replace(0) & MAY_HOLD_IMMEDIATES != 0 {
-                for field in visible_fields(&object) {
-                    field.set(field.take().map(boxed));
-                    pending.extend(field.get());
-                }
-            }
+            None => Self(boxed(&value).unwrap_or(value)),
         }
-        Self(value)
     }
 
-    pub fn pointer(&self) -> Pointer {
-        self.0.header().expect("an exposed value is an object").into()
+    #[inline]
+    pub fn of(value: &Value) -> Self {
+        Self::new(value.clone())
+    }
+
+    /// Good for as long as something holds the object.
+    #[inline]
+    pub fn lend(&self) -> Lent {
+        // SAFETY: an exposed value is an object.
+        Lent(unsafe { NonNull::new_unchecked(self.0.word() as *mut Header) })
     }
 
     /// Takes a value back from C. A number that fits becomes an immediate again.
+    #[inline]
     pub fn into_value(self) -> Value {
-        let int = || number::as_i64(&self.0).filter(|_| self.0.is_exactly::<number::Int>()).and_then(Value::try_small);
-        let float = || {
-            number::as_f64(&self.0)
-                .filter(|_| self.0.is_exactly::<number::Float>())
-                .and_then(Value::try_immediate_float)
-        };
-        int().or_else(float).unwrap_or(self.0)
+        as_immediate(&self.0).unwrap_or(self.0)
+    }
+
+    /// The object as C holds it, for storing where C may borrow it.
+    #[inline]
+    pub fn into_boxed(self) -> Value {
+        self.0
+    }
+}
+
+impl Deref for Exposed {
+    type Target = Value;
+
+    #[inline]
+    fn deref(&self) -> &Value {
+        &self.0
+    }
+}
+
+/// The boxes that were lent last for numbers with no place to keep them.
+static HOMELESS: Global<[Field<Option<Value>>; 1024]> = Global::new([const { Field::empty() }; _]);
+static NEXT_HOMELESS: Global<Cell<usize>> = Global::new(Cell::new(0));
+
+impl Lent {
+    /// Lends a value that something else holds. If it is an immediate, `store` must put its box where it was.
+    #[inline]
+    pub fn storing(value: &Value, store: impl FnOnce(Value)) -> Self {
+        let exposed = Exposed::of(value);
+        let lent = exposed.lend();
+        if value.header().is_none() && !exposed.header().is_some_and(Header::is_immortal) {
+            store(exposed.0);
+        }
+        lent
+    }
+
+    /// Lends a value that something else holds, and that is seldom a number: a box lasts for a thousand more such loans.
+    #[inline]
+    pub fn of(value: &Value) -> Self {
+        Self::storing(value, |boxed| {
+            let at = NEXT_HOMELESS.replace((NEXT_HOMELESS.get() + 1) % HOMELESS.len());
+            HOMELESS[at].set(Some(boxed));
+        })
+    }
+
+    /// Lends an object that something else holds.
+    #[inline]
+    pub fn object(object: &impl Object) -> Self {
+        expose(object.header());
+        Self(object.header().into())
+    }
+
+    #[inline]
+    pub fn as_ptr(self) -> NonNull<Header> {
+        self.0
     }
 }
 
@@ -88,14 +242,20 @@ fn expose_item(item: Value) -> Value {
 }
 
 /// What a C function's result means, given whether it left an exception.
+#[inline]
 pub fn checked_result(t: &Thread, result: Option<Exposed>, function: impl FnOnce() -> String) -> PyResult {
     match (result, t.has_exception()) {
         (Some(result), false) => Ok(result.into_value()),
         (None, true) => Err(Raised),
-        (None, false) => raise!(t, SystemError, "{} returned NULL without setting an exception", function()),
-        (Some(_), true) => {
-            let message = format_args!("{} returned a result with an exception set", function());
-            Err(exception::raise_from_pending(t, exception::SystemError::static_type(), message))
-        }
+        (result, _) => Err(inconsistent_result(t, result.is_some(), &t.preserving_exception(function))),
     }
+}
+
+#[cold]
+fn inconsistent_result(t: &Thread, has_result: bool, function: &str) -> Raised {
+    if !has_result {
+        return error!(t, SystemError, "{function} returned NULL without setting an exception");
+    }
+    let message = format_args!("{function} returned a result with an exception set");
+    exception::raise_from_pending(t, exception::SystemError::static_type(), message)
 }

@@ -1,6 +1,6 @@
 //! Loads a shared library, and makes the module that it defines.
 
-use crate::exposure::{Exposed, Pointer, checked_result};
+use crate::exposure::{Exposed, Lent, checked_result};
 use crate::function::MethodDefinition;
 use libloading::os::unix::{Library, RTLD_NOW};
 use std::cell::RefCell;
@@ -25,7 +25,7 @@ pub struct ModuleDefinition {
 #[repr(C)]
 struct DefinitionSlot {
     id: c_int,
-    function: Option<unsafe extern "C" fn(Pointer) -> c_int>,
+    function: Option<unsafe extern "C" fn(Lent) -> c_int>,
 }
 
 const CREATE_SLOT: c_int = 1;
@@ -129,7 +129,7 @@ fn execute(t: &Thread, module: &Value) -> PyResult<()> {
     let module = Exposed::new(module);
     for function in definition.slots(EXEC_SLOT).filter_map(|slot| slot.function) {
         // SAFETY: an exec slot takes the module.
-        let status = unsafe { function(module.pointer()) };
+        let status = unsafe { function(module.lend()) };
         checked_result(t, (status == 0).then(|| Exposed::new(Value::none())), || "a module's exec slot".to_owned())?;
     }
     Ok(())

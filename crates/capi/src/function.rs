@@ -1,6 +1,6 @@
 //! Calls to the functions that an extension defines.
 
-use crate::exposure::{Exposed, Pointer, checked_result};
+use crate::exposure::{Exposed, Lent, checked_result};
 use crate::extension::optional_text;
 use std::ffi::{CStr, c_char, c_int};
 use taipan_core::descriptor::BuiltinFunction;
@@ -15,10 +15,10 @@ const FASTCALL: c_int = 0x80;
 
 #[repr(C)]
 union Implementation {
-    plain: unsafe extern "C" fn(Pointer, Option<Pointer>) -> Option<Exposed>,
+    plain: unsafe extern "C" fn(Lent, Option<Lent>) -> Option<Exposed>,
     /// A function without `KEYWORDS` ignores the last argument, here and below.
-    with_keywords: unsafe extern "C" fn(Pointer, Pointer, Option<Pointer>) -> Option<Exposed>,
-    fast: unsafe extern "C" fn(Pointer, *const Exposed, usize, Option<Pointer>) -> Option<Exposed>,
+    with_keywords: unsafe extern "C" fn(Lent, Lent, Option<Lent>) -> Option<Exposed>,
+    fast: unsafe extern "C" fn(Lent, *const Exposed, usize, Option<Lent>) -> Option<Exposed>,
 }
 
 /// `PyMethodDef`.
@@ -62,7 +62,7 @@ fn call(t: &Thread, this: &Value, args: Args) -> PyResult {
     let function = this.downcast::<BuiltinFunction>().expect("a reflexive function receives itself");
     // SAFETY: `bind` stored a definition here.
     let MethodDefinition { implementation, flags, .. } = unsafe { &*function.c_definition.get().cast() };
-    let module = function.receiver.as_ref().and_then(Value::header).expect("`bind` stored a module").into();
+    let module = Lent::of(function.receiver.as_ref().expect("`bind` stored a module"));
     let name = || {
         format!(
             "{}.{}",
@@ -78,7 +78,7 @@ fn call(t: &Thread, this: &Value, args: Args) -> PyResult {
         match (*flags, args.values()) {
             (NO_ARGS, []) => (implementation.plain)(module, None),
             (NO_ARGS, given) => raise!(t, TypeError, "{}() takes no arguments ({} given)", name(), given.len()),
-            (ONE_ARG, [only]) => (implementation.plain)(module, Some(Exposed::new(only.clone()).pointer())),
+            (ONE_ARG, [only]) => (implementation.plain)(module, Some(Exposed::new(only.clone()).lend())),
             (ONE_ARG, given) => raise!(t, TypeError, "{}() takes exactly one argument ({} given)", name(), given.len()),
             (flags, values) if flags & FASTCALL != 0 => {
                 let values: Vec<_> = values.iter().cloned().map(Exposed::new).collect();
@@ -87,13 +87,13 @@ fn call(t: &Thread, this: &Value, args: Args) -> PyResult {
                     module,
                     values.as_ptr(),
                     args.positional().len(),
-                    names.as_ref().map(Exposed::pointer),
+                    names.as_ref().map(Exposed::lend),
                 )
             }
             _ => {
                 let positional = Exposed::new(Tuple::from_slice(args.positional()).into());
                 let keywords = args.has_keywords().then(|| Exposed::new(args.keywords().to_dict().into()));
-                (implementation.with_keywords)(module, positional.pointer(), keywords.as_ref().map(Exposed::pointer))
+                (implementation.with_keywords)(module, positional.lend(), keywords.as_ref().map(Exposed::lend))
             }
         }
     };

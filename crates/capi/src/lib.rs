@@ -1,9 +1,23 @@
-//! CPython's C API, and the loading of extension modules.
+//! The object model of CPython's C API, and the loading of extension modules.
 //!
-//! C sees the runtime's own objects. An extension that needs a function that is not exported here fails to import, and
-//! the `ImportError` names the function.
+//! C sees the runtime's own objects. An extension that needs a function that is not exported fails to import, and the
+//! `ImportError` names the function.
 
+extern crate self as taipan_capi;
+
+pub mod convert;
 mod exports;
 mod exposure;
 mod extension;
 mod function;
+
+pub use convert::{Argument, Out, Outcome, bad_internal_call, null_argument, utf8};
+pub use exposure::{Exposed, Lent, as_immediate, checked_result, expose_pending_exception};
+pub use taipan_capi_macros::export;
+
+/// What nearly every file of exported functions needs.
+pub mod prelude {
+    pub use crate::{Exposed, Lent, Out, bad_internal_call, export};
+    pub use std::ffi::{CStr, c_char, c_int, c_long, c_uint, c_ulong, c_void};
+    pub use taipan_core::prelude::*;
+}
