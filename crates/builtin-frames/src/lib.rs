@@ -3,6 +3,6 @@
 
 mod async_generator;
 mod frame;
-mod generator;
+pub mod generator;
 mod locals_proxy;
 mod tracing;

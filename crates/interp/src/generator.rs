@@ -201,7 +201,7 @@ pub fn close(t: &Thread, generator: &Generator) -> PyResult {
 }
 
 /// The exception that the one to three arguments of `throw` describe.
-fn exception_to_throw(t: &Thread, arguments: &[Value]) -> PyResult {
+pub fn exception_to_throw(t: &Thread, arguments: &[Value]) -> PyResult {
     let (kind, value, traceback) =
         (&arguments[0], arguments.get(1).and_then(Value::unless_none), arguments.get(2).and_then(Value::unless_none));
     if traceback.is_some_and(|it| !it.is_exactly::<exception::Traceback>()) {
