@@ -1,0 +1,1 @@
+//! Binds users' manifests to their shared libraries.
