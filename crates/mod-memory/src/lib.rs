@@ -1,7 +1,7 @@
 //! The modules `_weakref`, `gc` and `_contextvars`.
 #![forbid(unsafe_code)]
 
-mod contextvars;
+pub mod contextvars;
 mod gc;
 mod proxy;
 mod weakref;

@@ -24,3 +24,6 @@ mod thread;
 mod time;
 mod timeout;
 mod users;
+
+pub use posix::{after_fork, before_fork};
+pub use socket::SOCKET;

@@ -5,4 +5,4 @@
 mod binascii;
 mod codecs;
 mod csv;
-mod unicodedata;
+pub mod unicodedata;

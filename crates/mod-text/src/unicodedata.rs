@@ -5,7 +5,7 @@ use taipan_core::prelude::*;
 use taipan_text::unicode::{self, Form, v3_2};
 
 native_module!(
-    UNICODEDATA,
+    pub UNICODEDATA,
     "unicodedata",
     "The properties and names of characters, from the Unicode Character Database."
 );

@@ -84,7 +84,7 @@ impl Str {
     /// # Safety
     /// Nothing else may read the characters from `start` on while the writer lives.
     #[inline(always)]
-    unsafe fn writer(&self, start: usize) -> TextWriter<'_> {
+    pub unsafe fn writer(&self, start: usize) -> TextWriter<'_> {
         let (data, len) = (self.data(), self.len() - start);
         // SAFETY: these are the string's own characters.
         unsafe {
@@ -289,11 +289,49 @@ impl Str {
         Self::try_build(len, len + spare, width, fill).ok_or_else(|| exception::memory_error(t))
     }
 
+    /// Whether the one holder of this string may change it.
+    #[inline(always)]
+    pub fn is_private(&self) -> bool {
+        self.header.refcount() == 1 && self.state.get() & (state::COMPACT | state::INTERNED) == state::COMPACT
+    }
+
+    /// Whether C may still write the characters, as nothing depends on them yet.
+    pub fn is_unused(&self) -> bool {
+        self.is_private() && self.hash.get() == -1
+    }
+
+    /// A string of the same width with the first `len` characters, in place if it can be. Repeated growth is linear.
+    ///
+    /// # Safety
+    /// Added characters must be written before they are read, and the result must still need its width.
+    pub unsafe fn resize(t: &Thread, this: Ref<Self>, len: usize) -> PyResult<Ref<Self>> {
+        let fits = |size| {
+            // SAFETY: a private string came from the heap.
+            let room = unsafe { HEAP.usable_size(NonNull::from(&this.header)) };
+            (room / 2..=room).contains(&size)
+        };
+        if this.is_private() && compact_size(len, this.width()).is_some_and(fits) {
+            this.len.set(len);
+            this.hash.set(-1);
+            // SAFETY: the only reference is ours, so nothing borrows from the string, and there is room.
+            unsafe {
+                this.drop_utf8_cache();
+                this.terminate();
+            }
+            return Ok(this);
+        }
+        let capacity = len.saturating_add(if len > this.len() { this.len() / 4 } else { 0 });
+        // SAFETY: the new string is not shared, and the caller writes the rest.
+        unsafe {
+            let new = Self::uninitialized(len, capacity, this.width()).ok_or_else(|| exception::memory_error(t))?;
+            new.writer(0).write(this.as_text().slice(..len.min(this.len())));
+            Ok(new)
+        }
+    }
+
     /// `this + tail`, in place when nothing else refers to `this`, so that repeated appending is linear.
     pub fn append(t: &Thread, this: Ref<Self>, tail: &Str) -> PyResult<Ref<Self>> {
-        let is_private =
-            this.header.refcount() == 1 && this.state.get() & (state::COMPACT | state::INTERNED) == state::COMPACT;
-        if !is_private || ptr::eq(&*this, tail) {
+        if !this.is_private() || ptr::eq(&*this, tail) {
             return this.add(t, tail);
         }
         let (old_len, len) = (this.len(), this.len() + tail.len());

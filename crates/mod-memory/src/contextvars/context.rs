@@ -12,12 +12,37 @@ pub struct Context {
     bindings: Field<Bindings>,
     len: Cell<usize>,
     entered: Cell<bool>,
+    /// While this is entered, the context that was current before.
+    outer: Field<Option<Value>>,
 }
 
 impl Context {
     fn new(bindings: Bindings, len: usize) -> Ref<Self> {
-        Self { header: Header::new(), bindings: Field::new(bindings), len: Cell::new(len), entered: Cell::new(false) }
-            .allocate()
+        let (bindings, len) = (Field::new(bindings), Cell::new(len));
+        Self { header: Header::new(), bindings, len, entered: Cell::new(false), outer: Field::empty() }.allocate()
+    }
+
+    /// Makes this the thread's current context, until `exit`.
+    #[inline]
+    pub fn enter(&self, t: &Thread) -> PyResult<()> {
+        if self.entered.replace(true) {
+            raise!(t, RuntimeError, "cannot enter context: {} is already entered", ops::repr(t, &self.as_value())?);
+        }
+        self.outer.set(t.context.replace(Some(self.to_value())));
+        Ok(())
+    }
+
+    #[inline]
+    pub fn exit(&self, t: &Thread) -> PyResult<()> {
+        if !self.entered.get() {
+            raise!(t, RuntimeError, "cannot exit context: {} has not been entered", ops::repr(t, &self.as_value())?);
+        }
+        if !t.context.get().is_some_and(|current| current.is(&self.as_value())) {
+            raise!(t, RuntimeError, "cannot exit context: thread state references a different context object");
+        }
+        self.entered.set(false);
+        t.context.set(self.outer.take());
+        Ok(())
     }
 
     /// A thread gets an empty context when it first needs one.
@@ -86,14 +111,9 @@ fn run(t: &Thread, this: &Context, args: Args) -> PyResult {
     let Some((callable, args)) = args.split_first() else {
         raise!(t, TypeError, "run() missing 1 required positional argument");
     };
-    if this.entered.replace(true) {
-        raise!(t, RuntimeError, "cannot enter context: {} is already entered", ops::repr(t, &this.as_value())?);
-    }
-    let outer = t.context.replace(Some(this.to_value()));
+    this.enter(t)?;
     let result = ops::call(t, callable, args);
-    this.entered.set(false);
-    t.context.set(outer);
-    result
+    this.exit(t).and(result)
 }
 
 /// Give a variable's value here, or `default` if it has none.

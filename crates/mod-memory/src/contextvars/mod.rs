@@ -4,9 +4,9 @@ mod bindings;
 mod context;
 mod variable;
 
-use context::Context;
+pub use context::Context;
 use taipan_core::prelude::*;
-use variable::{Token, Variable};
+pub use variable::{Token, Variable};
 
 native_module!(CONTEXTVARS, "_contextvars", "Variables whose values belong to a thread or a task.");
 
@@ -20,6 +20,6 @@ fn init(_t: &Thread, module: &Module) -> PyResult<()> {
 
 /// Make a copy of the context that is running.
 #[function(CONTEXTVARS, "copy_context()")]
-fn copy_context(t: &Thread) -> Ref<Context> {
+pub fn copy_context(t: &Thread) -> Ref<Context> {
     context::copy(&Context::current(t))
 }

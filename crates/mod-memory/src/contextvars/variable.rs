@@ -16,6 +16,14 @@ pub struct Variable {
     pub serial: u64,
 }
 
+impl Variable {
+    /// The value in the current context, else `default`, else the variable's own default.
+    #[inline]
+    pub fn current(&self, t: &Thread, default: Option<Value>) -> Option<Value> {
+        Context::current(t).get(self).or(default).or_else(|| self.default.clone())
+    }
+}
+
 #[slot(Variable, new, "ContextVar(name, /, *, default=?)")]
 fn new(t: &Thread, _class: &Type, name: Value, default: Option<Value>) -> PyResult<Ref<Variable>> {
     if !name.is_instance::<Str>() {
@@ -42,7 +50,7 @@ fn name(this: &Variable) -> Value {
 /// Give the value in the current context, else `default`, else the variable's own default, else raise LookupError.
 #[method(Variable, "get(self, default=?, /)")]
 fn get(t: &Thread, this: &Variable, default: Option<Value>) -> PyResult {
-    let value = Context::current(t).get(this).or(default).or_else(|| this.default.clone());
+    let value = this.current(t, default);
     value.ok_or_else(|| exception::raise_with(t, exception::LookupError::static_type(), &[this.to_value()]))
 }
 

@@ -45,21 +45,31 @@ fn run_hooks(t: &Thread, hooks: &Hooks, reversed: bool) {
     }
 }
 
-/// Forks so that Python can go on in the child. Holding the import lock keeps the child from inheriting it mid-import.
+/// Holding the import lock keeps the child from inheriting it mid-import.
+pub fn before_fork(t: &Thread) -> PyResult<()> {
+    let imports = import(t, "_imp")?;
+    run_hooks(t, &BEFORE, true);
+    call_method!(t, &imports, "acquire_lock").map(drop)
+}
+
+pub fn after_fork(t: &Thread, is_child: bool) -> PyResult<()> {
+    if is_child {
+        crate::signal::forget_pending();
+        crate::thread::forget_other_threads(t);
+    }
+    call_method!(t, &import(t, "_imp")?, "release_lock")?;
+    run_hooks(t, if is_child { &IN_CHILD } else { &IN_PARENT }, false);
+    Ok(())
+}
+
+/// Forks so that Python can go on in the child.
 pub fn fork_with_hooks(t: &Thread) -> PyResult<Pid> {
     if t.interpreter().finalizing.get() {
         raise!(t, PythonFinalizationError, "can't fork at interpreter shutdown");
     }
-    let imports = import(t, "_imp")?;
-    run_hooks(t, &BEFORE, true);
-    call_method!(t, &imports, "acquire_lock")?;
+    before_fork(t)?;
     let outcome = process::fork();
-    if outcome == Ok(0) {
-        crate::signal::forget_pending();
-        crate::thread::forget_other_threads(t);
-    }
-    call_method!(t, &imports, "release_lock")?;
-    run_hooks(t, if outcome == Ok(0) { &IN_CHILD } else { &IN_PARENT }, false);
+    after_fork(t, outcome == Ok(0))?;
     outcome.or_raise(t)
 }
 

@@ -17,7 +17,7 @@ mod terminal;
 use taipan_core::prelude::*;
 use taipan_os::constants;
 
-pub use fork::fork_with_hooks;
+pub use fork::{after_fork, before_fork, fork_with_hooks};
 
 use crate::convert::{add_constants, list};
 

@@ -18,7 +18,7 @@ use crate::call::{OrRaise, blocking, warn_unclosed};
 use crate::convert::{add_constants, argument_type};
 use crate::timeout::{self, Deadline};
 
-native_module!(SOCKET, "_socket", "The native half of `socket`.");
+native_module!(pub SOCKET, "_socket", "The native half of `socket`.");
 
 #[class("socket.herror", base = exception::OSError, subclassable)]
 struct HostError;
