@@ -16,13 +16,13 @@ mod posix;
 mod resource;
 mod select;
 mod signal;
-mod socket;
+pub mod socket;
 mod stat;
 mod subprocess;
 mod termios;
 mod thread;
 mod time;
-mod timeout;
+pub mod timeout;
 mod users;
 
 pub use posix::{after_fork, before_fork};

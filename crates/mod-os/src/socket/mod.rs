@@ -43,12 +43,12 @@ fn initialize(_: &Thread, module: &Module) -> PyResult<()> {
 
 /// One end of a network connection.
 #[class("_socket.socket", subclassable)]
-struct Socket {
+pub struct Socket {
     header: Header,
     /// -1 once closed.
-    fd: Cell<Fd>,
+    pub fd: Cell<Fd>,
     kind: Cell<SocketKind>,
-    timeout: Cell<Option<Duration>>,
+    pub timeout: Cell<Option<Duration>>,
 }
 
 argument_type! {
@@ -62,7 +62,7 @@ fn timed_out(t: &Thread) -> Raised {
 }
 
 /// False if the time ran out. A closed socket counts as ready, so that the call which follows reports it.
-fn wait_until_ready(t: &Thread, fd: Fd, events: i16, deadline: Deadline) -> PyResult<bool> {
+pub fn wait_until_ready(t: &Thread, fd: Fd, events: i16, deadline: Deadline) -> PyResult<bool> {
     Ok(fd < 0 || blocking(t, || poll::poll(&mut [c::pollfd { fd, events, revents: 0 }], deadline.remaining()))? > 0)
 }
 
