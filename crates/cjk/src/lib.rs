@@ -1,0 +1,1 @@
+//! The Chinese, Japanese and Korean codecs, as resumable steps.
