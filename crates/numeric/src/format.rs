@@ -57,7 +57,7 @@ impl Punctuation<'_> {
     }
 
     /// Separates `digits` into groups, with leading zeros up to `min_width` that are grouped too.
-    fn group(&self, digits: &str, mut min_width: usize) -> Result<String> {
+    pub fn group(&self, digits: &str, mut min_width: usize) -> Result<String> {
         let mut reversed = Vec::new();
         reversed
             .try_reserve(min_width.max(digits.len()).saturating_mul(2 + self.separator.len()))
@@ -93,16 +93,16 @@ fn unknown_kind<T>(spec: &Spec) -> Result<T> {
 }
 
 /// A number's text, in the order written. Padding and separators are still to be added.
-struct Parts<'a> {
-    negative: bool,
-    prefix: &'a str,
-    digits: &'a str,
+pub struct Parts<'a> {
+    pub negative: bool,
+    pub prefix: &'a str,
+    pub digits: &'a str,
     /// The point and all that follows.
-    tail: &'a str,
+    pub tail: &'a str,
 }
 
 impl Parts<'_> {
-    fn write(&self, out: &mut TextBuf, spec: &Spec, punctuation: Punctuation<'_>) -> Result {
+    pub fn write(&self, out: &mut TextBuf, spec: &Spec, punctuation: Punctuation<'_>) -> Result {
         let sign = match spec.sign {
             _ if self.negative => "-",
             Some(Sign::Plus) => "+",
