@@ -45,7 +45,9 @@ impl Callback<'_> {
         };
         match call!(t, &handler, exception)?.downcast().map(Tuple::as_slice) {
             Some([replacement, position]) if is_suitable(replacement) => {
-                Ok((replacement.clone(), number::to_isize(t, position)?))
+                let is_multibyte = taipan_cjk::Codec::named(self.encoding).is_some();
+                let convert = if is_multibyte { number::to_isize_clamped } else { number::to_isize };
+                Ok((replacement.clone(), convert(t, position)?))
             }
             _ if is_decoding => raise!(t, TypeError, "decoding error handler must return (str, int) tuple"),
             _ => raise!(t, TypeError, "encoding error handler must return (str/bytes, int) tuple"),

@@ -5,6 +5,7 @@ mod charmap;
 mod driver;
 mod escapes;
 mod handlers;
+mod multibyte;
 mod registry;
 
 use taipan_core::prelude::*;
