@@ -16,6 +16,7 @@ pub const VERSION: [u8; 3] = [3, 14, 8];
 pub const MULTIARCH: &str = "x86_64-linux-gnu";
 const TAIPAN_VERSION: &str = env!("CARGO_PKG_VERSION");
 const FINAL_RELEASE: u8 = 0xF0;
+pub const HEX_VERSION: u32 = u32::from_be_bytes([VERSION[0], VERSION[1], VERSION[2], FINAL_RELEASE]);
 const C_API_VERSION: i32 = 1013;
 
 static VERSION_INFO: StructSeq = StructSeq::new(
@@ -62,12 +63,11 @@ pub fn long_version() -> String {
 fn describe_interpreter(t: &Thread, sys: &Module) -> PyResult<()> {
     let [major, minor, micro] = VERSION;
     let version = record!(VERSION_INFO: major, minor, micro, "final", 0);
-    let hexversion = u32::from_be_bytes([major, minor, micro, FINAL_RELEASE]);
     let implementation = SimpleNamespace::new([
         ("name", "cpython".into()),
         ("cache_tag", "taipan-314".into()),
         ("version", version.clone()),
-        ("hexversion", hexversion.into()),
+        ("hexversion", HEX_VERSION.into()),
         ("_multiarch", MULTIARCH.into()),
         ("supports_isolated_interpreters", false.into()),
         ("_taipan", TAIPAN_VERSION.into()),
@@ -75,7 +75,7 @@ fn describe_interpreter(t: &Thread, sys: &Module) -> PyResult<()> {
     sys.add("implementation", implementation);
     sys.add("version", long_version());
     sys.add("version_info", version);
-    sys.add("hexversion", hexversion);
+    sys.add("hexversion", HEX_VERSION);
     sys.add("api_version", C_API_VERSION);
     sys.add("abiflags", "");
     sys.add("_git", ("CPython", "", ""));

@@ -6,7 +6,7 @@ mod settings;
 
 use std::cell::Cell;
 
-pub use identity::{MULTIARCH, VERSION, long_version};
+pub use identity::{HEX_VERSION, MULTIARCH, VERSION, long_version};
 pub use settings::{CPU_COUNT, FLAGS, MIN_INT_DIGITS};
 use taipan_core::heap::HEAP;
 use taipan_core::import::{self, audit};
