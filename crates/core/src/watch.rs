@@ -5,7 +5,7 @@
 
 use crate::{Dict, Function, Global, Header, Str, Type, Value};
 use hashbrown::HashMap;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Weak;
 
 /// Something that holds only while what it watches is unchanged.
@@ -49,6 +49,7 @@ impl Subject {
     }
 
     pub fn add_dependent(self, dependent: Weak<dyn Dependent>) {
+        EPOCH.update(|epoch| epoch + 1);
         with_point(self, |point| {
             if point.dependents.len() == point.dependents.capacity() {
                 point.dependents.retain(|other| other.strong_count() > 0);
@@ -90,6 +91,14 @@ struct Watchpoint {
 type Watchpoints = HashMap<Option<i64>, Watchpoint>;
 
 static WATCHED: Global<RefCell<Option<HashMap<usize, Watchpoints>>>> = Global::new(RefCell::new(None));
+
+static EPOCH: Global<Cell<u64>> = Global::new(Cell::new(1));
+
+/// Changes whenever anything gains a dependent. Until then, a watchpoint that has fired need not fire again.
+#[inline]
+pub(crate) fn epoch() -> u64 {
+    EPOCH.get()
+}
 
 fn with_point<R>(subject: Subject, work: impl FnOnce(&mut Watchpoint) -> R) -> R {
     work(

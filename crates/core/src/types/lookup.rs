@@ -23,6 +23,10 @@ static CACHE: Global<[Entry; CACHE_SIZE]> =
     Global::new([const { Entry { version: Cell::new(0), name: Field::empty(), place: Cell::new(None) } }; CACHE_SIZE]);
 static LAST_VERSION: Global<Cell<u32>> = Global::new(Cell::new(0));
 
+/// The class, name and watch epoch of recent rebindings, so that a counter in a class does not visit all its subclasses
+/// each time.
+static ANNOUNCED: Global<[Cell<(u64, i64, u64)>; 64]> = Global::new([const { Cell::new((0, 0, 0)) }; 64]);
+
 #[inline(always)]
 fn entry_for(version: u32, name: &Str) -> &'static Entry {
     &CACHE[(version as usize ^ std::ptr::from_ref(name) as usize >> 4) % CACHE_SIZE]
@@ -101,7 +105,10 @@ impl Type {
 
     /// Announces that an attribute is about to be rebound where it lies, with no consequence for how it is reached.
     pub(super) fn value_will_change(&self, name: &Str) {
-        self.for_each_descendant(&mut |class| class.tell_watchers(Some(name)));
+        let announcement = (self.info().serial, name.hash(), watch::epoch());
+        if ANNOUNCED[name.hash() as usize % ANNOUNCED.len()].replace(announcement) != announcement {
+            self.for_each_descendant(&mut |class| class.tell_watchers(Some(name)));
+        }
     }
 
     /// Searches the MRO, through a cache.
