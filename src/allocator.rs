@@ -2,19 +2,46 @@
 //!
 //! mimalloc reserves address space without asking the kernel whether it can be backed, so an absurd request would
 //! succeed and later exhaust the machine. Huge blocks therefore come from the system, whose refusal becomes a
-//! `MemoryError`.
+//! `MemoryError`. Large ones ask for huge pages, which spares them nearly all their page faults.
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::ffi::{c_int, c_long};
 
 use mimalloc::MiMalloc;
 
+const LARGE: usize = 8 << 20;
 const HUGE: usize = 256 << 20;
+const HUGE_PAGE: usize = 2 << 20;
+
+/// Numbers from `mi_option_t`, for which the crate has no names.
+const PURGE_DELAY: c_int = 15;
+const DESTROY_ON_EXIT: c_int = 22;
 
 /// Every block of mimalloc's has this alignment, so asking for no more can skip its check for that.
 const NATURAL_ALIGNMENT: usize = 8;
 
 unsafe extern "C" {
     safe fn mi_malloc(size: usize) -> *mut u8;
+    safe fn mi_option_set(option: c_int, value: c_long);
+}
+
+pub fn configure() {
+    // With the default of a second, what the JIT's compiler frees would count as much as a small program's whole heap.
+    mi_option_set(PURGE_DELAY, 20);
+    // Above one, this means that nothing at all is done at exit.
+    mi_option_set(DESTROY_ON_EXIT, 2);
+}
+
+/// Returns `block`, which may be null.
+#[inline]
+fn advised(block: *mut u8, size: usize) -> *mut u8 {
+    if (LARGE..HUGE).contains(&size) && !block.is_null() {
+        let skipped = block.align_offset(HUGE_PAGE);
+        let whole_pages = (size - skipped) / HUGE_PAGE * HUGE_PAGE;
+        // SAFETY: the range lies inside the block, and this advice leaves its contents alone.
+        unsafe { libc::madvise(block.add(skipped).cast(), whole_pages, libc::MADV_HUGEPAGE) };
+    }
+    block
 }
 
 pub struct Allocator;
@@ -30,11 +57,11 @@ macro_rules! by_size {
 unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        if layout.align() <= NATURAL_ALIGNMENT && layout.size() < HUGE {
+        if layout.align() <= NATURAL_ALIGNMENT && layout.size() < LARGE {
             return mi_malloc(layout.size());
         }
         // SAFETY: the caller's promises are passed on.
-        unsafe { by_size!(layout.size(), alloc(layout)) }
+        advised(unsafe { by_size!(layout.size(), alloc(layout)) }, layout.size())
     }
 
     #[inline]
@@ -53,7 +80,7 @@ unsafe impl GlobalAlloc for Allocator {
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
         if (layout.size() < HUGE) == (new_size < HUGE) {
             // SAFETY: the block stays with the allocator that made it.
-            return unsafe { by_size!(new_size, realloc(block, layout, new_size)) };
+            return advised(unsafe { by_size!(new_size, realloc(block, layout, new_size)) }, new_size);
         }
         // SAFETY: the caller promises that the new size makes a valid layout, and both blocks hold the bytes copied.
         unsafe {

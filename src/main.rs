@@ -50,5 +50,6 @@ static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 #[cfg_attr(not(test), unsafe(no_mangle))]
 extern "C" fn main() -> std::ffi::c_int {
+    allocator::configure();
     taipan_launch::main().into()
 }
