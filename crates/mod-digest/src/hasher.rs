@@ -14,6 +14,13 @@ pub trait Algorithm: Send {
     /// Zero if the output is extendable.
     fn digest_size(&self) -> usize;
     fn duplicate(&self) -> Box<dyn Algorithm>;
+
+    /// Replaces `data`, which is as long as the digest, with the digest that there would be if it were absorbed.
+    fn rehash(&self, data: &mut [u8]) {
+        let mut copy = self.duplicate();
+        copy.absorb(data);
+        copy.squeeze(data);
+    }
 }
 
 /// Adapts a function with a fixed output.
@@ -36,12 +43,35 @@ impl<D: digest::Digest + Clone + Send + 'static> Algorithm for Fixed<D> {
     fn duplicate(&self) -> Box<dyn Algorithm> {
         Box::new(self.clone())
     }
+
+    fn rehash(&self, data: &mut [u8]) {
+        let digest = self.0.clone().chain_update(&*data).finalize();
+        data.copy_from_slice(&digest);
+    }
+}
+
+/// Lends the bytes of something that can be hashed.
+pub fn with_data<R>(t: &Thread, data: &Value, read: impl FnOnce(&[u8]) -> PyResult<R>) -> PyResult<R> {
+    if data.is_instance::<Str>() {
+        raise!(t, TypeError, "Strings must be encoded before hashing");
+    }
+    if !Buffer::is_supported_by(data) {
+        raise!(t, TypeError, "object supporting the buffer API required");
+    }
+    match data.downcast_exact::<Bytes>() {
+        Some(bytes) => read(bytes.as_slice()),
+        None => read(Buffer::readable(t, data)?.as_slice()),
+    }
 }
 
 /// The lock is never held while waiting for the GIL, so taking it with the GIL held cannot deadlock.
 pub struct Hasher(Mutex<Box<dyn Algorithm>>);
 
 impl Hasher {
+    pub fn of(algorithm: Box<dyn Algorithm>) -> Self {
+        Self(Mutex::new(algorithm))
+    }
+
     /// The data may also be passed under its old name, `string`.
     pub fn new(
         t: &Thread,
@@ -53,7 +83,7 @@ impl Hasher {
             let advice = "support for 'string' keyword parameter is slated for removal in a future version.";
             raise!(t, TypeError, "'data' and 'string' are mutually exclusive and {advice}");
         }
-        let hasher = Self(Mutex::new(algorithm));
+        let hasher = Self::of(algorithm);
         data.or(string).map_or(Ok(()), |data| hasher.update(t, data))?;
         Ok(hasher)
     }
@@ -63,21 +93,15 @@ impl Hasher {
     }
 
     pub fn update(&self, t: &Thread, data: &Value) -> PyResult<()> {
-        if data.is_instance::<Str>() {
-            raise!(t, TypeError, "Strings must be encoded before hashing");
-        }
-        if !Buffer::is_supported_by(data) {
-            raise!(t, TypeError, "object supporting the buffer API required");
-        }
-        let buffer = Buffer::readable(t, data)?;
-        let bytes = buffer.as_slice();
+        with_data(t, data, |bytes| {
+            self.absorb(t, bytes);
+            Ok(())
+        })
+    }
+
+    pub fn absorb(&self, t: &Thread, bytes: &[u8]) {
         let absorb = || self.state().absorb(bytes);
-        if bytes.len() < GIL_RELEASE_SIZE {
-            absorb()
-        } else {
-            t.without_gil(absorb)
-        }
-        Ok(())
+        if bytes.len() < GIL_RELEASE_SIZE { absorb() } else { t.without_gil(absorb) }
     }
 
     pub fn digest_size(&self) -> usize {
@@ -93,7 +117,7 @@ impl Hasher {
     }
 
     pub fn copy(&self) -> Self {
-        Self(Mutex::new(self.state().duplicate()))
+        Self::of(self.state().duplicate())
     }
 }
 

@@ -1,8 +1,10 @@
-//! The hash functions behind `hashlib`: `_md5`, `_sha1`, `_sha2`, `_sha3` and `_blake2`.
+//! The hash functions behind `hashlib`: `_md5`, `_sha1`, `_sha2`, `_sha3`, `_blake2` and `_hmac`.
 
 #![forbid(unsafe_code)]
 
 mod blake2;
-mod hasher;
+pub mod catalog;
+pub mod hasher;
+pub mod hmac;
 mod keccak;
 mod merkle_damgard;

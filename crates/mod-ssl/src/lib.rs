@@ -1,1 +1,5 @@
 //! `_ssl` and `_hashlib`, on the system's OpenSSL.
+
+mod crypto;
+mod hash;
+mod tls;
