@@ -1,3 +1,3 @@
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    taipan_manifest::build(&["opcodes"])
+    taipan_manifest_reader::build(&["opcodes"])
 }

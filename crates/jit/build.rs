@@ -1,3 +1,3 @@
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    taipan_manifest::build(&["operations", "builtins", "math"])
+    taipan_manifest_reader::build(&["operations", "builtins", "math", "foreign"])
 }

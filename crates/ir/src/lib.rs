@@ -7,6 +7,7 @@
 
 mod cfg;
 mod fold;
+mod foreign;
 mod function;
 mod memory;
 mod op;
@@ -16,6 +17,8 @@ mod word;
 
 pub use cfg::{Cfg, Loop};
 pub use fold::Range;
+pub use foreign::Foreign;
 pub use function::{Block, BlockData, Exit, Function, Inst, Operands, State, StateId, Value};
 pub use op::{Access, Allocation, Callee, Cond, Field, FloatOp, IntOp, Kinds, Op, Repr, Returns};
+pub use taipan_manifest::foreign::Number;
 pub use taipan_manifest::{Effects, Flags, Regions};

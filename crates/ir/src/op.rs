@@ -162,7 +162,7 @@ impl Returns {
         }
     }
 
-    /// The word by which a callee says that it raised or declined. No result of this kind has it.
+    /// The word by which a callee says that it raised or declined. No result of this kind has it. For a float it is NaN.
     pub const fn failure(self) -> i64 {
         match self {
             Self::Owned | Self::Borrowed => 0,
@@ -173,7 +173,7 @@ impl Returns {
     }
 }
 
-/// A native function. It takes the thread, then its operands, in the C convention.
+/// A native function. Unless it is foreign, it takes the thread and then its operands, in the C convention.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Callee {
     pub name: &'static str,
@@ -183,6 +183,7 @@ pub struct Callee {
     pub consumes: u32,
     /// Operands from this position on are passed as a pointer to an array, and a length.
     pub array_from: Option<u8>,
+    pub foreign: Option<crate::Foreign>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -21,6 +21,7 @@ mod table {
     use taipan_intrinsics::abi::*;
 
     use crate::build::emitters::{self, Emitter};
+    use crate::build::targets::{self, Arch};
 
     include!(concat!(env!("OUT_DIR"), "/intrinsics.rs"));
 }

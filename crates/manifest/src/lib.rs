@@ -1,18 +1,12 @@
-//! The intrinsics manifest: names, signatures and effects, never semantics.
+//! What an intrinsics manifest says: names, signatures and effects, never semantics.
 //!
-//! [`Effects`] is all that the optimiser knows about a call. With the `read` feature, [`Manifest::parse`] reads and
-//! checks a YAML manifest, and [`bind`] turns it into Rust. `docs/intrinsics.md` describes the format.
+//! [`Effects`] is all that the optimiser knows about a call. The crate `manifest-reader` reads the YAML.
 
 #![forbid(unsafe_code)]
 
-#[cfg(feature = "read")]
-mod bind;
+mod arch;
 mod effects;
-#[cfg(feature = "read")]
-mod record;
+pub mod foreign;
 
-#[cfg(feature = "read")]
-pub use bind::{bind, build};
+pub use arch::Arch;
 pub use effects::{Effects, Flags, Regions};
-#[cfg(feature = "read")]
-pub use record::{Arch, Error, Manifest, Record, Signature};

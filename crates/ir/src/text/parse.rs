@@ -86,7 +86,14 @@ impl<'a> Parser<'a> {
         let positions = self.list("consumes").unwrap_or_default();
         let consumes =
             positions.into_iter().map(|position| number::<u32>(position).map(|at| 1 << at)).sum::<Result<_, _>>()?;
-        self.callees.push(Box::leak(Box::new(Callee { name, effects, returns, consumes, array_from: None })));
+        self.callees.push(Box::leak(Box::new(Callee {
+            name,
+            effects,
+            returns,
+            consumes,
+            array_from: None,
+            foreign: None,
+        })));
         Ok(())
     }
 

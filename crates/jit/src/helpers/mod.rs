@@ -3,5 +3,6 @@
 #![forbid(unsafe_code)]
 
 pub mod builtins;
+pub mod foreign;
 pub mod math;
 pub mod operations;

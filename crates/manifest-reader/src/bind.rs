@@ -5,7 +5,9 @@
 
 use std::path::Path;
 
-use crate::{Arch, Effects, Error, Flags, Manifest, Record};
+use taipan_manifest::{Arch, Effects, Flags};
+
+use crate::{Dialect, Manifest, Record};
 
 /// The Python types that a signature can name, with their payloads in `taipan_core`.
 const CLASSES: &[(&str, &str)] = &[
@@ -24,6 +26,48 @@ const CLASSES: &[(&str, &str)] = &[
     ("type", "Type"),
 ];
 
+/// The other types: the name, the `Kind`, and the Rust type when it is borrowed and when it is owned.
+const BASICS: &[(&str, &str, [&str; 2])] = &[
+    ("void", "Void", ["()"; 2]),
+    ("u1", "Bool", ["bool"; 2]),
+    ("i64", "Int", ["i64"; 2]),
+    ("object*", "Int", ["Place"; 2]),
+    ("f64", "Float", ["f64"; 2]),
+    ("real", "Real", ["f64"; 2]),
+    ("object", "Object", ["&Value", "Value"]),
+    ("object?", "Optional", ["Option<&Value>", "Option<Value>"]),
+    ("object[]", "Rest", ["&[Value]", "Moved"]),
+];
+
+pub fn type_names() -> impl Iterator<Item = &'static str> {
+    BASICS.iter().map(|basic| basic.0).chain(CLASSES.iter().map(|class| class.0))
+}
+
+/// Why a record whose keys and types are known cannot be bound.
+pub fn mistakes(record: &Record) -> Vec<String> {
+    let effects = record.effects;
+    let count = record.args.len();
+    let params = record.receiver().into_iter().chain(&record.args);
+    let array_from = params.clone().position(|name| &**name == "object[]");
+    let rules = [
+        (record.implementation.is_none(), "`impl` is missing"),
+        (record.consumes.iter().any(|&position| position >= count), "it consumes an argument that it does not have"),
+        (&*record.ret == "f64" && effects.can_throw(), "a function that gives f64 cannot throw"),
+        (record.codegen_virt && record.codegen_func.is_none(), "`codegen_virt` needs a `codegen_func`"),
+        (
+            effects.can_decline() && (effects.can_throw() || effects.runs_python()),
+            "`can_deoptimize` excludes `can_throw` and `runtime_call`",
+        ),
+        (
+            array_from.is_some_and(|position| position + 1 != params.count() || position > 3),
+            "object[] must come last, after no more than three parameters",
+        ),
+    ];
+    let receiver = record.receiver().filter(|&class| type_names().all(|name| name != &**class));
+    let broken = rules.into_iter().filter(|rule| rule.0).map(|rule| rule.1.to_owned());
+    broken.chain(receiver.map(|class| format!("unknown type {} for the receiver", class.quoted()))).collect()
+}
+
 /// One parameter or result, as `impl` and the JIT each see it.
 struct Slot {
     rust: String,
@@ -36,51 +80,46 @@ pub fn build(names: &[&str]) -> Result<(), Box<dyn std::error::Error>> {
     for name in names {
         let path = format!("../../intrinsics/{name}.yaml");
         println!("cargo::rerun-if-changed={path}");
-        manifests.push(Manifest::parse(&std::fs::read_to_string(&path)?).map_err(|error| format!("{path}: {error}"))?);
+        let manifest = Manifest::parse(&path, &std::fs::read(&path)?, Dialect::Runtime);
+        manifests.push(manifest.inspect_err(|report| eprintln!("{report}")).map_err(|_| format!("{path} is wrong"))?);
     }
-    let target = match std::env::var("CARGO_CFG_TARGET_ARCH")?.as_str() {
-        "x86_64" => Arch::Amd64,
-        "aarch64" => Arch::Arm64,
-        _ => Arch::Arm32,
-    };
-    let source = bind(&manifests, target).map_err(|error| error.to_string())?;
-    Ok(std::fs::write(Path::new(&std::env::var("OUT_DIR")?).join("intrinsics.rs"), source)?)
+    Ok(std::fs::write(Path::new(&std::env::var("OUT_DIR")?).join("intrinsics.rs"), bind(&manifests)?)?)
 }
 
 /// Generates a static for each record, `BOUND` for those that implement a Python callable, the tables of the
 /// intrinsic opcodes, and `emitter`. Whoever includes it supplies the names that it uses.
-pub fn bind(manifests: &[Manifest], target: Arch) -> Result<String, Error> {
+fn bind(manifests: &[Manifest]) -> Result<String, String> {
     let records =
-        || manifests.iter().flat_map(|manifest| manifest.intrinsics.iter().map(move |record| (manifest, record)));
+        || manifests.iter().flat_map(|manifest| manifest.records.iter().map(move |record| (manifest, record)));
     let mut source = String::from("// Generated from `intrinsics/*.yaml` by `cargo build`.\n");
-    for (manifest, record) in records() {
-        source += &declaration(record, &path_of(manifest, record))?;
-    }
+    source.extend(records().map(|(manifest, record)| declaration(record, &path_of(manifest, record))));
     let bound: Vec<_> =
         records().filter(|(_, it)| it.method_name.is_some()).map(|(_, it)| format!("&{}", static_name(it))).collect();
     if !bound.is_empty() {
         source += &format!("pub static BOUND: &[&Intrinsic] = &[{}];\n", bound.join(", "));
     }
     for (table, arity) in [("UNARY", 1), ("BINARY", 2)] {
-        source += &opcode_table(
-            table,
-            arity,
-            records().filter(|(_, it)| it.slot.is_some() && it.signature.args.len() == arity),
-        )?;
+        source += &opcode_table(table, arity, records().filter(|(_, it)| it.slot.is_some() && it.args.len() == arity))?;
     }
-    let arms: String = records()
-        .filter_map(|(_, it)| Some(format!("{:?} => Some(emitters::{}),\n", it.name, it.emitter(target)?)))
-        .collect();
+    let arms: String =
+        records().flat_map(|(_, record)| Arch::ALL.map(|arch| emitter_arm(record, arch))).flatten().collect();
     if !arms.is_empty() {
         source += &format!(
-            "pub fn emitter(of: &Intrinsic) -> Option<Emitter> {{ match of.callee.name {{\n{arms}_ => None }} }}\n"
+            "pub fn emitter(of: &Intrinsic) -> Option<Emitter> {{\n\
+             match (of.callee.name, targets::emitting_for()?) {{\n{arms}_ => None }} }}\n"
         );
     }
     Ok(source)
 }
 
+/// An emitter that can be overridden is looked for in the architecture's own module.
+fn emitter_arm(record: &Record, arch: Arch) -> Option<String> {
+    let module = if record.codegen_virt { format!("targets::{}", arch.name()) } else { "emitters".into() };
+    Some(format!("({:?}, Arch::{arch:?}) => Some({module}::{}),\n", &*record.name, record.emitter(arch)?))
+}
+
 fn path_of(manifest: &Manifest, record: &Record) -> String {
-    format!("{}::{}", manifest.intrinsics_namespace, record.implementation)
+    [&manifest.namespace, &record.implementation].map(|part| part.as_deref().unwrap_or_default()).join("::")
 }
 
 /// `ListAppend` becomes `LIST_APPEND`.
@@ -94,11 +133,11 @@ fn opcode_table<'a>(
     name: &str,
     arity: usize,
     records: impl Iterator<Item = (&'a Manifest, &'a Record)>,
-) -> Result<String, Error> {
+) -> Result<String, String> {
     let mut records: Vec<_> = records.collect();
     records.sort_by_key(|(_, record)| record.slot);
     if let Some(((_, record), _)) = records.iter().zip(0..).find(|((_, record), slot)| record.slot != Some(*slot)) {
-        return Err(record.error("slots must run from zero, with no gap and none taken twice"));
+        return Err(format!("{}: slots must run from zero, with no gap and none taken twice", &*record.name));
     }
     let (count, operands) = (records.len(), ", &Value".repeat(arity));
     let functions: String = records.iter().map(|(manifest, record)| path_of(manifest, record) + ", ").collect();
@@ -110,26 +149,13 @@ fn opcode_table<'a>(
     Ok(if count == 0 { String::new() } else { tables })
 }
 
-fn slot(record: &Record, name: &str, is_owned: bool) -> Result<Slot, Error> {
-    let (rust, kind) = match name {
-        "void" => ("()", "Void"),
-        "u1" => ("bool", "Bool"),
-        "i64" => ("i64", "Int"),
-        "object*" => ("Place", "Int"),
-        "f64" => ("f64", "Float"),
-        "real" => ("f64", "Real"),
-        "object" => (if is_owned { "Value" } else { "&Value" }, "Object"),
-        "object?" => (if is_owned { "Option<Value>" } else { "Option<&Value>" }, "Optional"),
-        "object[]" => (if is_owned { "Moved" } else { "&[Value]" }, "Rest"),
-        _ => {
-            let known = CLASSES.iter().find(|class| class.0 == name);
-            let payload =
-                format!("taipan_core::{}", known.ok_or_else(|| record.error(format!("unknown type `{name}`")))?.1);
-            let rust = if is_owned { format!("Ref<{payload}>") } else { format!("&{payload}") };
-            return Ok(Slot { rust, kind: format!("Kind::Class(<{payload} as NativeClass>::TYPE)") });
-        }
-    };
-    Ok(Slot { rust: rust.into(), kind: format!("Kind::{kind}") })
+fn slot(name: &str, is_owned: bool) -> Slot {
+    if let Some((_, kind, rust)) = BASICS.iter().find(|basic| basic.0 == name) {
+        return Slot { rust: rust[usize::from(is_owned)].into(), kind: format!("Kind::{kind}") };
+    }
+    let payload = format!("taipan_core::{}", CLASSES.iter().find(|class| class.0 == name).expect("it was checked").1);
+    let rust = if is_owned { format!("Ref<{payload}>") } else { format!("&{payload}") };
+    Slot { rust, kind: format!("Kind::Class(<{payload} as NativeClass>::TYPE)") }
 }
 
 /// The shim's declaration of a parameter, and what it passes on.
@@ -143,38 +169,32 @@ fn shim_parameter(position: usize, slot: &Slot) -> (String, String) {
     }
 }
 
-fn declaration(record: &Record, path: &str) -> Result<String, Error> {
-    let effects = record.effects()?;
-    let receiver = record.receiver().map(|class| slot(record, class, false));
-    let listed =
-        record.signature.args.iter().enumerate().map(|(at, name)| slot(record, name, record.consumes.contains(&at)));
-    let params = receiver.into_iter().chain(listed).collect::<Result<Vec<_>, _>>()?;
-    let result = slot(record, &record.signature.ret, true)?;
-    let returns = match record.signature.ret.as_str() {
+fn declaration(record: &Record, path: &str) -> String {
+    let effects = record.effects;
+    let receiver = record.receiver().map(|class| slot(class, false));
+    let listed = record.args.iter().enumerate().map(|(at, name)| slot(name, record.consumes.contains(&at)));
+    let params: Vec<_> = receiver.into_iter().chain(listed).collect();
+    let result = slot(&record.ret, true);
+    let returns = match &*record.ret {
         "void" => "Nothing",
         "u1" => "Bool",
         "i64" => "Int",
         "object*" => "Address",
-        "f64" if effects.can_throw() || effects.can_decline() => {
-            return Err(record.error("a function that gives f64 cannot fail"));
-        }
         "f64" => "Float",
         "object?" => "Optional",
         _ if record.borrowed_result => "Borrowed",
         _ => "Owned",
     };
     let Effects { flags, reads, writes } = effects;
-    let (name, description) = (&record.name, record.description.trim());
+    let (name, description) = (&*record.name, record.description.as_deref().unwrap_or_default().trim());
     let consumes: u32 = record.consumes.iter().map(|at| 1 << (at + usize::from(record.receiver().is_some()))).sum();
     let array_from = params.iter().position(|param| param.kind == "Kind::Rest");
-    if array_from.is_some_and(|position| position + 1 != params.len() || position > 3) {
-        return Err(record.error("object[] must come last, after no more than three parameters"));
-    }
-    let binding = record.class_name.as_ref().zip(record.method_name.as_ref());
+    let binding = record.class_name.as_deref().zip(record.method_name.as_deref());
     let kinds: String = params.iter().map(|param| param.kind.clone() + ", ").collect();
-    Ok(format!(
+    format!(
         "#[doc = {description:?}]\npub static {}: Intrinsic = {{\n{}\n    Intrinsic {{\n        \
          callee: Callee {{ name: {name:?}, returns: Returns::{returns}, consumes: {consumes}, array_from: {array_from:?}, \
+         foreign: None, \
          effects: Effects {{ flags: Flags::from_bits_retain({:#x}), reads: Regions::from_bits_retain({:#x}), \
          writes: Regions::from_bits_retain({:#x}) }} }},\n        \
          address: shim as *const (), binding: {binding:?}, is_static: {}, params: &[{kinds}], result: {},\n    }}\n}};\n",
@@ -185,7 +205,7 @@ fn declaration(record: &Record, path: &str) -> Result<String, Error> {
         writes.bits(),
         record.is_static,
         result.kind,
-    ))
+    )
 }
 
 fn shim(record: &Record, path: &str, effects: Effects, params: &[Slot], result: &Slot, returns: &str) -> String {
@@ -199,6 +219,7 @@ fn shim(record: &Record, path: &str, effects: Effects, params: &[Slot], result: 
     let result = if record.borrowed_result { "Unowned" } else { &result.rust };
     let failure = format!("const {{ Returns::{returns}.failure() }}");
     let (result, conversion) = match returns {
+        "Float" if effects.can_decline() => (format!("Option<{result}>"), ".unwrap_or(f64::NAN)".into()),
         "Float" => (result.to_string(), String::new()),
         _ if effects.can_throw() => (format!("PyResult<{result}>"), format!(".map_or({failure}, Word::word)")),
         _ if effects.can_decline() => (format!("Option<{result}>"), format!(".map_or({failure}, Word::word)")),
@@ -218,8 +239,17 @@ mod tests {
     use super::*;
 
     fn bound(records: &str) -> Result<String, String> {
-        let manifest = Manifest::parse(&format!("intrinsics_namespace: m\nintrinsics: [{records}]")).unwrap();
-        bind(&[manifest], Arch::Amd64).map_err(|error| error.to_string())
+        let text = format!("intrinsics_namespace: m\nintrinsics: [{records}]");
+        bind(&[Manifest::parse("m.yaml", text.as_bytes(), Dialect::Runtime)?])
+    }
+
+    #[test]
+    fn an_emitter_is_gated_and_overridden_by_architecture() {
+        let record = "name: A, impl: f, signature: {ret: void}, codegen_func: e, codegen_arch: [arm64]";
+        let source = bound(&format!("{{{record}}}")).unwrap();
+        assert!(source.contains("Arch::Arm64) => Some(emitters::e)") && !source.contains("Amd64"), "{source}");
+        let source = bound(&format!("{{{record}, codegen_virt: true}}")).unwrap();
+        assert!(source.contains("Arch::Arm64) => Some(targets::arm64::e)"), "{source}");
     }
 
     #[test]
@@ -233,10 +263,8 @@ mod tests {
 
     #[test]
     fn unknown_types_and_missing_slots_are_refused() {
-        assert_eq!(
-            bound("{name: A, impl: f, signature: {ret: lisst}}").unwrap_err(),
-            "intrinsic A: unknown type `lisst`"
-        );
+        let error = bound("{name: A, impl: f, signature: {ret: lisst}}").unwrap_err();
+        assert!(error.contains("unknown type `lisst`") && error.contains("did you mean `list`?"), "{error}");
         let error = bound("{name: A, slot: 1, impl: f, signature: {ret: object, args: [object]}}").unwrap_err();
         assert!(error.contains("no gap"), "{error}");
     }
