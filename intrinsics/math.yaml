@@ -11,6 +11,7 @@ intrinsics:
     impl: sqrt
     codegen_func: square_root
     safe_intrinsic: true
+    set_flags: [can_deoptimize, no_dce]
     reads: []
 
   - name: MathFabs
@@ -34,6 +35,7 @@ intrinsics:
     signature: {ret: i64, args: [f64]}
     impl: floor
     codegen_func: floor
+    codegen_virt: true
     safe_intrinsic: true
     set_flags: [can_deoptimize, no_dce]
     reads: []
@@ -46,8 +48,8 @@ intrinsics:
     static: true
     signature: {ret: f64, args: [real]}
     impl: sin
-    codegen_func: finite
     safe_intrinsic: true
+    set_flags: [can_deoptimize, no_dce]
     reads: []
 
   - name: MathCos
@@ -58,8 +60,8 @@ intrinsics:
     static: true
     signature: {ret: f64, args: [real]}
     impl: cos
-    codegen_func: finite
     safe_intrinsic: true
+    set_flags: [can_deoptimize, no_dce]
     reads: []
 
   - name: MathTan
@@ -70,8 +72,8 @@ intrinsics:
     static: true
     signature: {ret: f64, args: [real]}
     impl: tan
-    codegen_func: finite
     safe_intrinsic: true
+    set_flags: [can_deoptimize, no_dce]
     reads: []
 
   - name: MathAsin
@@ -82,8 +84,8 @@ intrinsics:
     static: true
     signature: {ret: f64, args: [real]}
     impl: asin
-    codegen_func: finite
     safe_intrinsic: true
+    set_flags: [can_deoptimize, no_dce]
     reads: []
 
   - name: MathAcos
@@ -94,8 +96,8 @@ intrinsics:
     static: true
     signature: {ret: f64, args: [real]}
     impl: acos
-    codegen_func: finite
     safe_intrinsic: true
+    set_flags: [can_deoptimize, no_dce]
     reads: []
 
   - name: MathAtan
@@ -106,8 +108,8 @@ intrinsics:
     static: true
     signature: {ret: f64, args: [real]}
     impl: atan
-    codegen_func: finite
     safe_intrinsic: true
+    set_flags: [can_deoptimize, no_dce]
     reads: []
 
   - name: MathTanh
@@ -118,8 +120,8 @@ intrinsics:
     static: true
     signature: {ret: f64, args: [real]}
     impl: tanh
-    codegen_func: finite
     safe_intrinsic: true
+    set_flags: [can_deoptimize, no_dce]
     reads: []
 
   - name: MathExp
@@ -130,8 +132,8 @@ intrinsics:
     static: true
     signature: {ret: f64, args: [real]}
     impl: exp
-    codegen_func: finite
     safe_intrinsic: true
+    set_flags: [can_deoptimize, no_dce]
     reads: []
 
   - name: MathLog
@@ -142,8 +144,8 @@ intrinsics:
     static: true
     signature: {ret: f64, args: [real]}
     impl: log
-    codegen_func: finite
     safe_intrinsic: true
+    set_flags: [can_deoptimize, no_dce]
     reads: []
 
   - name: MathAtan2
@@ -154,8 +156,8 @@ intrinsics:
     static: true
     signature: {ret: f64, args: [real, real]}
     impl: atan2
-    codegen_func: finite
     safe_intrinsic: true
+    set_flags: [can_deoptimize, no_dce]
     reads: []
 
   - name: MathPow
@@ -166,6 +168,6 @@ intrinsics:
     static: true
     signature: {ret: f64, args: [real, real]}
     impl: pow
-    codegen_func: finite
     safe_intrinsic: true
+    set_flags: [can_deoptimize, no_dce]
     reads: []

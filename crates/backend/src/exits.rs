@@ -1,13 +1,9 @@
 //! Where the runtime finds the interpreter's state when compiled code exits, or is looked at during a call.
 //!
-//! Each value that an exit needs has a home in the activation. One that many exits need, or any call, is stored there
-//! as soon as it is computed, which keeps exits small and frees its register. The others are stored by the exit.
+//! Each value that an exit needs has a home in the activation. An exit stores those that are only in registers.
 
 use foldhash::HashMap;
 use taipan_ir::{Block, Exit, Function, Op, Repr, StateId, Value};
-
-/// A value that more exits than this need is stored at once.
-const MOST_LAZY_STORES: u32 = 3;
 
 /// The start of compiled code's native frame. The homes follow.
 #[repr(C)]
@@ -18,6 +14,11 @@ pub struct Activation {
     /// The exit of the call in progress.
     pub exit: u32,
     pub arguments: *const u64,
+}
+
+impl Activation {
+    /// Added to an activation's address to tell it from a frame's.
+    pub const TAG: i32 = 1;
 }
 
 /// An index into `Exits::homes`.
@@ -52,75 +53,64 @@ pub struct Exits {
 
 pub(crate) struct Plan {
     pub exits: Exits,
-    /// The index in `points` of each instruction's exit.
-    pub point_of: HashMap<Value, u32>,
-    /// For each point, the values that it stores itself.
-    pub lazy: Vec<Vec<Value>>,
-    pub is_eager: Vec<bool>,
+    /// By instruction, the index in `points` of its exit.
+    pub point_of: Vec<Option<u32>>,
+    /// For each point, the values whose slots it reads.
+    pub needed: Vec<Vec<Value>>,
     home_of: Vec<Option<HomeId>>,
-    pub words: u32,
 }
 
 impl Plan {
     pub fn new(function: &Function, order: &[Block]) -> Self {
         let states = vec![None; function.states.len()];
         let exits = Exits { points: Vec::new(), states, homes: Vec::new(), linked_depth: None };
-        let (is_eager, words) = (vec![false; function.insts.len()], (size_of::<Activation>() / 8) as u32);
-        let mut plan = Self {
-            exits,
-            point_of: HashMap::default(),
-            lazy: Vec::new(),
-            is_eager,
-            home_of: vec![None; function.insts.len()],
-            words,
-        };
-        let placed = function.placed(order);
-        let mut shared = HashMap::default();
-        let mut exits_needing = vec![0; function.insts.len()];
+        let none = vec![None; function.insts.len()];
+        let mut plan = Self { exits, point_of: none.clone(), needed: Vec::new(), home_of: none };
+        let (placed, mut shared) = (function.placed(order), HashMap::default());
         for &value in order.iter().flat_map(|&block| &function[block].insts) {
             let Some(exit) = &function[value].exit else { continue };
-            let effects = function[value].op.effects();
             if function[value].op == Op::Enter {
                 plan.exits.linked_depth = Some(function[exit.state].depth);
             }
-            let point = *shared.entry(exit).or_insert_with(|| {
-                let needed = plan.add_point(function, exit, &placed);
-                needed.iter().for_each(|value| exits_needing[value.index()] += 1);
-                plan.lazy.push(needed);
-                plan.lazy.len() as u32 - 1
-            });
-            plan.point_of.insert(value, point);
-            if effects.runs_python() {
-                for &value in &function[exit.state].values {
-                    function.visit_parts(value, &placed, &mut |part| plan.is_eager[part.index()] = true);
-                }
-            }
+            let point = *shared.entry(exit).or_insert_with(|| plan.add_point(function, exit, &placed));
+            plan.point_of[value.index()] = Some(point);
         }
-        for (is_eager, count) in plan.is_eager.iter_mut().zip(exits_needing) {
-            *is_eager = count > MOST_LAZY_STORES || *is_eager && count > 0;
-        }
-        plan.lazy.iter_mut().for_each(|values| values.retain(|value| !plan.is_eager[value.index()]));
         plan
     }
 
-    /// The offset in the activation of a value's slot.
-    pub fn offset_of(&self, value: Value) -> usize {
-        match self.home_of[value.index()].map(|home| &self.exits.homes[home as usize]) {
-            Some(&Home::Slot(slot, _)) => slot as usize * 8,
-            _ => unreachable!("only slots are stored"),
+    /// By value, whether it must be in its slot because the runtime may look at it during a call.
+    pub fn shown_by_calls(&self, function: &Function) -> Vec<bool> {
+        let mut is_shown = vec![false; function.insts.len()];
+        for (inst, point) in function.insts.iter().zip(&self.point_of) {
+            if let Some(point) = point.filter(|_| inst.op.effects().runs_python()) {
+                self.needed[point as usize].iter().for_each(|value| is_shown[value.index()] = true);
+            }
         }
+        is_shown
     }
 
-    /// Gives the values whose slots the exit reads.
-    fn add_point(&mut self, function: &Function, exit: &Exit, placed: &[bool]) -> Vec<Value> {
-        let mut needed = Vec::new();
+    /// `slots` are counted from the end of the activation.
+    pub fn finish(mut self, slots: &[u32]) -> Exits {
+        for (home, slot) in self.home_of.iter().zip(slots) {
+            if let Some(Home::Slot(word, _)) = home.map(|home| &mut self.exits.homes[home as usize]) {
+                *word += slot;
+            }
+        }
+        self.exits.points.shrink_to_fit();
+        self.exits.homes.shrink_to_fit();
+        self.exits
+    }
+
+    fn add_point(&mut self, function: &Function, exit: &Exit, placed: &[bool]) -> u32 {
+        let mut needed = Vec::with_capacity(function[exit.state].values.len() + exit.owned.len());
         let [values, owned] = [&function[exit.state].values, &exit.owned]
             .map(|values| self.homes_for(function, values, placed, &mut needed));
         self.exits.states[exit.state.index()] = Some(values);
         self.exits.points.push(ExitPoint { state: exit.state, reason: exit.reason, owned });
         needed.sort_unstable();
         needed.dedup();
-        needed
+        self.needed.push(needed);
+        self.needed.len() as u32 - 1
     }
 
     fn homes_for(
@@ -141,11 +131,10 @@ impl Plan {
             op if !placed[value.index()] => Home::Rebuilt(op, self.homes_for(function, &inst.args, placed, needed)),
             _ => {
                 needed.push(value);
-                Home::Slot(self.words, inst.repr)
+                Home::Slot(size_of::<Activation>() as u32 / 8, inst.repr)
             }
         };
         *self.home_of[value.index()].get_or_insert_with(|| {
-            self.words += u32::from(matches!(home, Home::Slot(..)));
             self.exits.homes.push(home);
             self.exits.homes.len() as HomeId - 1
         })

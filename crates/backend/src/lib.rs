@@ -1,23 +1,19 @@
-//! Turns optimised IR into machine code. Cranelift selects instructions and allocates registers, and no more.
+//! Turns optimised IR into machine code.
 //!
 //! Compiled code is `extern "C" fn(thread, function_or_frame, arguments) -> word`. It keeps an [`Activation`] on the
-//! native stack, and leaves for the interpreter by tail-calling [`Runtime::leave`] with the number of an exit.
+//! native stack, and leaves for the interpreter by returning what [`Runtime::leave`] gives for the number of an exit.
 
-mod arithmetic;
-mod calls;
+mod division;
 mod exits;
-mod lower;
 mod memory;
-mod objects;
+mod portable;
+mod x64;
 
-use cranelift_codegen::control::ControlPlane;
-use cranelift_codegen::isa::OwnedTargetIsa;
-use cranelift_codegen::settings::{self, Configurable};
-use cranelift_codegen::{CodegenError, Context};
-use taipan_ir::Function;
+use taipan_ir::{Callee, Function, Value};
 
 pub use exits::{Activation, ExitPoint, Exits, Home, HomeId};
-pub use memory::ExecutableMemory;
+pub use memory::{Assembled, CodeSpace, ExecutableMemory};
+pub use portable::also_compile_for;
 
 /// The addresses that compiled code needs.
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,7 +21,7 @@ pub struct Runtime {
     /// Identifies this code to the runtime. The `u32` there is not zero when a `Check` must call `attend`.
     pub unit: u64,
     /// The bits there for which `attend` would certainly say to exit.
-    pub urgent: u32,
+    pub urgent: u8,
     /// A `u32` that is not zero when the running thread must poll.
     pub interrupts: u64,
     /// The current page of each size class.
@@ -52,48 +48,32 @@ pub struct Runtime {
 }
 
 pub struct Compiled {
-    pub code: ExecutableMemory,
+    pub code: Assembled,
     pub exits: Exits,
 }
 
-#[derive(Debug)]
-pub enum Error {
-    Codegen(CodegenError),
-    /// The processor lacks an instruction, and Cranelift would call a library in its place.
-    NeedsLibrary,
-    Memory(std::io::Error),
-}
-
-/// A compiler for this machine. It reuses its buffers from one function to the next.
-pub struct Backend {
-    isa: OwnedTargetIsa,
-    context: Context,
-}
-
-impl Default for Backend {
-    fn default() -> Self {
-        let mut flags = settings::builder();
-        let verify = if cfg!(debug_assertions) { "true" } else { "false" };
-        for (name, value) in [("opt_level", "none"), ("enable_verifier", verify), ("unwind_info", "false")] {
-            flags.set(name, value).expect("Cranelift has this setting");
-        }
-        let host = cranelift_native::builder().expect("Cranelift supports this processor");
-        Self { isa: host.finish(settings::Flags::new(flags)).expect("the settings agree"), context: Context::new() }
-    }
+#[derive(Clone, Copy, PartialEq)]
+pub enum Backend {
+    /// For x86-64 only. It takes a small part of the other's time and memory.
+    Direct,
+    Cranelift,
 }
 
 impl Backend {
+    pub const BEST: Self = if cfg!(target_arch = "x86_64") { Self::Direct } else { Self::Cranelift };
+
     /// `function` must have been through `taipan_ir::passes::optimise`.
-    pub fn compile(&mut self, function: Function, runtime: &Runtime) -> Result<Compiled, Error> {
-        self.context.clear();
-        let exits = lower::lower(function, runtime, &mut self.context.func, self.isa.default_call_conv());
-        let compiled = self
-            .context
-            .compile(&*self.isa, &mut ControlPlane::default())
-            .map_err(|error| Error::Codegen(error.inner))?;
-        if !compiled.buffer.relocs().is_empty() {
-            return Err(Error::NeedsLibrary);
+    pub fn compile(self, function: &Function, runtime: &Runtime) -> Result<Compiled, String> {
+        portable::rehearse(function, runtime)?;
+        match self {
+            Self::Direct => Ok(x64::compile(function, runtime)),
+            Self::Cranelift => portable::compile(function, runtime),
         }
-        Ok(Compiled { code: ExecutableMemory::new(compiled.code_buffer()).map_err(Error::Memory)?, exits })
     }
+}
+
+/// Of a call's operands, those that are passed one by one and those that are passed as an array.
+fn split_operands<'a>(callee: &Callee, args: &'a [Value]) -> (&'a [Value], &'a [Value]) {
+    let passed = &args[1..=callee.foreign.map_or(args.len() - 1, |foreign| foreign.params.len())];
+    passed.split_at(callee.array_from.map_or(passed.len(), usize::from))
 }

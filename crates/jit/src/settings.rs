@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use taipan_backend::Backend;
 use taipan_core::native::SYS;
 use taipan_core::prelude::*;
 use taipan_interp::tier::FIRST_COUNTDOWN;
@@ -15,6 +16,11 @@ pub enum Mode {
 }
 
 static MODE: Global<Cell<Mode>> = Global::new(Cell::new(Mode::Off));
+static BACKEND: Global<Cell<Backend>> = Global::new(Cell::new(Backend::BEST));
+
+pub fn backend() -> Backend {
+    BACKEND.get()
+}
 
 pub fn mode() -> Mode {
     MODE.get()
@@ -55,6 +61,11 @@ fn configure(t: &Thread, sys: &Module) -> PyResult<()> {
         Some("off") => Mode::Off,
         Some("eager") => Mode::Eager,
         Some(other) => raise!(t, ValueError, "the JIT's mode must be on, off or eager, not '{other}'"),
+    });
+    BACKEND.set(match option(t, sys, "jit_backend", "TAIPAN_JIT_BACKEND")?.as_deref() {
+        Some("best") => Backend::BEST,
+        None | Some("cranelift") => Backend::Cranelift,
+        Some(other) => raise!(t, ValueError, "the JIT's back end must be best or cranelift, not '{other}'"),
     });
     if mode() != Mode::Off {
         FIRST_COUNTDOWN.set(thresholds().warm);

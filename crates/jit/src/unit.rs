@@ -8,7 +8,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
 use std::time::{Duration, Instant};
 
-use taipan_backend::{Compiled, Exits, HomeId};
+use taipan_backend::{CodeSpace, Compiled, ExecutableMemory, Exits, HomeId};
 use taipan_core::Code;
 use taipan_core::prelude::*;
 use taipan_core::watch::Dependent;
@@ -49,7 +49,7 @@ pub struct Unit {
     inlined: Vec<Weak<Tier>>,
     /// Those of all the builder's states, until it is known which are used.
     all_layouts: Cell<Vec<Layout>>,
-    compiled: OnceCell<(Compiled, Vec<Option<Box<Layout>>>)>,
+    compiled: OnceCell<Installed>,
     was_taken: RefCell<Vec<bool>>,
     exits_left: Cell<u32>,
     /// An instruction has raised that had not when this was built.
@@ -59,6 +59,14 @@ pub struct Unit {
     _held: Vec<Ref<Code>>,
 }
 
+struct Installed {
+    code: ExecutableMemory,
+    exits: Exits,
+    /// Those of the states that some exit uses.
+    layouts: Vec<Option<Box<Layout>>>,
+}
+
+static CODE_SPACE: Global<RefCell<CodeSpace>> = Global::new(RefCell::new(CodeSpace::new()));
 static NEXT_NUMBER: Global<Cell<u64>> = Global::new(Cell::new(0));
 /// Every unit that exists.
 static UNITS: Global<RefCell<Vec<Weak<Unit>>>> = Global::new(RefCell::new(Vec::new()));
@@ -130,23 +138,27 @@ impl Unit {
         Some(unit)
     }
 
-    pub fn install(&self, outcome: Result<Compiled, taipan_backend::Error>, took: Duration) {
+    pub fn install(&self, outcome: Result<Compiled, String>, took: Duration) {
         let Some(tier) = self.tier.upgrade().filter(|_| self.attention.get() & attention::INVALID == 0) else { return };
-        match outcome {
-            Ok(compiled) => {
-                let (address, size) = (compiled.code.address(), compiled.code.size());
+        let place = |Compiled { code, exits }| {
+            // SAFETY: compiled code runs only under the GIL.
+            Ok((unsafe { CODE_SPACE.borrow_mut().install(code) }.map_err(|error| error.to_string())?, exits))
+        };
+        match outcome.and_then(place) {
+            Ok((code, exits)) => {
+                let ExecutableMemory { address, size, .. } = code;
                 statistics::record(
                     Event::Compiled,
                     format_args!("{}: {size} bytes at {address:#x} in {took:.1?}", self.name),
                 );
-                self.was_taken.replace(vec![false; compiled.exits.points.len()]);
-                let layouts = self.all_layouts.take().into_iter().zip(&compiled.exits.states);
+                self.was_taken.replace(vec![false; exits.points.len()]);
+                let layouts = self.all_layouts.take().into_iter().zip(&exits.states);
                 let layouts = layouts.map(|(layout, homes)| homes.as_ref().map(|_| Box::new(layout))).collect();
-                self.compiled.get_or_init(|| (compiled, layouts));
+                self.compiled.get_or_init(|| Installed { code, exits, layouts });
                 tier.open(self);
             }
             Err(error) => {
-                statistics::record(Event::Refused(Refusal::Backend), format_args!("{}: {error:?}", self.name));
+                statistics::record(Event::Refused(Refusal::Backend), format_args!("{}: {error}", self.name));
                 tier.close(self, Closure::ForGood);
             }
         }
@@ -175,22 +187,20 @@ impl Unit {
     }
 
     pub fn exits(&self) -> &Exits {
-        &self.compiled.get().expect("a unit that runs is compiled").0.exits
+        &self.compiled.get().expect("a unit that runs is compiled").exits
     }
 
     /// Where the values of a state that some exit uses belong, and where they are.
     pub fn state(&self, state: StateId) -> (&Layout, &[HomeId]) {
-        let used = self.compiled.get().and_then(|(compiled, layouts)| {
-            layouts[state.index()].as_deref().zip(compiled.exits.states[state.index()].as_deref())
+        let used = self.compiled.get().and_then(|Installed { exits, layouts, .. }| {
+            layouts[state.index()].as_deref().zip(exits.states[state.index()].as_deref())
         });
         used.expect("an exit has its state")
     }
 
     pub fn entry(&self) -> Option<tier::Entry> {
         // SAFETY: the back end gives every function this signature.
-        self.compiled
-            .get()
-            .map(|(compiled, _)| unsafe { std::mem::transmute::<usize, tier::Entry>(compiled.code.address()) })
+        self.compiled.get().map(|compiled| unsafe { std::mem::transmute::<usize, tier::Entry>(compiled.code.address) })
     }
 
     /// Whether this is the first time that an exit is taken.

@@ -7,12 +7,12 @@ use std::sync::{Mutex, MutexGuard, Once};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use taipan_backend::{Backend, Compiled, Error, Runtime};
+use taipan_backend::{Backend, Compiled, Runtime};
 use taipan_core::Global;
 use taipan_ir::{Function, passes};
 
 use crate::runtime;
-use crate::settings::{Mode, mode};
+use crate::settings::{Mode, backend, mode};
 use crate::statistics::{Log, log_level};
 use crate::unit::Unit;
 
@@ -21,13 +21,14 @@ const STACK_SIZE: usize = 16 << 20;
 struct Job {
     function: Function,
     runtime: Runtime,
+    backend: Backend,
     /// The title under which to log the optimised IR.
     title: Option<String>,
 }
 
 struct Queue {
     jobs: VecDeque<Job>,
-    finished: VecDeque<(Result<Compiled, Error>, Duration)>,
+    finished: VecDeque<(Result<Compiled, String>, Duration)>,
     is_being_worked: bool,
     thread: Option<JoinHandle<()>>,
 }
@@ -42,17 +43,16 @@ fn queue() -> MutexGuard<'static, Queue> {
 }
 
 fn work() {
-    let mut backend = Backend::default();
     let next_job = || {
         let mut queue = queue();
         queue.is_being_worked = !queue.jobs.is_empty();
         queue.jobs.pop_front()
     };
-    while let Some(Job { mut function, runtime, title }) = next_job() {
+    while let Some(Job { mut function, runtime, backend, title }) = next_job() {
         let start = Instant::now();
         passes::optimise(&mut function);
         title.inspect(|title| eprintln!("jit: IR of {title}\n{function}"));
-        let outcome = backend.compile(function, &runtime);
+        let outcome = backend.compile(&function, &runtime);
         queue().finished.push_back((outcome, start.elapsed()));
     }
 }
@@ -63,6 +63,7 @@ pub fn submit(unit: &Rc<Unit>, function: Function) {
     queue.jobs.push_back(Job {
         function,
         runtime: runtime::addresses(unit),
+        backend: backend(),
         title: (log_level() == Log::Ir).then(|| unit.name.clone()),
     });
     if mode() == Mode::Eager && !taipan_core::Thread::current().is_deep_in_native_stack() {

@@ -88,13 +88,6 @@ expressions! {
     }
 }
 
-/// For a function of the C library, whose errors Python tells by a result that is not finite.
-pub fn finite(b: &mut Builder, intrinsic: &'static Intrinsic, arguments: &[Argument]) {
-    let result = b.call(intrinsic, &arguments.iter().map(|argument| argument.value).collect::<Vec<_>>());
-    b.guard_finite(result);
-    b.finish(Some(result));
-}
-
 pub fn list_append(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
     b.append_item(arguments[0].value, arguments[1].value);
 }

@@ -7,6 +7,7 @@ use taipan_core::native::{MODULES, Member, NativeFunction, Owner};
 use taipan_core::prelude::*;
 use taipan_intrinsics::abi::{Intrinsic, Kind};
 use taipan_ir::{Access, Cond, Field};
+use taipan_mod_intrinsics as foreign;
 
 use super::calls::Arguments;
 use super::emitters::Argument;
@@ -43,6 +44,9 @@ fn accepts(kind: Kind, view: &View, is_receiver: bool) -> bool {
 impl Builder<'_> {
     /// `receiver` is what a built-in function is bound to. The path goes on unless a typed form fits.
     pub(super) fn call_native(&mut self, native: &NativeFunction, receiver: Option<V>, arguments: &Arguments) {
+        if let Some(function) = foreign::Function::of(native) {
+            return self.call_foreign(function, arguments);
+        }
         for intrinsic in table::BOUND.iter().filter(|intrinsic| implements(intrinsic, native)) {
             match receiver.filter(|_| !intrinsic.is_static) {
                 Some(receiver) => self.call_typed(intrinsic, &arguments.with_first(receiver), false),
@@ -53,7 +57,10 @@ impl Builder<'_> {
 
     /// For a built-in function or method that is no constant, but has always been the same.
     pub(super) fn call_seen_native(&mut self, callee: V, class: &Type, native: &NativeFunction, arguments: &Arguments) {
-        let Some(intrinsic) = table::BOUND.iter().find(|intrinsic| implements(intrinsic, native)) else { return };
+        let intrinsic = table::BOUND.iter().find(|intrinsic| implements(intrinsic, native));
+        if intrinsic.is_none() && foreign::Function::of(native).is_none() {
+            return;
+        }
         let is_function = is::<BuiltinFunction>(class);
         self.guard_class(callee, class);
         let offset =
@@ -62,8 +69,8 @@ impl Builder<'_> {
         self.guard_that(Cond::Eq, actual, address_of(native), Reason::Type);
         let receiver = is_function
             .then(|| self.load(Access::fixed(Field::Object, offset_of!(BuiltinFunction, receiver) as i32), &[callee]));
-        if let (Some(receiver), Some(Kind::Class(owner)), false) =
-            (receiver, intrinsic.params.first(), intrinsic.is_static)
+        if let (Some(receiver), Some(Kind::Class(owner))) =
+            (receiver, intrinsic.filter(|it| !it.is_static).and_then(|it| it.params.first()))
         {
             self.guard_class(receiver, owner.get());
         }

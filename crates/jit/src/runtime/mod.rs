@@ -31,7 +31,7 @@ static FREEING: Global<Cell<u64>> = Global::new(Cell::new(0));
 pub fn addresses(unit: &Unit) -> Runtime {
     Runtime {
         unit: unit.address(),
-        urgent: attention::URGENT,
+        urgent: attention::URGENT as u8,
         interrupts: poll::REQUESTS.as_ptr() as u64,
         pages: std::ptr::from_ref(&*HEAP) as u64,
         true_object: Value::bool(true).word(),

@@ -11,6 +11,7 @@ use cranelift_codegen::isa::CallConv;
 use foldhash::HashMap;
 use taipan_ir::{Block, Cfg, Function, Op, Repr, Value};
 
+use super::homes::Homes;
 use crate::exits::Plan;
 use crate::{Activation, Exits, Runtime};
 
@@ -21,6 +22,7 @@ pub(crate) struct Lowering<'a> {
     pub runtime: &'a Runtime,
     pub cursor: FuncCursor<'a>,
     pub plan: Plan,
+    homes: Homes,
     pub signatures: HashMap<(Vec<clif::Type>, clif::Type), clif::SigRef>,
     pub activation: clif::StackSlot,
     /// Where arrays of arguments are passed.
@@ -44,9 +46,14 @@ pub(crate) fn machine_type(repr: Repr) -> clif::Type {
     }
 }
 
-pub(crate) fn lower(function: Function, runtime: &Runtime, target: &mut clif::Function, convention: CallConv) -> Exits {
-    let order = Cfg::new(&function).order;
-    let mut lowering = Lowering::new(&function, runtime, Plan::new(&function, &order), target, convention);
+pub(crate) fn lower(
+    function: &Function,
+    runtime: &Runtime,
+    target: &mut clif::Function,
+    convention: CallConv,
+) -> Exits {
+    let order = Cfg::new(function).order;
+    let mut lowering = Lowering::new(function, runtime, Plan::new(function, &order), target, convention);
     let mut is_used = vec![false; function.insts.len()];
     for &block in &order {
         for &value in &function[block].insts {
@@ -64,7 +71,7 @@ pub(crate) fn lower(function: Function, runtime: &Runtime, target: &mut clif::Fu
     }
     order.iter().for_each(|&block| lowering.block(block, &is_used));
     lowering.exit_stubs();
-    lowering.plan.exits
+    lowering.plan.finish(&lowering.homes.slots)
 }
 
 impl<'a> Lowering<'a> {
@@ -83,7 +90,8 @@ impl<'a> Lowering<'a> {
         let blocks: Vec<_> = function.blocks.iter().map(|_| target.dfg.make_block()).collect();
         let mut words =
             |count: u32| target.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, count * 8, 3));
-        let (outgoing, activation) = (words(0), words(plan.words));
+        let homes = Homes::new(function, &plan);
+        let (outgoing, activation) = (words(0), words(homes.words));
         Self {
             function,
             runtime,
@@ -94,10 +102,11 @@ impl<'a> Lowering<'a> {
             current: Value(0),
             has_released: false,
             values: vec![None; function.insts.len()],
-            exit_blocks: vec![None; plan.lazy.len()],
+            exit_blocks: vec![None; plan.needed.len()],
             is_cold: false,
             blocks,
             plan,
+            homes,
             cursor: FuncCursor::new(target),
         }
     }
@@ -117,7 +126,7 @@ impl<'a> Lowering<'a> {
                 Op::Jump | Op::Branch => self.transfer(block),
                 _ => self.values[value.index()] = self.instruction(),
             }
-            if self.plan.is_eager[value.index()] {
+            if self.homes.is_eager[value.index()] {
                 self.store_at_home(value);
             }
         }
@@ -237,9 +246,13 @@ impl<'a> Lowering<'a> {
         self.cursor.func.layout.set_cold(block);
     }
 
+    pub fn exit_point(&self) -> u32 {
+        self.plan.point_of[self.current.index()].expect("the instruction has an exit")
+    }
+
     /// The block that takes the current instruction's exit.
     pub fn exit(&mut self) -> clif::Block {
-        let point = self.plan.point_of[&self.current] as usize;
+        let point = self.exit_point() as usize;
         *self.exit_blocks[point].get_or_insert_with(|| self.cursor.func.dfg.make_block())
     }
 
@@ -278,7 +291,7 @@ impl<'a> Lowering<'a> {
 
     fn store_at_home(&mut self, value: Value) {
         let lowered = self.widened(value);
-        self.store_in_activation(lowered, self.plan.offset_of(value));
+        self.store_in_activation(lowered, size_of::<Activation>() + 8 * self.homes.slots[value.index()] as usize);
     }
 
     fn exit_stubs(&mut self) {
@@ -286,7 +299,11 @@ impl<'a> Lowering<'a> {
         for (point, block) in std::mem::take(&mut self.exit_blocks).into_iter().enumerate() {
             let Some(block) = block else { continue };
             self.start_cold(block);
-            std::mem::take(&mut self.plan.lazy[point]).into_iter().for_each(|value| self.store_at_home(value));
+            for value in std::mem::take(&mut self.plan.needed[point]) {
+                if !self.homes.is_eager[value.index()] {
+                    self.store_at_home(value);
+                }
+            }
             let point = self.word(point as u64);
             self.cursor.ins().jump(tail, &[point.into()]);
         }

@@ -6,7 +6,8 @@ use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData};
 use taipan_ir::{Cond, FloatOp, IntOp, Op, Range};
 use taipan_layout::{float, header, tag};
 
-use crate::lower::{Lowering, MEMORY};
+use super::lower::{Lowering, MEMORY};
+use crate::division::reciprocal;
 
 impl Lowering<'_> {
     pub(crate) fn compute(&mut self, op: Op) -> clif::Value {
@@ -211,31 +212,5 @@ fn conditions(cond: Cond) -> (IntCC, FloatCC) {
         Cond::Gt => (IntCC::SignedGreaterThan, FloatCC::GreaterThan),
         Cond::Ge => (IntCC::SignedGreaterThanOrEqual, FloatCC::GreaterThanOrEqual),
         Cond::Below => (IntCC::UnsignedLessThan, FloatCC::LessThan),
-    }
-}
-
-/// A multiplier and a shift such that `n / divisor` is the high word of the product, shifted, for every 63-bit `n`
-/// (Granlund and Montgomery's method).
-fn reciprocal(divisor: u64) -> (u64, u32) {
-    let log = (divisor - 1).ilog2() + 1;
-    (((1u128 << (63 + log)) / u128::from(divisor) + 1) as u64, log - 1)
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn reciprocals_divide_exactly() {
-        let top = i64::MAX as u64;
-        for divisor in (2..300).chain([1_000_000_007, 1 << 32, (1 << 61) - 1, (1 << 62) + 1, top]) {
-            let (multiplier, shift) = super::reciprocal(divisor);
-            let last_multiple = top - top % divisor;
-            for n in [0, 1, divisor - 1, divisor, top / 3, last_multiple - 1, last_multiple, top] {
-                assert_eq!(
-                    ((u128::from(n) * u128::from(multiplier)) >> 64) as u64 >> shift,
-                    n / divisor,
-                    "{n} / {divisor}"
-                );
-            }
-        }
     }
 }

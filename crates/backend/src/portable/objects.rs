@@ -5,7 +5,7 @@ use cranelift_codegen::ir::{self as clif, InstBuilder};
 use taipan_ir::{Access, Allocation, Field, Kinds};
 use taipan_layout::{header, page, tag};
 
-use crate::lower::{Lowering, MEMORY};
+use super::lower::{Lowering, MEMORY};
 
 impl Lowering<'_> {
     /// The address of an access whose first `operands` operands give it.

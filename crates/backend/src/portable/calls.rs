@@ -2,20 +2,22 @@
 
 use std::mem::offset_of;
 
-use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F64, I8, I32, I64};
 use cranelift_codegen::ir::{self as clif, AbiParam, InstBuilder};
 use taipan_ir::{Callee, Returns, Value};
 use taipan_layout::thread;
 
-use crate::Activation;
-use crate::lower::{Lowering, MEMORY};
-
-/// Added to an activation's address to tell it from a frame's.
-const ACTIVATION_TAG: i32 = 1;
+use super::lower::{Lowering, MEMORY};
+use crate::{Activation, split_operands};
 
 impl Lowering<'_> {
-    fn call_address(&mut self, address: clif::Value, args: &[clif::Value], returns: clif::Type) -> clif::Value {
+    pub(crate) fn call_address(
+        &mut self,
+        address: clif::Value,
+        args: &[clif::Value],
+        returns: clif::Type,
+    ) -> clif::Value {
         let func = &mut *self.cursor.func;
         let types = args.iter().map(|&arg| func.dfg.value_type(arg)).collect();
         let signature = *self.signatures.entry((types, returns)).or_insert_with_key(|(types, _)| {
@@ -32,8 +34,7 @@ impl Lowering<'_> {
     }
 
     pub(crate) fn call(&mut self, callee: &Callee) -> clif::Value {
-        let operands = &self.function[self.current].args[1..];
-        let (direct, listed) = operands.split_at(callee.array_from.map_or(operands.len(), usize::from));
+        let (direct, listed) = split_operands(callee, &self.function[self.current].args);
         let mut args = vec![self.params[0]];
         args.extend(direct.iter().map(|&operand| self.widened(operand)));
         if callee.array_from.is_some() {
@@ -42,11 +43,20 @@ impl Lowering<'_> {
         let inlined_depth = if callee.effects.runs_python() { self.publish_call_site() } else { 0 };
         self.add_depth(inlined_depth);
         let address = self.operand(0);
-        let result = self.call_address(address, &args, if callee.returns == Returns::Float { F64 } else { I64 });
+        let result = match callee.foreign {
+            Some(foreign) => self.call_foreign(foreign, address, &args[1..]),
+            None => self.call_address(address, &args, if callee.returns == Returns::Float { F64 } else { I64 }),
+        };
         self.add_depth(-inlined_depth);
         let is_caught = self.function[self.current].exit.as_ref().is_some_and(|exit| exit.is_caught);
         if (callee.effects.can_throw() || callee.effects.can_decline()) && !is_caught {
-            let failed = self.cursor.ins().icmp_imm_s(IntCC::Equal, result, callee.returns.failure());
+            let failed = match callee.returns {
+                _ if callee.foreign.is_some() => {
+                    self.cursor.ins().load(I64, MEMORY, self.params[0], thread::EXCEPTION as i32)
+                }
+                Returns::Float => self.cursor.ins().fcmp(FloatCC::Unordered, result, result),
+                returns => self.cursor.ins().icmp_imm_s(IntCC::Equal, result, returns.failure()),
+            };
             self.exit_if(failed);
         }
         if callee.returns == Returns::Bool { self.cursor.ins().ireduce(I8, result) } else { result }
@@ -65,7 +75,7 @@ impl Lowering<'_> {
 
     /// Says which state describes this activation from now on, and gives the number of inlined frames in it.
     fn publish_call_site(&mut self) -> i64 {
-        let point = self.plan.point_of[&self.current];
+        let point = self.exit_point();
         let number = self.cursor.ins().iconst(I32, i64::from(point));
         self.store_in_activation(number, offset_of!(Activation, exit));
         let state = self.plan.exits.points[point as usize].state;
@@ -86,7 +96,7 @@ impl Lowering<'_> {
         self.store_in_activation(previous, offset_of!(Activation, previous));
         let unit = self.word(self.runtime.unit);
         self.store_in_activation(unit, offset_of!(Activation, unit));
-        let link = self.cursor.ins().stack_addr(I64, self.activation, ACTIVATION_TAG);
+        let link = self.cursor.ins().stack_addr(I64, self.activation, Activation::TAG);
         self.cursor.ins().store(MEMORY, link, t, thread::FRAME as i32);
 
         let remaining = self.cursor.ins().load(I32, MEMORY, t, thread::RECURSION_REMAINING as i32);

@@ -1,0 +1,15 @@
+//! The back end for x86-64. It allocates registers and emits code in one pass.
+
+mod arithmetic;
+mod assembler;
+mod calls;
+mod conditions;
+mod foreign;
+mod link;
+mod liveness;
+mod lower;
+mod objects;
+mod registers;
+mod schedule;
+
+pub use lower::compile;
