@@ -114,6 +114,9 @@ fn dict(t: &Thread, this: &Value) -> PyResult {
 fn doc(t: &Thread, this: &Type) -> PyResult {
     match this.definition() {
         Some(definition) => Ok(Some(definition.doc).filter(|doc| !doc.is_empty()).into()),
+        None if let Some(found) = this.c_documentation().filter(|_| !this.is_heap()) => {
+            Ok(Some(found.text).filter(|text| !text.is_empty()).into())
+        }
         None => own_attribute(t, this, intern!("__doc__")).map(Value::from),
     }
 }
@@ -123,22 +126,16 @@ fn set_doc(t: &Thread, this: &Type, value: Option<&Value>) -> PyResult<()> {
     store(t, this, intern!("__doc__"), value)
 }
 
-/// A heap class's docstring gives one by starting with `Name(parameters)`, a line of `--` and an empty line.
 #[getter(Type, "__text_signature__")]
 fn text_signature(this: &Type) -> Value {
-    if !this.is_heap() {
+    if this.definition().is_some() {
         return this.text_signature().into();
     }
-    let doc = this
-        .dict()
-        .get_str(intern!("__doc__"))
-        .as_ref()
-        .and_then(Value::downcast)
-        .map(Str::to_string)
-        .unwrap_or_default();
-    let declared =
-        doc.strip_prefix(this.name()).and_then(|rest| rest.split_once("\n--\n\n")).map(|(signature, _)| signature);
-    declared.filter(|it| it.starts_with('(') && it.ends_with(')') && !it.contains("\n\n")).into()
+    let in_dict = || {
+        let doc = this.dict().get_str(intern!("__doc__"))?;
+        Some(taipan_core::descriptor::Documentation::parse(this.name(), &doc.downcast::<Str>()?.to_string()))
+    };
+    this.c_documentation().or_else(in_dict).map(|found| found.signature).filter(|it| !it.is_empty()).into()
 }
 
 #[getter(Type, "__type_params__")]

@@ -32,7 +32,7 @@ fn show(kind: &str, descriptor: &Descriptor) -> String {
 }
 
 macro_rules! descriptors {
-    ($($class:ident, $kind:literal, |$this:ident| $doc:expr $(, signature = $signature:expr)? $(=> $reduce:ident)?;)*) => {$(
+    ($($class:ident, $kind:literal, $($signature:ident)? $(=> $reduce:ident)?;)*) => {$(
         const _: () = {
             #[slot($class, repr)]
             fn repr(this: &$class) -> String {
@@ -55,8 +55,8 @@ macro_rules! descriptors {
             }
 
             #[getter($class, "__doc__")]
-            fn doc($this: &$class) -> Value {
-                unless_empty($doc)
+            fn doc(this: &$class) -> Value {
+                unless_empty(&this.documentation().text)
             }
 
             #[class_init($class)]
@@ -67,8 +67,8 @@ macro_rules! descriptors {
 
             $(
                 #[getter($class, "__text_signature__")]
-                fn text_signature($this: &$class) -> Value {
-                    unless_empty($signature)
+                fn text_signature(this: &$class) -> Value {
+                    unless_empty(&this.documentation().$signature)
                 }
             )?
 
@@ -83,11 +83,11 @@ macro_rules! descriptors {
 }
 
 descriptors! {
-    MethodDescriptor, "method", |it| it.function.doc, signature = it.function.text_signature => reduce;
-    ClassMethodDescriptor, "method", |it| it.function.doc, signature = it.function.text_signature;
-    WrapperDescriptor, "slot wrapper", |it| it.special.doc, signature = it.special.text_signature => reduce;
-    MemberDescriptor, "member", |it| it.doc => reduce;
-    GetSetDescriptor, "attribute", |it| it.doc;
+    MethodDescriptor, "method", signature => reduce;
+    ClassMethodDescriptor, "method", signature;
+    WrapperDescriptor, "slot wrapper", signature => reduce;
+    MemberDescriptor, "member", => reduce;
+    GetSetDescriptor, "attribute",;
 }
 
 fn equality(op: Comparison, equal: Option<bool>) -> Value {
@@ -144,7 +144,7 @@ mod method_wrapper {
 
     #[getter(MethodWrapper, "__doc__")]
     fn doc(this: &MethodWrapper) -> Value {
-        unless_empty(this.descriptor.special.doc)
+        unless_empty(&this.descriptor.documentation().text)
     }
 
     #[getter(MethodWrapper, "__text_signature__")]
@@ -204,12 +204,12 @@ mod builtin_function {
 
     #[getter(BuiltinFunction, "__doc__")]
     fn doc(this: &BuiltinFunction) -> Value {
-        unless_empty(this.function.doc)
+        unless_empty(&this.documentation().text)
     }
 
     #[getter(BuiltinFunction, "__text_signature__")]
     fn text_signature(this: &BuiltinFunction) -> Value {
-        unless_empty(this.function.text_signature)
+        unless_empty(&this.documentation().signature)
     }
 
     #[getter(BuiltinFunction, "__self__")]

@@ -12,3 +12,5 @@ mod pickling;
 mod property;
 mod singleton;
 mod superclass;
+
+pub use builtins::console::edit_line;

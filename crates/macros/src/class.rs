@@ -57,6 +57,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> syn::Result<TokenStrea
         _ => payload(&options, &mut item).map(|(payload, layout)| (payload, Some(layout)))?,
     };
     let layout = optional(layout);
+    let export = crate::symbols::of_class(&options.name).map(|symbol| quote!(#[unsafe(export_name = #symbol)]));
     let name = syn::LitCStr::new(&std::ffi::CString::new(options.name).expect("no NUL in a name"), rust_name.span());
     let doc = crate::documentation(&item.attrs);
     let base = optional(options.base.map(|base| quote!(<#base as ::taipan_core::NativeClass>::TYPE)));
@@ -82,6 +83,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> syn::Result<TokenStrea
     Ok(quote! {
         #payload
         const _: () = {
+            #export
             static #storage: ::taipan_core::Type = ::taipan_core::Type::unready();
             impl ::taipan_core::NativeClass for #rust_name {
                 const TYPE: ::taipan_core::Static<::taipan_core::Type> = unsafe { ::taipan_core::Static::from_raw(&raw const #storage) };

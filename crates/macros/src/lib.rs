@@ -8,6 +8,7 @@ mod class;
 mod member;
 mod shim;
 mod signature;
+mod symbols;
 mod trace;
 
 use member::Kind;

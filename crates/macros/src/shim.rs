@@ -57,6 +57,7 @@ impl<'a> Target<'a> {
         }
         let (count, positional) = (signature.parameters.len(), signature.positional);
         let mut types = types.to_vec();
+        let unbound = types.pop_if(|last| is_named(last, "Args")).map(|_| quote!(args));
         if types.len() != count + usize::from(signature.varargs) + usize::from(signature.varkeywords) {
             return Err(syn::Error::new(self.name.span(), "the signature and the function have different parameters"));
         }
@@ -72,7 +73,7 @@ impl<'a> Target<'a> {
             names.insert(positional, quote!(args.positional().get(#positional..).unwrap_or_default()));
         }
         names.extend(signature.varkeywords.then(|| quote!(SIGNATURE.surplus_keywords(args))));
-        arguments.extend(names);
+        arguments.extend(names.into_iter().chain(unbound));
         let (call, signature) = (self.call(arguments), signature.to_tokens());
         Ok(quote!(|_t, _this, args| {
             static SIGNATURE: ::taipan_core::native::Signature = #signature;

@@ -53,6 +53,13 @@ fn print(
     Ok(())
 }
 
+/// Reads a line as a stream would, with the editor of `readline`. `None` unless that is imported and has a terminal.
+pub fn edit_line(t: &Thread, prompt: &Value) -> PyResult<Option<Value>> {
+    let Some(module) = taipan_core::import::loaded(t, intern!("readline"))? else { return Ok(None) };
+    let editor = ops::find_attribute(t, &module, intern!("_edit_line"))?;
+    Ok(editor.map(|editor| call!(t, &editor, prompt)).transpose()?.filter(|line| !line.is_none()))
+}
+
 /// Show the prompt, and read a line from sys.stdin without its newline. At the end of the input, raise EOFError.
 #[function(BUILTINS, "input(prompt='', /)")]
 fn input(t: &Thread, prompt: Option<&Value>) -> PyResult {
@@ -65,9 +72,11 @@ fn input(t: &Thread, prompt: Option<&Value>) -> PyResult {
     // A stream that cannot be flushed must not stop the reading.
     let flush = |stream| call_method!(t, stream, "flush").map_or_else(|_| t.clear_exception(), drop);
     flush(&stderr);
-    prompt.map_or(Ok(()), |prompt| write(t, &stdout, prompt))?;
-    flush(&stdout);
-    let line = call_method!(t, &stdin, "readline")?;
+    let line = edit_line(t, prompt.unwrap_or(&Str::empty().as_value()))?.map(Ok).unwrap_or_else(|| {
+        prompt.map_or(Ok(()), |prompt| write(t, &stdout, prompt))?;
+        flush(&stdout);
+        call_method!(t, &stdin, "readline")
+    })?;
     if !line.is_instance::<Str>() && !line.is_instance::<Bytes>() {
         raise!(t, TypeError, "object.readline() returned non-string");
     }

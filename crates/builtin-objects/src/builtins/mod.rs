@@ -2,7 +2,7 @@
 
 mod attributes;
 mod class_statement;
-mod console;
+pub mod console;
 mod evaluation;
 mod iteration;
 mod operators;

@@ -73,6 +73,12 @@ impl MemberDescriptor {
         Self { common: Descriptor::new(owner, name.to_ref()), doc: "", place: Place::Slot { offset } }.allocate()
     }
 
+    /// The functions are only ever called with an instance of `owner`.
+    pub fn computed(owner: &Type, name: &str, get: GetterFn, set: SetterFn) -> Ref<Self> {
+        let place = Place::Native { get, set: Some(set) };
+        Self { common: Descriptor::new(owner, Str::interned(name)), doc: "", place }.allocate()
+    }
+
     /// A read-only member. `get` is called with an instance of `owner`, and `index`.
     pub fn item(owner: &Type, name: &str, index: usize, get: fn(&Value, usize) -> Value) -> Ref<Self> {
         Self { common: Descriptor::new(owner, Str::interned(name)), doc: "", place: Place::Item { index, get } }

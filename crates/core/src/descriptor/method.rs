@@ -6,6 +6,15 @@ use crate::prelude::*;
 use crate::types::{SlotFunction, Special};
 use std::cell::Cell;
 
+impl Descriptor {
+    #[inline]
+    fn bind(&self, function: &'static NativeFunction, receiver: Value) -> Value {
+        let bound = BuiltinFunction::new(function, receiver);
+        bound.c_definition.set(self.c_definition.get());
+        bound.into()
+    }
+}
+
 /// A method of a built-in class, before it is bound.
 #[class("method_descriptor", flag = METHOD_DESCRIPTOR)]
 pub struct MethodDescriptor {
@@ -39,7 +48,7 @@ impl MethodDescriptor {
 fn bind_method(t: &Thread, this: &MethodDescriptor, instance: Option<&Value>, _owner: Option<&Value>) -> PyResult {
     let Some(instance) = instance else { return Ok(this.to_value()) };
     this.common.check(t, instance)?;
-    Ok(BuiltinFunction::new(this.function, instance.clone()).into())
+    Ok(this.common.bind(this.function, instance.clone()))
 }
 
 #[slot(MethodDescriptor, call, "method(*args, **kwargs)")]
@@ -97,7 +106,7 @@ fn bind_class_method(
 ) -> PyResult {
     let class = Value::from(owner.cloned().or_else(|| instance.map(|instance| instance.class().to_value())));
     this.check(t, &class)?;
-    Ok(BuiltinFunction::new(this.function, class).into())
+    Ok(this.common.bind(this.function, class))
 }
 
 #[slot(ClassMethodDescriptor, call, "method(*args, **kwargs)")]

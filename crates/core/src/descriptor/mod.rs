@@ -1,12 +1,14 @@
 //! Built-in functions, and the descriptors that classes hold.
 
 mod decorator;
+mod documentation;
 mod field;
 mod function;
 mod method;
 mod superclass;
 
 pub use decorator::{ClassMethod, Property, StaticMethod};
+pub use documentation::Documentation;
 pub use field::{GetSetDescriptor, MemberDescriptor, present_as_members};
 pub use function::BuiltinFunction;
 pub use method::{ClassMethodDescriptor, MethodDescriptor, MethodWrapper, WrapperDescriptor};

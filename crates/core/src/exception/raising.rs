@@ -13,7 +13,7 @@ pub fn with_pending<T: Object>(t: &Thread, change: impl FnOnce(&T)) -> Raised {
 /// `class(*args)`, which must give an exception.
 pub fn instantiate(t: &Thread, class: &Type, args: &[Value]) -> PyResult {
     // Most built-in classes only keep their arguments.
-    if !class.has_flag(flags::HEAP_TYPE)
+    if class.has_flag(flags::STATIC_BUILTIN)
         && class.has_layout_of(BaseException::static_type())
         && let Some(exception) = allocate(class, Tuple::from_slice(args))
     {

@@ -146,13 +146,17 @@ impl Frame {
 
     /// `f_lasti`.
     pub fn offset(&self) -> usize {
+        if self.pc.get().is_null() {
+            return 0;
+        }
         let announced = self.object.get().and_then(|object| object.announced_offset.get());
         let executable = self.code.executable.get().expect("code that has a frame was lowered");
         announced.map_or_else(|| executable.bytecode_offset(self.pc.get()), |offset| offset as usize)
     }
 
     pub fn line(&self) -> Option<i32> {
-        self.code.line_at(self.offset())
+        let assigned = self.object.get().and_then(|object| object.assigned_line());
+        assigned.or_else(|| self.code.line_at(self.offset()))
     }
 
     /// The cell that holds a variable, if it has one.
@@ -204,7 +208,7 @@ impl Frame {
                 back: Field::empty(),
                 frame: Cell::new(NonNull::from(self)),
                 trace: Field::empty(),
-                c_line: 0,
+                c_line: Cell::new(0),
                 traces_lines: Cell::new(true),
                 traces_opcodes: Cell::new(false),
                 owns_frame: Cell::new(false),
@@ -292,7 +296,7 @@ pub struct FrameObject {
     back: Field<Option<Ref<FrameObject>>>,
     frame: Cell<NonNull<Frame>>,
     pub trace: Field<Option<Value>>,
-    c_line: i32,
+    c_line: Cell<i32>,
     pub traces_lines: Cell<bool>,
     pub traces_opcodes: Cell<bool>,
     owns_frame: Cell<bool>,
@@ -321,6 +325,27 @@ pub struct TracePosition {
 }
 
 impl FrameObject {
+    /// A frame that has not run and never will, as C makes for its tracebacks.
+    pub fn inert(function: Ref<Function>, namespace: Option<Value>) -> Ref<Self> {
+        let (code, word) = (function.code(), size_of::<Register>());
+        let count = code.slot_count;
+        let mut room = vec![0u64; Frame::size_with(count) / word];
+        let frame = NonNull::from(&mut room[..]).cast::<Frame>();
+        // SAFETY: the room holds a head and empty registers. Finishing moves the frame into its object.
+        unsafe {
+            frame.write(Frame::head(function, code, std::ptr::null(), count));
+            frame.as_ref().namespace.set(namespace);
+            let object = frame.as_ref().to_object();
+            Frame::finish(frame);
+            object
+        }
+    }
+
+    /// The line that C has written into the frame.
+    pub fn assigned_line(&self) -> Option<i32> {
+        Some(self.c_line.get()).filter(|&line| line > 0)
+    }
+
     /// The borrow must end before Python code runs: a frame moves when it finishes.
     pub fn frame(&self) -> &Frame {
         // SAFETY: a frame that moves or finishes updates its object.

@@ -73,8 +73,10 @@ pub fn run(t: &Thread, generation: usize) -> Outcome {
 fn gather(generation: usize) -> Candidates {
     let mut candidates = Candidates::default();
     let consider = |object: &Header| {
-        if (generation != 0 || generation_of(object) == 0) && marks::is_ordinary(object) {
-            if generation == 0 { Standing::Promoted } else { Standing::Old }.assign(object);
+        // What C has seen has no flags and must be given none, so it passes for young while its page is in the nursery.
+        let is_exposed = object.bits().get() == 0;
+        if (generation != 0 || is_exposed || generation_of(object) == 0) && marks::is_ordinary(object) {
+            if generation == 0 && !is_exposed { Standing::Promoted } else { Standing::Old }.assign(object);
             candidates.add(object);
         }
     };

@@ -8,7 +8,7 @@ mod pages;
 pub use pages::{HEAP, Heap, Observer};
 
 use crate::thread::poll;
-use crate::types::flags;
+use crate::types::{C_RUNTIME, flags};
 use crate::{Global, Header, Object, PyResult, Ref, Thread, Type, Value, exception, instance, weakref};
 use std::cell::RefCell;
 use std::ptr::NonNull;
@@ -49,16 +49,25 @@ pub fn allocate_as<T: Object>(class: &Type, payload: T) -> Ref<T> {
 #[inline]
 pub fn try_allocate<T: Object>(class: &Type, payload: T) -> Option<Ref<T>> {
     let (size, payload) = (payload.payload_size(), std::mem::ManuallyDrop::new(payload));
-    let room = match std::ptr::eq(class, T::static_type()) {
+    let is_exact = std::ptr::eq(class, T::static_type());
+    let room = match is_exact {
         true => HEAP.allocate(size, T::COLLECTED)?,
         false => room_for_subclass(class, T::static_type(), size)?,
     };
     // SAFETY: both branches made room for an instance of `class`.
-    Some(unsafe { place(room, class, std::mem::ManuallyDrop::into_inner(payload)) })
+    let object = unsafe { place(room, class, std::mem::ManuallyDrop::into_inner(payload)) };
+    if !is_exact && class.has_flag(flags::FOREIGN) {
+        // C's destructor may run Python, so the death must count as observed.
+        object.header().bits().update(|bits| bits & !NO_WEAK_REFERENCES);
+    }
+    Some(object)
 }
 
 fn room_for_subclass(class: &Type, base: &Type, payload_size: usize) -> Option<NonNull<u8>> {
     assert!(class.has_layout_of(base), "a payload of {} cannot make a {}", base.name(), class.name());
+    if class.has_flag(flags::FOREIGN) {
+        return (C_RUNTIME.get().allocate)(class, payload_size);
+    }
     if !class.has_flag(flags::HEAP_TYPE) {
         return HEAP.allocate(payload_size, class.has_flag(flags::HAVE_GC));
     }
@@ -89,7 +98,13 @@ pub unsafe extern "C" fn destroy(object: NonNull<Header>) {
 /// Whether the object's death may run Python code.
 #[inline(always)]
 fn is_observed(object: &Header) -> bool {
-    object.bits().get() & NO_WEAK_REFERENCES == 0 || needs_finalizing(object)
+    object.bits().get() & NO_WEAK_REFERENCES == 0 && can_be_observed(object.class()) || needs_finalizing(object)
+}
+
+/// All that C has seen has lost `NO_WEAK_REFERENCES`, so the class must rule out what it can.
+#[inline]
+fn can_be_observed(class: &Type) -> bool {
+    class.has_flag(flags::HEAP_TYPE | flags::FOREIGN) || class.supports_weak_references()
 }
 
 #[inline(always)]
@@ -188,7 +203,7 @@ fn notify_observers(t: &Thread, object: &Header) -> bool {
             return false;
         }
     }
-    if object.bits().get() & NO_WEAK_REFERENCES == 0 {
+    if object.bits().get() & NO_WEAK_REFERENCES == 0 && object.class().supports_weak_references() {
         weakref::clear_referent(t, object);
     }
     true

@@ -22,6 +22,7 @@ const CURRENT_BIAS: isize = 1 << 40;
 const REUSE_DIVISOR: usize = 8;
 const FIRST_CELL: usize = 64;
 const LARGEST_RESERVATION: usize = 256 << 30;
+const SPARE_PAGES: usize = 512;
 const HUGE_PAGE: usize = 2 << 20;
 /// Start-up all but fills the first huge page, which is cheaper than its hundreds of faults. From there to this mark
 /// the pages are ordinary, so that a small program pays only for what it uses.
@@ -229,6 +230,7 @@ impl Heap {
             None => {
                 let page = self.empty.borrow_mut().pop().or_else(|| self.untouched_page())?;
                 page.format(class);
+                self.warn_if_nearly_full();
                 page
             }
         };
@@ -272,6 +274,14 @@ impl Heap {
         let (previous, next) = (page.previous.get(), page.next.get());
         previous.map_or(&self.reusable[usize::from(page.class.get())], |previous| &previous.next).set(next);
         next.inspect(|next| next.previous.set(previous));
+    }
+
+    /// Most allocations cannot fail, so the program hears that room is short while there is still some.
+    fn warn_if_nearly_full(&self) {
+        let left = (self.reserved.get() - self.used.get()) / page::SIZE + self.empty.borrow().len();
+        if left <= SPARE_PAGES && left.is_multiple_of(SPARE_PAGES / 8) {
+            poll::request(poll::MEMORY_ERROR);
+        }
     }
 
     fn untouched_page(&self) -> Option<&'static Page> {

@@ -219,7 +219,7 @@ impl Attributes {
     }
 
     #[inline]
-    pub(super) fn trace(&self, visit: &mut Visitor) {
+    pub fn trace(&self, visit: &mut Visitor) {
         let shape = self.shape();
         // SAFETY: the locations are the shape's, and visitors run no Python.
         (0..shape.len()).for_each(|index| unsafe { self.slot(shape.location(index)) }.trace(visit));

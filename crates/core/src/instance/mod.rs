@@ -11,7 +11,7 @@ pub use shape::{Location, Shape, Transition};
 
 use crate::heap::{self, HEAP};
 use crate::prelude::*;
-use crate::types::flags;
+use crate::types::{C_RUNTIME, flags};
 use shape::Shapes;
 use std::ptr::NonNull;
 
@@ -53,6 +53,15 @@ impl Storage {
         );
         let attributes_offset = if has_attributes && !self.payload_varies { slots_end } else { 0 };
         Self { attributes_offset, has_attributes, slots_end, shapes: Shapes::default(), ..*self }
+    }
+
+    /// The storage of a subclass from C, whose fields end at `size`.
+    pub(crate) fn derive_in_c(&self, size: usize, has_items: bool, has_attributes: bool, dict_offset: usize) -> Self {
+        let payload_varies = self.payload_varies || has_items;
+        let end = if payload_varies { size } else { size.next_multiple_of(WORD) };
+        let slots_start = if end == self.slots_end { self.slots_start } else { end };
+        Self { payload_varies, slots_start, ..Self::native(end, payload_varies, dict_offset) }
+            .derive(end, has_attributes)
     }
 
     pub(crate) fn destructor(&self) -> unsafe fn(NonNull<Header>) {
@@ -166,8 +175,9 @@ pub(crate) unsafe fn field_at<T>(object: &Header, offset: usize) -> &T {
     unsafe { &*std::ptr::from_ref(object).byte_add(offset).cast() }
 }
 
+/// The `__slots__` of an instance.
 #[inline]
-fn slots(object: &Header) -> impl Iterator<Item = &Field<Option<Value>>> {
+pub fn slots(object: &Header) -> impl Iterator<Item = &Field<Option<Value>>> {
     // SAFETY: the class says where its slots are.
     object.class().slot_offsets().map(|offset| unsafe { field_at(object, offset) })
 }
@@ -225,7 +235,10 @@ unsafe fn destroy(object: NonNull<Header>) {
 #[inline]
 pub fn trace(object: &Header, visit: &mut Visitor) {
     let class = object.class();
-    if class.is_heap() {
+    if class.has_flag(flags::HEAP_TYPE | flags::FOREIGN) {
+        if class.has_flag(flags::FOREIGN) {
+            return (C_RUNTIME.get().trace)(object, visit);
+        }
         slots(object).for_each(|slot| slot.trace(visit));
         attributes_in(object).into_iter().for_each(|attributes| attributes.trace(visit));
         visit(&class.as_value());
@@ -239,6 +252,9 @@ pub fn trace(object: &Header, visit: &mut Visitor) {
 /// # Safety
 /// The object must be unreachable.
 pub unsafe fn sever(object: &Header) {
+    if object.class().has_flag(flags::FOREIGN) {
+        return (C_RUNTIME.get().sever)(object);
+    }
     slots(object).for_each(|slot| slot.set(None));
     attributes_in(object).inspect(|attributes| attributes.replace(None));
     // SAFETY: the layout describes the payload, and the caller says that nothing reaches it.

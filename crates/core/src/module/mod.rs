@@ -5,6 +5,7 @@ mod access;
 use crate::descriptor::BuiltinFunction;
 use crate::native::{BUILTINS, Member, ModuleDef, Owner, SYS};
 use crate::prelude::*;
+use crate::types::{C_RUNTIME, CRuntime};
 use std::cell::Cell;
 
 /// A namespace that can be imported.
@@ -26,10 +27,25 @@ impl Trace for Module {
 
     fn trace(&self, visit: &mut Visitor) {
         self.dict.trace(visit);
+        self.c_runtime().inspect(|runtime| (runtime.trace_module)(self, visit));
+    }
+
+    fn sever(&mut self) {
+        self.c_runtime().inspect(|runtime| (runtime.sever_module)(self));
+    }
+}
+
+impl Drop for Module {
+    fn drop(&mut self) {
+        self.c_runtime().inspect(|runtime| (runtime.drop_module)(self));
     }
 }
 
 impl Module {
+    fn c_runtime(&self) -> Option<&'static CRuntime> {
+        C_RUNTIME.installed().filter(|_| !self.c_definition.get().is_null())
+    }
+
     fn make(class: &Type, dict: Ref<Dict>, definition: Option<&'static ModuleDef>) -> Ref<Self> {
         let (c_definition, c_state) = Default::default();
         let dict = Field::new(Some(dict));

@@ -20,7 +20,8 @@
 //! A function takes `t` first if it needs the thread, then its receiver, then one `FromArg` type for each parameter of
 //! the signature: `&[Value]` for `*args` and `Keywords` for `**kwargs`. An `Option` is `None` when the argument is
 //! absent, or is `None` and the default is too; `=?` marks a default that Python cannot spell. A function whose only
-//! parameter is `Args` binds for itself. It returns anything `Into<Value>`, alone or in a `PyResult`.
+//! parameter is `Args` binds for itself, and one with `Args` last also sees how its arguments were passed. It returns
+//! anything `Into<Value>`, alone or in a `PyResult`.
 //!
 //! A class's first field is a `Header` or its base's struct; a unit struct shares its base's layout. A field marked
 //! `#[dict]` is its `__dict__`. The options are `base = Class`, `subclassable`, `weakref`, `unhashable`, `flag = FLAG`,

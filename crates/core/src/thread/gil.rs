@@ -62,6 +62,10 @@ pub fn exclude_other_threads(t: &Thread) {
     SOLE_SURVIVOR.store(t.id.get(), Relaxed);
 }
 
+pub fn are_other_threads_excluded() -> bool {
+    SOLE_SURVIVOR.load(Relaxed) != 0
+}
+
 pub(super) fn acquire(t: &Thread) {
     let excluded = || ![0, t.id.get()].contains(&SOLE_SURVIVOR.load(Relaxed));
     let (gil, mut state) = Gil::get();

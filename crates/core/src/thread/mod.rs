@@ -45,7 +45,8 @@ pub struct Thread {
     pub handled: Cell<Option<NonNull<HandledException>>>,
     /// Per-thread state of native modules.
     pub dict: Field<Option<crate::Ref<crate::Dict>>>,
-    c_gilstate_counter: usize,
+    /// How many times C has claimed this state, which it frees when that comes to zero.
+    pub claims: Cell<i32>,
     pub async_exception: Field<Option<Value>>,
     /// What `threading.get_ident` returns.
     pub id: Cell<u64>,
@@ -124,16 +125,20 @@ fn stack_floor(is_main: bool) -> usize {
 }
 
 fn attach(interpreter: &'static Interpreter, is_main: bool) -> &'static Thread {
-    let t: &Thread = Box::leak(Box::new(Thread { interpreter: Some(interpreter), ..Thread::default() }));
+    let t = reentry::new_state(interpreter);
+    bind_to_system_thread(t, is_main);
+    gil::acquire(t);
+    enrol(t);
+    t
+}
+
+fn bind_to_system_thread(t: &Thread, is_main: bool) {
     let floor = stack_floor(is_main);
     let size = stack_pointer() - floor;
     t.native_stack_limit.set(floor + STACK_MARGIN.min(size / 3));
     t.native_stack_middle.set(floor + size / 2);
     // SAFETY: always succeeds.
     t.id.set(unsafe { libc::pthread_self() });
-    gil::acquire(t);
-    enrol(t);
-    t
 }
 
 /// Completes a new state, which must stay where it is until `retire`.
@@ -218,6 +223,7 @@ impl Thread {
         let inner = Box::new(Thread {
             interpreter: Some(interpreter),
             id: self.id.clone(),
+            claims: Cell::new(1),
             native_stack_limit: self.native_stack_limit.clone(),
             native_stack_middle: self.native_stack_middle.clone(),
             ..Thread::default()

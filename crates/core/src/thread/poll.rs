@@ -10,6 +10,8 @@ pub const YIELD_GIL: u32 = 2;
 pub const COLLECT: u32 = 4;
 pub const ASYNC_EXCEPTION: u32 = 8;
 pub const DEFERRED_FREES: u32 = 16;
+/// Memory has all but run out, in an allocation that could not say so.
+pub const MEMORY_ERROR: u32 = 32;
 
 /// Compiled code tests this word directly.
 pub static REQUESTS: AtomicU32 = AtomicU32::new(0);
@@ -48,8 +50,11 @@ impl Thread {
         if is_requested() { self.serve_requests() } else { Ok(()) }
     }
 
-    /// Runs the handlers of pending signals, as a system call that was interrupted must.
+    /// Runs the handlers of pending signals, as a system call that was interrupted must, and as a long native loop does.
     pub fn check_signals(&self) -> PyResult<()> {
+        if take(MEMORY_ERROR) {
+            return Err(exception::memory_error(self));
+        }
         match take(SIGNAL) {
             true if self.is_main() => {
                 hooks::HANDLE_SIGNALS.get()(self).inspect_err(|_| request(SIGNAL))?;

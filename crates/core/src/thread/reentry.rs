@@ -1,6 +1,6 @@
 //! Taking the GIL from C, which may call back on any thread, with the lock or without it.
 
-use super::{MAIN, Thread, attach, detach, gil};
+use super::{Interpreter, MAIN, Thread, attach, bind_to_system_thread, detach, enrol, gil, retire};
 use std::cell::Cell;
 use std::ptr::null;
 
@@ -38,8 +38,7 @@ pub fn ensure_gil() -> Before {
             Before::State
         }
         None => {
-            // SAFETY: the main thread's state is never freed, and its interpreter never changes.
-            attach(unsafe { &*MAIN.get() }.interpreter(), false);
+            attach(main_interpreter(), false);
             Before::Nothing
         }
     }
@@ -54,6 +53,43 @@ pub unsafe fn restore_gil(before: Before) {
         Before::State => gil::release(),
         // SAFETY: `ensure_gil` attached it.
         Before::Nothing => unsafe { detach(Thread::current()) },
+    }
+}
+
+pub fn main_interpreter() -> &'static Interpreter {
+    // SAFETY: the main thread's state is never freed, and its interpreter never changes.
+    unsafe { &*MAIN.get() }.interpreter()
+}
+
+/// A state that has yet to run. Making one needs no GIL.
+pub fn new_state(interpreter: &'static Interpreter) -> &'static Thread {
+    Box::leak(Box::new(Thread { interpreter: Some(interpreter), claims: Cell::new(1), ..Thread::default() }))
+}
+
+/// Takes the GIL, and runs with `t`.
+///
+/// # Safety
+/// The calling system thread must not hold the GIL, and no other may be using `t`.
+#[inline]
+pub unsafe fn resume(t: &Thread) {
+    if !std::ptr::eq(OWN.get(), t) && !t.is_main() {
+        bind_to_system_thread(t, false);
+    }
+    gil::acquire(t);
+    if t.handled.get().is_none() {
+        enrol(t);
+    }
+}
+
+/// Frees a state that is not running.
+///
+/// # Safety
+/// The caller must hold the GIL, `new_state` must have made `t`, and nothing may use it again.
+pub unsafe fn delete_state(t: *const Thread) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        retire(&*t);
+        drop(Box::from_raw(t.cast_mut()));
     }
 }
 

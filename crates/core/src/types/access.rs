@@ -102,7 +102,7 @@ impl Type {
             None => drop(dict.remove_str(name)),
         }
         dict.watched().set(was_watched);
-        if self.is_heap() && !is_mere_rebinding {
+        if self.definition().is_none() && !is_mere_rebinding {
             self.update_slots_for(name);
         }
         old

@@ -77,7 +77,7 @@ impl Type {
 pub(super) fn fill_dict(class: &Type) -> Ref<Dict> {
     let dict = Dict::new();
     class.dict.set(Some(dict.clone()));
-    add_slot_wrappers(class, &dict);
+    add_slot_wrappers(class, &dict, declared_slots(class).fold(0, |set, it| set | 1 << it.slot.id() as u32));
     let members: Vec<_> = Owner::of_type(class).members().collect();
     for member in &members {
         if let Some((name, value)) = describe(class, member, &members) {
@@ -102,17 +102,18 @@ pub(super) fn fill_dict(class: &Type) -> Ref<Dict> {
     dict
 }
 
-fn add_slot_wrappers(class: &Type, dict: &Dict) {
-    let declared = declared_slots(class).fold(0u64, |set, it| set | 1 << it.slot.id() as u32);
+pub(super) fn add_slot_wrappers(class: &Type, dict: &Dict, declared: u64) {
     for special in SPECIALS.iter().filter(|special| declared >> special.slot as u32 & 1 != 0) {
         let Some(function) = class.slots().function(special.slot) else { continue };
-        if special.slot == SlotId::new {
+        if dict.get_str(special.name()).is_some() {
+            continue;
+        } else if special.slot == SlotId::new {
             dict.set_str(special.name(), BuiltinFunction::new(&wrap::NEW, class.to_value()).into());
-        } else if special.is_wrapped() && dict.get_str(special.name()).is_none() {
+        } else if special.is_wrapped() {
             dict.set_str(special.name(), WrapperDescriptor::new(class, special, function).into());
         }
     }
-    if !class.slots().has(SlotId::hash) {
+    if !class.slots().has(SlotId::hash) && dict.get_str(intern!("__hash__")).is_none() {
         dict.set_str(intern!("__hash__"), Value::none());
     }
 }

@@ -8,6 +8,11 @@ use std::cell::Cell;
 
 static LAST_SERIAL: Global<Cell<u64>> = Global::new(Cell::new(0));
 
+pub(super) fn next_serial() -> u64 {
+    LAST_SERIAL.set(LAST_SERIAL.get() + 1);
+    LAST_SERIAL.get()
+}
+
 /// The metaclass, among `metaclass` and those of the bases, that derives from all the others.
 pub fn most_derived_metaclass(t: &Thread, metaclass: &Type, bases: &[Value]) -> PyResult<Ref<Type>> {
     let mut winner = metaclass;
@@ -206,9 +211,8 @@ fn allocate(t: &Thread, metaclass: &Type, name: &Str, base: &Type, added: &Addit
 
     let storage = base.info().storage.derive(basic_size, has_attributes);
     let mut info = TypeInfo::new(base.info().layout, storage, added.weak_references || base.supports_weak_references());
-    LAST_SERIAL.set(LAST_SERIAL.get() + 1);
-    info.serial = LAST_SERIAL.get();
-    info.destroy.set(info.storage.destructor());
+    info.serial = next_serial();
+    info.destroy.set(if base.has_flag(flags::FOREIGN) { base.info().destroy.get() } else { info.storage.destructor() });
     info.slots.inherit(base.slots());
     info.dispatching.set(base.info().dispatching.get());
     let tail = HeapTail {
@@ -216,6 +220,8 @@ fn allocate(t: &Thread, metaclass: &Type, name: &Str, base: &Type, added: &Addit
         name: Field::new(name.to_ref()),
         slot_names: Tuple::from_fn(added.slots.len(), |at| added.slots[at].to_value()),
         qualname: Field::new(name.to_ref()),
+        c_cached_keys: 0,
+        module: None,
         c_rest: Default::default(),
     };
 

@@ -77,7 +77,7 @@ impl Type {
 
     /// Checks that an instance of this class can pass for one of `new`, for an assignment to `attribute`.
     pub fn check_interchangeable(&self, t: &Thread, new: &Type, attribute: &str) -> PyResult<()> {
-        if self.has_flag(flags::HAVE_GC) != new.has_flag(flags::HAVE_GC) {
+        if (self.flags() ^ new.flags()) & (flags::HAVE_GC | flags::FOREIGN) != 0 {
             raise!(t, TypeError, "{attribute} assignment: '{}' deallocator differs from '{}'", new.name(), self.name());
         }
         fn shaper(class: &Type) -> &Type {
@@ -85,7 +85,9 @@ impl Type {
         }
         let (a, b) = (shaper(self), shaper(new));
         let adds_the_same = || match (a.tail(), b.tail(), a.base(), b.base()) {
-            (Some(a), Some(b), Some(a_base), Some(b_base)) if a_base.is(b_base) => {
+            (Some(a), Some(b), Some(a_base), Some(b_base))
+                if a_base.is(b_base) && self.basic_size() == new.basic_size() =>
+            {
                 let (a, b) = (a.slot_names.as_slice(), b.slot_names.as_slice());
                 a.iter().map(Value::downcast::<Str>).eq(b.iter().map(Value::downcast::<Str>))
             }

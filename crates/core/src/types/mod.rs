@@ -8,6 +8,7 @@ mod builtin;
 mod create;
 mod dispatch;
 pub mod flags;
+mod foreign;
 mod hierarchy;
 mod lookup;
 mod mro;
@@ -18,6 +19,7 @@ mod wrap;
 
 pub(crate) use builtin::initialize;
 pub use create::most_derived_metaclass;
+pub use foreign::{C_RUNTIME, CRuntime};
 pub use lookup::dict_will_change;
 pub use slots::*;
 pub use special::Special;
@@ -65,7 +67,10 @@ struct HeapTail {
     /// The sorted names of the `__slots__` that the class adds.
     slot_names: Ref<Tuple>,
     qualname: Field<Ref<Str>>,
-    c_rest: [Cell<usize>; 7],
+    c_cached_keys: usize,
+    /// The extension module that defined the class.
+    module: Option<Value>,
+    c_rest: [Cell<usize>; 5],
 }
 
 const HEAP_CLASS_SIZE: usize = size_of::<Type>() + size_of::<HeapTail>();
@@ -165,11 +170,17 @@ impl Trace for Type {
         self.dict.trace(visit);
         self.bases.trace(visit);
         self.mro.trace(visit);
-        self.info().metaclass_data.trace(visit);
+        if self.has_info() {
+            self.info().metaclass_data.trace(visit);
+            self.tail().inspect(|tail| tail.module.trace(visit));
+        }
     }
 
     /// The bases stay, because instances that die later need their layout.
     fn sever(&mut self) {
+        if !self.has_info() {
+            return;
+        }
         self.modified(None);
         let (mro, dict) = (self.mro.take(), self.dict.get());
         dict.inspect(|dict| dict.clear());
@@ -179,6 +190,9 @@ impl Trace for Type {
 
 impl Drop for Type {
     fn drop(&mut self) {
+        if !self.has_info() {
+            return;
+        }
         if self.info().watched.get() {
             watch::class_will_change(self, None);
         }
@@ -210,6 +224,12 @@ impl Type {
     pub fn info(&self) -> &TypeInfo {
         // SAFETY: a class has its info before it has instances.
         unsafe { &*self.info.get() }
+    }
+
+    /// False of a class that C has yet to make ready.
+    #[inline]
+    pub fn has_info(&self) -> bool {
+        !self.info.get().is_null()
     }
 
     #[inline]
@@ -249,6 +269,11 @@ impl Type {
     #[inline(always)]
     pub fn is_heap(&self) -> bool {
         self.has_flag(flags::HEAP_TYPE)
+    }
+
+    #[inline]
+    pub fn is_written_in_python(&self) -> bool {
+        self.is_heap() && !self.has_flag(flags::DEFINED_IN_C)
     }
 
     /// Changes whenever this class or a base does, except as `locate` allows, and is never used twice. Zero while none is assigned.
@@ -437,6 +462,7 @@ impl Type {
         self.has_flag(flags::MANAGED_DICT) || self.dict_offset().is_some()
     }
 
+    #[inline]
     pub fn supports_weak_references(&self) -> bool {
         self.info().weakly_referable
     }
@@ -465,7 +491,7 @@ impl Type {
     /// Whether `instance::allocate` does all that `__new__` would.
     #[inline]
     pub fn has_object_new(&self) -> bool {
-        self.shares_with_object(SlotId::new) && !self.has_flag(flags::IS_ABSTRACT)
+        self.shares_with_object(SlotId::new) && !self.has_flag(flags::IS_ABSTRACT | flags::FOREIGN)
     }
 
     #[inline]

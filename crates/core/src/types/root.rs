@@ -1,6 +1,6 @@
 //! The slots of `object`, which every class starts from.
 
-use super::{SlotId, flags};
+use super::{C_RUNTIME, SlotId, flags};
 use crate::prelude::*;
 use crate::{BaseObject, instance};
 
@@ -16,6 +16,9 @@ fn new(t: &Thread, class: &Type, args: Args) -> PyResult {
     }
     if class.has_flag(flags::IS_ABSTRACT) {
         return refuse_abstract(t, class);
+    }
+    if class.has_flag(flags::FOREIGN) {
+        return (C_RUNTIME.get().instantiate)(t, class);
     }
     Ok(instance::allocate(class))
 }

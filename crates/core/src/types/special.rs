@@ -3,7 +3,7 @@
 //! Where every name of a slot leads to the same built-in function, the class gets that function. Otherwise it gets a
 //! dispatcher, which looks the method up on each call.
 
-use super::{AttributeAccess, Slot, SlotId, Slots, classes_in, dispatch, flags, wrap};
+use super::{AttributeAccess, C_RUNTIME, Slot, SlotId, Slots, classes_in, dispatch, flags, wrap};
 use crate::descriptor::{BuiltinFunction, WrapperDescriptor};
 use crate::prelude::*;
 use crate::str::Literal;
@@ -219,7 +219,7 @@ impl Type {
             }
             _ if special.slot == SlotId::hash && method.is_none() => return Provider::Nobody,
             _ if special.slot == SlotId::new => return self.provider_of_new(&method),
-            None if !holder.is_heap() => &holder,
+            None if holder.definition().is_some() => &holder,
             _ => return Provider::Python,
         };
         let has_slot = |special: &Special| native.slots().has(special.slot) && special.is_wrapped();
@@ -232,9 +232,10 @@ impl Type {
 
     /// Any built-in `__new__` stands for the base's, which alone makes instances of the right layout.
     fn provider_of_new(&self, method: &Value) -> Provider {
-        let is_native = method.downcast::<BuiltinFunction>().is_some_and(|it| std::ptr::eq(it.function, &wrap::NEW));
+        let native = method.downcast::<BuiltinFunction>().filter(|it| std::ptr::eq(it.function, &wrap::NEW));
         match self.base() {
-            Some(base) if is_native && !base.dispatches(SlotId::new) => Provider::Native(base.to_ref()),
+            _ if native.is_some_and(|it| it.this().is(&self.as_value())) => Provider::Native(self.to_ref()),
+            Some(base) if native.is_some() && !base.dispatches(SlotId::new) => Provider::Native(base.to_ref()),
             _ => Provider::Python,
         }
     }
@@ -270,6 +271,7 @@ impl Type {
             self.flags.set(self.flags() & !flags::NOT_A_SEQUENCE);
         }
         self.classify_attribute_access();
+        C_RUNTIME.installed().inspect(|runtime| (runtime.slots_changed)(self));
     }
 
     pub(super) fn update_all_slots(&self) {
@@ -318,6 +320,6 @@ impl Type {
             || self.search(intern!("__class__")).is_some_and(|(holder, _)| holder.is(BaseObject::static_type()));
         self.info()
             .reports_own_class
-            .set(self.attribute_access() != AttributeAccess::Custom && (!self.is_heap() || is_inherited()));
+            .set(self.attribute_access() != AttributeAccess::Custom && (self.definition().is_some() || is_inherited()));
     }
 }

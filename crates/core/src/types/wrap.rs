@@ -60,7 +60,7 @@ impl Special {
             SlotFunction::Truth(truth) => none().and_then(|_| truth(t, this)).map(Value::from),
             SlotFunction::Length(length) => none().and_then(|_| length(t, this)).map(Value::from),
             SlotFunction::Unary(unary) => none().and_then(|_| unary(t, this)),
-            SlotFunction::Next(_) if this.class().slots().has(SlotId::send) && !this.class().is_heap() => {
+            SlotFunction::Next(_) if this.class().slots().has(SlotId::send) && !this.class().is_written_in_python() => {
                 none().and_then(|_| ops::next_or_stop(t, this))
             }
             SlotFunction::Next(next) => {

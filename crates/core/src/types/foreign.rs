@@ -1,0 +1,103 @@
+//! Classes that C code has laid out.
+//!
+//! Such a class keeps the `Layout` of its built-in base, and C's fields follow that payload. Its instances, and those of
+//! its subclasses, are allocated, traced and freed through the slots that C sees, which [`C_RUNTIME`] knows how to call.
+
+use super::create::{best_base, next_serial};
+use super::special::SPECIALS;
+use super::{SlotId, TypeInfo, builtin, classes_in, flags};
+use crate::BaseObject;
+use crate::descriptor::Documentation;
+use crate::hooks::Hook;
+use crate::native::Layout;
+use crate::prelude::*;
+use std::ptr::NonNull;
+
+pub struct CRuntime {
+    /// Zeroed room for an instance whose built-in payload has this size, with all that follows the payload ready.
+    pub allocate: fn(&Type, payload_size: usize) -> Option<NonNull<u8>>,
+    /// What `object.__new__` does.
+    pub instantiate: fn(&Thread, &Type) -> PyResult,
+    pub destroy: unsafe fn(NonNull<Header>),
+    pub trace: fn(&Header, &mut Visitor),
+    pub sever: fn(&Header),
+    /// Told of any class, so that the slots that C sees can follow.
+    pub slots_changed: fn(&Type),
+    /// These three act on the state of an extension module.
+    pub trace_module: fn(&Module, &mut Visitor),
+    pub sever_module: fn(&Module),
+    pub drop_module: fn(&Module),
+}
+
+/// Installed before C first sees an object.
+pub static C_RUNTIME: Hook<&'static CRuntime> = Hook::empty();
+
+/// For instances whose items follow C's fields, and are counted in the word after the header.
+static WITH_ITEMS: Layout = Layout { variable_size: Some(size_with_items), ..Layout::of::<BaseObject>(0, 0) };
+
+unsafe fn size_with_items(object: NonNull<Header>) -> usize {
+    // SAFETY: the caller passes an object of this layout.
+    let (class, count) = unsafe { (object.as_ref().class(), object.add(1).cast::<isize>().read()) };
+    class.basic_size() + (count.unsigned_abs() + 1) * class.item_size()
+}
+
+impl Type {
+    /// The base whose instances have the fields of all the others'.
+    pub fn best_base(t: &Thread, bases: &Tuple) -> PyResult<Ref<Type>> {
+        best_base(t, bases)
+    }
+
+    /// Gives a class from C its hidden part, its place among the subclasses of its bases, and its MRO.
+    ///
+    /// # Safety
+    /// The name, base, bases, dict, flags and sizes must be set, and the names in the tail of a heap class.
+    pub unsafe fn adopt(&self, t: &Thread, dict_offset: usize, weakly_referable: bool) -> PyResult<()> {
+        let base = self.base().expect("the caller has set the base");
+        let has_own_items = self.item_size() != 0 && base.item_size() == 0;
+        let layout = if has_own_items && base.info().layout.basic_size == size_of::<Header>() {
+            &WITH_ITEMS
+        } else {
+            base.info().layout
+        };
+        let storage = base.info().storage.derive_in_c(
+            self.basic_size(),
+            std::ptr::eq(layout, &WITH_ITEMS),
+            self.has_flag(flags::MANAGED_DICT),
+            dict_offset,
+        );
+        let info = TypeInfo { serial: next_serial(), ..TypeInfo::new(layout, storage, weakly_referable) };
+        info.destroy.set(C_RUNTIME.get().destroy);
+        info.slots.inherit(base.slots());
+        self.info.set(Box::into_raw(Box::new(info)));
+        self.flags.set(self.flags() | base.flags() & flags::INHERITED | flags::FOREIGN | flags::DEFINED_IN_C);
+        self.join_bases();
+        self.compute_mro(t)?;
+        self.guard_dict(&self.dict());
+        Ok(())
+    }
+
+    /// Gives the dict a special method for each slot in the set, unless it has one.
+    pub fn wrap_slots(&self, set: u64) {
+        builtin::add_slot_wrappers(self, &self.dict(), set);
+    }
+
+    /// To be called once slots have been written directly.
+    pub fn note_written_slots(&self) {
+        let mro = self.mro();
+        let is_dispatcher = |id: &SlotId| {
+            classes_in(&mro).skip(1).any(|base| base.dispatches(*id) && base.slots().agree(self.slots(), *id))
+        };
+        let slots = SPECIALS.iter().map(|special| special.slot);
+        let inherited = slots.filter(is_dispatcher).fold(0, |set, id| set | 1 << id as u32);
+        self.info().dispatching.update(|set| set | inherited);
+        self.info().named_slots.set(u64::MAX);
+        self.classify_attribute_access();
+        self.modified(None);
+    }
+
+    /// What `tp_doc` says.
+    pub fn c_documentation(&self) -> Option<Documentation> {
+        // SAFETY: the field is null or a string that lasts as long as the class.
+        unsafe { Documentation::from_c(self.short_name(), self.c_slots_to_getset[0].get() as *const _) }
+    }
+}
