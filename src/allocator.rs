@@ -9,6 +9,8 @@ use std::ffi::{c_int, c_long};
 
 use mimalloc::MiMalloc;
 
+use crate::ballast;
+
 const LARGE: usize = 8 << 20;
 const HUGE: usize = 256 << 20;
 const HUGE_PAGE: usize = 2 << 20;
@@ -16,6 +18,7 @@ const HUGE_PAGE: usize = 2 << 20;
 /// Numbers from `mi_option_t`, for which the crate has no names.
 const PURGE_DELAY: c_int = 15;
 const DESTROY_ON_EXIT: c_int = 22;
+const ARENA_RESERVE_KIB: c_int = 23;
 
 /// Every block of mimalloc's has this alignment, so asking for no more can skip its check for that.
 const NATURAL_ALIGNMENT: usize = 8;
@@ -30,11 +33,23 @@ pub fn configure() {
     mi_option_set(PURGE_DELAY, 20);
     // Above one, this means that nothing at all is done at exit.
     mi_option_set(DESTROY_ON_EXIT, 2);
+    // The default of a gigabyte would use up a cap on address space that the program sets itself.
+    mi_option_set(ARENA_RESERVE_KIB, 64 << 10);
+    ballast::take_on();
 }
 
-/// Returns `block`, which may be null.
-#[inline]
-fn advised(block: *mut u8, size: usize) -> *mut u8 {
+/// Makes an `attempt` at a block of that size, and does what a large block or a failure needs.
+#[inline(always)]
+fn obtain(size: usize, attempt: impl Fn() -> *mut u8) -> *mut u8 {
+    let block = attempt();
+    if block.is_null() || size >= LARGE { attend_to(block, size, &attempt) } else { block }
+}
+
+#[cold]
+fn attend_to(mut block: *mut u8, size: usize, attempt: &dyn Fn() -> *mut u8) -> *mut u8 {
+    while block.is_null() && size < ballast::LARGEST_RESCUE && ballast::jettison() {
+        block = attempt();
+    }
     if (LARGE..HUGE).contains(&size) && !block.is_null() {
         let skipped = block.align_offset(HUGE_PAGE);
         let whole_pages = (size - skipped) / HUGE_PAGE * HUGE_PAGE;
@@ -53,21 +68,28 @@ macro_rules! by_size {
     };
 }
 
+#[inline(never)]
+fn allocate_any(layout: Layout) -> *mut u8 {
+    // SAFETY: only `alloc` calls this, with a layout that is not empty.
+    obtain(layout.size(), || unsafe { by_size!(layout.size(), alloc(layout)) })
+}
+
 // SAFETY: a block's size, which callers must always give correctly, decides who allocated it.
 unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         if layout.align() <= NATURAL_ALIGNMENT && layout.size() < LARGE {
-            return mi_malloc(layout.size());
+            let block = mi_malloc(layout.size());
+            if !block.is_null() {
+                return block;
+            }
         }
-        // SAFETY: the caller's promises are passed on.
-        advised(unsafe { by_size!(layout.size(), alloc(layout)) }, layout.size())
+        allocate_any(layout)
     }
 
-    #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promises are passed on.
-        unsafe { by_size!(layout.size(), alloc_zeroed(layout)) }
+        obtain(layout.size(), || unsafe { by_size!(layout.size(), alloc_zeroed(layout)) })
     }
 
     #[inline]
@@ -76,11 +98,10 @@ unsafe impl GlobalAlloc for Allocator {
         unsafe { by_size!(layout.size(), dealloc(block, layout)) }
     }
 
-    #[inline]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
         if (layout.size() < HUGE) == (new_size < HUGE) {
-            // SAFETY: the block stays with the allocator that made it.
-            return advised(unsafe { by_size!(new_size, realloc(block, layout, new_size)) }, new_size);
+            // SAFETY: the block stays with the allocator that made it, and an attempt that fails leaves it as it was.
+            return obtain(new_size, || unsafe { by_size!(new_size, realloc(block, layout, new_size)) });
         }
         // SAFETY: the caller promises that the new size makes a valid layout, and both blocks hold the bytes copied.
         unsafe {

@@ -4,6 +4,7 @@
 #![cfg_attr(not(test), no_main)]
 
 mod allocator;
+mod ballast;
 
 // These crates register their definitions at link time, so naming them is all that it takes.
 use taipan_builtin_code as _;

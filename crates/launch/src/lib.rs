@@ -39,6 +39,7 @@ fn complain(text: impl AsRef<[u8]>) {
 
 /// Runs the process's command line, and returns its exit status.
 pub fn main() -> u8 {
+    taipan_mod_runtime::explain_panics();
     run().unwrap_or_else(|refusal| match refusal {
         Refusal::Answered(status) => status,
         Refusal::Fatal(reason) => {

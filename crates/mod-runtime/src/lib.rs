@@ -11,4 +11,5 @@ mod opcode;
 pub mod sys;
 mod types;
 
+pub use faulthandler::explain_panics;
 pub use namespace::SimpleNamespace;

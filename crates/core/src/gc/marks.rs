@@ -75,10 +75,13 @@ fn object<'a>(pointer: NonNull<Header>) -> &'a Header {
 }
 
 impl Candidates {
+    /// An object for which there is no memory is left out, and so counts as reachable.
     #[inline]
     pub fn add(&mut self, object: &Header) {
-        object.bits().update(|bits| bits | CANDIDATE);
-        self.objects.push(object.into());
+        if self.objects.try_reserve(1).is_ok() {
+            object.bits().update(|bits| bits | CANDIDATE);
+            self.objects.push(object.into());
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -87,8 +90,12 @@ impl Candidates {
 
     /// `held` is how many references to each candidate are the collector's own.
     pub fn into_unreachable(mut self, held: usize) -> Vec<Value> {
-        self.count_inner_references();
         let mut pending = Vec::new();
+        if pending.try_reserve_exact(self.len()).is_err() {
+            self.objects.into_iter().map(object).for_each(unmark);
+            return Vec::new();
+        }
+        self.count_inner_references();
         let Self { mut objects, surplus } = self;
         objects.retain(|&pointer| {
             let candidate = object(pointer);

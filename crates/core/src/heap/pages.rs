@@ -1,6 +1,6 @@
 //! Cells for objects: size-class pages for small ones, the global allocator for the rest.
 //!
-//! All pages lie in one reserved range, so an address says which kind it is and masking finds its page. Each page has
+//! All pages lie in one range, so an address says which kind it is and masking finds its page. Each page has
 //! its own free list. A free cell has a zero reference count, which lets the collector find objects by walking pages.
 //! Allocation and freeing each change one counter, the page's slack, and the page is looked at again when that
 //! reaches zero.
@@ -21,8 +21,8 @@ const CURRENT_BIAS: isize = 1 << 40;
 /// A full page is reused once this fraction of it is free, which bounds the collector's work for each allocation.
 const REUSE_DIVISOR: usize = 8;
 const FIRST_CELL: usize = 64;
-const LARGEST_RESERVATION: usize = 256 << 30;
-const SPARE_PAGES: usize = 512;
+/// The pages start among these addresses, far from where the kernel and mimalloc put things, so that they can grow.
+const UNFREQUENTED: std::ops::Range<usize> = 0x3000_0000_0000..0x4000_0000_0000;
 const HUGE_PAGE: usize = 2 << 20;
 /// Start-up all but fills the first huge page, which is cheaper than its hundreds of faults. From there to this mark
 /// the pages are ordinary, so that a small program pays only for what it uses.
@@ -80,7 +80,7 @@ pub struct Heap {
     current: [Cell<*const Page>; SIZE_CLASSES],
     reusable: [Cell<Option<&'static Page>>; SIZE_CLASSES],
     start: Cell<usize>,
-    reserved: Cell<usize>,
+    mapped: Cell<usize>,
     used: Cell<usize>,
     empty: RefCell<Vec<&'static Page>>,
     /// The collected pages that may hold young objects.
@@ -102,7 +102,7 @@ pub static HEAP: Global<Heap> = Global::new(Heap {
     current: [const { Cell::new((&raw const NO_PAGE).cast()) }; SIZE_CLASSES],
     reusable: [const { Cell::new(None) }; SIZE_CLASSES],
     start: Cell::new(0),
-    reserved: Cell::new(0),
+    mapped: Cell::new(0),
     used: Cell::new(0),
     empty: RefCell::new(Vec::new()),
     nursery: RefCell::new(Vec::new()),
@@ -209,7 +209,7 @@ impl Heap {
 
     #[inline(always)]
     fn is_in_page(&self, address: usize) -> bool {
-        address.wrapping_sub(self.start.get()) < self.reserved.get()
+        address.wrapping_sub(self.start.get()) < self.mapped.get()
     }
 
     /// For compiled code, which has found the class's current page full.
@@ -228,9 +228,12 @@ impl Heap {
                 page
             }
             None => {
-                let page = self.empty.borrow_mut().pop().or_else(|| self.untouched_page())?;
+                let empty = self.empty.borrow_mut().pop();
+                let Some(page) = empty.or_else(|| self.untouched_page()) else {
+                    // The global allocator holds something back for when memory runs out.
+                    return self.allocate_large(size, class & 1 != 0);
+                };
                 page.format(class);
-                self.warn_if_nearly_full();
                 page
             }
         };
@@ -276,50 +279,36 @@ impl Heap {
         next.inspect(|next| next.previous.set(previous));
     }
 
-    /// Most allocations cannot fail, so the program hears that room is short while there is still some.
-    fn warn_if_nearly_full(&self) {
-        let left = (self.reserved.get() - self.used.get()) / page::SIZE + self.empty.borrow().len();
-        if left <= SPARE_PAGES && left.is_multiple_of(SPARE_PAGES / 8) {
-            poll::request(poll::MEMORY_ERROR);
-        }
-    }
-
     fn untouched_page(&self) -> Option<&'static Page> {
-        if self.reserved.get() == 0 {
-            self.reserve();
+        if self.used.get() == self.mapped.get() {
+            self.extend()?;
         }
-        let offset = self.used.get();
-        (offset + page::SIZE <= self.reserved.get()).then(|| {
-            self.used.set(offset + page::SIZE);
-            let page = (self.start.get() + offset) as *mut Page;
-            // SAFETY: this part of the reservation has not been handed out.
-            unsafe {
-                page.write(Page::new());
-                &*page
-            }
-        })
+        let page = (self.start.get() + self.used.replace(self.used.get() + page::SIZE)) as *mut Page;
+        // SAFETY: this part of the range is mapped, and has not been handed out.
+        unsafe {
+            page.write(Page::new());
+            Some(&*page)
+        }
     }
 
-    /// Under a limit on address space, takes half of what could be had and leaves the rest to buffers.
-    fn reserve(&self) {
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
-        let mut size = LARGEST_RESERVATION;
-        while size > 4 * ORDINARY_PREFIX {
-            // SAFETY: a fresh anonymous mapping, of which only parts of our own are unmapped or advised.
-            unsafe {
-                let start = libc::mmap(null_mut(), size, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0);
-                if start != libc::MAP_FAILED {
-                    let kept = if size == LARGEST_RESERVATION { size } else { size / 2 };
-                    libc::munmap(start.add(kept), size - kept);
-                    let (start, usable) = (start.add(start.align_offset(HUGE_PAGE)), kept - HUGE_PAGE);
-                    libc::madvise(start, HUGE_PAGE, libc::MADV_HUGEPAGE);
-                    libc::madvise(start.add(ORDINARY_PREFIX), usable - ORDINARY_PREFIX, libc::MADV_HUGEPAGE);
-                    self.start.set(start as usize);
-                    return self.reserved.set(usable);
-                }
-            }
-            size /= 2;
+    /// Maps the next huge page of the range. Nothing is reserved ahead, so a cap on address space counts what is used.
+    fn extend(&self) -> Option<()> {
+        let offset = self.mapped.get();
+        if offset == 0 {
+            // The stack's place is random already.
+            self.start.set(UNFREQUENTED.start + (&raw const offset).addr() / 4096 * HUGE_PAGE % UNFREQUENTED.len());
         }
+        let wanted = (self.start.get() + offset) as *mut libc::c_void;
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_FIXED_NOREPLACE;
+        // SAFETY: a fresh anonymous mapping, which replaces no other.
+        unsafe {
+            (libc::mmap(wanted, HUGE_PAGE, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) == wanted).then_some(())?;
+            if offset == 0 || offset >= ORDINARY_PREFIX {
+                libc::madvise(wanted, HUGE_PAGE, libc::MADV_HUGEPAGE);
+            }
+        }
+        self.mapped.set(offset + HUGE_PAGE);
+        Some(())
     }
 
     fn allocate_large(&self, size: usize, collected: bool) -> Option<NonNull<u8>> {
@@ -446,7 +435,7 @@ impl Heap {
     /// Visits every collected object. `visit` must not allocate or free.
     pub fn for_each_collected(&self, mut visit: impl FnMut(&Header)) {
         for offset in (0..self.used.get()).step_by(page::SIZE) {
-            // SAFETY: the used part of the reservation is all pages.
+            // SAFETY: the used part of the range is all pages.
             unsafe { &*((self.start.get() + offset) as *const Page) }.for_each_object(&mut visit);
         }
         self.for_each_large(0, visit);
@@ -471,7 +460,7 @@ impl Heap {
 
     /// How many objects are in pages.
     pub fn allocated_cells(&self) -> usize {
-        // SAFETY: the used part of the reservation is all pages.
+        // SAFETY: the used part of the range is all pages.
         let pages =
             (0..self.used.get()).step_by(page::SIZE).map(|at| unsafe { &*((self.start.get() + at) as *const Page) });
         let live = |page: &Page| match page.state.get() {

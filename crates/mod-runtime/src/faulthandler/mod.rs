@@ -4,6 +4,9 @@
 
 mod dump;
 mod fatal;
+mod panic;
+
+pub use panic::explain_panics;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;

@@ -1,0 +1,42 @@
+"""Under a cap on address space, running out is a MemoryError that can be handled, whatever was being allocated."""
+
+import resource
+import threading
+
+
+class Node:
+    def __init__(self, next):
+        self.next = next
+
+
+def instances():
+    chain = None
+    while True:
+        chain = Node(chain)
+
+
+def natively():
+    list(zip(range(10**12), map(str, range(10**12)), strict=True))
+
+
+def buffers():
+    chain = None
+    while True:
+        chain = (chain, bytes(3000), bytearray(700))
+
+
+def one_block():
+    return [None] * 10**9
+
+
+resource.setrlimit(resource.RLIMIT_AS, (400 << 20, 400 << 20))
+thread = threading.Thread(target=bytearray, args=[50 << 20])
+thread.start()
+thread.join()
+
+for grow in (instances, natively, buffers, one_block, instances):
+    try:
+        grow()
+    except MemoryError:
+        continue
+    raise AssertionError(grow)
