@@ -28,6 +28,8 @@
 //! A result may be in a `PyResult`.
 
 use crate::exposure::{Exposed, Lent, as_immediate, expose_pending_exception};
+use hashbrown::HashSet;
+use std::cell::RefCell;
 use std::ffi::{CStr, c_char, c_int};
 use std::mem::MaybeUninit;
 use taipan_core::prelude::*;
@@ -219,4 +221,21 @@ outcomes! {
     |it: Option<Exposed>| -> Option<Exposed> { it } else None;
     |it: Lent| -> Option<Lent> { Some(it) } else None;
     |it: Option<Lent>| -> Option<Lent> { it } else None;
+}
+
+/// The entries of a C array, which may be null, up to the one whose first word, its name, is null.
+///
+/// # Safety
+/// `first` must be null or point to a lasting array that has such an entry.
+pub(crate) unsafe fn entries<T: 'static>(first: *const T) -> impl Iterator<Item = &'static T> {
+    // SAFETY: the caller's promise; nothing is read after the end.
+    (0..).map_while(move |at| unsafe {
+        (!first.is_null() && first.add(at).cast::<usize>().read() != 0).then(|| &*first.add(at))
+    })
+}
+
+/// A copy that is never freed, and is shared with all equal ones.
+pub(crate) fn lasting_text(text: &CStr) -> &'static CStr {
+    static TEXTS: Global<RefCell<Option<HashSet<&CStr>>>> = Global::new(RefCell::new(None));
+    TEXTS.borrow_mut().get_or_insert_default().get_or_insert_with(text, |text| Box::leak(text.into()))
 }

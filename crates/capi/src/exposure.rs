@@ -2,11 +2,14 @@
 //!
 //! An object is exposed once the flags in its header are clear, so the second crossing costs one test.
 
-use std::cell::Cell;
+use crate::function::definition_for;
+use std::cell::{Cell, OnceCell};
 use std::mem::offset_of;
 use std::ops::Deref;
 use std::ptr::NonNull;
+use taipan_core::descriptor::*;
 use taipan_core::exception::{BaseException, StopIteration};
+use taipan_core::heap::{self, HEAP};
 use taipan_core::number::{BoxedFloat, BoxedInt};
 use taipan_core::prelude::*;
 use taipan_core::types::flags;
@@ -30,13 +33,32 @@ const SHARED_INTS: std::ops::Range<i64> = -5..257;
 const SHARED_COUNT: usize = (SHARED_INTS.end - SHARED_INTS.start) as usize;
 static SHARED: Global<[Field<Option<Value>>; SHARED_COUNT]> = Global::new([const { Field::empty() }; _]);
 
+/// The layout of an int in C: a tag, and then digits of 30 bits.
+const TAG: usize = 2;
+const LEN_SHIFT: u32 = 3;
+const DIGIT_BITS: u32 = 30;
+
+/// Most numbers that cross have one digit, so that case is written out.
 #[inline]
-fn box_small(number: i64) -> Value {
-    let fresh = || {
+fn fresh_int(number: i64) -> Value {
+    if number.unsigned_abs() >> DIGIT_BITS != 0 || number == 0 {
         let int = number::box_int(number.into());
         int.header().inspect(|header| header.bits().set(0));
-        int
-    };
+        return int;
+    }
+    let (class, sign) = (std::ptr::from_ref(BoxedInt::static_type()) as u64, if number < 0 { 2 } else { 0 });
+    let words = [1, class, 1 << LEN_SHIFT | sign, number.unsigned_abs()];
+    let room = HEAP.allocate(size_of_val(&words), false).unwrap_or_else(|| heap::out_of_memory());
+    // SAFETY: these are the words of an exposed int with one reference, which becomes the result.
+    unsafe {
+        room.cast().write(words);
+        Value::from_word(room.as_ptr() as u64)
+    }
+}
+
+#[inline]
+fn box_small(number: i64) -> Value {
+    let fresh = || fresh_int(number);
     let Some(shared) = SHARED.get(number.wrapping_sub(SHARED_INTS.start) as usize) else { return fresh() };
     shared.get().unwrap_or_else(|| {
         let int = fresh();
@@ -60,7 +82,17 @@ fn boxed(value: &Value) -> Option<Value> {
 #[inline(always)]
 pub fn as_immediate(value: &Value) -> Option<Value> {
     if value.downcast_exact::<BoxedInt>().is_some() {
-        return Value::try_small(number::as_i64(value)?);
+        // SAFETY: an int has a tag, and at least one digit or limb.
+        let (tag, digit) = unsafe {
+            let tag = (value.word() as *const usize).add(TAG);
+            (tag.read(), tag.add(1).cast::<u32>().read())
+        };
+        let is_compact = tag < 2 << LEN_SHIFT;
+        return Value::try_small(if is_compact {
+            (1 - (tag & 3) as i64) * i64::from(digit)
+        } else {
+            number::as_i64(value)?
+        });
     }
     Value::try_immediate_float(value.downcast_exact::<BoxedFloat>()?.value)
 }
@@ -90,10 +122,38 @@ fn visible_fields(object: &Value) -> [&[Field<Option<Value>>]; 2] {
     } else if object.downcast::<BaseException>().is_some() {
         let has_value = object.downcast::<StopIteration>().is_some();
         return [at(offset_of!(BaseException, args), 1), at(offset_of!(StopIteration, value), has_value.into())];
+    } else if let Some(function) = object.downcast_exact::<BuiltinFunction>() {
+        define(&function.c_definition, || definition_for(function.function));
+        // C only hands the receiver back, so it need not be more than a pointer.
+        at(offset_of!(BuiltinFunction, receiver), function.receiver.iter().filter(|it| it.header().is_none()).count())
     } else {
+        define_descriptor(object);
         &[]
     };
     [main, &[]]
+}
+
+fn define(definition: &Cell<*const ()>, make_up: impl FnOnce() -> *const ()) {
+    if definition.get().is_null() {
+        definition.set(make_up());
+    }
+}
+
+/// C expects each descriptor to point to the struct that it was made from.
+fn define_descriptor(object: &Value) {
+    // Large enough for any of those structs, and writable, as they are.
+    let blank = || Box::into_raw(Box::new([0usize; 7])).cast_const().cast();
+    static BLANK: Global<OnceCell<*const ()>> = Global::new(OnceCell::new());
+    if let Some(method) = object.downcast_exact::<MethodDescriptor>() {
+        define(&method.common.c_definition, || definition_for(method.function));
+    } else if let Some(method) = object.downcast_exact::<ClassMethodDescriptor>() {
+        define(&method.common.c_definition, || definition_for(method.function));
+    } else if let Some(common) = (object.downcast_exact().map(|it: &WrapperDescriptor| &it.common))
+        .or_else(|| object.downcast_exact().map(|it: &MemberDescriptor| &it.common))
+        .or_else(|| object.downcast_exact().map(|it: &GetSetDescriptor| &it.common))
+    {
+        define(&common.c_definition, || *BLANK.get_or_init(blank));
+    }
 }
 
 #[inline(always)]
@@ -140,7 +200,7 @@ fn expose_reachable(object: &Header) {
 }
 
 #[inline(always)]
-fn expose(object: &Header) {
+pub(crate) fn expose(object: &Header) {
     if !is_exposed(object) {
         expose_reachable(object);
     }
@@ -226,8 +286,13 @@ impl Lent {
     /// Lends an object that something else holds.
     #[inline]
     pub fn object(object: &impl Object) -> Self {
-        expose(object.header());
-        Self(object.header().into())
+        Self::header(object.header())
+    }
+
+    #[inline(always)]
+    pub fn header(object: &Header) -> Self {
+        expose(object);
+        Self(object.into())
     }
 
     #[inline]

@@ -1,90 +1,51 @@
 //! Loads a shared library, and makes the module that it defines.
 
-use crate::exposure::{Exposed, Lent, checked_result};
-use crate::function::MethodDefinition;
-use libloading::os::unix::{Library, RTLD_NOW};
+use crate::calling::call_c;
+use crate::class::activate;
+use crate::errors::raise_import_error;
+use crate::module::*;
+use crate::prelude::*;
+use libloading::os::unix::Library;
 use std::cell::RefCell;
-use std::ffi::{CStr, OsStr, c_char, c_int};
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use taipan_core::hooks::{CREATE_EXTENSION, EXECUTE_EXTENSION};
-use taipan_core::prelude::*;
+use taipan_core::import::{add_module, import_attribute};
 
-/// `PyModuleDef`, which is a static of the extension.
-#[class("moduledef")]
-pub struct ModuleDefinition {
-    header: Header,
-    bookkeeping: [usize; 3],
-    name: *const c_char,
-    doc: *const c_char,
-    state_size: isize,
-    methods: *const MethodDefinition,
-    slots: *const DefinitionSlot,
+/// Extensions that rewrite CPython's private state, and would corrupt the runtime's.
+const REFUSED: [(&str, &str); 1] = [("greenlet._greenlet", "it switches stacks by rewriting CPython's private state")];
+
+/// A module that cannot be initialised twice. Importing it again copies what it first had.
+struct Initialized {
+    entry: usize,
+    definition: &'static ModuleDefinition,
+    contents: Ref<Dict>,
 }
 
-/// `PyModuleDef_Slot`.
-#[repr(C)]
-struct DefinitionSlot {
-    id: c_int,
-    function: Option<unsafe extern "C" fn(Lent) -> c_int>,
-}
+static INITIALIZED: Global<RefCell<Vec<Initialized>>> = Global::new(RefCell::new(Vec::new()));
 
-const CREATE_SLOT: c_int = 1;
-const EXEC_SLOT: c_int = 2;
-
-/// The modules that have been created and not yet executed.
-static UNEXECUTED: Global<RefCell<Vec<(Value, &'static ModuleDefinition)>>> = Global::new(RefCell::new(Vec::new()));
-
-/// The entries of a C array, which may be null, up to the one that `is_end`.
-///
-/// # Safety
-/// `first` must be null or point to a static array that has such an entry.
-unsafe fn entries<T: 'static>(first: *const T, is_end: fn(&T) -> bool) -> impl Iterator<Item = &'static T> {
-    // SAFETY: the caller's promise; nothing is read after the end.
-    (0..).map_while(move |index| unsafe { first.as_ref().map(|_| &*first.add(index)) }.filter(|entry| !is_end(entry)))
-}
-
-/// # Safety
-/// `text` must be null or a static C string.
-pub unsafe fn optional_text(text: *const c_char) -> Option<Ref<Str>> {
-    // SAFETY: the caller's promise.
-    (!text.is_null()).then(|| Str::from_os_bytes(unsafe { CStr::from_ptr(text) }.to_bytes()))
-}
-
-impl ModuleDefinition {
-    /// Gives the static its class.
-    pub fn ready(&'static self) -> &'static Self {
-        self.header.make_immortal();
-        // SAFETY: this is that class's layout, and neither class is counted.
-        unsafe { self.header.set_class(Self::static_type()) };
-        self
+fn entry_symbol(t: &Thread, name: &Str) -> PyResult<String> {
+    let last = name.to_str(t)?.rsplit('.').next().unwrap_or_default();
+    if last.is_ascii() {
+        return Ok(format!("PyInit_{last}"));
     }
-
-    fn slots(&self, id: c_int) -> impl Iterator<Item = &'static DefinitionSlot> {
-        // SAFETY: the API ends the array with a zero id.
-        unsafe { entries(self.slots, |slot| slot.id == 0) }.filter(move |slot| slot.id == id)
-    }
+    let encoded = Str::new(last).encode(t, "punycode", "strict")?;
+    Ok(format!("PyInitU_{}", String::from_utf8_lossy(encoded.as_slice()).replace('-', "_")))
 }
 
-/// Without a `name`, the module is called what its definition says.
-pub fn create_module(t: &Thread, definition: &'static ModuleDefinition, name: Option<&Str>) -> PyResult<Ref<Module>> {
-    // SAFETY: the API makes these static strings, and ends the methods with one that has no name.
-    let (own_name, doc, methods) = unsafe {
-        (
-            optional_text(definition.name),
-            optional_text(definition.doc),
-            entries(definition.methods, MethodDefinition::is_end),
-        )
-    };
-    let Some(name) = name.or(own_name.as_deref()) else { raise!(t, SystemError, "nameless module") };
-    if definition.slots(CREATE_SLOT).next().is_some() {
-        raise!(t, ImportError, "module {name} has a Py_mod_create slot, which Taipan does not support");
+/// The address of the library's function `symbol`, or what to tell the user.
+fn find_entry(path: &[u8], flags: c_int, symbol: &str) -> Result<usize, String> {
+    // A bare name would be searched for.
+    let path = Path::new(if path.contains(&b'/') { "" } else { "." }).join(OsStr::from_bytes(path));
+    // SAFETY: importing an extension trusts its code. Its statics become objects, so it is never unloaded.
+    unsafe {
+        let library = std::mem::ManuallyDrop::new(Library::open(Some(path), flags).map_err(|error| error.to_string())?);
+        let entry = library.get::<*const ()>(symbol.as_bytes());
+        entry
+            .map(|entry| *entry as usize)
+            .map_err(|_| format!("dynamic module does not define module export function ({symbol})"))
     }
-    let module = Module::new(name);
-    module.add("__doc__", doc);
-    for method in methods {
-        module.add(method.name(t)?, method.bind(t, &module, name)?);
-    }
-    Ok(module)
 }
 
 #[hook(CREATE_EXTENSION)]
@@ -94,43 +55,65 @@ fn create(t: &Thread, spec: &Value) -> PyResult {
     if name.as_text().chars().chain(path.as_text().chars()).any(|character| character == 0) {
         raise!(t, ValueError, "embedded null character");
     }
-    let import_error = |message: String| {
-        error!(t, ImportError, "{message}");
-        exception::with_pending(t, |error: &exception::ImportError| {
-            error.name.set(Some(name.to_value()));
-            error.path.set(Some(path.to_value()));
-        });
-        Raised
+    let refuse =
+        |message: String| raise_import_error(t, Some(&message.into()), Some(&name.as_value()), Some(&path.as_value()));
+    if let Some((_, reason)) = REFUSED.iter().find(|(refused, _)| name.equals(refused)) {
+        return refuse(format!("{name} cannot run on Taipan: {reason}"));
+    }
+    taipan_core::audit!(t, "import", &name, &path, (), (), ())?;
+    activate();
+    // Every symbol is bound now, so that one that is missing is an error here and not a crash later.
+    let flags = number::to_i32(t, &call!(t, &import_attribute(t, "sys", "getdlopenflags")?)?)? & !libc::RTLD_LAZY
+        | libc::RTLD_NOW;
+    match find_entry(&path.to_os_bytes(t)?, flags, &entry_symbol(t, &name)?) {
+        Ok(entry) => copy_initialized(t, entry, &name)?.map_or_else(|| initialize(t, entry, spec, &name, &path), Ok),
+        Err(message) => refuse(message),
+    }
+}
+
+fn copy_initialized(t: &Thread, entry: usize, name: &Str) -> PyResult<Option<Value>> {
+    let known = INITIALIZED.borrow().iter().find(|it| it.entry == entry).map(|it| (it.definition, it.contents.clone()));
+    let Some((definition, contents)) = known else { return Ok(None) };
+    check_interpreter(t, name, false)?;
+    let module = add_module(t, name)?;
+    module.dict().merge(t, &contents)?;
+    PyState_AddModule(t, &module.as_value(), definition)?;
+    Ok(Some(module.into()))
+}
+
+fn initialize(t: &Thread, entry: usize, spec: &Value, name: &Str, path: &Str) -> PyResult {
+    let outer = BEING_INITIALIZED.replace(Some(name.to_ref()));
+    let result = call_c!(entry => Option<Exposed>);
+    BEING_INITIALIZED.set(outer);
+    // SAFETY: a header's second word is its class, which a definition has only after `PyModuleDef_Init`.
+    if result.as_ref().is_some_and(|object| unsafe { (object.word() as *const usize).add(1).read() } == 0) {
+        std::mem::forget(result);
+        raise!(t, SystemError, "init function of {name} returned uninitialized object");
+    }
+    let result = concluded(t, result, format_args!("initialization of {name}"), "raising")?.into_value();
+    if let Some(definition) = result.downcast_exact::<ModuleDefinition>() {
+        // SAFETY: a definition is a static of a library that stays loaded.
+        return PyModule_FromDefAndSpec2(t, unsafe { &*std::ptr::from_ref(definition) }, spec);
+    }
+    let Some((module, definition)) = result.downcast().and_then(|module| Some((module, ModuleDefinition::of(module)?)))
+    else {
+        raise!(t, SystemError, "initialization of {name} did not return an extension module");
     };
-    let symbol = format!("PyInit_{}", name.to_str(t)?.rsplit('.').next().unwrap_or_default());
-    // SAFETY: importing an extension trusts its code, and its entry point has this type.
-    let initialized = unsafe {
-        let library = Library::open(Some(OsStr::from_bytes(&path.to_os_bytes(t)?)), RTLD_NOW)
-            .map_err(|error| import_error(error.to_string()))?;
-        let entry = library.get::<unsafe extern "C" fn() -> Option<Exposed>>(symbol.as_bytes());
-        let entry = *entry
-            .map_err(|_| import_error(format!("dynamic module does not define module export function ({symbol})")))?;
-        // Its statics are objects from now on, so it is never unloaded.
-        library.into_raw();
-        checked_result(t, entry(), || format!("initialization of {name}"))?
-    };
-    let Some(definition) = initialized.downcast_exact::<ModuleDefinition>() else { return Ok(initialized) };
-    // SAFETY: a definition is a static of a library that stays loaded.
-    let definition = unsafe { &*std::ptr::from_ref(definition) };
-    let module = create_module(t, definition, Some(&name))?.into_value();
-    UNEXECUTED.borrow_mut().push((module.clone(), definition));
-    Ok(module)
+    check_interpreter(t, name, false)?;
+    module.add("__file__", path);
+    PyState_AddModule(t, &result, definition)?;
+    t.interpreter().modules().set_str(name, result.clone());
+    if definition.state_size < 0 {
+        INITIALIZED.borrow_mut().push(Initialized { entry, definition, contents: module.dict().copy() });
+    }
+    Ok(result)
 }
 
 #[hook(EXECUTE_EXTENSION)]
 fn execute(t: &Thread, module: &Value) -> PyResult<()> {
-    let found = UNEXECUTED.borrow_mut().extract_if(.., |(created, _)| created.is(module)).next();
-    let Some((module, definition)) = found else { return Ok(()) };
-    let module = Exposed::new(module);
-    for function in definition.slots(EXEC_SLOT).filter_map(|slot| slot.function) {
-        // SAFETY: an exec slot takes the module.
-        let status = unsafe { function(module.lend()) };
-        checked_result(t, (status == 0).then(|| Exposed::new(Value::none())), || "a module's exec slot".to_owned())?;
-    }
-    Ok(())
+    // A module that has its state has been executed.
+    let Some(module) = module.downcast::<Module>().filter(|module| module.c_state.get().is_null()) else {
+        return Ok(());
+    };
+    ModuleDefinition::of(module).map_or(Ok(()), |definition| PyModule_ExecDef(t, module, definition))
 }

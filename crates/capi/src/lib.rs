@@ -1,17 +1,35 @@
 //! The object model of CPython's C API, and the loading of extension modules.
 //!
-//! C sees the runtime's own objects. An extension that needs a function that is not exported fails to import, and the
-//! `ImportError` names the function.
+//! C sees the runtime's own objects, once they are [`Exposed`]. An extension that needs a function that is not exported
+//! fails to import, and the `ImportError` names the function.
+#![allow(non_snake_case, improper_ctypes_definitions)]
 
 extern crate self as taipan_capi;
 
+mod allocation;
+pub mod buffer;
+mod calling;
+pub mod class;
 pub mod convert;
-mod exports;
+mod descriptor;
+mod errors;
 mod exposure;
 mod extension;
+mod frames;
 mod function;
+mod generic;
+mod import;
+mod lifetime;
+mod locks;
+pub mod memory;
+mod module;
+mod threads;
+mod thunk;
 
+pub use calling::{unbox, unboxed};
+pub use class::activate;
 pub use convert::{Argument, Out, Outcome, bad_internal_call, null_argument, utf8};
+use convert::{entries, lasting_text};
 pub use exposure::{Exposed, Lent, as_immediate, checked_result, expose_pending_exception};
 pub use taipan_capi_macros::export;
 

@@ -64,6 +64,12 @@ pub fn take_pending() -> Option<i32> {
     Some(lowest as i32 + 1)
 }
 
+/// Whether this signal has arrived since it was last taken.
+pub fn take(signal: i32) -> bool {
+    let bit = 1 << (signal - 1);
+    PENDING.fetch_and(!bit, SeqCst) & bit != 0
+}
+
 /// Returns the previous descriptor. -1 stands for none.
 pub fn set_wakeup_fd(fd: Fd, report_full_buffer: bool) -> Fd {
     REPORT_FULL_BUFFER.store(report_full_buffer, SeqCst);
