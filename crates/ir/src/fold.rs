@@ -210,6 +210,7 @@ impl Function {
             FloatOp::Neg => -operand(0)?,
             FloatOp::Abs => operand(0)?.abs(),
             FloatOp::Sqrt => operand(0)?.sqrt(),
+            FloatOp::Floor => operand(0)?.floor(),
         };
         // Two NaNs are two objects, so they must not become one constant.
         (!result.is_nan()).then(|| self.float(result))

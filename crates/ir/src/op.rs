@@ -41,6 +41,7 @@ pub enum FloatOp {
     Neg,
     Abs,
     Sqrt,
+    Floor,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -110,6 +110,7 @@ impl Lowering<'_> {
             FloatOp::Neg => ins.fneg(x),
             FloatOp::Abs => ins.fabs(x),
             FloatOp::Sqrt => ins.sqrt(x),
+            FloatOp::Floor => ins.floor(x),
         }
     }
 

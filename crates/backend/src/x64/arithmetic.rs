@@ -127,6 +127,7 @@ impl Lowering<'_> {
             FloatOp::Neg => self.code.xor_float_bits(result, i64::MIN.into()),
             FloatOp::Abs => self.code.and_float_bits(result, i64::MAX.into()),
             FloatOp::Sqrt => self.code.square_root(result, result.into()),
+            FloatOp::Floor => self.code.round_down(result, result.into()),
         }
         result
     }

@@ -268,6 +268,8 @@ float_instructions! {
     multiply_floats: mulsd_a;
     divide_floats: divsd_a;
     square_root: sqrtsd_a;
+    // This needs SSE4.1, so amd64's own emitters do without it.
+    round_down: roundsd_rmi(9u8);
     narrow_float: cvtsd2ss_a;
     widen_float: cvtss2sd_a;
     compare_floats: ucomisd_a;

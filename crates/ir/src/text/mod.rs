@@ -70,7 +70,7 @@ macro_rules! named {
 named! {
     Repr: Void Object Int Float Bool;
     IntOp: Add Sub Mul And Or Xor Shl Sar FloorDiv Mod;
-    FloatOp: Add Sub Mul Div Neg Abs Sqrt;
+    FloatOp: Add Sub Mul Div Neg Abs Sqrt Floor;
     Cond: Eq Ne Lt Le Gt Ge Below;
     Field: Object Optional Size Address I64 I32 U32 I16 U16 I8 U8 F64;
     Returns: Nothing Owned Optional Borrowed Address Int Float Bool;
