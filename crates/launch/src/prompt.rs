@@ -2,6 +2,7 @@
 
 use taipan_ast::Arena;
 use taipan_builtin_exceptions::display;
+use taipan_builtin_objects::edit_line;
 use taipan_bytecode::CodeFlags;
 use taipan_core::exception::SystemExit;
 use taipan_core::hooks::{self, CompileOptions};
@@ -122,11 +123,12 @@ fn read_statement(t: &Thread) -> PyResult<Option<Ref<Str>>> {
 
 /// The next line with its ending, which is empty at the end of the input.
 fn read_line(t: &Thread, prompt: &Str) -> PyResult<Ref<Str>> {
-    if let Some(prompt) = t.interpreter().sys_attribute(prompt) {
-        complain(ops::str(t, &prompt)?.to_string());
-    }
-    let input = streams::get(t, intern!("__stdin__"));
-    let line = input.map(|input| call_method!(t, &input, "readline")).transpose();
+    let prompt = ops::str(t, &t.interpreter().sys_attribute(prompt).unwrap_or_else(|| Str::empty().into()))?;
+    let line = edit_line(t, &prompt.as_value()).transpose().or_else(|| {
+        complain(prompt.to_string());
+        streams::get(t, intern!("__stdin__")).map(|input| call_method!(t, &input, "readline"))
+    });
+    let line = line.transpose();
     // Input that cannot be read has ended; asking again would only fail again.
     if line.is_err()
         && !t.exception_is::<exception::KeyboardInterrupt>()

@@ -19,6 +19,7 @@ mod signal;
 pub mod socket;
 mod stat;
 mod subprocess;
+mod syslog;
 mod termios;
 mod thread;
 mod time;

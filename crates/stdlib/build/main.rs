@@ -1,6 +1,7 @@
 //! Gathers `Lib`, packs it, and compiles the modules that start-up imports.
 
 mod freeze;
+mod hunks;
 mod patches;
 
 use std::collections::BTreeMap;
@@ -36,6 +37,9 @@ fn upstream_library() -> Result<Library> {
     let Some(folder) = env::var_os("TAIPAN_STDLIB") else {
         let mut library = read_tree(Path::new(rustpython_pylib::LIB_PATH), is_left_out)?;
         patches::apply(&mut library)?;
+        for patch in read_tree(Path::new("patches"), |_| false)?.values() {
+            hunks::apply(&mut library, str::from_utf8(patch)?)?;
+        }
         return Ok(library);
     };
     let library = read_tree(Path::new(&folder), is_left_out)?;

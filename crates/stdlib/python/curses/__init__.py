@@ -1,0 +1,3 @@
+"""Fails as `curses` does wherever its native half is missing."""
+
+import _curses  # noqa: F401
