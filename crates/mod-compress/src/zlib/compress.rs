@@ -1,7 +1,8 @@
 //! Compressing, at once or piece by piece.
 
 use super::stream::{DeflateOptions, Failure, Stream};
-use super::{Error, MEMORY_LEVEL, ZLIB, lock, run_long, to_bytes, z};
+use super::{Error, MEMORY_LEVEL, ZLIB, run_long, z};
+use crate::streaming::{lock, to_bytes};
 use std::sync::Mutex;
 use taipan_core::prelude::*;
 
@@ -19,7 +20,7 @@ fn compress_at_once(t: &Thread, data: Buffer, level: i32, window_bits: i32) -> P
     };
     let stream = Stream::deflate(options).map_err(|failure| match failure.status {
         z::Z_STREAM_ERROR => error!(t, class = Error::static_type(), "Bad compression level"),
-        _ => failure.raise(t, "compressing data"),
+        _ => failure.raise_while(t, "compressing data"),
     })?;
     feed(t, &Mutex::new(Some(stream)), data.as_slice(), z::Z_FINISH, "compressing data")
 }
@@ -40,7 +41,7 @@ fn feed(
         }
         Ok(())
     });
-    outcome.map_err(|failure: Failure| failure.raise(t, activity))?;
+    outcome.map_err(|failure: Failure| failure.raise_while(t, activity))?;
     to_bytes(t, &out)
 }
 

@@ -1,11 +1,11 @@
 //! Decompressing, at once or piece by piece.
 
 use super::stream::{Failure, Stream};
-use super::{ZLIB, lock, run_long, to_bytes, z};
+use super::{ZLIB, run_long, z};
+use crate::decoding::{Decoder, decompressor_class, end_of_stream_getters};
+use crate::streaming::{Fault, lock, to_bytes};
 use std::sync::Mutex;
 use taipan_core::prelude::*;
-
-const ACTIVITY: &str = "decompressing data";
 
 /// Decompress a whole stream.
 ///
@@ -16,82 +16,31 @@ fn decompress_at_once(t: &Thread, data: Buffer, window_bits: i32, size_hint: isi
         raise!(t, ValueError, "bufsize must be non-negative");
     }
     let mut stream =
-        Stream::inflate(window_bits).map_err(|failure| failure.raise(t, "preparing to decompress data"))?;
+        Stream::inflate(window_bits).map_err(|failure| failure.raise_while(t, "preparing to decompress data"))?;
     let (mut input, mut out) = (data.as_slice(), Vec::new());
     match run_long(t, input.len(), || stream.run(&mut input, &mut out, usize::MAX, z::Z_SYNC_FLUSH)) {
         Ok(true) => to_bytes(t, &out),
-        Ok(false) => Err(Failure::of(z::Z_BUF_ERROR).raise(t, ACTIVITY)),
-        Err(failure) => Err(failure.raise(t, ACTIVITY)),
+        Ok(false) => Err(Failure::of(z::Z_BUF_ERROR).raise(t)),
+        Err(failure) => Err(failure.raise(t)),
     }
 }
 
-#[derive(Default)]
-struct State {
-    stream: Option<Stream>,
-    is_at_end: bool,
-    /// What followed the end of the stream.
-    unused: Vec<u8>,
-    /// From `consumed` on, the input that the output limit left unread.
-    pending: Vec<u8>,
-    consumed: usize,
-    /// Whether the last call stopped because its output was full.
-    hit_limit: bool,
-}
-
-impl State {
-    fn new(t: &Thread, window_bits: i32, dictionary: Option<&Value>) -> PyResult<Mutex<Self>> {
-        if dictionary.is_some_and(|dictionary| !Buffer::is_supported_by(dictionary)) {
-            raise!(t, TypeError, "zdict argument must support the buffer protocol");
-        }
-        let mut stream = Stream::inflate(window_bits).map_err(|failure| {
-            failure.raise_value_error(t, "Invalid initialization option", "creating decompression object")
-        })?;
-        match dictionary.map(|dictionary| Buffer::readable(t, dictionary)).transpose()? {
-            // Raw data has no header in which to ask for it.
-            Some(bytes) if window_bits < 0 => {
-                stream.set_dictionary(bytes.as_slice()).map_err(|failure| failure.raise(t, "setting zdict"))?
-            }
-            Some(bytes) => stream.set_dictionary_on_request(bytes.to_vec()),
-            None => {}
-        }
-        Ok(Mutex::new(Self { stream: Some(stream), ..Self::default() }))
+fn inflater(t: &Thread, window_bits: i32, dictionary: Option<&Value>) -> PyResult<Option<Stream>> {
+    if dictionary.is_some_and(|dictionary| !Buffer::is_supported_by(dictionary)) {
+        raise!(t, TypeError, "zdict argument must support the buffer protocol");
     }
-
-    fn unread(&self) -> &[u8] {
-        &self.pending[self.consumed..]
-    }
-
-    fn inflate(&mut self, input: &mut &[u8], out: &mut Vec<u8>, limit: usize) -> Result<(), Failure> {
-        self.is_at_end |= self.stream.as_mut().ok_or(Failure::ENDED)?.run(input, out, limit, z::Z_SYNC_FLUSH)?;
-        self.hit_limit = out.len() == limit;
-        if self.is_at_end {
-            self.unused.extend_from_slice(std::mem::take(input));
+    let mut stream = Stream::inflate(window_bits).map_err(|failure| {
+        failure.raise_value_error(t, "Invalid initialization option", "creating decompression object")
+    })?;
+    match dictionary.map(|dictionary| Buffer::readable(t, dictionary)).transpose()? {
+        // Raw data has no header in which to ask for it.
+        Some(bytes) if window_bits < 0 => {
+            stream.set_dictionary(bytes.as_slice()).map_err(|failure| failure.raise_while(t, "setting zdict"))?
         }
-        Ok(())
+        Some(bytes) => stream.set_dictionary_on_request(bytes.to_vec()),
+        None => {}
     }
-
-    /// Whatever was pending is replaced by what is left of `input`.
-    fn inflate_new(&mut self, mut input: &[u8], out: &mut Vec<u8>, limit: usize) -> Result<(), Failure> {
-        let outcome = self.inflate(&mut input, out, limit);
-        (self.pending, self.consumed) = (input.to_vec(), 0);
-        outcome
-    }
-
-    /// Goes on with what is pending, followed by `input`.
-    fn inflate_more(&mut self, input: &[u8], out: &mut Vec<u8>, limit: usize) -> Result<(), Failure> {
-        if self.unread().is_empty() {
-            return self.inflate_new(input, out, limit);
-        }
-        let mut pending = std::mem::take(&mut self.pending);
-        if self.consumed > pending.len() / 2 {
-            pending.drain(..std::mem::take(&mut self.consumed));
-        }
-        pending.extend_from_slice(input);
-        let mut rest = &pending[self.consumed..];
-        let outcome = self.inflate(&mut rest, out, limit);
-        (self.consumed, self.pending) = (pending.len() - rest.len(), pending);
-        outcome
-    }
+    Ok(Some(stream))
 }
 
 /// Decompresses a stream piece by piece, handing back the input that it did not get to.
@@ -99,13 +48,14 @@ impl State {
 struct Decompressor {
     header: Header,
     #[untraced]
-    state: Mutex<State>,
+    decoder: Mutex<Decoder<Option<Stream>>>,
 }
 
 /// A decompressor for data that comes in pieces. zdict must be the one that the data was compressed with.
 #[function(ZLIB, "decompressobj(wbits=15, zdict=b'')")]
 fn decompressor(t: &Thread, window_bits: i32, dictionary: Option<&Value>) -> PyResult<Ref<Decompressor>> {
-    Ok(Decompressor { header: Header::new(), state: State::new(t, window_bits, dictionary)? }.allocate())
+    Ok(Decompressor { header: Header::new(), decoder: Decoder::new(inflater(t, window_bits, dictionary)?).into() }
+        .allocate())
 }
 
 /// Decompress more data, returning at most max_length bytes unless that is 0. Unread input goes to unconsumed_tail.
@@ -116,9 +66,8 @@ fn decompress(t: &Thread, this: &Decompressor, data: Buffer, limit: isize) -> Py
         0 => usize::MAX,
         _ => limit as usize,
     };
-    let (state, input, mut out) = (&this.state, data.as_slice(), Vec::new());
-    run_long(t, input.len(), || lock(state).inflate_new(input, &mut out, limit))
-        .map_err(|failure| failure.raise(t, ACTIVITY))?;
+    let (state, input, mut out) = (&this.decoder, data.as_slice(), Vec::new());
+    run_long(t, input.len(), || lock(state).decode_new(input, &mut out, limit)).map_err(|failure| failure.raise(t))?;
     to_bytes(t, &out)
 }
 
@@ -128,18 +77,18 @@ fn flush(t: &Thread, this: &Decompressor, size_hint: isize) -> PyResult<Ref<Byte
     if size_hint <= 0 {
         raise!(t, ValueError, "length must be greater than zero");
     }
-    let (state, unread, mut out) = (&this.state, lock(&this.state).unread().len(), Vec::new());
+    let (state, unread, mut out) = (&this.decoder, lock(&this.decoder).left.unread().len(), Vec::new());
     let outcome = run_long(t, unread, || {
         let mut state = lock(state);
-        if !state.is_at_end {
-            state.inflate_more(&[], &mut out, usize::MAX)?;
+        if !state.left.is_at_end {
+            state.decode_more(&[], &mut out, usize::MAX)?;
         }
-        if state.is_at_end {
+        if state.left.is_at_end {
             state.stream = None;
         }
         Ok(())
     });
-    outcome.map_err(|failure: Failure| failure.raise(t, ACTIVITY))?;
+    outcome.map_err(|failure: Failure| failure.raise(t))?;
     to_bytes(t, &out)
 }
 
@@ -147,14 +96,16 @@ fn flush(t: &Thread, this: &Decompressor, size_hint: isize) -> PyResult<Ref<Byte
 #[method(Decompressor, "copy(self, /)")]
 #[method(Decompressor, "__copy__(self, /)")]
 fn copy(t: &Thread, this: &Decompressor) -> PyResult<Ref<Decompressor>> {
-    let duplicate = |state: &mut State| {
-        let stream = Some(state.stream.as_mut().ok_or(Failure::ENDED)?.try_clone()?);
-        Ok(State { stream, unused: state.unused.clone(), pending: state.pending.clone(), ..*state })
+    let duplicate = |decoder: &mut Decoder<Option<Stream>>| {
+        Ok(Decoder {
+            stream: Some(decoder.stream.as_mut().ok_or(Failure::ENDED)?.try_clone()?),
+            left: decoder.left.clone(),
+        })
     };
-    let state: Result<_, Failure> = duplicate(&mut lock(&this.state));
-    let state = state
+    let decoder: Result<_, Failure> = duplicate(&mut lock(&this.decoder));
+    let decoder = decoder
         .map_err(|failure| failure.raise_value_error(t, "Inconsistent stream state", "copying decompression object"))?;
-    Ok(Decompressor { header: Header::new(), state: Mutex::new(state) }.allocate())
+    Ok(Decompressor { header: Header::new(), decoder: Mutex::new(decoder) }.allocate())
 }
 
 /// An independent decompressor in the same state.
@@ -166,16 +117,17 @@ fn deep_copy(t: &Thread, this: &Decompressor, _memo: &Value) -> PyResult<Ref<Dec
 /// The input that max_length left unread, which must be passed again.
 #[getter(Decompressor, "unconsumed_tail")]
 fn unconsumed_tail(this: &Decompressor) -> Ref<Bytes> {
-    Bytes::new(lock(&this.state).unread())
+    Bytes::new(lock(&this.decoder).left.unread())
 }
 
-/// Decompresses a stream piece by piece, keeping the input that it did not get to.
-#[class("zlib._ZlibDecompressor")]
-pub struct BufferingDecompressor {
-    header: Header,
-    #[untraced]
-    state: Mutex<State>,
-}
+end_of_stream_getters!(Decompressor);
+
+decompressor_class!(
+    BufferingDecompressor,
+    "zlib._ZlibDecompressor",
+    Option<Stream>,
+    at_end = "End of stream already reached"
+);
 
 #[slot(BufferingDecompressor, new, "_ZlibDecompressor(wbits=15, zdict=b'')")]
 fn new(
@@ -184,45 +136,5 @@ fn new(
     window_bits: i32,
     dictionary: Option<&Value>,
 ) -> PyResult<Ref<BufferingDecompressor>> {
-    Ok(BufferingDecompressor { header: Header::new(), state: State::new(t, window_bits, dictionary)? }.allocate())
+    inflater(t, window_bits, dictionary).map(BufferingDecompressor::new)
 }
-
-/// Decompress more data, returning at most max_length bytes unless that is negative.
-#[method(BufferingDecompressor, "decompress(self, /, data, max_length=-1)")]
-fn decompress_buffered(t: &Thread, this: &BufferingDecompressor, data: Buffer, limit: isize) -> PyResult<Ref<Bytes>> {
-    let (state, input, mut out) = (&this.state, data.as_slice(), Vec::new());
-    if lock(state).is_at_end {
-        raise!(t, EOFError, "End of stream already reached");
-    }
-    let (available, limit) = (input.len() + lock(state).unread().len(), usize::try_from(limit).unwrap_or(usize::MAX));
-    run_long(t, available, || lock(state).inflate_more(input, &mut out, limit))
-        .map_err(|failure| failure.raise(t, ACTIVITY))?;
-    to_bytes(t, &out)
-}
-
-/// Whether there can be no more output until there is more input.
-#[getter(BufferingDecompressor, "needs_input")]
-fn needs_input(this: &BufferingDecompressor) -> bool {
-    let state = lock(&this.state);
-    !state.is_at_end && !state.hit_limit && state.unread().is_empty()
-}
-
-macro_rules! end_of_stream_getters {
-    ($($class:ident),*) => {$(
-        const _: () = {
-            /// Whether the end of the stream has been reached.
-            #[getter($class, "eof")]
-            fn is_at_end(this: &$class) -> bool {
-                lock(&this.state).is_at_end
-            }
-
-            /// The bytes that followed the end of the stream.
-            #[getter($class, "unused_data")]
-            fn unused_data(this: &$class) -> Ref<Bytes> {
-                Bytes::new(&lock(&this.state).unused)
-            }
-        };
-    )*};
-}
-
-end_of_stream_getters!(Decompressor, BufferingDecompressor);

@@ -4,8 +4,8 @@ mod compress;
 mod decompress;
 mod stream;
 
+use crate::streaming::Fault;
 use libz_rs_sys as z;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use stream::Failure;
 use taipan_core::prelude::*;
 
@@ -42,7 +42,7 @@ impl Failure {
     const ENDED: Self = Self::of(z::Z_STREAM_ERROR);
 
     #[cold]
-    fn raise(self, t: &Thread, activity: &str) -> Raised {
+    fn raise_while(self, t: &Thread, activity: &str) -> Raised {
         let (class, status) = (Error::static_type(), self.status);
         let detail = match (status, self.detail.as_deref()) {
             (z::Z_MEM_ERROR, _) => return exception::memory_error(t),
@@ -58,22 +58,25 @@ impl Failure {
     /// A stream error, which here means a bad argument, becomes a `ValueError`.
     #[cold]
     fn raise_value_error(self, t: &Thread, complaint: &str, activity: &str) -> Raised {
-        if self.status == z::Z_STREAM_ERROR { error!(t, ValueError, "{complaint}") } else { self.raise(t, activity) }
+        if self.status == z::Z_STREAM_ERROR {
+            error!(t, ValueError, "{complaint}")
+        } else {
+            self.raise_while(t, activity)
+        }
+    }
+}
+
+impl Fault for Failure {
+    const OUT_OF_MEMORY: Self = Self::of(z::Z_MEM_ERROR);
+
+    fn raise(self, t: &Thread) -> Raised {
+        self.raise_while(t, "decompressing data")
     }
 }
 
 /// Runs `work`, letting other threads run meanwhile unless the input is so short that it will be over at once.
 fn run_long<R>(t: &Thread, input_len: usize, work: impl FnOnce() -> R) -> R {
     if input_len < 1024 { work() } else { t.without_gil(work) }
-}
-
-/// No lock is held while waiting for the GIL, so taking one with the GIL held cannot deadlock.
-fn lock<T>(state: &Mutex<T>) -> MutexGuard<'_, T> {
-    state.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn to_bytes(t: &Thread, out: &[u8]) -> PyResult<Ref<Bytes>> {
-    Bytes::new_as(t, Bytes::static_type(), out)
 }
 
 fn checksum(t: &Thread, function: fn(u32, &[u8]) -> u32, data: &[u8], start: &Value) -> PyResult<u32> {

@@ -2,6 +2,8 @@
 
 #![expect(unsafe_code, reason = "the library has C's interface")]
 
+use crate::decoding::Decompress;
+use crate::streaming::{Progress, Window, pump};
 use libz_rs_sys as z;
 use std::ffi::CStr;
 
@@ -43,11 +45,6 @@ pub struct Stream {
 unsafe impl Send for Stream {}
 
 const STREAM_SIZE: i32 = size_of::<z::z_stream>() as i32;
-
-/// zlib counts in 32 bits, so longer buffers take several calls.
-fn clamped(len: usize) -> u32 {
-    len.try_into().unwrap_or(u32::MAX)
-}
 
 pub fn version() -> String {
     // SAFETY: it returns a static C string.
@@ -101,7 +98,7 @@ impl Stream {
     }
 
     pub fn set_dictionary(&mut self, dictionary: &[u8]) -> Result<(), Failure> {
-        let (raw, len) = (&raw mut *self.raw, clamped(dictionary.len()));
+        let (raw, len) = (&raw mut *self.raw, dictionary.len().try_into().unwrap_or(u32::MAX));
         // SAFETY: the stream is live and of this direction, and it copies what it needs of the dictionary.
         let status = unsafe {
             match self.direction {
@@ -123,38 +120,40 @@ impl Stream {
         Failure { status, detail }
     }
 
-    /// One call, which appends at most `room` bytes. `out` has that much spare capacity.
-    fn step(&mut self, input: &mut &[u8], out: &mut Vec<u8>, room: u32, flush: i32) -> i32 {
-        let (offered, raw) = (clamped(input.len()), &mut *self.raw);
-        (raw.next_in, raw.avail_in) = (input.as_ptr(), offered);
-        (raw.next_out, raw.avail_out) = (out.spare_capacity_mut()[..room as usize].as_mut_ptr().cast(), room);
-        let flush = if offered as usize == input.len() { flush } else { z::Z_NO_FLUSH };
+    fn call(&mut self, window: &mut Window, flush: i32) -> Result<Progress, Failure> {
+        let (raw, flush) = (&mut *self.raw, if window.is_last { flush } else { z::Z_NO_FLUSH });
+        (raw.next_in, raw.avail_in) = (window.input.as_ptr(), window.input.len() as u32);
+        (raw.next_out, raw.avail_out) = (window.output(), window.room as u32);
         // SAFETY: both buffers are as long as declared, and the library initialises the output that it counts.
-        unsafe {
+        let status = unsafe {
             let status =
                 if self.direction == Direction::Deflate { z::deflate(raw, flush) } else { z::inflate(raw, flush) };
-            out.set_len(out.len() + (room - raw.avail_out) as usize);
-            *input = &input[(offered - raw.avail_in) as usize..];
+            window.leave(raw.avail_in as usize, raw.avail_out as usize);
             status
+        };
+        match status {
+            z::Z_STREAM_END => Ok(Progress::Ended),
+            z::Z_NEED_DICT if let Some(dictionary) = self.dictionary.clone() => {
+                self.set_dictionary(&dictionary).map(|()| Progress::Flushing)
+            }
+            z::Z_OK => Ok(Progress::Going),
+            z::Z_BUF_ERROR if window.input.is_empty() || window.room == 0 => Ok(Progress::Going),
+            _ => Err(self.failure(status)),
         }
     }
 
-    /// Consumes `input` until it runs out, the stream ends, or `out` holds `limit` bytes. Returns whether it ended.
+    /// As [`pump`].
     pub fn run(&mut self, input: &mut &[u8], out: &mut Vec<u8>, limit: usize, flush: i32) -> Result<bool, Failure> {
-        loop {
-            let wanted = out.len().max(input.len().min(1 << 20)).max(1 << 10).min(limit - out.len());
-            out.try_reserve(wanted).map_err(|_| Failure::of(z::Z_MEM_ERROR))?;
-            match self.step(input, out, clamped(wanted), flush) {
-                z::Z_STREAM_END => return Ok(true),
-                z::Z_NEED_DICT if let Some(dictionary) = self.dictionary.clone() => self.set_dictionary(&dictionary)?,
-                z::Z_OK | z::Z_BUF_ERROR if out.len() == limit || (input.is_empty() && self.raw.avail_out > 0) => {
-                    return Ok(false);
-                }
-                z::Z_OK => {}
-                z::Z_BUF_ERROR if self.raw.avail_out == 0 => {}
-                status => return Err(self.failure(status)),
-            }
-        }
+        pump(input, out, limit, |window| self.call(window, flush))
+    }
+}
+
+/// `None` is a stream that has been flushed.
+impl Decompress for Option<Stream> {
+    type Fault = Failure;
+
+    fn decompress(&mut self, input: &mut &[u8], out: &mut Vec<u8>, limit: usize) -> Result<bool, Failure> {
+        self.as_mut().ok_or(Failure::ENDED)?.run(input, out, limit, z::Z_SYNC_FLUSH)
     }
 }
 
