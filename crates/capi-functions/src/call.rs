@@ -2,28 +2,10 @@
 
 use crate::build_value::build_arguments;
 use crate::prelude::*;
-use taipan_capi::as_immediate;
+use taipan_capi::unboxed;
 
 /// Set in a vectorcall's count if the callee may use the word before the arguments.
 const ARGUMENTS_OFFSET: usize = 1 << (usize::BITS - 1);
-
-/// Lends `then` the arguments with every number that fits as an immediate.
-#[inline]
-fn unboxed<R>(arguments: &[Value], then: impl FnOnce(&[Value]) -> R) -> R {
-    let Some(first) = arguments.iter().find(|argument| as_immediate(argument).is_some()) else {
-        return then(arguments);
-    };
-    let (mut near, far) = ([first.borrowed(); 8], &mut Vec::new());
-    let copies = near.get_mut(..arguments.len()).unwrap_or_else(|| {
-        far.resize(arguments.len(), first.borrowed());
-        far
-    });
-    for (copy, argument) in copies.iter_mut().zip(arguments) {
-        // SAFETY: an immediate lives for ever, and the argument for as long as the copy.
-        *copy = unsafe { Borrowed::from_word(as_immediate(argument).map_or(argument.word(), Value::into_word)) };
-    }
-    then(Borrowed::as_values(copies))
-}
 
 fn call_positionally(t: &Thread, callable: &Value, arguments: &[Value]) -> PyResult {
     unboxed(arguments, |arguments| ops::call(t, callable, Args::new(arguments)))

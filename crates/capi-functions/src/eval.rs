@@ -2,7 +2,7 @@
 
 use crate::file::CFile;
 use crate::prelude::*;
-use crate::symbols::PyErr_Print;
+use taipan_capi::PyErr_Print;
 use taipan_core::frame::Frame;
 use taipan_core::function::current_builtins;
 use taipan_core::hooks::{COMPILE, CompileOptions, RUN_CODE};
@@ -138,7 +138,7 @@ impl Script<'_> {
     fn run_simply(&self, t: &Thread, flags: Flags) -> c_int {
         let main = add_module(t, intern!("__main__"));
         let outcome = main.and_then(|main| self.run(t, Some(&main.dict().as_value()), None, flags));
-        outcome.map_err(|_| PyErr_Print()).map_or(-1, |_| 0)
+        outcome.map_err(|_| PyErr_Print(t)).map_or(-1, |_| 0)
     }
 }
 

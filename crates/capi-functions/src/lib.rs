@@ -35,10 +35,10 @@ mod set;
 mod slice;
 mod strings;
 mod structseq;
-mod symbols;
 mod sys;
 mod tuple;
 mod unicode;
+mod variables;
 mod weakref;
 
 mod prelude {

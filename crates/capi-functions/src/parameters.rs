@@ -212,12 +212,12 @@ pub fn call_inherited<C: NativeClass>(t: &Thread, name: &Str, arguments: &[Value
 
 /// A zero-terminated copy, which C frees with `PyMem_Free`.
 pub fn terminated_copy<T: Default>(t: &Thread, len: usize, items: impl Iterator<Item = T>) -> PyResult<*mut T> {
-    terminated_copy_in(t, crate::symbols::PyMem_Malloc, len, items)
+    terminated_copy_in(t, taipan_capi::memory::PyMem_Malloc, len, items)
 }
 
 pub fn terminated_copy_in<T: Default>(
     t: &Thread,
-    allocate: extern "C" fn(usize) -> *mut c_void,
+    allocate: fn(usize) -> *mut c_void,
     len: usize,
     items: impl Iterator<Item = T>,
 ) -> PyResult<*mut T> {

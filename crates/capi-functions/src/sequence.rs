@@ -1,7 +1,7 @@
 //! The sequence protocol.
 
 use crate::prelude::*;
-use crate::symbols::PyType_GetSlot;
+use taipan_capi::class::PyType_GetSlot;
 use taipan_capi::null_argument;
 use taipan_core::Slice;
 use taipan_core::types::{SlotId, flags};
@@ -31,7 +31,7 @@ const C_LENGTH: c_int = 45;
 unsafe fn c_slot<F>(sequence: &Value, number: c_int) -> Option<F> {
     let class = Some(sequence.class()).filter(|class| class.has_flag(flags::DEFINED_IN_C))?;
     // SAFETY: the caller's promise, and a missing slot is null.
-    unsafe { std::mem::transmute_copy(&PyType_GetSlot(std::ptr::from_ref(class).cast(), number)) }
+    unsafe { std::mem::transmute_copy(&PyType_GetSlot(class, number).ok()?) }
 }
 
 fn c_length(sequence: &Value) -> Option<PyResult<usize>> {

@@ -50,7 +50,7 @@ const BASE: usize = 256;
 
 /// `class` is a static of the extension, which holds zeros.
 #[export(PyStructSequence_InitType)]
-unsafe fn PyStructSequence_InitType2(class: *mut Type, description: &mut Description) -> PyResult<()> {
+unsafe fn PyStructSequence_InitType2(t: &Thread, class: *mut Type, description: &mut Description) -> PyResult<()> {
     let definition = description.to_definition()?;
     // SAFETY: the caller's promise, and the API makes these two strings static.
     let class = unsafe {
@@ -58,11 +58,9 @@ unsafe fn PyStructSequence_InitType2(class: *mut Type, description: &mut Descrip
         for (offset, pointer) in [(NAME, description.name.as_ptr()), (DOC, description.doc.as_ptr()), (BASE, base)] {
             class.byte_add(offset).cast::<*const u8>().write(pointer);
         }
-        if crate::symbols::PyType_Ready(class.cast()) != 0 {
-            return Err(Raised);
-        }
         &*class
     };
+    taipan_capi::class::ready(t, class)?;
     definition.adopt(class.to_ref());
     Ok(())
 }

@@ -262,10 +262,3 @@ fn Py_PACK_VERSION(major: u32, minor: u32) -> u32 {
 fn _PyNamespace_New(t: &Thread, attributes: Option<&Dict>) -> PyResult {
     ops::call_with_dict(t, &taipan_mod_runtime::SimpleNamespace::static_type().as_value(), &[], attributes)
 }
-
-#[unsafe(no_mangle)]
-static Py_Version: c_ulong = taipan_mod_runtime::sys::HEX_VERSION as c_ulong;
-#[unsafe(no_mangle)]
-static Py_FileSystemDefaultEncoding: Global<*const c_char> = Global::new(c"utf-8".as_ptr());
-#[unsafe(no_mangle)]
-static Py_FileSystemDefaultEncodeErrors: Global<*const c_char> = Global::new(c"surrogateescape".as_ptr());

@@ -30,6 +30,7 @@ pub use calling::{unbox, unboxed};
 pub use class::activate;
 pub use convert::{Argument, Out, Outcome, bad_internal_call, null_argument, utf8};
 use convert::{entries, lasting_text};
+pub use errors::reporting::PyErr_Print;
 pub use exposure::{Exposed, Lent, as_immediate, checked_result, expose_pending_exception};
 pub use taipan_capi_macros::export;
 

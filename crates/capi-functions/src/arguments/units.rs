@@ -5,8 +5,10 @@ use crate::float::Parts;
 use crate::int::PyLong_AsLongLong;
 use crate::parameters::{SUCCESS, Success, terminated_copy};
 use crate::prelude::*;
-use crate::symbols::{self, CBuffer};
 use std::ptr;
+use taipan_capi::buffer::{CBuffer, PyBuffer_FillInfo, PyBuffer_Release, PyObject_GetBuffer};
+use taipan_capi::memory::PyMem_Free;
+use taipan_core::buffer::flags;
 
 /// Returns zero for failure. If it asks for that, it is called again without an object when a later argument fails.
 type Converter = unsafe extern "C" fn(u64, *mut c_void) -> c_int;
@@ -61,8 +63,8 @@ impl Drop for Parser<'_> {
             // SAFETY: each was filled in by its unit, and C will not use it, since parsing failed.
             unsafe {
                 match acquired {
-                    Acquired::Buffer(buffer) => symbols::PyBuffer_Release(buffer),
-                    Acquired::Memory(place) => symbols::PyMem_Free(place.replace(ptr::null_mut()).cast()),
+                    Acquired::Buffer(buffer) => PyBuffer_Release(&mut *buffer),
+                    Acquired::Memory(place) => PyMem_Free(place.replace(ptr::null_mut()).cast()),
                     Acquired::Converted(converter, place) => _ = converter(0, place),
                 }
             }
@@ -182,7 +184,7 @@ impl<'a> Parser<'a> {
             b'U' => self.instance(given, Str::static_type()),
             b's' | b'z' | b'y' => self.string(given, unit),
             b'e' => self.encoded(given),
-            b'w' if self.eat(b'*') => self.buffer(given, symbols::WRITABLE).map_err(|_| {
+            b'w' if self.eat(b'*') => self.buffer(given, flags::WRITABLE).map_err(|_| {
                 t.clear_exception();
                 mismatch("read-write bytes-like object", kind_of(given))
             }),
@@ -194,7 +196,7 @@ impl<'a> Parser<'a> {
                 None => Err(mismatch("a unicode character", kind_of(given))),
             },
             b'(' => self.sequence(given),
-            _ => self.number(taipan_capi::as_immediate(given).as_ref().unwrap_or(given), unit),
+            _ => self.number(&taipan_capi::unbox(given.borrowed()), unit),
         }
     }
 
@@ -246,11 +248,9 @@ impl<'a> Parser<'a> {
     }
 
     fn buffer(&mut self, given: &Value, request: c_int) -> Converted {
-        let place = self.places.pointer();
+        let place = self.places.pointer::<CBuffer>();
         // SAFETY: C vouches that the place is a `Py_buffer`.
-        if unsafe { symbols::PyObject_GetBuffer(given.word(), place, request) } != 0 {
-            return Err(Problem::Raised);
-        }
+        PyObject_GetBuffer(self.t, given, unsafe { &mut *place }, request)?;
         self.acquired.push(Acquired::Buffer(place));
         Ok(())
     }
@@ -275,9 +275,9 @@ impl<'a> Parser<'a> {
         };
         if self.eat(b'*') {
             let Some(bytes) = direct else { return self.buffer(given, 0) };
-            let (place, owner) = (self.places.pointer(), given.unless_none().map_or(0, Value::word));
+            let (place, owner) = (self.places.pointer::<CBuffer>(), given.unless_none().map(Value::borrowed));
             // SAFETY: C vouches that the place is a `Py_buffer`, and the owner keeps the bytes alive.
-            unsafe { symbols::PyBuffer_FillInfo(place, owner, bytes.cast(), bytes.len(), 1, 0) };
+            PyBuffer_FillInfo(t, unsafe { place.as_mut() }, owner, bytes.cast_mut().cast(), bytes.len(), 1, 0)?;
             self.acquired.push(Acquired::Buffer(place));
             return Ok(());
         }

@@ -330,7 +330,7 @@ fn PyUnicode_EncodeLocale(t: &Thread, text: &Value, errors: Option<&str>) -> PyR
 fn Py_DecodeLocale(t: &Thread, bytes: &CStr, mut len: Out<usize>) -> PyResult<*mut u32> {
     let text = Str::from_os_bytes(bytes.to_bytes());
     len.put(text.len());
-    crate::parameters::terminated_copy_in(t, crate::symbols::PyMem_RawMalloc, text.len(), text.as_text().chars())
+    crate::parameters::terminated_copy_in(t, taipan_capi::memory::PyMem_RawMalloc, text.len(), text.as_text().chars())
 }
 
 /// Returns null, without an exception, if a character has no bytes, and tells which.

@@ -13,6 +13,7 @@ mod ready;
 mod slots;
 mod spec;
 
+pub use queries::PyType_GetSlot;
 pub use ready::ready;
 
 use crate::prelude::*;
@@ -33,6 +34,9 @@ static RUNTIME: CRuntime = CRuntime {
     drop_module: module::release,
 };
 
+/// Fills in the variables in which C reads the runtime's settings.
+pub static PUBLISH_SETTINGS: taipan_core::hooks::Hook<fn(&Thread)> = taipan_core::hooks::Hook::empty();
+
 /// Fills in what C reads of every class, which must be done before C sees an object. A program that loads no extension
 /// never pays for it.
 #[inline]
@@ -50,6 +54,8 @@ fn show_all_to_c() {
         show_to_c(&class);
         pending.extend(class.subclasses().into_iter().filter(|it| it.base().is_some_and(|base| base.is(&class))));
     }
+    let t = Thread::current();
+    t.preserving_exception(|| PUBLISH_SETTINGS.get()(t));
 }
 
 fn show_to_c(class: &Type) {

@@ -19,7 +19,7 @@ fn PyType_GetFlags(class: &'static Type) -> u64 {
 }
 
 #[export]
-fn PyType_GetSlot(class: &Type, number: c_int) -> PyResult<*mut c_void> {
+pub fn PyType_GetSlot(class: &Type, number: c_int) -> PyResult<*mut c_void> {
     activate();
     let place = slots::numbered(number).ok_or_else(bad_internal_call)?;
     Ok(if place == heap::TOKEN && !class.is_heap() { 0 } else { class.get(place) } as *mut c_void)

@@ -2,7 +2,7 @@
 
 mod classes;
 mod instances;
-mod reporting;
+pub mod reporting;
 
 use crate::prelude::*;
 use exception::{BaseException, ImportError, StopIteration};

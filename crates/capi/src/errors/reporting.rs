@@ -23,7 +23,7 @@ fn PyErr_PrintEx(t: &Thread, is_recorded: c_int) {
 }
 
 #[export]
-fn PyErr_Print(t: &Thread) {
+pub fn PyErr_Print(t: &Thread) {
     PyErr_PrintEx(t, 1);
 }
 

@@ -1,0 +1,58 @@
+//! The variables in which C reads the runtime's version and settings.
+
+use crate::prelude::*;
+use std::cell::Cell;
+use taipan_core::structseq::StructSeq;
+
+#[unsafe(no_mangle)]
+static Py_Version: c_ulong = taipan_mod_runtime::sys::HEX_VERSION as c_ulong;
+#[unsafe(no_mangle)]
+static Py_FileSystemDefaultEncoding: Global<*const c_char> = Global::new(c"utf-8".as_ptr());
+#[unsafe(no_mangle)]
+static Py_FileSystemDefaultEncodeErrors: Global<*const c_char> = Global::new(c"surrogateescape".as_ptr());
+#[unsafe(no_mangle)]
+static Py_HasFileSystemDefaultEncoding: c_int = 1;
+
+macro_rules! flags {
+    ($($name:ident $field:literal,)*) => {
+        $(
+            #[unsafe(no_mangle)]
+            static $name: Global<Cell<c_int>> = Global::new(Cell::new(0));
+        )*
+
+        #[hook(taipan_capi::class::PUBLISH_SETTINGS)]
+        fn copy_flags(t: &Thread) {
+            let Some(flags) = t.interpreter().sys_attribute(intern!("flags")) else { return };
+            // Only the original is read, so that no Python runs.
+            if StructSeq::of(t, flags.class()).is_ok() {
+                let read = |field| ops::get_attribute(t, &flags, field).and_then(|it| number::to_i32(t, &it));
+                $($name.set(read(intern!($field)).unwrap_or_default());)*
+            }
+            t.clear_exception();
+        }
+    };
+}
+
+flags! {
+    Py_BytesWarningFlag "bytes_warning",
+    Py_DebugFlag "debug",
+    Py_DontWriteBytecodeFlag "dont_write_bytecode",
+    Py_HashRandomizationFlag "hash_randomization",
+    Py_IgnoreEnvironmentFlag "ignore_environment",
+    Py_InspectFlag "inspect",
+    Py_InteractiveFlag "interactive",
+    Py_IsolatedFlag "isolated",
+    Py_NoSiteFlag "no_site",
+    Py_NoUserSiteDirectory "no_user_site",
+    Py_OptimizeFlag "optimize",
+    Py_QuietFlag "quiet",
+    Py_UTF8Mode "utf8_mode",
+    Py_VerboseFlag "verbose",
+}
+
+/// `getenv`, unless the environment is to be ignored.
+#[export]
+fn Py_GETENV(name: &CStr) -> *mut c_char {
+    // SAFETY: the name is terminated.
+    if Py_IgnoreEnvironmentFlag.get() != 0 { std::ptr::null_mut() } else { unsafe { libc::getenv(name.as_ptr()) } }
+}
