@@ -191,9 +191,6 @@ impl Context {
     }
 
     pub fn divmod(&mut self, a: &Decimal, b: &Decimal) -> (Decimal, Decimal) {
-        if a.is_finite() && b.is_infinite() {
-            return (self.divide_int(a, b), a.clone());
-        }
         if let Some(remainder) = self.special_remainder(a, b) {
             return (self.divide_int(a, b), remainder);
         }

@@ -19,16 +19,20 @@ pub struct Format {
 impl Format {
     /// `capitals` decides the case of the exponent where the spec names no type.
     pub fn parse(text: Text<'_>, capitals: bool) -> Option<Self> {
-        let spec = Spec::parse(text, if capitals { b'G' } else { b'g' }, Align::Right).ok()?;
+        // Unlike a float, a decimal can have its fraction grouped in a locale's style.
+        let is_local = text.has_at(text.len().wrapping_sub(1), b'n');
+        let (text, default) =
+            if is_local { (text.slice(..text.len() - 1), 0) } else { (text, b"gG"[usize::from(capitals)]) };
+        let mut spec = Spec::parse(text, default, Align::Right).ok()?;
+        if is_local {
+            spec.kind = (spec.kind == 0 && spec.grouping.is_none()).then_some(b'n'.into())?;
+        }
         let kind = u8::try_from(spec.kind).ok().filter(|kind| b"eEfFgGnN%".contains(kind))?;
         let is_among = |at: usize, set: &[u8]| set.iter().any(|&it| text.has_at(at, it));
         let flags_start = (0..2).rev().find(|&at| is_among(at, b"<>=^")).map_or(0, |at| at + 1);
         let width_start = (flags_start..).find(|&at| !is_among(at, b"+- z#"))?;
         let zero_padded = text.has_at(width_start, b'0');
-        let has_width = is_among(width_start + 1, b"0123456789");
-        if (zero_padded && (flags_start > 0 || !has_width))
-            || spec.width.max(spec.precision.unwrap_or(0)) > MAX_PRECISION as usize
-        {
+        if (zero_padded && flags_start > 0) || spec.width.max(spec.precision.unwrap_or(0)) > MAX_PRECISION as usize {
             return None;
         }
         let style = if kind.eq_ignore_ascii_case(&b'n') { b'g' } else { kind.to_ascii_lowercase() };

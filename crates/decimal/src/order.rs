@@ -136,7 +136,7 @@ impl Context {
         };
         if result.is_infinite() {
             self.status |= OVERFLOW | INEXACT | ROUNDED;
-        } else if !self.is_normal(&result) {
+        } else if !self.is_normal(&result) && self.precision > 1 {
             self.status |= UNDERFLOW | SUBNORMAL | INEXACT | ROUNDED | if result.is_zero() { CLAMPED } else { 0 };
         }
         result

@@ -11,11 +11,14 @@ use taipan_numeric::big;
 /// From `10**HUGE` on, the exponential of a number is beyond every context's limits.
 const HUGE: i64 = 19;
 
-/// How many zeros at most follow the point in the logarithm of a positive number other than 1.
-fn zeros_in_logarithm(value: &Decimal) -> i64 {
+/// A power of ten that the magnitude of `log10(value)` is about as large as, or larger, for a value other than 1.
+fn least_scale_of_logarithm(value: &Decimal) -> i64 {
+    let distance = || { Context::WIDEST }.subtract(value, &Decimal::ONE).adjusted();
     match value.adjusted() {
-        -1 | 0 => (1 - { Context::WIDEST }.subtract(value, &Decimal::ONE).adjusted()).max(1),
-        _ => 1,
+        0 => distance() - 2,
+        -1 => distance(),
+        tens @ 1.. => Decimal::from(tens).adjusted(),
+        tens => Decimal::from(tens + 1).adjusted(),
     }
 }
 
@@ -74,7 +77,7 @@ impl Context {
         if base_ten && a.coefficient.is_one() {
             return self.rounding_by(Rounding::HalfEven, |this| this.fit(a.exponent.into()));
         }
-        let zeros = zeros_in_logarithm(&a);
+        let zeros = 1 - least_scale_of_logarithm(&a).min(0);
         self.round_irrational(|places| {
             let bits = fixed_point::bits_for(places + zeros);
             let mut logarithm = fixed_point::ln_of_decimal(&a, bits);
@@ -129,7 +132,9 @@ impl Context {
         if a.is_zero() || a.is_infinite() || b.is_infinite() {
             return if grows { Decimal::infinity(negative) } else { Decimal::zero(negative, 0) };
         }
-        if b.adjusted() - zeros_in_logarithm(&base) >= HUGE {
+        // The result's exponent is `b * log10(base)`, which may have more digits than any that is allowed.
+        let limit = if grows { self.emax + 1 } else { self.etiny() };
+        if b.adjusted() + least_scale_of_logarithm(&base) > Decimal::from(limit).digits() {
             return self.out_of_range(negative, grows);
         }
         let magnitude = if whole { self.whole_power(&base, b) } else { self.real_power(&base, b) };
@@ -145,7 +150,7 @@ impl Context {
         }
     }
 
-    /// Multiplies with the extra digits that the specification's test cases assume. `None` is out of range.
+    /// Multiplies with the extra digits that the specification's test cases assume. `None` is an overflow.
     fn whole_power(&mut self, base: &Decimal, exponent: &Decimal) -> Option<Decimal> {
         let count = exponent.with_sign(false).to_integer(Rounding::Down)?;
         let precision = self.precision + exponent.adjusted() + if exponent.negative { 4 } else { 3 };
@@ -162,7 +167,7 @@ impl Context {
             }
         }
         self.status |= work.status;
-        (result.is_finite() && !result.is_zero()).then_some(result)
+        result.is_finite().then_some(result)
     }
 
     /// `e**(exponent * ln(base))`, rounded so far past the precision that an exact power comes out exact.

@@ -50,6 +50,9 @@ impl Settings {
 
 /// The precision, rounding and exponent limits of decimal arithmetic, the signals that raise an exception, and the
 /// flags that record which signals have occurred.
+///
+/// >>> print(Context(prec=3, rounding=ROUND_DOWN).divide(2, 3))
+/// 0.666
 #[class("decimal.Context", subclassable)]
 pub struct Context {
     header: Header,
@@ -107,7 +110,7 @@ impl Context {
 
     fn assign_signals(&self, t: &Thread, which: usize, value: &Value) -> PyResult<()> {
         self.sets.0[which].set(match value.downcast::<SignalDict>() {
-            Some(view) => view.bits(t)?.get(),
+            Some(view) => view.status(t)?,
             None => signals::from_dict(t, value)?,
         });
         Ok(())

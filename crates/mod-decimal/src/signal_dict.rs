@@ -2,7 +2,7 @@
 
 use crate::{State, signals};
 use std::cell::Cell;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use taipan_core::import;
 use taipan_core::prelude::*;
 use taipan_decimal::status::Status;
@@ -10,8 +10,7 @@ use taipan_decimal::status::Status;
 pub const FLAGS: usize = 0;
 pub const TRAPS: usize = 1;
 
-/// A context's flags and traps, which its mappings share and may outlive.
-#[derive(Clone)]
+/// A context's flags and traps, which its mappings see for as long as it lives.
 pub struct SignalSets(pub Rc<[Cell<Status>; 2]>);
 
 impl Trace for SignalSets {
@@ -21,26 +20,34 @@ impl Trace for SignalSets {
 #[class("decimal.SignalDictMixin", subclassable, unhashable)]
 pub struct SignalDict {
     header: Header,
-    /// With `FLAGS` or `TRAPS`. `None` in an instance that no context made.
-    source: Option<(SignalSets, usize)>,
+    source: Source,
+}
+
+/// The sets, and `FLAGS` or `TRAPS`.
+#[derive(Default)]
+struct Source(Weak<[Cell<Status>; 2]>, usize);
+
+impl Trace for Source {
+    const HOLDS_REFERENCES: bool = false;
 }
 
 impl SignalDict {
     pub fn view(t: &Thread, sets: &SignalSets, which: usize) -> PyResult {
-        Ok(Self { header: Header::new(), source: Some((sets.clone(), which)) }
+        Ok(Self { header: Header::new(), source: Source(Rc::downgrade(&sets.0), which) }
             .allocate_as(&State::get(t)?.signal_dict)
             .into())
     }
 
-    pub fn bits(&self, t: &Thread) -> PyResult<&Cell<Status>> {
-        self.source
-            .as_ref()
-            .map(|(sets, which)| &sets.0[*which])
-            .ok_or_else(|| error!(t, ValueError, "invalid signal dict"))
+    fn sets(&self, t: &Thread) -> PyResult<Rc<[Cell<Status>; 2]>> {
+        self.source.0.upgrade().ok_or_else(|| error!(t, ValueError, "invalid signal dict"))
+    }
+
+    pub fn status(&self, t: &Thread) -> PyResult<Status> {
+        Ok(self.sets(t)?[self.source.1].get())
     }
 
     fn entries(&self, t: &Thread) -> PyResult<impl Iterator<Item = (&'static Type, bool)>> {
-        let status = self.bits(t)?.get();
+        let status = self.status(t)?;
         Ok(signals::signals(t)?.iter().map(move |(bits, class)| (&**class, bits & status != 0)))
     }
 }
@@ -57,12 +64,12 @@ pub fn make_class(t: &Thread) -> PyResult<Ref<Type>> {
 
 #[slot(SignalDict, new)]
 fn new(class: &Type, _args: Args) -> Ref<SignalDict> {
-    SignalDict { header: Header::new(), source: None }.allocate_as(class)
+    SignalDict { header: Header::new(), source: Source::default() }.allocate_as(class)
 }
 
 #[slot(SignalDict, length)]
 fn length(t: &Thread, this: &SignalDict) -> PyResult<usize> {
-    this.bits(t).map(|_| signals::SIGNAL_COUNT)
+    this.status(t).map(|_| signals::SIGNAL_COUNT)
 }
 
 #[slot(SignalDict, iter)]
@@ -72,15 +79,15 @@ fn iter(t: &Thread, this: &SignalDict) -> PyResult {
 
 #[slot(SignalDict, get_item)]
 fn get_item(t: &Thread, this: &SignalDict, key: &Value) -> PyResult {
-    Ok((this.bits(t)?.get() & signals::from_class(t, key)? != 0).into())
+    Ok((this.status(t)? & signals::from_class(t, key)? != 0).into())
 }
 
 #[slot(SignalDict, set_item)]
 fn set_item(t: &Thread, this: &SignalDict, key: &Value, value: Option<&Value>) -> PyResult<()> {
-    let status = this.bits(t)?;
+    let sets = this.sets(t)?;
     let Some(value) = value else { raise!(t, ValueError, "signal keys cannot be deleted") };
     let (bits, is_set) = (signals::from_class(t, key)?, ops::truth(t, value)?);
-    status.update(|status| if is_set { status | bits } else { status & !bits });
+    sets[this.source.1].update(|status| if is_set { status | bits } else { status & !bits });
     Ok(())
 }
 
@@ -94,10 +101,10 @@ fn repr(t: &Thread, this: &SignalDict) -> PyResult<String> {
 
 #[slot(SignalDict, compare)]
 fn compare(t: &Thread, this: &SignalDict, other: &Value, op: Comparison) -> PyResult {
-    let own = this.bits(t)?.get();
+    let own = this.status(t)?;
     let others = match other.downcast::<SignalDict>() {
         _ if !op.is_equality() => None,
-        Some(other) => Some(other.bits(t)?.get()),
+        Some(other) => Some(other.status(t)?),
         None if other.is_instance::<Dict>() => t.catch::<exception::KeyError, _>(signals::from_dict(t, other))?,
         None => None,
     };
