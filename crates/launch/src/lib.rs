@@ -13,6 +13,7 @@ mod prompt;
 mod shutdown;
 mod startup;
 mod streams;
+mod subinterpreters;
 
 use std::io::Write;
 
@@ -54,12 +55,13 @@ fn run() -> Result<u8, Refusal> {
     let paths = paths::Paths::find(&config)?;
     taipan_text::hash::set_key(config.hash_key()?);
     let t = taipan_core::initialize();
-    if startup::start(t, &config, &paths).is_err() {
+    let (config, paths) = subinterpreters::keep_settings(config, paths);
+    if startup::start(t, config, paths).is_err() {
         complain(paths.to_string());
         display::display(t, &t.take_exception());
         return Err(Refusal::Fatal("the interpreter could not start".into()));
     }
-    let ending = program::run(t, &config);
+    let ending = program::run(t, config);
     let flushed = shutdown::finalize(t);
     Ok(match ending {
         Ending::Interrupted => die_of_interrupt(),

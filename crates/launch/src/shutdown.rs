@@ -9,7 +9,7 @@ use taipan_core::weakref::WeakRef;
 use taipan_core::{gc, import};
 use taipan_mod_runtime::atexit;
 
-use crate::streams;
+use crate::{streams, subinterpreters};
 
 /// Where a program's own objects tend to be kept alive.
 const SYS_HIDING_PLACES: &[&str] = &[
@@ -27,7 +27,7 @@ const SYS_HIDING_PLACES: &[&str] = &[
     "__interactivehook__",
 ];
 
-static ORIGINAL_BUILTINS: Global<Field<Option<Ref<Dict>>>> = Global::new(Field::empty());
+static ORIGINAL_BUILTINS: PerInterpreter<Field<Option<Ref<Dict>>>> = PerInterpreter::new(Field::empty);
 
 pub fn remember_builtins(builtins: &Dict) {
     ORIGINAL_BUILTINS.set(Some(builtins.copy()));
@@ -41,8 +41,11 @@ pub fn finalize(t: &Thread) -> bool {
         exception::write_unraisable(t, Some("Exception ignored on threading shutdown"), None);
     }
     atexit::run(t);
+    if t.interpreter().is_main() {
+        subinterpreters::destroy_remaining(t);
+        gil::exclude_other_threads(t);
+    }
     t.interpreter().finalizing.set(true);
-    gil::exclude_other_threads(t);
     let flushed = flush_streams(t);
 
     let modules = release_modules(t);

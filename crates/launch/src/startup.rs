@@ -41,7 +41,9 @@ pub fn start(t: &Thread, config: &Config, paths: &Paths) -> PyResult<()> {
     import::import(t, "encodings")?;
     import::import(t, "_signal")?;
     streams::open(t, &sys, config)?;
-    start_diagnostics(t, config)?;
+    if t.interpreter().is_main() {
+        start_diagnostics(t, config)?;
+    }
 
     let main = import::add_module(t, intern!("__main__"))?;
     main.add("__loader__", ops::get_attribute(t, &import::importlib(t)?, intern!("BuiltinImporter"))?);

@@ -61,6 +61,9 @@ fn fork_exec(
     if !hook.is_none() && t.interpreter().finalizing.get() {
         raise!(t, PythonFinalizationError, "preexec_fn not supported at interpreter shutdown");
     }
+    if !hook.is_none() && !t.interpreter().is_main() {
+        raise!(t, RuntimeError, "preexec_fn not supported within subinterpreters");
+    }
     if close_others && error_pipe < 3 {
         raise!(t, ValueError, "errpipe_write must be >= 3");
     }

@@ -21,7 +21,7 @@ pub struct Renaming {
     prefix: &'static str,
 }
 
-static REGISTRY: Global<OnceCell<Registry>> = Global::new(OnceCell::new());
+static REGISTRY: PerInterpreter<OnceCell<Registry>> = PerInterpreter::new(OnceCell::new);
 
 pub fn get() -> &'static Registry {
     REGISTRY.get().expect("importing the module fills the registry")

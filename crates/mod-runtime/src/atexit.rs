@@ -13,7 +13,7 @@ struct Callback {
     keywords: Ref<Dict>,
 }
 
-static CALLBACKS: Global<RefCell<Vec<Rc<Callback>>>> = Global::new(RefCell::new(Vec::new()));
+static CALLBACKS: PerInterpreter<RefCell<Vec<Rc<Callback>>>> = PerInterpreter::new(RefCell::default);
 
 /// Arrange for func(*args, **kwargs) to be called at exit, and return func.
 #[function(ATEXIT, "register(func, /, *args, **kwargs)")]

@@ -12,7 +12,7 @@ use taipan_core::str::Literal;
 /// A setting, as it was last seen in the `warnings` module.
 pub struct Setting<T: Object> {
     name: Literal,
-    last_seen: Field<Option<Ref<T>>>,
+    last_seen: PerInterpreter<Field<Option<Ref<T>>>>,
     initial: fn() -> Ref<T>,
 }
 
@@ -22,11 +22,11 @@ pub static DEFAULT_ACTION: Global<Setting<Str>> = Setting::new("defaultaction", 
 /// Registries that were filled under another version of the filters are void.
 pub static VERSION: Global<Cell<i64>> = Global::new(Cell::new(0));
 /// The context variable through which `catch_warnings` can give each task filters of its own.
-pub static CONTEXT: Global<Field<Option<Value>>> = Global::new(Field::empty());
+pub static CONTEXT: PerInterpreter<Field<Option<Value>>> = PerInterpreter::new(Field::empty);
 
 impl<T: Object> Setting<T> {
     const fn new(name: &'static str, initial: fn() -> Ref<T>) -> Global<Self> {
-        Global::new(Self { name: Literal::new(name), last_seen: Field::empty(), initial })
+        Global::new(Self { name: Literal::new(name), last_seen: PerInterpreter::new(Field::empty), initial })
     }
 
     pub fn get(&self) -> Ref<T> {

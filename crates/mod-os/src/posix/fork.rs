@@ -11,10 +11,10 @@ use taipan_os::{Fd, fd, terminal};
 use super::POSIX;
 use crate::call::OrRaise;
 
-type Hooks = Global<RefCell<Vec<Value>>>;
-static BEFORE: Hooks = Global::new(RefCell::new(Vec::new()));
-static IN_CHILD: Hooks = Global::new(RefCell::new(Vec::new()));
-static IN_PARENT: Hooks = Global::new(RefCell::new(Vec::new()));
+type Hooks = PerInterpreter<RefCell<Vec<Value>>>;
+static BEFORE: Hooks = PerInterpreter::new(RefCell::default);
+static IN_CHILD: Hooks = PerInterpreter::new(RefCell::default);
+static IN_PARENT: Hooks = PerInterpreter::new(RefCell::default);
 
 /// Has functions called around each fork: those for before it last first, the others in the order given.
 #[function(POSIX, "register_at_fork(*, before=?, after_in_child=?, after_in_parent=?)")]
@@ -67,6 +67,9 @@ pub fn fork_with_hooks(t: &Thread) -> PyResult<Pid> {
     if t.interpreter().finalizing.get() {
         raise!(t, PythonFinalizationError, "can't fork at interpreter shutdown");
     }
+    if t.interpreter().forbids.fork {
+        raise!(t, RuntimeError, "fork not supported for isolated subinterpreters");
+    }
     before_fork(t)?;
     let outcome = process::fork();
     after_fork(t, outcome == Ok(0))?;
@@ -75,9 +78,9 @@ pub fn fork_with_hooks(t: &Thread) -> PyResult<Pid> {
 
 fn fork_and_warn(t: &Thread, function: &str) -> PyResult<Pid> {
     let mut threads = 0;
-    t.interpreter().for_each_thread(|_| threads += 1);
+    taipan_core::thread::for_each(|other| threads += usize::from(other.id.get() != t.id.get()));
     let pid = fork_with_hooks(t)?;
-    if pid != 0 && threads > 1 {
+    if pid != 0 && threads > 0 {
         let message = format!(
             "This process (pid={}) is multi-threaded, use of {function}() may lead to deadlocks in the child.",
             process::getpid()

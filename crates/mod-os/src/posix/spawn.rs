@@ -63,6 +63,7 @@ fn environment_array(t: &Thread, environment: &Value) -> PyResult<StringArray> {
 /// Replaces this process with a program.
 #[function(POSIX, "execv(path, argv, /)")]
 fn execv(t: &Thread, path: Path, arguments: &Value) -> PyResult<()> {
+    require_exec(t)?;
     audit!(t, "os.exec", &path.object, arguments, ())?;
     Err(process::exec(path.file(), &argument_array(t, "execv() arg 2", arguments)?, None)).or_raise(t)
 }
@@ -70,6 +71,7 @@ fn execv(t: &Thread, path: Path, arguments: &Value) -> PyResult<()> {
 /// Replaces this process with a program, in a new environment.
 #[function(POSIX, "execve(path, argv, env)")]
 fn execve(t: &Thread, path: PathOrFd, arguments: &Value, environment: &Value) -> PyResult<()> {
+    require_exec(t)?;
     audit!(t, "os.exec", &path.object, arguments, environment)?;
     let arguments = argument_array(t, "execve: argv", arguments)?;
     if !ops::is_mapping(environment) {
@@ -152,4 +154,11 @@ spawners! {
     /// Starts a program that is looked for in PATH, and returns its process id.
     posix_spawnp "posix_spawnp(path, argv, env, /, *, file_actions=(), setpgroup=None, resetids=False, setsid=False, \
         setsigmask=(), setsigdef=(), scheduler=None)" search: true;
+}
+
+fn require_exec(t: &Thread) -> PyResult<()> {
+    if t.interpreter().forbids.exec {
+        raise!(t, RuntimeError, "exec not supported for isolated subinterpreters");
+    }
+    Ok(())
 }

@@ -26,7 +26,7 @@ struct HostError;
 #[class("socket.gaierror", base = exception::OSError, subclassable)]
 struct AddressError;
 
-static DEFAULT_TIMEOUT: Global<Cell<Option<Duration>>> = Global::new(Cell::new(None));
+static DEFAULT_TIMEOUT: PerInterpreter<Cell<Option<Duration>>> = PerInterpreter::new(Cell::default);
 
 #[module_init(SOCKET)]
 fn initialize(_: &Thread, module: &Module) -> PyResult<()> {

@@ -57,17 +57,17 @@ impl Status {
 
 struct Entry {
     status: Arc<Status>,
-    /// Shutdown waits for it.
-    awaited: bool,
+    /// The interpreter whose shutdown waits for it, if any.
+    awaited_by: Option<i64>,
 }
 
 /// The threads that have a handle and have not finished, by the address of their status.
 static LIVING: Global<RefCell<BTreeMap<usize, Entry>>> = Global::new(RefCell::new(BTreeMap::new()));
 /// How many threads started here are running Python.
-static COUNT: Global<Cell<usize>> = Global::new(Cell::new(0));
+static COUNT: PerInterpreter<Cell<usize>> = PerInterpreter::new(Cell::default);
 
-fn register(status: &Arc<Status>, awaited: bool) {
-    LIVING.borrow_mut().insert(Arc::as_ptr(status) as usize, Entry { status: status.clone(), awaited });
+fn register(status: &Arc<Status>, awaited_by: Option<i64>) {
+    LIVING.borrow_mut().insert(Arc::as_ptr(status) as usize, Entry { status: status.clone(), awaited_by });
 }
 
 fn unregister(status: &Arc<Status>) {
@@ -136,6 +136,9 @@ impl Handle {
         if t.interpreter().finalizing.get() {
             raise!(t, PythonFinalizationError, "can't create new thread at interpreter shutdown");
         }
+        if t.interpreter().forbids.threads {
+            raise!(t, RuntimeError, "thread is not supported for isolated subinterpreters");
+        }
         let (inside, outside) = (self.status.clone(), self.status.clone());
         let start = ThreadStart::new(t, move |t| {
             COUNT.update(|count| count + 1);
@@ -160,7 +163,7 @@ impl Handle {
         // The new thread cannot look at any of this before it has the GIL.
         let ident = thread::spawn(stack_size, body).map_err(|_| error!(t, RuntimeError, "can't start new thread"))?;
         self.status.ident.store(ident, SeqCst);
-        register(&self.status, awaited);
+        register(&self.status, awaited.then_some(t.interpreter().id));
         Ok(())
     }
 }
@@ -208,7 +211,7 @@ fn make_handle(t: &Thread, ident: &Value) -> PyResult<Ref<Handle>> {
         raise!(t, TypeError, "ident must be an integer");
     }
     let handle = Handle::new(Bits::new(t, ident)?.0);
-    register(&handle.status, false);
+    register(&handle.status, None);
     Ok(handle)
 }
 
@@ -250,7 +253,7 @@ fn count() -> usize {
 /// Waits for all other threads that are not daemons.
 #[function(THREAD, "_shutdown()")]
 fn shutdown(t: &Thread) {
-    while let Some(status) = find(|entry, ident| entry.awaited && ident != t.id.get()) {
+    while let Some(status) = find(|entry, ident| entry.awaited_by == Some(t.interpreter().id) && ident != t.id.get()) {
         if status.join(t, None).is_err() {
             return exception::write_unraisable(
                 t,

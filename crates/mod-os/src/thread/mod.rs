@@ -29,7 +29,7 @@ static HOOK_ARGUMENTS: StructSeq = StructSeq::new(
 );
 
 /// Zero while the program has not chosen one.
-static STACK_SIZE: Global<Cell<usize>> = Global::new(Cell::new(0));
+static STACK_SIZE: PerInterpreter<Cell<usize>> = PerInterpreter::new(Cell::default);
 static MAIN_IDENT: Global<Cell<u64>> = Global::new(Cell::new(0));
 
 #[module_init(THREAD)]
@@ -66,11 +66,15 @@ fn main_ident() -> u64 {
     MAIN_IDENT.get()
 }
 
-/// There is only the main interpreter, and it allows daemon threads.
 #[function(THREAD, "_is_main_interpreter()")]
+fn is_main_interpreter(t: &Thread) -> bool {
+    t.interpreter().is_main()
+}
+
+/// Whether this interpreter may start daemon threads.
 #[function(THREAD, "daemon_threads_allowed()")]
-fn is_main_interpreter() -> bool {
-    true
+fn daemon_threads_allowed(t: &Thread) -> bool {
+    !t.interpreter().forbids.daemon_threads
 }
 
 /// Ends this thread, by raising SystemExit.

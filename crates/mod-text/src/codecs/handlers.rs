@@ -13,7 +13,7 @@ use taipan_text::codec::{Handler, Replacement};
 static STANDARD: ModuleDef = ModuleDef { name: "builtins", doc: "" };
 
 fn registry(t: &Thread) -> PyResult<&'static Dict> {
-    static HANDLERS: Global<OnceCell<Ref<Dict>>> = Global::new(OnceCell::new());
+    static HANDLERS: PerInterpreter<OnceCell<Ref<Dict>>> = PerInterpreter::new(OnceCell::new);
     if let Some(handlers) = HANDLERS.get() {
         return Ok(handlers);
     }

@@ -2,7 +2,7 @@
 
 use super::CODECS;
 use super::builtin::Codec;
-use std::cell::{Cell, LazyCell};
+use std::cell::Cell;
 use taipan_core::buffer::MemoryView;
 use taipan_core::import;
 use taipan_core::prelude::*;
@@ -16,11 +16,8 @@ struct Registry {
     is_primed: Cell<bool>,
 }
 
-static REGISTRY: Global<LazyCell<Registry>> = Global::new(LazyCell::new(|| Registry {
-    search_functions: List::new(),
-    found: Dict::new(),
-    is_primed: Cell::new(false),
-}));
+static REGISTRY: PerInterpreter<Registry> =
+    PerInterpreter::new(|| Registry { search_functions: List::new(), found: Dict::new(), is_primed: Cell::new(false) });
 
 fn prime(t: &Thread) -> PyResult<()> {
     if !REGISTRY.is_primed.get() {

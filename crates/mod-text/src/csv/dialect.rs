@@ -2,7 +2,6 @@
 
 use super::syntax::{Quoting, SPACE, Syntax, is_line_break};
 use super::{CSV, csv_error};
-use std::cell::LazyCell;
 use taipan_core::prelude::*;
 use taipan_text::search;
 
@@ -16,7 +15,7 @@ pub struct Dialect {
 }
 
 pub fn registry() -> &'static Dict {
-    static DIALECTS: Global<LazyCell<Ref<Dict>>> = Global::new(LazyCell::new(Dict::new));
+    static DIALECTS: PerInterpreter<Ref<Dict>> = PerInterpreter::new(Dict::new);
     &DIALECTS
 }
 

@@ -18,7 +18,7 @@ native_module!(CSV, "_csv", "Reading and writing comma-separated values. Use it 
 #[class("_csv.Error", base = exception::Exception, subclassable)]
 struct Error;
 
-static FIELD_LIMIT: Global<Cell<isize>> = Global::new(Cell::new(128 * 1024));
+static FIELD_LIMIT: PerInterpreter<Cell<isize>> = PerInterpreter::new(|| Cell::new(128 * 1024));
 
 #[module_init(CSV)]
 fn init(_t: &Thread, module: &Module) -> PyResult<()> {

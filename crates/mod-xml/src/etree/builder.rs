@@ -6,8 +6,8 @@ use crate::decode;
 use std::cell::{Cell, RefCell};
 use taipan_core::prelude::*;
 
-static DEFAULT_COMMENT_FACTORY: Global<Field<Option<Value>>> = Global::new(Field::empty());
-static DEFAULT_INSTRUCTION_FACTORY: Global<Field<Option<Value>>> = Global::new(Field::empty());
+static DEFAULT_COMMENT_FACTORY: PerInterpreter<Field<Option<Value>>> = PerInterpreter::new(Field::empty);
+static DEFAULT_INSTRUCTION_FACTORY: PerInterpreter<Field<Option<Value>>> = PerInterpreter::new(Field::empty);
 
 /// Builds a tree of elements from a sequence of calls to start, data and end.
 #[class("xml.etree.ElementTree.TreeBuilder", subclassable)]
