@@ -3,7 +3,7 @@
 //! The members of the open containers wait on one stack, so that each container is made once, at its final size.
 
 use crate::string::Unquoter;
-use crate::{attributes, first_argument, keys};
+use crate::{attributes, first_argument};
 use taipan_core::prelude::*;
 use taipan_core::{Float, Int};
 use taipan_numeric::parse;
@@ -202,7 +202,7 @@ impl<U: Unit> Parser<'_, U> {
         }
         let key;
         (key, self.at) = match self.source.verbatim(self.at + 1) {
-            Some((text, end)) => (keys::key(text), end),
+            Some((text, end)) => (Str::recurring(text), end),
             None => self.source.unescape(self.at + 1).map(|(key, end)| (key.intern(), end))?,
         };
         if self.next_token() != b':' {

@@ -3,7 +3,6 @@
 
 mod decode;
 mod encode;
-mod keys;
 mod string;
 
 use taipan_core::import;

@@ -165,12 +165,18 @@ fn memo(this: &Pickler) -> Ref<MemoProxy> {
 fn set_memo(t: &Thread, this: &Pickler, source: Option<&Value>) -> PyResult<()> {
     let source = source.ok_or_else(|| error!(t, TypeError, "attribute deletion is not supported"))?;
     let entry = |(_, pair): (Value, Value)| match pair.downcast::<Tuple>().map(Tuple::as_slice) {
-        Some([number, object]) => Ok((object.word(), (number::to_isize(t, number)? as usize, object.clone()))),
+        Some([number, object]) => Ok((number::to_isize(t, number)? as usize, object.clone())),
         _ => Err(error!(t, TypeError, "'memo' values must be 2-item tuples")),
     };
     let memo = match (source.downcast::<MemoProxy>(), source.downcast::<Dict>()) {
         (Some(proxy), _) => proxy.pickler.memo.borrow().clone(),
-        (_, Some(dict)) => Memo(dict.entries().map(entry).collect::<PyResult<_>>()?),
+        (_, Some(dict)) => {
+            let mut memo = Memo::default();
+            dict.entries()
+                .map(entry)
+                .try_for_each(|entry| entry.and_then(|(number, object)| memo.list(t, number, object)))?;
+            memo
+        }
         _ => raise!(
             t,
             TypeError,
@@ -192,8 +198,7 @@ fn clear(this: &MemoProxy) {
 #[method(MemoProxy, "copy(self, /)")]
 fn copy(t: &Thread, this: &MemoProxy) -> PyResult<Ref<Dict>> {
     let (memo, copy) = (this.pickler.memo.borrow().clone(), Dict::new());
-    memo.0
-        .into_values()
+    memo.into_entries()
         .try_for_each(|entry| copy.set(t, taipan_core::instance::reveal_identity(&entry.1).into(), entry.into()))?;
     Ok(copy)
 }

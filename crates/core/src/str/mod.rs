@@ -8,6 +8,7 @@ mod build;
 pub mod codec;
 mod intern;
 pub mod iterator;
+mod recurring;
 mod statics;
 
 pub use build::Fits;

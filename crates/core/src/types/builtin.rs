@@ -67,7 +67,7 @@ fn declared_slots(class: &Type) -> impl Iterator<Item = &'static SlotDef> {
 impl Type {
     /// The parameters that a built-in class's constructor binds.
     pub fn text_signature(&self) -> Option<&'static str> {
-        let is_telling = |text: &&str| !text.is_empty() && !text.starts_with("(*args, **kw");
+        let is_telling = |text: &&str| !text.is_empty() && !text.starts_with("(*args");
         let of = |id| declared_slots(self).filter(|it| it.slot.id() == id).map(|it| it.text_signature).find(is_telling);
         [SlotId::construct, SlotId::init, SlotId::new].into_iter().find_map(of)
     }

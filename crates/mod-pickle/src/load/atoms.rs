@@ -8,6 +8,11 @@ use taipan_core::import;
 use taipan_core::prelude::*;
 use taipan_numeric::big;
 
+#[inline(always)]
+fn decode(t: &Thread, utf8: &[u8]) -> PyResult {
+    Ok(Str::from_ascii_bytes(utf8).map_or_else(|| Str::decode(t, utf8, "utf-8", "surrogatepass"), Ok)?.into())
+}
+
 impl Loader<'_> {
     /// A line that is not empty.
     pub(super) fn word(&mut self) -> PyResult<&[u8]> {
@@ -69,10 +74,17 @@ impl Loader<'_> {
     #[inline(always)]
     pub(super) fn text<const N: usize>(&mut self) -> PyResult {
         let count = self.count::<N>("BINUNICODE")?;
-        let bytes = self.input.take(self.t, count)?;
-        Ok(Str::from_ascii_bytes(bytes)
-            .map_or_else(|| Str::decode(self.t, bytes, "utf-8", "surrogatepass"), Ok)?
-            .into())
+        decode(self.t, self.input.take(self.t, count)?)
+    }
+
+    #[inline(always)]
+    pub(super) fn short_text(&mut self) -> PyResult {
+        let [count] = self.input.array(self.t)?;
+        let bytes = self.input.take(self.t, count.into())?;
+        if self.stack.expects_common_key() && bytes.is_ascii() {
+            return Ok(Str::recurring(Text::Latin1(bytes)).into());
+        }
+        decode(self.t, bytes)
     }
 
     pub(super) fn bytes<const N: usize>(&mut self) -> PyResult {
@@ -101,11 +113,10 @@ impl Loader<'_> {
     }
 
     fn python2_string(&self, bytes: Value) -> PyResult {
-        match self.settings.encoding.as_str() {
-            "bytes" => Ok(bytes),
-            encoding => {
-                Ok(Str::decode(self.t, Buffer::readable(self.t, &bytes)?.as_slice(), encoding, &self.settings.errors)?
-                    .into())
+        match self.settings.codec() {
+            ("bytes", _) => Ok(bytes),
+            (encoding, errors) => {
+                Ok(Str::decode(self.t, Buffer::readable(self.t, &bytes)?.as_slice(), encoding, errors)?.into())
             }
         }
     }

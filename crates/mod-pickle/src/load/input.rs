@@ -67,6 +67,16 @@ impl Input {
         Ok(self.chunk.as_slice()[self.position - 1])
     }
 
+    /// Steps over `opcode` if it is next, and at hand.
+    #[inline(always)]
+    pub fn skip(&mut self, opcode: u8) -> bool {
+        if self.position < self.limit && self.chunk.as_slice()[self.position] == opcode {
+            self.position += 1;
+            return true;
+        }
+        false
+    }
+
     #[inline(always)]
     pub fn take(&mut self, t: &Thread, count: usize) -> PyResult<&[u8]> {
         if count > self.limit - self.position && !self.fetch(t, count)? {

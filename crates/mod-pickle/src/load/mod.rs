@@ -17,12 +17,13 @@ use std::cell::{Cell, RefCell};
 use taipan_core::Set;
 use taipan_core::prelude::*;
 
+const DEFAULT_CODEC: (&str, &str) = ("ASCII", "strict");
+
 #[derive(Clone, Trace)]
 pub struct Settings {
     pub fix_imports: bool,
     /// How the 8-bit strings of Python 2 are decoded. The encoding "bytes" leaves them as they are.
-    encoding: String,
-    errors: String,
+    codec: Option<(String, String)>,
     /// An iterator over the buffers that were left out of the pickle.
     buffers: Option<Value>,
 }
@@ -30,7 +31,13 @@ pub struct Settings {
 impl Settings {
     pub fn new(t: &Thread, fix_imports: bool, encoding: &str, errors: &str, buffers: Option<&Value>) -> PyResult<Self> {
         let buffers = buffers.and_then(Value::unless_none).map(|buffers| ops::iter(t, buffers)).transpose()?;
-        Ok(Self { fix_imports, encoding: encoding.into(), errors: errors.into(), buffers })
+        let codec = ((encoding, errors) != DEFAULT_CODEC).then(|| (encoding.into(), errors.into()));
+        Ok(Self { fix_imports, codec, buffers })
+    }
+
+    /// The encoding and the error handler.
+    fn codec(&self) -> (&str, &str) {
+        self.codec.as_ref().map_or(DEFAULT_CODEC, |(encoding, errors)| (encoding, errors))
     }
 }
 
@@ -68,11 +75,11 @@ impl Loader<'_> {
             let value = match self.input.opcode(t)? {
                 STOP => return Ok(()),
                 MEMOIZE => {
-                    let number = self.progress.memo.borrow().len();
-                    self.put(number)?;
+                    let object = self.stack.top(t)?.clone();
+                    let _displaced = self.progress.memo.borrow_mut().append(object);
                     continue;
                 }
-                SHORT_BINUNICODE => self.text::<1>()?,
+                SHORT_BINUNICODE => self.short_text()?,
                 BINUNICODE => self.text::<4>()?,
                 BININT1 => self.input.array::<1>(t)?[0].into(),
                 BININT2 => u16::from_le_bytes(self.input.array(t)?).into(),
@@ -86,6 +93,8 @@ impl Loader<'_> {
                 EMPTY_TUPLE => Tuple::empty().into(),
                 EMPTY_LIST => List::new().into(),
                 EMPTY_DICT => Dict::new().into(),
+                SHORT_BINBYTES => self.bytes::<1>()?,
+                REDUCE => self.reduce()?,
                 short @ TUPLE1..=TUPLE3 => {
                     self.stack.take_tuple(t, self.stack.below(t, usize::from(short - TUPLE1) + 1)?)?.into()
                 }
@@ -94,6 +103,10 @@ impl Loader<'_> {
                     false => self.make(opcode)?,
                 },
             };
+            // Most values are memoised at once, and a branch here is better predicted than the jump above.
+            if self.input.skip(MEMOIZE) {
+                let _displaced = self.progress.memo.borrow_mut().append(value.clone());
+            }
             self.stack.push(value);
         }
     }
@@ -149,7 +162,6 @@ impl Loader<'_> {
             BINSTRING => self.signed_count("BINSTRING").and_then(|count| self.binary_string(count)),
             UNICODE => Ok(Str::decode(t, self.input.line(t)?, "raw-unicode-escape", "strict")?.into()),
             BINUNICODE8 => self.text::<8>(),
-            SHORT_BINBYTES => self.bytes::<1>(),
             BINBYTES => self.bytes::<4>(),
             BINBYTES8 => self.bytes::<8>(),
             BYTEARRAY8 => self.byte_array(),
@@ -164,7 +176,6 @@ impl Loader<'_> {
             EXT1 => self.unsigned::<1>().and_then(|code| self.extension(code as i32)),
             EXT2 => self.unsigned::<2>().and_then(|code| self.extension(code as i32)),
             EXT4 => self.unsigned::<4>().and_then(|code| self.extension(code as i32)),
-            REDUCE => self.reduce(),
             NEWOBJ => self.new_object("NEWOBJ", None),
             NEWOBJ_EX => self.stack.pop(t).and_then(|keywords| self.new_object("NEWOBJ_EX", Some(keywords))),
             INST | OBJ => self.old_style_instance(opcode),

@@ -47,6 +47,16 @@ impl Stack {
         Ok(self.values.swap_remove(self.below(t, 1)?))
     }
 
+    /// Whether the next value is to be one of the first keys of a dict. Those of a large dict are unlikely to recur.
+    #[inline(always)]
+    pub fn expects_common_key(&self) -> bool {
+        const MOST: usize = 64;
+        let height = self.values.len() - self.floor;
+        let container = self.values.get(self.floor.wrapping_sub(1)).and_then(Value::downcast_exact::<Dict>);
+        height.is_multiple_of(2) && height < 2 * MOST && container.is_some_and(Dict::is_empty)
+    }
+
+    #[inline]
     pub fn mark(&mut self) {
         self.earlier_floors.push(std::mem::replace(&mut self.floor, self.values.len()));
     }
@@ -99,9 +109,17 @@ pub struct Memo {
 }
 
 impl Memo {
-    #[inline]
-    pub fn len(&self) -> usize {
-        self.dense.len() + self.sparse.len()
+    /// Numbers `object` by how many there are, as `put` does.
+    #[inline(always)]
+    pub fn append(&mut self, object: Value) -> Option<Value> {
+        if !self.sparse.is_empty() {
+            return self.put(self.dense.len() + self.sparse.len(), object);
+        }
+        if self.dense.len() == self.dense.capacity() {
+            self.dense.reserve(64);
+        }
+        self.dense.push(object);
+        None
     }
 
     #[inline]
@@ -113,8 +131,7 @@ impl Memo {
     #[inline]
     pub fn put(&mut self, number: usize, object: Value) -> Option<Value> {
         if number == self.dense.len() && self.sparse.is_empty() {
-            self.dense.push(object);
-            return None;
+            return self.append(object);
         }
         match self.dense.get_mut(number) {
             Some(slot) => Some(std::mem::replace(slot, object)),

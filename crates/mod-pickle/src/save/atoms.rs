@@ -1,6 +1,6 @@
 //! Numbers, strings and bytes.
 
-use super::Saver;
+use super::{Owners, Saver};
 use crate::buffer::PickleBuffer;
 use crate::opcode::*;
 use crate::pickling_error;
@@ -18,7 +18,6 @@ impl Saver<'_> {
         Ok(())
     }
 
-    #[inline]
     pub(super) fn save_small_int(&mut self, number: i64) -> PyResult<()> {
         match i32::try_from(number) {
             Ok(_) if !self.binary => self.out.line(self.t, INT, number.to_string().as_bytes())?,
@@ -65,7 +64,8 @@ impl Saver<'_> {
         Ok(())
     }
 
-    pub(super) fn save_str(&mut self, text: &Str) -> PyResult<()> {
+    #[inline(always)]
+    pub(super) fn save_str(&mut self, text: &Str, owners: Owners) -> PyResult<()> {
         let opcodes = [
             (self.protocol >= 4).then_some(SHORT_BINUNICODE),
             Some(BINUNICODE),
@@ -74,12 +74,20 @@ impl Saver<'_> {
         match text.as_ascii() {
             _ if !self.binary => self.out.line(self.t, UNICODE, &escape(text.as_text()))?,
             Some(ascii) => self.save_counted(opcodes, ascii.as_bytes(), None, "string")?,
+            None => self.save_encoded(opcodes, text)?,
+        }
+        self.memoize(&text.as_value(), owners)
+    }
+
+    /// A string keeps its UTF-8 for the next time, unless it has surrogates.
+    #[inline(never)]
+    fn save_encoded(&mut self, opcodes: [Option<u8>; 3], text: &Str) -> PyResult<()> {
+        match self.t.catch::<exception::UnicodeEncodeError, _>(text.to_str(self.t))? {
+            Some(utf8) => self.save_counted(opcodes, utf8.as_bytes(), None, "string"),
             None => {
-                let encoded = text.encode(self.t, "utf-8", "surrogatepass")?;
-                self.save_counted(opcodes, encoded.as_slice(), Some(&encoded.as_value()), "string")?;
+                self.save_counted(opcodes, text.encode(self.t, "utf-8", "surrogatepass")?.as_slice(), None, "string")
             }
         }
-        self.memoize(&text.as_value())
     }
 
     /// Writes bytes with the first of the `opcodes`, for a count of one, four and eight bytes, that is there and fits.
@@ -115,7 +123,7 @@ impl Saver<'_> {
             false => [Some(SHORT_BINBYTES), Some(BINBYTES), (self.protocol >= 4).then_some(BINBYTES8)],
         };
         self.save_counted(opcodes, bytes, Some(object), "bytes object")?;
-        self.memoize(object)
+        self.memoize(object, Owners::Unknown)
     }
 
     pub(super) fn save_bytes(&mut self, bytes: &Bytes) -> PyResult<()> {

@@ -1,6 +1,6 @@
 //! Tuples, lists, dicts and sets, and the items that a reduction adds to an object.
 
-use super::Saver;
+use super::{Owners, Saver};
 use crate::opcode::*;
 use crate::pickling_error;
 use std::iter::repeat_n;
@@ -21,18 +21,26 @@ impl std::fmt::Display for ItemNumber {
 }
 
 impl Saver<'_> {
-    pub(super) fn save_tuple(&mut self, tuple: &Tuple) -> PyResult<()> {
+    pub(super) fn save_tuple(&mut self, tuple: &Tuple, owners: Owners) -> PyResult<()> {
         let (object, len) = (tuple.as_value(), tuple.len());
         if len == 0 {
             self.out.raw(if self.protocol > 0 { &[EMPTY_TUPLE] } else { &[MARK, TUPLE] });
             return Ok(());
         }
+        // If Python code has the tuple written meanwhile, the memo becomes another owner.
+        let references = tuple.header().refcount();
         let short = [TUPLE1, TUPLE2, TUPLE3].get(len - 1).copied().filter(|_| self.protocol >= 2);
         if short.is_none() {
             self.out.op(MARK);
         }
         for (index, item) in tuple.as_slice().iter().enumerate() {
-            self.save_part(item, &object, ItemNumber(index))?;
+            // A tuple is memoised last, so one that is shared can be entered again by way of its own items.
+            let item_owners = if owners == Owners::One { Owners::of(item, 1) } else { Owners::Unknown };
+            self.save_item(item, item_owners).map_err(|_| self.add_note(&object, &ItemNumber(index)))?;
+        }
+        if owners == Owners::One && Owners::of(&object, references) == Owners::One {
+            self.out.op(short.unwrap_or(TUPLE));
+            return self.memoize(&object, owners);
         }
         let discard = match short {
             Some(_) => repeat_n(POP, len),
@@ -42,45 +50,51 @@ impl Saver<'_> {
         self.finish_built(&object, &[short.unwrap_or(TUPLE)], discard)
     }
 
-    pub(super) fn save_list(&mut self, list: &List) -> PyResult<()> {
+    pub(super) fn save_list(&mut self, list: &List, owners: Owners) -> PyResult<()> {
         let object = list.as_value();
         self.out.raw(if self.binary { &[EMPTY_LIST] } else { &[MARK, LIST] });
-        self.memoize(&object)?;
-        if self.protocol == 0 || list.len() == 1 {
+        self.memoize(&object, owners)?;
+        let save = |saver: &mut Self, (index, item): (usize, Value)| {
+            saver.save_item(&item, Owners::of(&item, 2)).map_err(|_| saver.add_note(&object, &ItemNumber(index)))
+        };
+        if self.protocol > 0 && list.len() == 1 {
+            return save(self, (0, list.get(0).into())).map(|()| self.out.op(APPEND));
+        }
+        if self.protocol == 0 {
             return self.save_appended(&object, &ops::iter(self.t, &object)?);
         }
-        self.save_batches(
-            &object,
-            || list.len(),
-            list.items().enumerate(),
-            APPENDS,
-            |saver, (index, item)| saver.save_part(&item, &object, ItemNumber(index)),
-        )
+        self.save_batches(&object, || list.len(), list.items().enumerate(), APPENDS, save)
     }
 
-    pub(super) fn save_dict(&mut self, dict: &Dict) -> PyResult<()> {
-        let object = dict.as_value();
+    pub(super) fn save_dict(&mut self, dict: &Dict, owners: Owners) -> PyResult<()> {
+        self.save_entries::<true>(&dict.as_value(), owners, || dict.len(), dict.entries())
+    }
+
+    /// The entries are new references. An instance does not own its keys, which all of its shape share.
+    #[inline(always)]
+    pub(super) fn save_entries<const OWNS_KEYS: bool>(
+        &mut self,
+        dict: &Value,
+        owners: Owners,
+        len: impl Fn() -> usize,
+        mut entries: impl Iterator<Item = (Value, Value)>,
+    ) -> PyResult<()> {
         self.out.raw(if self.binary { &[EMPTY_DICT] } else { &[MARK, DICT] });
-        self.memoize(&object)?;
+        self.memoize(dict, owners)?;
         if self.protocol == 0 {
-            return self.save_assigned(&object, &ops::iter(self.t, &call_method!(self.t, &object, "items")?)?);
+            return self.save_assigned(dict, &ops::iter(self.t, &call_method!(self.t, dict, "items")?)?);
         }
-        if let Some((key, value)) = dict.entries().next().filter(|_| dict.len() == 1) {
-            return self.save_entry(&object, &key, &value).map(|()| self.out.op(SETITEM));
+        let save = |saver: &mut Self, (key, value)| {
+            let key_owners = if OWNS_KEYS { Owners::of(&key, 2) } else { Owners::Unknown };
+            saver.save_item(&key, key_owners)?;
+            saver.save_item(&value, Owners::of(&value, 2)).map_err(|_| saver.add_key_note(dict, &key))
+        };
+        if len() == 1
+            && let Some(entry) = entries.next()
+        {
+            return save(self, entry).map(|()| self.out.op(SETITEM));
         }
-        self.save_batches(
-            &object,
-            || dict.len(),
-            dict.entries(),
-            SETITEMS,
-            |saver, (key, value)| saver.save_entry(&object, &key, &value),
-        )
-    }
-
-    #[inline]
-    fn save_entry(&mut self, mapping: &Value, key: &Value, value: &Value) -> PyResult<()> {
-        self.save(key)?;
-        self.save(value).map_err(|_| self.add_key_note(mapping, key))
+        self.save_batches(dict, len, entries, SETITEMS, save)
     }
 
     #[cold]
@@ -104,7 +118,7 @@ impl Saver<'_> {
             return self.save_as_call_with_list(&object);
         }
         self.out.op(EMPTY_SET);
-        self.memoize(&object)?;
+        self.memoize(&object, Owners::Unknown)?;
         self.save_batches(
             &object,
             || set.len(),
@@ -168,7 +182,9 @@ impl Saver<'_> {
             .downcast::<Tuple>()
             .map(Tuple::as_slice)
         {
-            Some([key, value]) => saver.save_entry(object, key, value),
+            Some([key, value]) => {
+                saver.save(key).and_then(|()| saver.save(value).map_err(|_| saver.add_key_note(object, key)))
+            }
             _ => Err(error!(saver.t, TypeError, "dict items iterator must return 2-tuples")),
         })
     }
@@ -180,9 +196,9 @@ impl Saver<'_> {
         [add_one, add_many]: [u8; 2],
         save: &mut dyn FnMut(&mut Self, Value) -> PyResult<()>,
     ) -> PyResult<()> {
-        let t = self.t;
-        while let Some(mut item) = ops::next(t, items)? {
-            let mut ahead = if self.protocol == 0 { None } else { ops::next(t, items)? };
+        let next = |saver: &Self| saver.prepare_for_python().and_then(|()| ops::next(saver.t, items));
+        while let Some(mut item) = next(self)? {
+            let mut ahead = if self.protocol == 0 { None } else { next(self)? };
             let (mut count, is_lone) = (1, ahead.is_none());
             if !is_lone {
                 self.out.op(MARK);
@@ -190,7 +206,7 @@ impl Saver<'_> {
             while let Some(following) = ahead {
                 save(self, std::mem::replace(&mut item, following))?;
                 count += 1;
-                ahead = if count == BATCH { None } else { ops::next(t, items)? };
+                ahead = if count == BATCH { None } else { next(self)? };
             }
             save(self, item)?;
             self.out.op(if is_lone { add_one } else { add_many });

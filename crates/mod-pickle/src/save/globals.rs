@@ -1,6 +1,6 @@
 //! Objects that are saved as the name by which they can be imported.
 
-use super::Saver;
+use super::{Owners, Saver};
 use crate::opcode::*;
 use crate::pickling_error;
 use crate::registry::{self, resolve_path, split_path};
@@ -33,7 +33,7 @@ impl Saver<'_> {
         } else {
             self.save_by_steps(&module, path)?;
         }
-        self.memoize(object)
+        self.memoize(object, Owners::Unknown)
     }
 
     fn save_extension(&mut self, code: i64) -> PyResult<()> {

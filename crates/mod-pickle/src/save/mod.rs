@@ -3,8 +3,12 @@
 mod atoms;
 mod containers;
 mod globals;
+mod instance;
+mod memo;
 mod output;
 mod reduce;
+
+pub use memo::Memo;
 
 use crate::buffer::PickleBuffer;
 use crate::opcode::*;
@@ -15,19 +19,18 @@ use taipan_core::prelude::*;
 use taipan_core::set::FrozenSet;
 use taipan_core::{Float, Int, Set};
 
-/// The objects written so far, by address, each with its number. Holding them keeps their addresses from being reused.
-#[derive(Clone, Default)]
-pub struct Memo(pub foldhash::HashMap<u64, (usize, Value)>);
+/// Whether anything but the container that is being written refers to an object.
+#[derive(Clone, Copy, PartialEq)]
+enum Owners {
+    One,
+    Unknown,
+}
 
-impl Trace for Memo {
-    const HOLDS_REFERENCES: bool = true;
-
-    fn trace(&self, visit: &mut Visitor) {
-        self.0.values().for_each(|(_, object)| visit(object));
-    }
-
-    fn sever(&mut self) {
-        drop(std::mem::take(self));
+impl Owners {
+    /// `references` counts the container's and the caller's.
+    #[inline(always)]
+    fn of(item: &Value, references: u32) -> Self {
+        if item.header().is_some_and(|header| header.refcount() == references) { Self::One } else { Self::Unknown }
     }
 }
 
@@ -101,6 +104,7 @@ pub fn pickle(t: &Thread, object: &Value, settings: &Settings, customs: &Customs
     }
     let binary = customs.binary.unwrap_or(protocol >= 1);
     let mut saver = Saver { t, out, memo, settings, customs, protocol, binary, enclosing: Default::default() };
+    saver.prepare_for_python()?;
     saver.save(object)?;
     saver.out.op(STOP);
     saver.out.finish(t)
@@ -108,25 +112,24 @@ pub fn pickle(t: &Thread, object: &Value, settings: &Settings, customs: &Customs
 
 /// As `pickle`, with a memo that is not needed afterwards. Its table is kept for the next call, unless it grew large.
 pub fn pickle_once(t: &Thread, object: &Value, settings: &Settings) -> PyResult {
-    const KEPT_CAPACITY: usize = 2048;
     static SPARE: Global<Cell<Option<Memo>>> = Global::new(Cell::new(None));
     let memo = RefCell::new(SPARE.take().unwrap_or_default());
     let pickled = pickle(t, object, settings, &Customs::default(), &memo);
-    let mut memo = memo.into_inner();
-    if memo.0.capacity() <= KEPT_CAPACITY {
-        memo.0.clear();
-        SPARE.set(Some(memo));
-    }
+    SPARE.set(memo.into_inner().recycled());
     pickled
 }
 
 impl Saver<'_> {
-    #[inline]
     fn save(&mut self, object: &Value) -> PyResult<()> {
+        self.save_item(object, Owners::Unknown)
+    }
+
+    #[inline(always)]
+    fn save_item(&mut self, object: &Value, owners: Owners) -> PyResult<()> {
         self.out.boundary(self.t)?;
         match &self.customs.persistent_id {
             Some(identify) => self.save_identified(identify, object),
-            None => self.save_by_value(object),
+            None => self.save_by_value(object, owners),
         }
     }
 
@@ -143,12 +146,13 @@ impl Saver<'_> {
 
     #[inline(never)]
     fn save_identified(&mut self, identify: &Value, object: &Value) -> PyResult<()> {
+        self.prepare_for_python()?;
         let (t, id) = (self.t, call!(self.t, identify, object)?);
         if id.is_none() {
-            return self.save_by_value(object);
+            return self.save_by_value(object, Owners::Unknown);
         }
         if self.binary {
-            return self.save_by_value(&id).map(|()| self.out.op(BINPERSID));
+            return self.save_by_value(&id, Owners::Unknown).map(|()| self.out.op(BINPERSID));
         }
         let id = ops::str(t, &id)?;
         let id =
@@ -157,19 +161,19 @@ impl Saver<'_> {
     }
 
     #[inline(always)]
-    fn save_by_value(&mut self, object: &Value) -> PyResult<()> {
+    fn save_by_value(&mut self, object: &Value, owners: Owners) -> PyResult<()> {
         match object.as_small() {
             Some(number @ 0..=0xFF) if self.binary => self.out.op_with(BININT1, [number as u8]),
-            _ => self.save_by_class(object)?,
+            Some(number) => self.save_small_int(number)?,
+            None => self.save_by_class(object, owners)?,
         }
         Ok(())
     }
 
-    fn save_by_class(&mut self, object: &Value) -> PyResult<()> {
-        if let Some(number) = object.as_small() {
-            self.save_small_int(number)
-        } else if let Some(text) = object.downcast_exact::<Str>() {
-            if self.recall(object)? { Ok(()) } else { self.save_str(text) }
+    /// The memo owns what it holds, so an object that has one owner is not there.
+    fn save_by_class(&mut self, object: &Value, owners: Owners) -> PyResult<()> {
+        if let Some(text) = object.downcast_exact::<Str>() {
+            if owners != Owners::One && self.recall(object)? { Ok(()) } else { self.save_str(text, owners) }
         } else if object.is_none() {
             self.out.op(NONE);
             Ok(())
@@ -179,22 +183,22 @@ impl Saver<'_> {
             self.save_float(number::as_f64(object).unwrap_or_default())
         } else if object.is_exactly::<Int>() {
             self.save_big_int(object)
-        } else if self.recall(object)? {
+        } else if owners != Owners::One && self.recall(object)? {
             Ok(())
         } else {
-            self.save_compound(object)
+            self.save_compound(object, owners)
         }
     }
 
     #[inline(never)]
-    fn save_compound(&mut self, object: &Value) -> PyResult<()> {
+    fn save_compound(&mut self, object: &Value, owners: Owners) -> PyResult<()> {
         self.t.check_stack(" while pickling an object")?;
         if let Some(dict) = object.downcast_exact::<Dict>() {
-            self.without_cycles(object, |saver| saver.save_dict(dict))
+            self.without_cycles(object, |saver| saver.save_dict(dict, owners))
         } else if let Some(list) = object.downcast_exact::<List>() {
-            self.without_cycles(object, |saver| saver.save_list(list))
+            self.without_cycles(object, |saver| saver.save_list(list, owners))
         } else if let Some(tuple) = object.downcast_exact::<Tuple>() {
-            self.save_tuple(tuple)
+            self.save_tuple(tuple, owners)
         } else if let Some(bytes) = object.downcast_exact::<Bytes>() {
             self.save_bytes(bytes)
         } else if let Some(set) = object.downcast_exact::<Set>() {
@@ -205,6 +209,8 @@ impl Saver<'_> {
             self.save_byte_array(object)
         } else if let Some(buffer) = object.downcast_exact::<PickleBuffer>() {
             self.save_buffer(buffer)
+        } else if self.save_instance(object, owners)? {
+            Ok(())
         } else {
             self.save_other(object)
         }
@@ -228,32 +234,31 @@ impl Saver<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn number_of(&self, object: &Value) -> Option<usize> {
-        self.memo.borrow().0.get(&object.word()).map(|&(number, _)| number)
+        self.memo.borrow().number_of(object)
     }
 
     /// Refers to `object` by its number, if it has one.
-    #[inline]
+    #[inline(always)]
     fn recall(&mut self, object: &Value) -> PyResult<bool> {
-        self.number_of(object)
-            .map_or(Ok(false), |number| self.numbered([GET, BINGET, LONG_BINGET], number).map(|()| true))
+        let Some(number) = self.number_of(object) else { return Ok(false) };
+        self.numbered([GET, BINGET, LONG_BINGET], number).map(|()| true)
     }
 
     /// Gives a number to `object`, which is on top of the unpickler's stack.
-    #[inline]
-    fn memoize(&mut self, object: &Value) -> PyResult<()> {
+    #[inline(always)]
+    fn memoize(&mut self, object: &Value, owners: Owners) -> PyResult<()> {
         if self.customs.fast {
             return Ok(());
         }
         let mut memo = self.memo.borrow_mut();
-        let number = memo.0.len();
-        if number == memo.0.capacity() && memo.0.try_reserve(number.max(48)).is_err() {
-            drop(memo);
-            return Err(exception::memory_error(self.t));
+        let number = memo.len();
+        match owners {
+            Owners::One => memo.set_aside(self.t, number, object.clone())?,
+            Owners::Unknown => memo.list(self.t, number, object.clone())?,
         }
-        let displaced = memo.0.insert(object.word(), (number, object.clone()));
-        drop((memo, displaced));
+        drop(memo);
         if self.protocol < 4 {
             return self.numbered([PUT, BINPUT, LONG_BINPUT], number);
         }
@@ -261,17 +266,23 @@ impl Saver<'_> {
         Ok(())
     }
 
+    /// Python code that supplies objects may reach into those that have been written.
+    fn prepare_for_python(&self) -> PyResult<()> {
+        self.memo.borrow_mut().list_all(self.t)
+    }
+
     /// Memoises an object that was built from its parts. If saving those has memoised it already, the unpickler is told to
     /// discard this copy with `discard`, and to use that one.
     fn finish_built(&mut self, object: &Value, build: &[u8], discard: impl IntoIterator<Item = u8>) -> PyResult<()> {
         if self.number_of(object).is_none() {
             self.out.raw(build);
-            return self.memoize(object);
+            return self.memoize(object, Owners::Unknown);
         }
         discard.into_iter().for_each(|opcode| self.out.op(opcode));
         self.recall(object).map(drop)
     }
 
+    #[inline]
     fn numbered(&mut self, [text, short, long]: [u8; 3], number: usize) -> PyResult<()> {
         match (u8::try_from(number), u32::try_from(number)) {
             _ if !self.binary => self.out.line(self.t, text, number.to_string().as_bytes())?,

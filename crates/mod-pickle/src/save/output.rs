@@ -37,8 +37,9 @@ impl<'a> Output<'a> {
 
     #[inline(always)]
     pub fn op_with<const N: usize>(&mut self, opcode: u8, operand: [u8; N]) {
-        self.op(opcode);
-        self.raw(&operand);
+        let mut instruction = [opcode; 9];
+        instruction[1..=N].copy_from_slice(&operand);
+        self.raw(&instruction[..=N]);
     }
 
     pub fn append(&mut self, t: &Thread, bytes: &[u8]) -> PyResult<()> {
@@ -54,14 +55,27 @@ impl<'a> Output<'a> {
     }
 
     /// An instruction whose `header` counts the `bytes` after it. `object` exports just those, if there is one.
-    #[inline]
+    #[inline(always)]
     pub fn payload(&mut self, t: &Thread, header: &[u8], bytes: &[u8], object: Option<&Value>) -> PyResult<()> {
         if bytes.len() >= FRAME_TARGET {
             return self.large_payload(t, header, bytes, object);
         }
         self.raw(header);
-        self.raw(bytes);
+        match bytes.len() {
+            4..8 => self.raw_by_ends::<4>(bytes),
+            8..=16 => self.raw_by_ends::<8>(bytes),
+            _ => self.raw(bytes),
+        }
         Ok(())
+    }
+
+    /// Two overlapping moves of `N` bytes cost less than a call to `memcpy`.
+    #[inline(always)]
+    fn raw_by_ends<const N: usize>(&mut self, bytes: &[u8]) {
+        let last = bytes.len() - N;
+        self.raw(&bytes[..N]);
+        self.bytes.truncate(self.bytes.len() - N + last);
+        self.raw(&bytes[last..last + N]);
     }
 
     #[cold]

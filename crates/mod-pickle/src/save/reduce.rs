@@ -18,6 +18,7 @@ struct Reduction<'a> {
 
 impl Saver<'_> {
     pub(super) fn save_other(&mut self, object: &Value) -> PyResult<()> {
+        self.prepare_for_python()?;
         let overridden =
             self.customs.reducer_override.as_ref().map(|reduce| call!(self.t, reduce, object)).transpose()?;
         let recipe = match overridden.filter(|recipe| !recipe.is_not_implemented()) {
