@@ -63,8 +63,8 @@ fn configure(t: &Thread, sys: &Module) -> PyResult<()> {
         Some(other) => raise!(t, ValueError, "the JIT's mode must be on, off or eager, not '{other}'"),
     });
     BACKEND.set(match option(t, sys, "jit_backend", "TAIPAN_JIT_BACKEND")?.as_deref() {
-        Some("best") => Backend::BEST,
-        None | Some("cranelift") => Backend::Cranelift,
+        None | Some("best") => Backend::BEST,
+        Some("cranelift") => Backend::Cranelift,
         Some(other) => raise!(t, ValueError, "the JIT's back end must be best or cranelift, not '{other}'"),
     });
     if mode() != Mode::Off {
