@@ -1,0 +1,45 @@
+"""C reads numbers out of nested lists and tuples, including those stored after it first saw them."""
+
+import random
+
+from _build import load
+
+total = load().total
+random.seed(5)
+
+
+def make(depth):
+    if depth == 0 or random.random() < 0.3:
+        return random.choice([random.randint(-9, 300), random.randint(-(2**40), 2**40), random.randint(-99, 99) / 4])
+    return random.choice([list, tuple])(make(depth - 1) for _ in range(random.randrange(5)))
+
+
+def expected(value):
+    return sum(map(expected, value)) if isinstance(value, list | tuple) else value
+
+
+changes = [
+    lambda items: items.append(make(2)),
+    lambda items: items.insert(0, make(2)),
+    lambda items: items.extend(make(1) for _ in range(3)),
+    lambda items: items.__iadd__([make(1), 7_000]),
+    lambda items: items.__setitem__(slice(0, 1), [make(2), 0.5]),
+    lambda items: items.__setitem__(-1, make(2)),
+    lambda items: items.sort(key=expected),
+    lambda items: items.__imul__(2),
+]
+for _ in range(300):
+    items = [make(3), make(0)]
+    outer = (items, make(2))
+    for change in random.sample(changes, 4):
+        assert total(outer) == expected(outer)
+        change(items)
+    assert total(outer) == expected(outer)
+
+assert total(2**100) == 2.0**100 and total(-(2**62)) == -(2.0**62) and total(1e300) == 1e300
+
+counts = [0, 0.0]
+for step in range(5000):
+    counts[0] += step
+    counts[1] += 0.5
+    assert total(counts) == counts[0] + counts[1]
