@@ -217,9 +217,14 @@ impl<'a> Row<'a> {
                 _ => room.iter_mut().zip(indices).for_each(|(byte, at)| *byte = unsafe { self.address(at).read() }),
             })?
             .into()),
+            // SAFETY: the promise made to `new`.
+            Some(Basic::WideChar) if span.step == 1 => unsafe {
+                wide::read_exactly(t, self.address(span.start), span.len)
+            },
             Some(Basic::WideChar) => {
                 // SAFETY: the promise made to `new`.
-                wide::decode(t, indices.map(|at| unsafe { self.address(at).cast::<u32>().read_unaligned() }))
+                let units = indices.map(|at| unsafe { self.address(at).cast::<u32>().read_unaligned() });
+                wide::decode(t, &units.collect::<Vec<_>>())
             }
             _ => {
                 let list = List::new();

@@ -28,6 +28,8 @@ native_module!(CTYPES, "_ctypes", "C's data types, and calls to shared libraries
 #[module_init(CTYPES)]
 fn initialize(t: &Thread, module: &Module) -> PyResult<()> {
     libffi::load().map_err(|missing| error!(t, ImportError, "{missing}"))?;
+    // From now on any call may hand an object to C.
+    taipan_capi::activate();
     add_base::<record::Structure, record::StructureType>(module);
     add_base::<record::Union, record::UnionType>(module);
     add_base::<array::Array, array::ArrayType>(module);

@@ -6,9 +6,10 @@ use crate::data::CData;
 use crate::scalar::{Basic, Image};
 use crate::wide;
 use std::ffi::{CStr, c_int};
+use taipan_capi::Exposed;
+use taipan_core::audit;
 use taipan_core::buffer::MemoryView;
 use taipan_core::prelude::*;
-use taipan_core::{audit, list};
 
 #[module_init(CTYPES)]
 fn add_addresses(_t: &Thread, module: &Module) -> PyResult<()> {
@@ -26,7 +27,7 @@ fn add_addresses(_t: &Thread, module: &Module) -> PyResult<()> {
 
 /// The body of a function that returns a `PyObject *`, and is called with the GIL.
 fn for_c(work: impl FnOnce(&Thread) -> PyResult) -> u64 {
-    work(Thread::current()).map_or(0, |result| list::EXPOSE.get()(result).into_word())
+    work(Thread::current()).map_or(0, |result| Exposed::new(result).into_boxed().into_word())
 }
 
 extern "C" fn cast(address: *const u8, source: &Header, class: &Header) -> u64 {
@@ -84,7 +85,7 @@ unsafe extern "C" fn wide_string_at(start: *const u8, size: c_int) -> u64 {
         unsafe {
             match given_size(t, size, "PyUnicode_FromWideChar")? {
                 None => wide::read(t, start, usize::MAX),
-                Some(size) => wide::decode(t, wide::units(start).take(size)),
+                Some(size) => wide::read_exactly(t, start, size),
             }
         }
     })

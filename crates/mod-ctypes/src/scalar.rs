@@ -4,8 +4,9 @@ use crate::abi::{f64_to_long_double, long_double_to_f64};
 use crate::libffi::{Code, FfiType};
 use crate::wide;
 use std::ffi::CStr;
+use taipan_capi::{Exposed, unbox};
+use taipan_core::Complex;
 use taipan_core::prelude::*;
-use taipan_core::{Complex, Float, Int, list};
 
 /// The letters that `_type_` may be.
 pub const LETTERS: &str = "cbBhHiIlLdDFGfuzZqQPOv?g";
@@ -198,7 +199,7 @@ impl Basic {
             Self::Bool => (word as u8 != 0).into(),
             Self::VariantBool => (word as u16 != 0).into(),
             Self::Char => Bytes::new(&[word as u8]).into(),
-            Self::WideChar => wide::decode(t, [word as u32].into_iter())?,
+            Self::WideChar => wide::decode(t, &[word as u32])?,
             Self::Float => single(word).into(),
             Self::Double => f64::from_bits(word).into(),
             Self::LongDouble => long_double_to_f64(image.0[0]).into(),
@@ -215,7 +216,7 @@ impl Basic {
             // SAFETY: the caller's promise.
             Self::WideCharPointer => unsafe { wide::read(t, word as *const _, usize::MAX) }?,
             // SAFETY: the caller's promise. The `id` of an immediate is its word, so that serves too.
-            Self::Object => unboxed(&*unsafe { Borrowed::from_word(word) }),
+            Self::Object => unbox(unsafe { Borrowed::from_word(word) }).to_value(),
         })
     }
 
@@ -243,7 +244,7 @@ impl Basic {
                 }
             }
             Self::Object => {
-                let exposed = list::EXPOSE.get()(value.clone());
+                let exposed = Exposed::of(value).into_boxed();
                 return Ok((Image::of_word(exposed.word()), Some(exposed)));
             }
             Self::CharPointer | Self::WideCharPointer | Self::VoidPointer => return self.encode_pointer(t, value),
@@ -273,13 +274,6 @@ impl Basic {
 #[inline]
 fn wrapped(t: &Thread, value: &Value) -> PyResult<u64> {
     value.as_small().map_or_else(|| number::to_u64_masked(t, value), |small| Ok(small as u64))
-}
-
-/// A number that was boxed for C's sake becomes an immediate again.
-fn unboxed(value: &Value) -> Value {
-    let int = || number::as_i64(value).filter(|_| value.is_exactly::<Int>()).and_then(Value::try_small);
-    let float = || number::as_f64(value).filter(|_| value.is_exactly::<Float>()).and_then(Value::try_immediate_float);
-    int().or_else(float).unwrap_or_else(|| value.clone())
 }
 
 fn character(t: &Thread, value: &Value) -> PyResult<u8> {

@@ -4,22 +4,33 @@ use taipan_core::prelude::*;
 
 pub const UNIT: usize = size_of::<libc::wchar_t>();
 
-pub fn decode(t: &Thread, units: impl Iterator<Item = u32>) -> PyResult {
-    let mut text = TextBuf::new();
-    for unit in units {
-        if unit > char::MAX.into() {
-            raise!(t, ValueError, "character U+{unit:x} is not in range [U+0000; U+10ffff]");
-        }
-        text.push(unit);
+pub fn decode(t: &Thread, units: &[u32]) -> PyResult {
+    // The first test takes no branches, and clears nearly all text.
+    if units.iter().fold(0, |all, unit| all | unit) > char::MAX.into()
+        && let Some(unit) = units.iter().find(|&&unit| unit > char::MAX.into())
+    {
+        raise!(t, ValueError, "character U+{unit:x} is not in range [U+0000; U+10ffff]");
     }
-    Ok(text.into())
+    Str::try_from_text(t, Text::Ucs4(units)).map(Value::from)
 }
 
 /// # Safety
 /// As many units as are taken must be readable.
-pub unsafe fn units(start: *const u8) -> impl Iterator<Item = u32> {
+unsafe fn unaligned(start: *const u8) -> impl Iterator<Item = u32> {
     // SAFETY: the caller's promise.
     (0..).map(move |at| unsafe { start.cast::<u32>().add(at).read_unaligned() })
+}
+
+/// # Safety
+/// `count` units must be readable.
+pub unsafe fn read_exactly(t: &Thread, start: *const u8, count: usize) -> PyResult {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match start.cast::<u32>().is_aligned() && count > 0 {
+            true => decode(t, std::slice::from_raw_parts(start.cast(), count)),
+            false => decode(t, &unaligned(start).take(count).collect::<Vec<_>>()),
+        }
+    }
 }
 
 /// The text before the first NUL, or all `limit` units.
@@ -27,15 +38,27 @@ pub unsafe fn units(start: *const u8) -> impl Iterator<Item = u32> {
 /// # Safety
 /// That much must be readable.
 pub unsafe fn read(t: &Thread, start: *const u8, limit: usize) -> PyResult {
+    unsafe extern "C" {
+        fn wcsnlen(start: *const libc::wchar_t, limit: usize) -> usize;
+    }
     // SAFETY: the caller's promise.
-    decode(t, unsafe { units(start) }.take(limit).take_while(|&unit| unit != 0))
+    unsafe {
+        let count = match start.cast::<u32>().is_aligned() {
+            true => wcsnlen(start.cast(), limit.min(isize::MAX as usize / UNIT)),
+            false => unaligned(start).take(limit).take_while(|&unit| unit != 0).count(),
+        };
+        read_exactly(t, start, count)
+    }
 }
 
 /// Writes as much of the text and then a NUL as fits.
 pub fn write(text: &Str, room: &mut [u8]) {
-    for (room, unit) in room.as_chunks_mut().0.iter_mut().zip(text.as_text().chars().chain([0])) {
-        *room = unit.to_ne_bytes();
+    fn widen<Unit: Copy + Into<u32>>(units: &[Unit], room: &mut [[u8; UNIT]]) {
+        room.iter_mut().zip(units).for_each(|(room, &unit)| *room = unit.into().to_ne_bytes());
     }
+    let room = room.as_chunks_mut().0;
+    taipan_text::with_units!(text.as_text(), |units| widen(units, room));
+    room.iter_mut().skip(text.len()).take(1).for_each(|end| *end = [0; UNIT]);
 }
 
 /// A copy that ends in a NUL.

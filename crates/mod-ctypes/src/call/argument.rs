@@ -53,7 +53,7 @@ impl Argument {
         } else if let Some(instance) = value.downcast::<CData>() {
             Self::of_instance(t, instance)
         } else if let Some(text) = value.downcast::<Str>() {
-            if text.as_text().chars().any(|character| character == 0) {
+            if taipan_text::search::find_char(text.as_text(), 0).is_some() {
                 raise!(t, ValueError, "embedded null character");
             }
             Self::encode(t, Basic::WideCharPointer, value)
