@@ -24,7 +24,8 @@ intrinsics:
     class_name: builtins
     method_name: type
     static: true
-    signature: {ret: type, args: [object]}
+    # Not `type`, which would promise that there is no metaclass.
+    signature: {ret: object, args: [object]}
     impl: type_of
     codegen_func: type_of
     safe_intrinsic: true

@@ -17,8 +17,8 @@ pub fn length(t: &Thread, value: &Value) -> PyResult<i64> {
     ops::length(t, value).map(|length| length as i64)
 }
 
-pub fn type_of(value: &Value) -> Ref<Type> {
-    value.class().to_ref()
+pub fn type_of(value: &Value) -> Value {
+    value.class().to_value()
 }
 
 pub fn int_absolute(number: i64) -> Option<i64> {
