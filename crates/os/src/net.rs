@@ -33,6 +33,7 @@ pub enum Address {
         pid: u32,
         groups: u32,
     },
+    /// When decoded, `data` is padded with zeros to the size of the largest address.
     Other {
         family: u16,
         data: Vec<u8>,
@@ -80,7 +81,7 @@ impl RawAddress {
             c::AF_UNIX if data.first() == Some(&0) => Address::Unix(data.to_vec()),
             c::AF_UNIX => Address::Unix(until_nul(data)),
             c::AF_NETLINK => Address::Netlink { pid: word(4), groups: word(8) },
-            _ => Address::Other { family, data: self.field::<14>(2).to_vec() },
+            _ => Address::Other { family, data: self.bytes[2..].to_vec() },
         })
     }
 }
@@ -130,6 +131,12 @@ pub fn connect(fd: Fd, address: &RawAddress) -> Result<()> {
 pub fn accept(fd: Fd) -> Result<(Fd, RawAddress)> {
     // SAFETY: the length is the room at the address.
     with_address(|address, length| check(unsafe { c::accept4(fd, address, length, c::SOCK_CLOEXEC) }))
+}
+
+/// For sockets whose peers have no address.
+pub fn accept_nameless(fd: Fd) -> Result<Fd> {
+    // SAFETY: null asks for no address.
+    check(unsafe { c::accept4(fd, ptr::null_mut(), ptr::null_mut(), c::SOCK_CLOEXEC) })
 }
 
 pub fn local_address(fd: Fd) -> Result<RawAddress> {

@@ -9,7 +9,7 @@ use taipan_os::c;
 use taipan_os::net::{Address, RawAddress, UNIX_PATH_MAX};
 use taipan_os::resolve::{self, SocketKind, format_address};
 
-use super::{AddressError, HostError};
+use super::{AddressError, HostError, families};
 use crate::convert::{Bits, locale_text, os_text};
 
 pub fn raise_resolver_error(t: &Thread, error: resolve::Error) -> Raised {
@@ -102,27 +102,27 @@ fn parse_unix(t: &Thread, name: &Value) -> PyResult<Address> {
     Ok(Address::Unix(name))
 }
 
-pub fn parse(t: &Thread, family: i32, address: &Value, function: &str) -> PyResult<RawAddress> {
+pub fn parse(t: &Thread, kind: SocketKind, address: &Value, function: &str) -> PyResult<RawAddress> {
     let items = |family| match address.downcast::<Tuple>() {
         Some(items) => Ok(items.as_slice()),
         None => raise!(t, TypeError, "{function}(): {family} address must be tuple, not {}", address.type_name()),
     };
-    let parsed = match family {
+    let parsed = match kind.family {
         c::AF_UNIX => parse_unix(t, address)?,
-        c::AF_INET => parse_internet(t, family, items("AF_INET")?, function)?,
-        c::AF_INET6 => parse_internet(t, family, items("AF_INET6")?, function)?,
+        c::AF_INET | c::AF_RDS => parse_internet(t, c::AF_INET, items("AF_INET")?, function)?,
+        c::AF_INET6 => parse_internet(t, c::AF_INET6, items("AF_INET6")?, function)?,
         c::AF_NETLINK => match items("AF_NETLINK")? {
             [pid, groups] => {
                 Address::Netlink { pid: Bits::new(t, pid)?.0 as u32, groups: Bits::new(t, groups)?.0 as u32 }
             }
             _ => raise!(t, TypeError, "AF_NETLINK address must be a pair (pid, groups)"),
         },
-        _ => raise!(t, OSError, "{function}(): bad family"),
+        family => Address::Other { family: family as u16, data: families::parse(t, kind, address, function)? },
     };
     Ok(parsed.encode())
 }
 
-pub fn to_value(address: &RawAddress) -> Value {
+pub fn to_value(address: &RawAddress, protocol: i32) -> Value {
     match address.decode() {
         None => Value::none(),
         Some(Address::Inet(at)) => (at.ip().to_string(), at.port()).into(),
@@ -132,6 +132,6 @@ pub fn to_value(address: &RawAddress) -> Value {
         Some(Address::Unix(name)) if name.first() == Some(&0) => Bytes::new(&name).into(),
         Some(Address::Unix(path)) => os_text(path).into(),
         Some(Address::Netlink { pid, groups }) => (pid, groups).into(),
-        Some(Address::Other { family, data }) => (family, Bytes::new(&data)).into(),
+        Some(Address::Other { family, data }) => families::to_value(family.into(), protocol, &data),
     }
 }

@@ -1,8 +1,9 @@
-//! `_socket`, for the Internet, Unix and netlink families.
+//! `_socket`.
 //!
-//! A socket with a timeout is non-blocking to the kernel, and each call on it first polls.
+//! A socket with a timeout is non-blocking to the kernel, and a call that would block polls.
 
 mod address;
+mod families;
 mod names;
 mod transfer;
 
@@ -31,6 +32,7 @@ static DEFAULT_TIMEOUT: PerInterpreter<Cell<Option<Duration>>> = PerInterpreter:
 #[module_init(SOCKET)]
 fn initialize(_: &Thread, module: &Module) -> PyResult<()> {
     add_constants(module, constants::SOCKET);
+    add_constants(module, constants::SPECIAL_SOCKET);
     module.add_class::<Socket>();
     module.add_class::<HostError>();
     module.add_class::<AddressError>();
@@ -107,9 +109,31 @@ impl Socket {
         self.call_by(t, self.deadline(), events, call)
     }
 
+    /// As `call_by`, for a call that takes `MSG_*` flags. It is tried before polling, which it seldom needs.
+    fn transfer<T>(
+        &self,
+        t: &Thread,
+        deadline: Option<Deadline>,
+        (events, flags): (i16, i32),
+        mut call: impl FnMut(Fd, i32) -> os::Result<T>,
+    ) -> PyResult<T> {
+        // With these, not being ready is an error of another kind, or means something else.
+        const SPECIAL: i32 = c::MSG_OOB | c::MSG_ERRQUEUE | c::MSG_FASTOPEN;
+        let fd = self.fd.get();
+        match (deadline.is_some() && flags & SPECIAL == 0).then(|| t.without_gil(|| call(fd, flags | c::MSG_DONTWAIT)))
+        {
+            None | Some(Err(Errno::AGAIN | Errno::INTR)) => self.call_by(t, deadline, events, |fd| call(fd, flags)),
+            Some(outcome) => outcome.or_raise(t),
+        }
+    }
+
+    fn address(&self, address: &net::RawAddress) -> Value {
+        address::to_value(address, self.kind.get().protocol)
+    }
+
     /// `None` if the time ran out.
     fn try_connect(&self, t: &Thread, function: &str, peer: &Value) -> PyResult<Option<os::Result<()>>> {
-        let (address, fd) = (address::parse(t, self.kind.get().family, peer, function)?, self.fd.get());
+        let (address, fd) = (address::parse(t, self.kind.get(), peer, function)?, self.fd.get());
         audit!(t, "socket.connect", self, peer)?;
         match t.without_gil(|| net::connect(fd, &address)) {
             // The attempt goes on, and must not be made again.
@@ -267,7 +291,7 @@ fn setdefaulttimeout(Timeout(limit): Timeout) {
 /// Gives the socket a local address.
 #[method(Socket, "bind(self, address, /)")]
 fn bind(t: &Thread, this: &Socket, local: &Value) -> PyResult<()> {
-    let (address, fd) = (address::parse(t, family(this), local, "bind")?, this.fd.get());
+    let (address, fd) = (address::parse(t, this.kind.get(), local, "bind")?, this.fd.get());
     audit!(t, "socket.bind", this, local)?;
     blocking(t, || net::bind(fd, &address))
 }
@@ -280,7 +304,10 @@ fn listen(t: &Thread, this: &Socket, backlog: i32) -> PyResult<()> {
 
 #[method(Socket, "_accept(self, /)")]
 fn accept(t: &Thread, this: &Socket) -> PyResult<(Fd, Value)> {
-    this.call(t, c::POLLIN, net::accept).map(|(fd, peer)| (fd, address::to_value(&peer)))
+    if family(this) == c::AF_ALG {
+        return this.call(t, c::POLLIN, net::accept_nameless).map(|fd| (fd, Value::none()));
+    }
+    this.call(t, c::POLLIN, net::accept).map(|(fd, peer)| (fd, this.address(&peer)))
 }
 
 /// Connects to an address.
@@ -305,19 +332,23 @@ fn shutdown(t: &Thread, this: &Socket, how: i32) -> PyResult<()> {
 /// The local address.
 #[method(Socket, "getsockname(self, /)")]
 fn getsockname(t: &Thread, this: &Socket) -> PyResult {
-    net::local_address(this.fd.get()).or_raise(t).map(|found| address::to_value(&found))
+    net::local_address(this.fd.get()).or_raise(t).map(|found| this.address(&found))
 }
 
 /// The address of the other end.
 #[method(Socket, "getpeername(self, /)")]
 fn getpeername(t: &Thread, this: &Socket) -> PyResult {
-    net::peer_address(this.fd.get()).or_raise(t).map(|found| address::to_value(&found))
+    net::peer_address(this.fd.get()).or_raise(t).map(|found| this.address(&found))
 }
 
 /// The value of an option: an integer, or with a size at most so many bytes.
 #[method(Socket, "getsockopt(self, level, option, buffersize=0, /)")]
 fn getsockopt(t: &Thread, this: &Socket, level: i32, name: i32, size: i32) -> PyResult {
     match size {
+        0 if family(this) == c::AF_VSOCK => {
+            let value = net::option(this.fd.get(), level, name, 8).or_raise(t)?;
+            Ok(value.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte)).into())
+        }
         0 => net::int_option(this.fd.get(), level, name).or_raise(t).map(Value::from),
         1..=1024 => {
             net::option(this.fd.get(), level, name, size as u32).or_raise(t).map(|value| Bytes::new(&value).into())
@@ -333,6 +364,7 @@ fn setsockopt(t: &Thread, this: &Socket, level: i32, name: i32, value: &Value, s
         (true, Some(size)) => return net::set_null_option(this.fd.get(), level, name, size as u32).or_raise(t),
         (true, None) => raise!(t, TypeError, "setsockopt() requires 4 arguments when the third argument is None"),
         (false, Some(_)) => raise!(t, TypeError, "setsockopt() takes exactly 3 arguments (4 given)"),
+        _ if family(this) == c::AF_VSOCK => number::to_u64_masked(t, value)?.to_ne_bytes().to_vec(),
         _ if number::has_index(value) => number::to_i32(t, value)?.to_ne_bytes().to_vec(),
         _ => Buffer::readable(t, value)?.to_vec(),
     };

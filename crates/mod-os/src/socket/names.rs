@@ -92,7 +92,7 @@ fn getaddrinfo(
     Ok(list(found.into_iter().map(|found| {
         let (SocketKind { family, kind, protocol }, name) =
             (found.socket, os_text(found.canonical_name.unwrap_or_default()));
-        tuple![family, kind, protocol, name, address::to_value(&found.address)]
+        tuple![family, kind, protocol, name, address::to_value(&found.address, protocol)]
     })))
 }
 

@@ -8,9 +8,10 @@ use taipan_core::prelude::*;
 use taipan_os::c;
 use taipan_os::net::{self, Ancillary, RawAddress};
 
-use super::{SOCKET, Socket, address, family};
+use super::{SOCKET, Socket, address, family, timed_out};
 use crate::call::room_for;
 use crate::convert::{items, list};
+use crate::timeout::Deadline;
 
 fn size(t: &Thread, requested: isize, function: &str) -> PyResult<usize> {
     requested.try_into().map_err(|_| error!(t, ValueError, "negative buffersize in {function}"))
@@ -27,13 +28,15 @@ fn recv(t: &Thread, this: &Socket, limit: isize, flags: i32) -> PyResult<Ref<Byt
 
 fn receive(t: &Thread, socket: &Socket, limit: usize, flags: i32) -> PyResult<(Ref<Bytes>, RawAddress)> {
     let mut data = room_for(t, limit)?;
-    socket.call(t, c::POLLIN, |fd| net::receive(fd, &mut data, limit, flags)).map(|sender| (Bytes::new(&data), sender))
+    socket
+        .transfer(t, socket.deadline(), (c::POLLIN, flags), |fd, flags| net::receive(fd, &mut data, limit, flags))
+        .map(|sender| (Bytes::new(&data), sender))
 }
 
 /// As `recv`, with the sender's address.
 #[method(Socket, "recvfrom(self, buffersize, flags=0, /)")]
 fn recvfrom(t: &Thread, this: &Socket, limit: isize, flags: i32) -> PyResult<(Ref<Bytes>, Value)> {
-    receive(t, this, size(t, limit, "recvfrom")?, flags).map(|(data, sender)| (data, address::to_value(&sender)))
+    receive(t, this, size(t, limit, "recvfrom")?, flags).map(|(data, sender)| (data, this.address(&sender)))
 }
 
 /// The first `limit` bytes of a buffer, or for 0 all of them.
@@ -53,7 +56,9 @@ fn recv_into(
     match room_in(&mut buffer, size(t, limit, "recv_into")?) {
         None => raise!(t, ValueError, "buffer too small for requested bytes"),
         Some([]) => Ok(0),
-        Some(room) => this.call(t, c::POLLIN, |fd| net::receive_into(fd, room, flags)).map(|(count, _)| count),
+        Some(room) => this
+            .transfer(t, this.deadline(), (c::POLLIN, flags), |fd, flags| net::receive_into(fd, room, flags))
+            .map(|(count, _)| count),
     }
 }
 
@@ -69,15 +74,15 @@ fn recvfrom_into(
     let Some(room) = room_in(&mut buffer.0, size(t, limit, "recvfrom_into")?) else {
         raise!(t, ValueError, "nbytes is greater than the length of the buffer");
     };
-    this.call(t, c::POLLIN, |fd| net::receive_into(fd, room, flags))
-        .map(|(count, sender)| (count, address::to_value(&sender)))
+    this.transfer(t, this.deadline(), (c::POLLIN, flags), |fd, flags| net::receive_into(fd, room, flags))
+        .map(|(count, sender)| (count, this.address(&sender)))
 }
 
 /// Sends bytes, and returns how many were taken.
 #[method(Socket, "send(self, data, flags=0, /)")]
 fn send(t: &Thread, this: &Socket, data: Buffer, flags: i32) -> PyResult<usize> {
     let data = data.as_slice();
-    this.call(t, c::POLLOUT, |fd| net::send(fd, data, flags, None))
+    this.transfer(t, this.deadline(), (c::POLLOUT, flags), |fd, flags| net::send(fd, data, flags, None))
 }
 
 /// Sends all of some bytes. The timeout is for the whole.
@@ -85,11 +90,15 @@ fn send(t: &Thread, this: &Socket, data: Buffer, flags: i32) -> PyResult<usize> 
 fn sendall(t: &Thread, this: &Socket, data: Buffer, flags: i32) -> PyResult<()> {
     let (mut rest, deadline) = (data.as_slice(), this.deadline());
     loop {
-        rest = &rest[this.call_by(t, deadline, c::POLLOUT, |fd| net::send(fd, rest, flags, None))?..];
+        rest =
+            &rest[this.transfer(t, deadline, (c::POLLOUT, flags), |fd, flags| net::send(fd, rest, flags, None))?..];
         // A signal can cut a send short without an error.
         t.check_signals()?;
         if rest.is_empty() {
             return Ok(());
+        }
+        if deadline.and_then(Deadline::remaining).is_some_and(|left| left.is_zero()) {
+            return Err(timed_out(t));
         }
     }
 }
@@ -102,9 +111,9 @@ fn sendto(t: &Thread, this: &Socket, args: &[Value]) -> PyResult<usize> {
         [data, flags, peer] => (Buffer::readable(t, data)?, number::to_i32(t, flags)?, peer),
         _ => raise!(t, TypeError, "sendto() takes 2 or 3 arguments ({} given)", args.len()),
     };
-    let (data, address) = (data.as_slice(), address::parse(t, family(this), peer, "sendto")?);
+    let (data, address) = (data.as_slice(), address::parse(t, this.kind.get(), peer, "sendto")?);
     audit!(t, "socket.sendto", this, peer)?;
-    this.call(t, c::POLLOUT, |fd| net::send(fd, data, flags, Some(&address)))
+    this.transfer(t, this.deadline(), (c::POLLOUT, flags), |fd, flags| net::send(fd, data, flags, Some(&address)))
 }
 
 fn control_message(t: &Thread, item: &Value) -> PyResult<Ancillary> {
@@ -124,6 +133,45 @@ fn control_message(t: &Thread, item: &Value) -> PyResult<Ancillary> {
     })
 }
 
+fn readable_buffers(t: &Thread, buffers: &Value) -> PyResult<Vec<Buffer>> {
+    items(t, buffers, "sendmsg() argument 1 must be an iterable")?
+        .iter()
+        .map(|item| Buffer::readable(t, item))
+        .collect()
+}
+
+/// Sends buffers to the kernel's cryptography, with the operation, the IV and the length of any associated data.
+#[method(Socket, "sendmsg_afalg(self, /, msg=(), *, op=?, iv=?, assoclen=?, flags=0)")]
+fn sendmsg_afalg(
+    t: &Thread,
+    this: &Socket,
+    buffers: &Value,
+    operation: Option<i32>,
+    iv: Option<Buffer>,
+    associated: Option<i32>,
+    flags: i32,
+) -> PyResult<usize> {
+    if family(this) != c::AF_ALG {
+        raise!(t, OSError, "algset is only supported for AF_ALG");
+    }
+    let Some(operation @ 0..) = operation else { raise!(t, TypeError, "Invalid or missing argument 'op'") };
+    if associated.is_some_and(i32::is_negative) {
+        raise!(t, TypeError, "assoclen must be positive");
+    }
+    let settings = [
+        (c::ALG_SET_OP, Some(operation.to_ne_bytes().to_vec())),
+        (c::ALG_SET_IV, iv.map(|iv| [&(iv.len() as u32).to_ne_bytes(), iv.as_slice()].concat())),
+        (c::ALG_SET_AEAD_ASSOCLEN, associated.map(|len| len.to_ne_bytes().to_vec())),
+    ];
+    let extra: Vec<_> = settings
+        .into_iter()
+        .filter_map(|(kind, data)| Some(Ancillary { level: c::SOL_ALG, kind, data: data? }))
+        .collect();
+    let buffers = readable_buffers(t, buffers)?;
+    let slices: Vec<_> = buffers.iter().map(|buffer| IoSlice::new(buffer.as_slice())).collect();
+    this.call(t, c::POLLOUT, |fd| net::send_message(fd, &slices, &extra, flags, None))
+}
+
 /// Sends several buffers as one message, with control messages given as `(level, type, data)`.
 #[method(Socket, "sendmsg(self, buffers, ancdata=(), flags=0, address=None, /)")]
 fn sendmsg(
@@ -134,10 +182,9 @@ fn sendmsg(
     flags: i32,
     peer: Option<&Value>,
 ) -> PyResult<usize> {
-    let address = peer.map(|peer| address::parse(t, family(this), peer, "sendmsg")).transpose()?;
+    let address = peer.map(|peer| address::parse(t, this.kind.get(), peer, "sendmsg")).transpose()?;
     audit!(t, "socket.sendmsg", this, peer)?;
-    let buffers = items(t, buffers, "sendmsg() argument 1 must be an iterable")?;
-    let buffers = buffers.iter().map(|item| Buffer::readable(t, item)).collect::<PyResult<Vec<_>>>()?;
+    let buffers = readable_buffers(t, buffers)?;
     let extra = items(t, extra, "sendmsg() argument 2 must be an iterable")?;
     let extra = extra.iter().map(|item| control_message(t, item)).collect::<PyResult<Vec<_>>>()?;
     let slices: Vec<_> = buffers.iter().map(|buffer| IoSlice::new(buffer.as_slice())).collect();
@@ -157,7 +204,7 @@ fn receive_message(
     }
     let received = socket.call(t, c::POLLIN, |fd| net::receive_message(fd, rooms, extra as usize, flags))?;
     let extra = list(received.extra.iter().map(|message| (message.level, message.kind, Bytes::new(&message.data))));
-    Ok((received.size, [extra.into(), received.flags.into(), address::to_value(&received.sender)]))
+    Ok((received.size, [extra.into(), received.flags.into(), socket.address(&received.sender)]))
 }
 
 /// Receives a message, as `(data, ancdata, flags, address)`.
@@ -187,6 +234,7 @@ fn recvmsg_into(t: &Thread, this: &Socket, buffers: &Value, extra: isize, flags:
 fn control_size(t: &Thread, function: &str, data: isize, alignment: usize) -> PyResult<i32> {
     let total = usize::try_from(data)
         .ok()
+        .filter(|data| alignment == 1 || Ancillary::HEADER + data + alignment <= i32::MAX as usize)
         .and_then(|data| (Ancillary::HEADER + data).next_multiple_of(alignment).try_into().ok());
     total.ok_or_else(|| error!(t, OverflowError, "{function}() argument out of range"))
 }
