@@ -7,6 +7,9 @@ use taipan_core::prelude::*;
 use taipan_mod_os::call::reserve;
 use taipan_os::Errno;
 
+use crate::bytes_io::BytesIO;
+use crate::file::FileIO;
+use crate::string_io::StringIO;
 use crate::{Size, line_length, unsupported};
 
 /// The base of all streams. It builds lines, iteration and clean-up on what a subclass provides.
@@ -31,7 +34,7 @@ impl IOBase {
     }
 }
 
-/// An attribute that would be in `__dict__`, kept apart so that an ordinary stream stays pristine.
+/// An attribute that belongs in `__dict__`, kept apart until that is asked for so that an ordinary stream stays pristine.
 #[derive(Default, Trace)]
 pub struct Attribute(Field<Option<Value>>);
 
@@ -41,14 +44,29 @@ impl Attribute {
     }
 
     pub fn get(&self, t: &Thread, owner: &Value, name: &Str) -> PyResult {
-        self.0.get().ok_or_else(|| ops::no_attribute(t, owner, name))
+        let in_dict = || owner.downcast::<IOBase>()?.dict.get()?.get_str(name);
+        self.0.get().or_else(in_dict).ok_or_else(|| ops::no_attribute(t, owner, name))
     }
 
     /// `None` deletes it.
     pub fn assign(&self, t: &Thread, owner: &Value, name: &Str, value: Option<&Value>) -> PyResult<()> {
         value.map_or_else(|| self.get(t, owner, name).map(drop), |_| Ok(()))?;
         self.0.set(value.cloned());
+        if let Some(dict) = owner.downcast::<IOBase>().and_then(|base| base.dict.get()) {
+            dict.remove_str(name);
+            self.move_to(&dict, name);
+        }
         Ok(())
+    }
+
+    fn move_to(&self, dict: &Dict, name: &Str) {
+        self.0.take().into_iter().for_each(|value| dict.set_str(name, value));
+    }
+
+    /// The owner's `__dict__`, which holds the attribute from now on.
+    pub fn reveal(&self, t: &Thread, owner: &Value, name: &Str) -> PyResult {
+        instance::get_dict(t, owner)
+            .inspect(|dict| dict.downcast().into_iter().for_each(|dict| self.move_to(dict, name)))
     }
 }
 
@@ -205,6 +223,15 @@ fn finalize(t: &Thread, this: &IOBase) {
         let shown = t.preserving_exception(|| ops::repr(t, stream).map(|text| text.to_string()).unwrap_or_default());
         exception::write_unraisable(t, Some(&format!("Exception ignored while finalizing file {shown}")), None);
     }
+}
+
+/// How to pickle the stream. One whose class has no constructor of its own for protocols 0 and 1 uses that of 2.
+#[method(IOBase, "__reduce_ex__(self, protocol, /)")]
+fn reduce(t: &Thread, this: &Value, protocol: i32) -> PyResult {
+    let has_constructor =
+        this.is_instance::<BytesIO>() || this.is_instance::<StringIO>() || this.is_instance::<FileIO>();
+    let root = taipan_core::BaseObject::static_type().as_value();
+    call_method!(t, &root, "__reduce_ex__", this, if has_constructor { protocol } else { protocol.max(2) })
 }
 
 #[getter(IOBase, "__dict__")]

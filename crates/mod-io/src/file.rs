@@ -398,3 +398,8 @@ fn name(t: &Thread, this: &FileIO) -> PyResult {
 fn set_name(t: &Thread, this: &FileIO, new: Option<&Value>) -> PyResult<()> {
     this.name.assign(t, &this.as_value(), intern!("name"), new)
 }
+
+#[getter(FileIO, "__dict__")]
+fn attributes(t: &Thread, this: &FileIO) -> PyResult {
+    this.name.reveal(t, &this.as_value(), intern!("name"))
+}

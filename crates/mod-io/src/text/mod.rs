@@ -291,6 +291,11 @@ fn buffer(this: &TextFile) -> Option<Value> {
     this.buffer.peek()
 }
 
+#[getter(TextFile, "__dict__")]
+fn attributes(t: &Thread, this: &TextFile) -> PyResult {
+    this.mode.reveal(t, &this.as_value(), intern!("mode"))
+}
+
 /// The mode that `open` was given.
 #[getter(TextFile, "mode")]
 fn mode(t: &Thread, this: &TextFile) -> PyResult {
