@@ -17,8 +17,8 @@ pub struct Leftovers {
     /// From `consumed` on, the input that the output limit left unread.
     pending: Vec<u8>,
     consumed: usize,
-    /// Whether the last call stopped because its output was full.
-    hit_limit: bool,
+    /// Whether the last call failed, or stopped because its output was full.
+    was_cut_short: bool,
 }
 
 impl Leftovers {
@@ -27,7 +27,7 @@ impl Leftovers {
     }
 
     pub fn needs_input(&self) -> bool {
-        !self.is_at_end && !self.hit_limit && self.unread().is_empty()
+        !self.is_at_end && !self.was_cut_short && self.unread().is_empty()
     }
 }
 
@@ -43,7 +43,7 @@ impl<S: Decompress> Decoder<S> {
 
     fn run(&mut self, input: &mut &[u8], out: &mut Vec<u8>, limit: usize) -> Result<(), S::Fault> {
         self.left.is_at_end |= self.stream.decompress(input, out, limit)?;
-        self.left.hit_limit = out.len() == limit;
+        self.left.was_cut_short = out.len() == limit;
         if self.left.is_at_end {
             self.left.unused.extend_from_slice(std::mem::take(input));
         }
@@ -72,7 +72,7 @@ impl<S: Decompress> Decoder<S> {
             (self.left.consumed, self.left.pending) = (pending.len() - rest.len(), pending);
             outcome
         };
-        outcome.inspect_err(|_| self.left = Leftovers::default())
+        outcome.inspect_err(|_| self.left = Leftovers { was_cut_short: true, ..Leftovers::default() })
     }
 }
 

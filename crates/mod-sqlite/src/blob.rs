@@ -27,7 +27,7 @@ impl Drop for Handle {
 }
 
 /// A BLOB in the database, used like a file of a fixed size or indexed like a bytearray.
-#[class("sqlite3.Blob", weakref)]
+#[class("sqlite3.Blob", weakref, flag = NOT_A_SEQUENCE)]
 pub struct Blob {
     header: Header,
     /// The collector must not take the database from an open blob.
@@ -132,7 +132,11 @@ fn close(t: &Thread, this: &Blob) -> PyResult<()> {
     this.connection.database(t)?;
     let Some(database) = this.handle.database.get() else { return Ok(()) };
     let inside = database.enter(t);
-    inside.check(this.release(&inside))
+    match this.release(&inside) {
+        // These repeat the failure of an earlier read or write.
+        SQLITE_READONLY | SQLITE_ABORT => Ok(()),
+        status => inside.check(status),
+    }
 }
 
 /// Return the blob.
@@ -232,6 +236,7 @@ fn get_item(t: &Thread, this: &Blob, key: &Value) -> PyResult {
 
 #[slot(Blob, set_item)]
 fn set_item(t: &Thread, this: &Blob, key: &Value, value: Option<&Value>) -> PyResult<()> {
+    this.with(t, |_| Ok(()))?;
     match (Key::new(t, key)?, value) {
         (Key::Index(_), None) => raise!(t, TypeError, "Blob doesn't support item deletion"),
         (Key::Slice(_), None) => raise!(t, TypeError, "Blob doesn't support slice deletion"),

@@ -295,8 +295,10 @@ fn finalize(t: &Thread, this: &Connection) {
 }
 
 #[slot(Connection, call, "Connection(sql, /)")]
-fn prepare(t: &Thread, this: &Connection, sql: &Str) -> PyResult<Ref<Statement>> {
-    Statement::prepare(t, &*this.database(t)?, sql)
+fn prepare(t: &Thread, this: &Connection, arguments: Args) -> PyResult<Ref<Statement>> {
+    let (database, sql) = (this.database(t)?, &arguments.between(t, "sqlite3.Connection", 1, 1)?[0]);
+    let Some(sql) = sql.downcast() else { raise!(t, TypeError, "argument 1 must be str, not {}", sql.type_name()) };
+    Statement::prepare(t, &database, sql)
 }
 
 #[getter(Connection, "__text_signature__")]

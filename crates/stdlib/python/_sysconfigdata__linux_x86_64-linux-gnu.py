@@ -16,6 +16,7 @@ build_time_vars: dict[str, str | int] = {
     "LDVERSION": "3.14",
     "MACHDEP": "linux",
     "MULTIARCH": _triplet,
+    "PY_SSL_DEFAULT_CIPHERS": 1,
     "SHLIB_SUFFIX": ".so",
     "SOABI": _soabi,
     "VERSION": "3.14",

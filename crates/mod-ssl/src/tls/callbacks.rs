@@ -4,7 +4,7 @@
 
 use super::connection::Connection;
 use super::constants::*;
-use super::context::{Context, Hooks};
+use super::context::Context;
 use super::credentials::{os_path, raise_io};
 use super::sys::*;
 use super::{assigned, errors};
@@ -41,14 +41,6 @@ unsafe fn decode(t: &Thread, pointer: *const c_char, encoding: &str) -> PyResult
     text.map(|text| Str::decode(t, text.to_bytes(), encoding, "strict")).transpose()
 }
 
-impl Connection {
-    /// The connection's context and one of its hooks. A server keeps those of the context that it began with.
-    fn hook(&self, choose: fn(&Hooks) -> &Field<Option<Value>>) -> Option<(Ref<Context>, Value)> {
-        let contexts = [self.context.get(), self.first_context.clone()];
-        contexts.into_iter().find_map(|context| choose(&context.hooks).get().map(|hook| (context, hook)))
-    }
-}
-
 /// Called as f(socket, server_name, context) when a client says which server it wants.
 #[getter(Context, "sni_callback")]
 fn server_name_hook(this: &Context) -> Option<Value> {
@@ -73,7 +65,8 @@ fn set_server_name_hook(t: &Thread, this: &Context, value: Option<&Value>) -> Py
 unsafe extern "C" fn on_server_name(ssl: *mut Ssl, alert: *mut i32, _data: *mut c_void) -> i32 {
     // SAFETY: the library passes one of our connections.
     let (t, connection) = (Thread::current(), unsafe { Connection::of(ssl) });
-    let Some((context, hook)) = connection.hook(|hooks| &hooks.server_name) else { return EXTENSION_OK };
+    let context = connection.context.get();
+    let Some(hook) = context.hooks.server_name.get() else { return EXTENSION_OK };
     // SAFETY: the name is null or terminated.
     let name = or_report(t, &hook, "servername", unsafe { decode(t, SSL_get_servername(ssl, 0), "ascii") });
     let refusal = match name.zip(connection.public_face()) {
@@ -285,7 +278,7 @@ unsafe extern "C" fn on_psk_hint(
 ) -> u32 {
     // SAFETY: the library passes one of our connections, a hint, and buffers of the sizes given.
     unsafe {
-        ask_for_key(Connection::of(ssl).hook(|hooks| &hooks.psk_client).map(|it| it.1), hint, |t, result| {
+        ask_for_key(Connection::of(ssl).context.get().hooks.psk_client.get(), hint, |t, result| {
             let Some([identity, key]) = result.downcast::<Tuple>().map(Tuple::as_slice) else {
                 raise!(t, TypeError, "the callback must return (identity, key), not {}", result.type_name());
             };
@@ -303,7 +296,7 @@ unsafe extern "C" fn on_psk_hint(
 unsafe extern "C" fn on_psk_identity(ssl: *mut Ssl, identity: *const c_char, key_out: *mut u8, key_room: u32) -> u32 {
     // SAFETY: the library passes one of our connections, an identity, and a buffer of the size given.
     unsafe {
-        let hook = Connection::of(ssl).hook(|hooks| &hooks.psk_server).map(|it| it.1);
+        let hook = Connection::of(ssl).context.get().hooks.psk_server.get();
         ask_for_key(hook, identity, |t, key| Ok(hand_over(key_of(t, &key)?, key_out, key_room)))
     }
 }

@@ -35,7 +35,6 @@ pub struct Connection {
     socket: Option<Ref<WeakRef>>,
     owner: Field<Option<Ref<WeakRef>>>,
     pub context: Field<Ref<Context>>,
-    pub first_context: Ref<Context>,
     pub is_server: bool,
     server_hostname: Option<Ref<Str>>,
     /// What a callback raised, for the operation to raise in turn.
@@ -117,7 +116,6 @@ impl Context {
             socket,
             owner: Field::new(owner.map(|owner| WeakRef::new(t, owner, None)).transpose()?),
             context: Field::new(self.to_ref()),
-            first_context: self.to_ref(),
             is_server,
             server_hostname: hostname.and_then(Value::downcast::<Str>).map(Str::to_exact),
             deferred: Field::empty(),
@@ -180,7 +178,8 @@ impl Connection {
     /// Both buffers must be live.
     unsafe fn configure(&self, [incoming, outgoing]: [*mut Bio; 2]) {
         const SESSION_SCOPE: &[u8] = b"Python\0";
-        let (ssl, authenticates_late) = (self.get(), self.first_context.post_handshake_auth.get());
+        let (ssl, context) = (self.get(), self.context.get());
+        let authenticates_late = context.post_handshake_auth.get();
         // SAFETY: objects do not move. The connection takes over one reference to each distinct buffer.
         unsafe {
             SSL_set_ex_data(ssl, 0, std::ptr::from_ref(self).cast_mut().cast());
@@ -189,7 +188,7 @@ impl Connection {
                 BIO_up_ref(outgoing);
             }
             SSL_set_bio(ssl, incoming, outgoing);
-            SSL_set_msg_callback(ssl, callbacks::message_callback(&self.first_context));
+            SSL_set_msg_callback(ssl, callbacks::message_callback(&context));
             if self.is_server {
                 SSL_set_session_id_context(ssl, SESSION_SCOPE.as_ptr(), SESSION_SCOPE.len() as u32);
                 let mode = SSL_get_verify_mode(ssl);
@@ -216,7 +215,7 @@ impl Connection {
                 )?;
             }
             let parameters = SSL_get0_param(self.get());
-            match (self.first_context.checks_hostname.get(), is_address) {
+            match (self.context.get().checks_hostname.get(), is_address) {
                 (false, _) => Ok(()),
                 (true, true) => errors::check(t, X509_VERIFY_PARAM_set1_ip_asc(parameters, name.as_ptr())),
                 (true, false) => {

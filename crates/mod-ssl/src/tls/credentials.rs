@@ -60,8 +60,8 @@ unsafe extern "C" fn supply_password(out: *mut u8, room: i32, writing: i32, data
     let (t, request) = (Thread::current(), unsafe { &*data.cast::<PasswordRequest>() });
     let supply = || {
         let password = match &request.password {
-            // SAFETY: these are the library's own arguments.
             Password::Prompt => {
+                // SAFETY: these are the library's own arguments.
                 return Ok(t.without_gil(|| unsafe { PEM_def_callback(out, room, writing, null_mut()) }));
             }
             Password::Given(password) => password,
