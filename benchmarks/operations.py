@@ -34,12 +34,12 @@ class Case(NamedTuple):
 
 
 def read_cases() -> Iterator[Case]:
-    for section in Path(__file__).with_suffix(".txt").read_text(encoding="utf-8").split("\n[")[1:]:
+    for section in Path(__file__).with_suffix(".txt").read_text(encoding="utf-8").split("\n# ")[1:]:
         heading, *lines = filter(None, section.splitlines())
         setup = "\n".join(line[2:] for line in lines if line.startswith("> "))
         sizes = list(SIZES) if re.search(r"\bn\b", setup) else [""]
         for size in sizes:
-            yield from (Case(heading.rstrip("]"), setup, line, size) for line in lines if not line.startswith("> "))
+            yield from (Case(heading, setup, line, size) for line in lines if not line.startswith("> "))
 
 
 def measure(case: Case, seconds: float) -> tuple[float, int]:
@@ -71,13 +71,17 @@ def serve() -> None:
     sys.set_int_max_str_digits(0)
     for request in sys.stdin:
         case, seconds = json.loads(request)
-        print(json.dumps(measure(Case(*case), seconds)), flush=True)
+        try:
+            print(json.dumps(measure(Case(*case), seconds)), flush=True)
+        except Exception as error:
+            print(json.dumps([None, repr(error)]), flush=True)
 
 
-def ask(worker: subprocess.Popen[str], case: Case, seconds: float) -> tuple[float, int]:
+def ask(worker: subprocess.Popen[str], case: Case, seconds: float) -> tuple[float | None, int | str]:
+    """Give what `measure` does, or None and an error."""
     assert worker.stdin and worker.stdout
     print(json.dumps([case, seconds]), file=worker.stdin, flush=True)
-    duration, checksum = json.loads(worker.stdout.readline() or sys.exit(f"{case.group}: {case.code} failed"))
+    duration, checksum = json.loads(worker.stdout.readline() or sys.exit(f"{case.code} ended the process"))
     return duration, checksum
 
 
@@ -101,14 +105,15 @@ def main() -> None:
         for case in cases:
             (before, expected), (after, actual) = (ask(it, case, options.seconds) for it in (baseline, other))
             label = f"{case.size:6}{case.group}: {case.code}"
-            rows.append((before / after, after, label))
-            if actual != expected:
-                disagreements.append(label)
+            if before and after and actual == expected:
+                rows.append((before / after, after, label))
+            else:
+                disagreements.append(f"{label}: {expected} and {actual}")
     for ratio, duration, label in sorted(rows):
         print(f"{ratio:6.2f}{duration * 1e9:11.0f} ns  {label}")
-    ratios = [ratio for ratio, _, _ in rows]
-    print(f"{statistics.geometric_mean(ratios):6.2f}  geometric mean of {len(ratios)}")
-    print(f"{sum(ratio < 0.8 for ratio in ratios):6}  more than 1.25 times slower")
+    if ratios := [ratio for ratio, _, _ in rows]:
+        print(f"{statistics.geometric_mean(ratios):6.2f}  geometric mean of {len(ratios)}")
+        print(f"{sum(ratio < 0.8 for ratio in ratios):6}  more than 1.25 times slower")
     if disagreements:
         sys.exit("\n".join(["The results differ:", *disagreements]))
 

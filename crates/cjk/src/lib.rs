@@ -149,6 +149,7 @@ impl Codec {
 
     pub fn decode(&self, state: &mut State, input: &[u8], at: usize, is_final: bool, out: &mut TextBuf) -> Decoded {
         let end = input.len();
+        _ = out.try_reserve(end - at);
         match self.scheme {
             Scheme::Stateless(source, extension) => {
                 let table = source.table();

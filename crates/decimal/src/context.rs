@@ -28,7 +28,13 @@ pub enum Rounding {
 
 impl Rounding {
     #[inline(always)]
-    fn increments(self, negative: bool, kept: &UBig, dropped: Dropped) -> bool {
+    pub(crate) fn increments(
+        self,
+        negative: bool,
+        dropped: Dropped,
+        is_odd: bool,
+        ends_in_0_or_5: impl FnOnce() -> bool,
+    ) -> bool {
         match self {
             _ if dropped == Dropped::Nothing => false,
             Self::Up => true,
@@ -37,8 +43,8 @@ impl Rounding {
             Self::Floor => negative,
             Self::HalfUp => dropped >= Dropped::Half,
             Self::HalfDown => dropped > Dropped::Half,
-            Self::HalfEven => dropped > Dropped::Half || (dropped == Dropped::Half && kept.bit(0)),
-            Self::ZeroFiveUp => kept % 5u8 == 0,
+            Self::HalfEven => dropped > Dropped::Half || (dropped == Dropped::Half && is_odd),
+            Self::ZeroFiveUp => ends_in_0_or_5(),
         }
     }
 
@@ -46,7 +52,7 @@ impl Rounding {
     #[inline(always)]
     pub(crate) fn apply(self, value: &Decimal, exponent: i64) -> (Decimal, Status) {
         let (mut kept, dropped) = digits::shift_right(&value.coefficient, exponent - value.exponent);
-        if self.increments(value.negative, &kept, dropped) {
+        if self.increments(value.negative, dropped, kept.bit(0), || &kept % 5u8 == 0) {
             kept += UBig::ONE;
         }
         let status = if dropped == Dropped::Nothing { ROUNDED } else { ROUNDED | INEXACT };
@@ -91,7 +97,7 @@ impl Context {
     }
 
     /// Runs `work` with another rounding.
-    #[inline]
+    #[inline(always)]
     pub fn rounding_by<R>(&mut self, rounding: Rounding, work: impl FnOnce(&mut Self) -> R) -> R {
         let usual = std::mem::replace(&mut self.rounding, rounding);
         let result = work(self);
@@ -138,7 +144,7 @@ impl Context {
     #[cold]
     fn overflow(&mut self, negative: bool) -> Decimal {
         self.status |= OVERFLOW | INEXACT | ROUNDED;
-        match self.rounding.increments(negative, &UBig::from(9u8), Dropped::AboveHalf) {
+        match self.rounding.increments(negative, Dropped::AboveHalf, true, || false) {
             true => Decimal::infinity(negative),
             false => self.largest(negative),
         }

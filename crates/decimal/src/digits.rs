@@ -5,8 +5,9 @@ use dashu_int::ops::{BitTest, DivRem};
 use std::cell::RefCell;
 use std::cmp::Ordering;
 use std::rc::Rc;
+use taipan_numeric::limbs::{DigitBuffer, parse_digits};
 
-const POWERS: [u128; 39] = {
+pub static POWERS: [u128; 39] = {
     let mut powers = [1; 39];
     let mut at = 1;
     while at < powers.len() {
@@ -74,13 +75,21 @@ pub fn power_of_ten(exponent: i64) -> Rc<UBig> {
 /// Zero has one digit.
 #[inline(always)]
 pub fn count(value: &UBig) -> i64 {
-    let Some(small) = as_small(value) else { return count_large(value) };
-    // 1233 / 4096 is log10(2), near enough for 128 bits.
+    as_small(value).map_or_else(|| count_large(value), count_small)
+}
+
+#[inline(always)]
+pub fn count_small(small: u128) -> i64 {
+    // 1233 / 4096 is log10(2), near enough for 512 bits.
     let least = (((128 - (small | 1).leading_zeros()) * 1233) >> 12) as usize;
     least as i64 + i64::from(small | 1 >= POWERS[least])
 }
 
 fn count_large(value: &UBig) -> i64 {
+    if let bits @ ..512 = value.bit_len() as i64 {
+        let least = (bits * 1233) >> 12;
+        return if *value >= *power_of_ten(least) { least + 1 } else { least };
+    }
     let [rest @ .., low, high] = value.as_words() else { unreachable!("a large value has three words") };
     let top = *high as f64 * 2f64.powi(64) + *low as f64;
     let logarithm = top.log10() + (rest.len() * 64) as f64 * std::f64::consts::LOG10_2;
@@ -109,14 +118,18 @@ fn shift_large_left(value: &UBig, places: i64) -> UBig {
 /// Drops one or more digits.
 #[inline(always)]
 pub fn shift_right(value: &UBig, places: i64) -> (UBig, Dropped) {
-    match (as_small(value), POWERS.get(places as usize)) {
-        (Some(small), Some(&power)) => {
-            let kept = if (small | power) >> 64 == 0 { (small as u64 / power as u64).into() } else { small / power };
-            let rest = small - kept * power;
-            (kept.into(), Dropped::new(rest == 0, rest.cmp(&(power / 2))))
-        }
-        _ => shift_large_right(value, places),
+    match as_small(value).and_then(|small| shift_small_right(small, places)) {
+        Some((kept, dropped)) => (kept.into(), dropped),
+        None => shift_large_right(value, places),
     }
+}
+
+#[inline(always)]
+pub fn shift_small_right(small: u128, places: i64) -> Option<(u128, Dropped)> {
+    let power = *POWERS.get(places as usize)?;
+    let kept = if (small | power) >> 64 == 0 { (small as u64 / power as u64).into() } else { small / power };
+    let rest = small - kept * power;
+    Some((kept, Dropped::new(rest == 0, rest.cmp(&(power / 2)))))
 }
 
 fn shift_large_right(value: &UBig, places: i64) -> (UBig, Dropped) {
@@ -152,11 +165,21 @@ pub fn strip_zeros(mut value: UBig, limit: i64) -> (UBig, i64) {
 /// Calls `read` with the digits as text.
 #[inline]
 pub fn with_text<R>(value: &UBig, read: impl FnOnce(&str) -> R) -> R {
-    let (mut buffer, large) = (itoa::Buffer::new(), std::cell::OnceCell::new());
+    let (mut buffer, mut medium, large);
+    buffer = itoa::Buffer::new();
     read(match as_small(value) {
         Some(small) if small >> 64 == 0 => buffer.format(small as u64),
         Some(small) => buffer.format(small),
-        None => large.get_or_init(|| value.to_string()),
+        None => {
+            medium = DigitBuffer::default();
+            match medium.format(value.as_words()) {
+                Some(text) => text,
+                None => {
+                    large = value.to_string();
+                    &large
+                }
+            }
+        }
     })
 }
 
@@ -167,6 +190,6 @@ pub fn parse(first: &[u8], second: &[u8]) -> UBig {
     match first.len() + second.len() {
         ..20 => digits.fold(0, |value, digit| value * 10 + u64::from(digit - b'0')).into(),
         20..39 => digits.fold(0, |value, digit| value * 10 + u128::from(digit - b'0')).into(),
-        _ => String::from_utf8_lossy(&[first, second].concat()).parse().expect("these are digits"),
+        _ => parse_digits(&[first, second].concat()),
     }
 }

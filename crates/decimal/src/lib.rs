@@ -15,9 +15,11 @@ mod number;
 mod order;
 mod power;
 mod quantum;
+mod short;
 pub mod status;
 mod text;
 
 pub use context::{Context, MAX_EMAX, MAX_PRECISION, MIN_EMIN, MIN_ETINY, Rounding};
 pub use number::{Decimal, Kind};
+pub use short::Short;
 pub use text::Notation;

@@ -125,6 +125,23 @@ impl Decimal {
         });
     }
 
+    /// The usual text, if the coefficient is one word and needs no exponent.
+    #[inline]
+    pub fn write_plain<'a>(&self, buffer: &'a mut [u8; 32]) -> Option<&'a [u8]> {
+        let mut rest = u64::try_from(&self.coefficient).ok().filter(|_| self.is_finite() && self.is_plain())?;
+        let (mut start, point) = (buffer.len(), buffer.len() - self.exponent.unsigned_abs() as usize);
+        while rest > 0 || start >= point {
+            if start == point && self.exponent < 0 {
+                start -= 1;
+                buffer[start] = b'.';
+            }
+            start -= 1;
+            (buffer[start], rest) = (b'0' + (rest % 10) as u8, rest / 10);
+        }
+        buffer[start - 1] = b'-';
+        Some(&buffer[start - usize::from(self.negative)..])
+    }
+
     pub fn to_text(&self, notation: Notation, capitals: bool) -> String {
         let mut out = String::with_capacity(48);
         if self.negative {

@@ -117,6 +117,7 @@ fn payload(options: &Options, item: &mut ItemStruct) -> syn::Result<(TokenStream
     let size = options.size.as_ref().map(|size| {
         quote! {
             const VARIABLE_SIZE: bool = true;
+            #[inline(always)]
             fn payload_size(&self) -> usize { let size: fn(&Self) -> usize = #size; size(self) }
         }
     });

@@ -1,5 +1,6 @@
 //! The class `Context`: its settings, and how it reports what an operation met.
 
+use crate::decimal::{as_short, wrap};
 use crate::signal_dict::{FLAGS, SignalDict, SignalSets, TRAPS};
 use crate::{DECIMAL, State, signals};
 use std::cell::{Cell, OnceCell};
@@ -7,7 +8,7 @@ use std::ops::RangeInclusive;
 use std::rc::Rc;
 use taipan_core::prelude::*;
 use taipan_decimal::status::{OUT_OF_MEMORY, Status};
-use taipan_decimal::{Context as Arithmetic, MAX_EMAX, MAX_PRECISION, MIN_EMIN, Rounding};
+use taipan_decimal::{Context as Arithmetic, MAX_EMAX, MAX_PRECISION, MIN_EMIN, Rounding, Short};
 
 pub const IEEE_MAX_BITS: i64 = 512;
 
@@ -98,6 +99,19 @@ impl Context {
         let result = operation(&mut arithmetic);
         self.signal(t, arithmetic.status)?;
         Ok(result)
+    }
+
+    /// The result of a fast path, unless an operand is not short or the path declines.
+    #[inline(always)]
+    pub fn run_short(
+        &self,
+        t: &Thread,
+        [a, b]: [&Value; 2],
+        operation: impl FnOnce(&mut Arithmetic, Short, Short) -> Option<Short>,
+    ) -> Option<PyResult> {
+        let mut arithmetic = self.settings.get().arithmetic;
+        let result = operation(&mut arithmetic, as_short(a)?, as_short(b)?)?;
+        Some(self.signal(t, arithmetic.status).map(|()| wrap(result.into())))
     }
 
     fn view(&self, t: &Thread, which: usize) -> PyResult {

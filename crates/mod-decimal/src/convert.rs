@@ -15,13 +15,17 @@ fn to_text(number: &Number, notation: Notation, context: &Context) -> String {
 }
 
 #[slot(Decimal, str)]
-fn to_str(t: &Thread, this: &Decimal) -> PyResult<String> {
-    Ok(to_text(this.get(), Notation::Scientific, &*current(t)?))
+fn to_str(t: &Thread, this: &Decimal) -> PyResult {
+    let mut buffer = [0; _];
+    match this.get().write_plain(&mut buffer) {
+        Some(ascii) => Ok(Str::from_ascii_bytes(ascii).into()),
+        None => Ok(to_text(this.get(), Notation::Scientific, &*current(t)?).into()),
+    }
 }
 
 #[slot(Decimal, repr)]
 fn repr(t: &Thread, this: &Decimal) -> PyResult<String> {
-    Ok(["Decimal('", &to_str(t, this)?, "')"].concat())
+    Ok(["Decimal('", &to_text(this.get(), Notation::Scientific, &*current(t)?), "')"].concat())
 }
 
 #[method(Decimal, "__reduce__(self, /)")]

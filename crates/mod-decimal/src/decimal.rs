@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::cell::Cell;
 use taipan_core::prelude::*;
-use taipan_decimal::Decimal as Number;
+use taipan_decimal::{Decimal as Number, Short};
 
 /// A decimal floating-point number. It is made exactly, whatever the context's precision, from an int, a float, a
 /// string, another Decimal, or a tuple of sign, digits and exponent.
@@ -50,6 +50,11 @@ pub fn as_operand(value: &Value) -> Option<Cow<'_, Number>> {
         Some(decimal) => Some(Cow::Borrowed(decimal.get())),
         None => from_int(value).map(Cow::Owned),
     }
+}
+
+#[inline(always)]
+pub fn as_short(value: &Value) -> Option<Short> {
+    value.as_small().map_or_else(|| value.downcast::<Decimal>()?.get().as_short(), |int| Some(int.into()))
 }
 
 #[cold]

@@ -4,7 +4,7 @@ use crate::context::{Context, parse_rounding};
 use crate::current::given_or_current;
 use crate::decimal::{Decimal, operand, wrap};
 use taipan_core::prelude::*;
-use taipan_decimal::{Context as Arithmetic, Decimal as Number, Kind};
+use taipan_decimal::{Context as Arithmetic, Decimal as Number, Kind, Rounding};
 
 /// What an operation can give.
 pub trait Outcome {
@@ -86,7 +86,8 @@ macro_rules! method_pairs {
         $($doc)*
         #[method(Decimal, $own)]
         fn own(t: &Thread, this: &Decimal, rounding: Option<&Value>, context: Option<&Value>) -> PyResult {
-            with_rounding(t, rounding, context, |it| $operation(it, this.get()))
+            let (context, rounding) = choose_rounding(t, rounding, context)?;
+            context.run(t, |it| it.rounding_by(rounding, |it| $operation(it, this.get()))).map(wrap)
         }
 
         $($doc)*
@@ -115,16 +116,16 @@ fn inspect<R: Outcome>(number: &Number, operation: impl FnOnce(&Number) -> R) ->
     operation(number).into_value()
 }
 
+/// The context and the rounding that two optional arguments ask for.
 #[inline(always)]
-fn with_rounding(
+fn choose_rounding(
     t: &Thread,
     rounding: Option<&Value>,
     context: Option<&Value>,
-    operation: impl FnOnce(&mut Arithmetic) -> Number,
-) -> PyResult {
+) -> PyResult<(Ref<Context>, Rounding)> {
     let context = given_or_current(t, context)?;
-    let rounding = rounding.map(|name| parse_rounding(t, name)).transpose()?;
-    context.run(t, |it| it.rounding_by(rounding.unwrap_or(it.rounding), operation)).map(wrap)
+    let rounding = rounding.map_or(Ok(context.settings.get().arithmetic.rounding), |name| parse_rounding(t, name))?;
+    Ok((context, rounding))
 }
 
 method_pairs! { without_context;
@@ -235,14 +236,19 @@ method_pairs! { binary;
 /// 20.00
 #[method(Decimal, "quantize(self, /, exp, rounding=None, context=None)")]
 fn quantize(t: &Thread, this: &Decimal, unit: &Value, rounding: Option<&Value>, context: Option<&Value>) -> PyResult {
-    let unit = operand(t, unit)?;
-    with_rounding(t, rounding, context, |it| it.quantize(this.get(), &unit))
+    let (context, rounding) = choose_rounding(t, rounding, context)?;
+    let quickly = |it: &mut Arithmetic, a, b| it.rounding_by(rounding, |it| it.quantize_short(a, b));
+    context.run_short(t, [&this.as_value(), unit], quickly).unwrap_or_else(|| {
+        let unit = operand(t, unit)?;
+        context.run(t, |it| it.rounding_by(rounding, |it| it.quantize(this.get(), &unit))).map(wrap)
+    })
 }
 
 /// Round or pad x to the exponent of y.
 #[method(Context, "quantize(self, x, y, /)")]
 fn quantize_in(t: &Thread, this: &Context, a: &Value, b: &Value) -> PyResult {
-    binary(t, this, [a, b], Arithmetic::quantize)
+    this.run_short(t, [a, b], Arithmetic::quantize_short)
+        .unwrap_or_else(|| binary(t, this, [a, b], Arithmetic::quantize))
 }
 
 /// Give self * other + third, rounded once.

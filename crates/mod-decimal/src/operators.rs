@@ -10,17 +10,9 @@ use taipan_core::prelude::*;
 use taipan_decimal::status::{FLOAT_OPERATION, INVALID_OPERATION};
 use taipan_decimal::{Context as Arithmetic, Decimal as Number};
 
-/// Declines unless both operands are decimals or ints.
 #[inline(always)]
-fn binary<R>(
-    t: &Thread,
-    a: &Value,
-    b: &Value,
-    operation: fn(&mut Arithmetic, &Number, &Number) -> R,
-    finish: fn(R) -> Value,
-) -> PyResult {
-    let (Some(a), Some(b)) = (as_operand(a), as_operand(b)) else { return Ok(Value::not_implemented()) };
-    current(t)?.run(t, |it| operation(it, &a, &b)).map(finish)
+fn is_operand(value: &Value) -> bool {
+    value.is_instance::<Decimal>() || number::is_int(value)
 }
 
 fn wrap_both((quotient, remainder): (Number, Number)) -> Value {
@@ -28,16 +20,22 @@ fn wrap_both((quotient, remainder): (Number, Number)) -> Value {
 }
 
 macro_rules! binary_operators {
-    ($($(#[$($doc:tt)*])* $slot:ident, $signature:tt: $operation:ident, $finish:ident;)*) => {$(
+    ($($(#[$($doc:tt)*])* $slot:ident, $signature:tt: $operation:ident, $finish:ident $(, $short:ident)?;)*) => {$(
         const _: () = {
             #[slot(Decimal, $slot)]
             fn operator(t: &Thread, a: &Value, b: &Value) -> PyResult {
-                binary(t, a, b, Arithmetic::$operation, $finish)
+                if !is_operand(a) || !is_operand(b) {
+                    return Ok(Value::not_implemented());
+                }
+                in_context(t, &*current(t)?, a, b)
             }
 
             $(#[$($doc)*])*
             #[method(Context, $signature)]
             fn in_context(t: &Thread, this: &Context, a: &Value, b: &Value) -> PyResult {
+                $(if let Some(result) = this.run_short(t, [a, b], Arithmetic::$short) {
+                    return result;
+                })?
                 let (a, b) = (operand(t, a)?, operand(t, b)?);
                 this.run(t, |it| it.$operation(&a, &b)).map($finish)
             }
@@ -47,17 +45,17 @@ macro_rules! binary_operators {
 
 binary_operators! {
     /// Give x + y.
-    add, "add(self, x, y, /)": add, wrap;
+    add, "add(self, x, y, /)": add, wrap, add_short;
     /// Give x - y.
-    subtract, "subtract(self, x, y, /)": subtract, wrap;
+    subtract, "subtract(self, x, y, /)": subtract, wrap, subtract_short;
     /// Give x * y.
-    multiply, "multiply(self, x, y, /)": multiply, wrap;
+    multiply, "multiply(self, x, y, /)": multiply, wrap, multiply_short;
     /// Give x / y.
-    true_divide, "divide(self, x, y, /)": divide, wrap;
+    true_divide, "divide(self, x, y, /)": divide, wrap, divide_short;
     /// Give x / y, cut to an integer.
     floor_divide, "divide_int(self, x, y, /)": divide_int, wrap;
     /// Give what integer division leaves, with the sign of x.
-    remainder, "remainder(self, x, y, /)": remainder, wrap;
+    remainder, "remainder(self, x, y, /)": remainder, wrap, remainder_short;
     /// Give the integer quotient and the remainder.
     divmod, "divmod(self, x, y, /)": divmod, wrap_both;
 }
@@ -102,7 +100,7 @@ fn power_in(t: &Thread, this: &Context, a: &Value, b: &Value, modulus: Option<&V
 #[slot(Decimal, power)]
 fn power(t: &Thread, a: &Value, b: &Value, modulus: &Value) -> PyResult {
     let modulus = modulus.unless_none();
-    if [a, b].into_iter().chain(modulus).any(|it| !it.is_instance::<Decimal>() && !number::is_int(it)) {
+    if [a, b].into_iter().chain(modulus).any(|it| !is_operand(it)) {
         return Ok(Value::not_implemented());
     }
     power_in(t, &*current(t)?, a, b, modulus)

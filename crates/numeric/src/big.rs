@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 use dashu_int::fast_div::ConstDivisor;
 use dashu_int::ops::{BitTest, DivRem, Gcd, SquareRoot, UnsignedAbs};
 
-use crate::limbs::{self, Limbs};
+use crate::limbs::{self, DigitBuffer, Limbs};
 use crate::{BigInt, BigUint, Error, Result, Sign, float};
 
 const TOO_MANY_DIGITS: Error = Error::Overflow("too many digits in integer");
@@ -19,6 +19,7 @@ pub fn is_negative(value: &BigInt) -> bool {
 }
 
 /// The number of bits in the magnitude.
+#[inline]
 pub fn bit_length(value: &BigInt) -> u64 {
     Limbs::from(value).bit_length()
 }
@@ -194,8 +195,10 @@ pub fn to_decimal(value: &BigInt, max_digits: usize) -> Option<String> {
     if exceeds(bit_length(value) as usize * 3 / 10) {
         return None;
     }
-    let text = value.to_string();
-    (!exceeds(text.len() - usize::from(is_negative(value)))).then_some(text)
+    let sign = if is_negative(value) { "-" } else { "" };
+    let short = DigitBuffer::default().format(value.as_sign_words().1).map(|digits| [sign, digits].concat());
+    let text = short.unwrap_or_else(|| value.to_string());
+    (!exceeds(text.len() - sign.len())).then_some(text)
 }
 
 /// The magnitude's digits in lower case, without a prefix.

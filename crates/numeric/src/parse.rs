@@ -90,8 +90,11 @@ pub fn int(text: &[u8], base: u32, max_digits: usize) -> Result<BigInt, IntError
         return Err(IntError::TooManyDigits(digits.len()));
     }
     let looks_octal = base == 0 && radix == 10 && digits[0] == b'0' && digits.iter().any(|&digit| digit != b'0');
-    let digits = str::from_utf8(&digits).ok().filter(|_| !looks_octal).ok_or(IntError::Invalid)?;
-    let magnitude = BigUint::from_str_radix(digits, radix).map_err(|_| IntError::Invalid)?;
+    let magnitude = match radix {
+        _ if looks_octal => return Err(IntError::Invalid),
+        10 => crate::limbs::parse_digits(&digits),
+        _ => BigUint::from_str_radix(&String::from_utf8_lossy(&digits), radix).map_err(|_| IntError::Invalid)?,
+    };
     Ok(BigInt::from_parts(Sign::from(negative), magnitude))
 }
 

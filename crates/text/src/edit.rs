@@ -76,13 +76,7 @@ fn stride_units<U: Unit>(units: &[U], start: usize, step: isize, count: usize) -
     if step == -1 && count > 0 {
         return units[start + 1 - count..=start].iter().rev().copied().collect();
     }
-    let mut picked = vec![U::default(); count];
-    let mut at = start;
-    for unit in &mut picked {
-        *unit = units[at];
-        at = at.wrapping_add_signed(step);
-    }
-    picked
+    (0..count as isize).map(|index| units[start.wrapping_add_signed(index * step)]).collect()
 }
 
 /// How much of `spare` goes on the left for `center`. An odd one out goes left exactly when the width is odd too.

@@ -3,14 +3,14 @@
 use crate::{Text, TextBuf, Unit, hex, search, unicode, with_units};
 
 /// Writes `\xhh`, `\uhhhh` or `\Uhhhhhhhh`, whichever is shortest.
+#[inline(always)]
 pub fn write_code_escape(out: &mut TextBuf, code: u32) {
-    let (marker, len) = match code {
-        ..0x100 => (b'x', 1),
-        0x100..0x1_0000 => (b'u', 2),
-        _ => (b'U', 4),
-    };
-    out.push_latin1(&[b'\\', marker]);
-    code.to_be_bytes()[4 - len..].iter().for_each(|&byte| out.push_latin1(&hex::digits(byte)));
+    let digits = |index: usize| hex::digits(code.to_be_bytes()[index]);
+    match code {
+        ..0x100 => out.push_latin1([*b"\\x", digits(3)].as_flattened()),
+        0x100..0x1_0000 => out.push_latin1([*b"\\u", digits(2), digits(3)].as_flattened()),
+        _ => out.push_latin1([*b"\\U", digits(0), digits(1), digits(2), digits(3)].as_flattened()),
+    }
 }
 
 #[inline]
@@ -22,7 +22,11 @@ fn is_printable_ascii(code: u32) -> bool {
 fn write_escaped<U: Unit>(out: &mut TextBuf, mut units: &[U], quote: u8, is_printable: impl Fn(u32) -> bool) {
     let is_plain = |code| is_printable(code) && code != u32::from(quote) && code != u32::from(b'\\');
     while let Some(at) = units.iter().position(|unit| !is_plain(unit.code())) {
-        out.push_text(U::text(&units[..at]));
+        match units[..at] {
+            [] => {}
+            [only] => out.push(only.code()),
+            _ => out.push_text(U::text(&units[..at])),
+        }
         match units[at].code() {
             0x09 => out.push_latin1(b"\\t"),
             0x0A => out.push_latin1(b"\\n"),
@@ -69,5 +73,25 @@ pub fn write_bytes_repr(out: &mut TextBuf, bytes: &[u8]) {
 
 /// Escapes the characters from `limit` up and leaves the rest alone. With 0x80, this turns a `repr` into an `ascii`.
 pub fn write_escaped_from(out: &mut TextBuf, text: Text<'_>, limit: u32) {
-    text.chars().for_each(|code| if code < limit { out.push(code) } else { write_code_escape(out, code) });
+    with_units!(text, |units| for unit in units {
+        if unit.code() < limit { out.push(unit.code()) } else { write_code_escape(out, unit.code()) }
+    });
+}
+
+/// Writes the characters from `limit` up as XML's decimal references, and leaves the rest alone.
+pub fn write_references_from(out: &mut TextBuf, text: Text<'_>, limit: u32) {
+    with_units!(text, |units| for unit in units {
+        let (mut reference, mut rest) = ([b';'; 10], unit.code());
+        if rest < limit {
+            out.push(rest);
+            continue;
+        }
+        let mut start = reference.len() - 1;
+        while rest > 0 || start == reference.len() - 1 {
+            start -= 1;
+            (reference[start], rest) = (b'0' + (rest % 10) as u8, rest / 10);
+        }
+        reference[start - 2..start].copy_from_slice(b"&#");
+        out.push_latin1(&reference[start - 2..]);
+    });
 }

@@ -62,6 +62,10 @@ pub enum DecodeError {
 /// Allows whitespace between bytes, but not inside one.
 pub fn decode_spaced(text: &[u8]) -> Result<Vec<u8>, DecodeError> {
     let (mut out, mut len, mut at) = (vec![0; text.len() / 2], 0, 0);
+    for (slot, &[high, low]) in out.iter_mut().zip(text.as_chunks().0) {
+        let Some(byte) = byte_value(high, low) else { break };
+        (*slot, len, at) = (byte, len + 1, at + 2);
+    }
     loop {
         match text[at..] {
             [high, low, ..] if let Some(byte) = byte_value(high, low) => (out[len], len, at) = (byte, len + 1, at + 2),

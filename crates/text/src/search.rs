@@ -85,6 +85,13 @@ pub fn count(haystack: Text<'_>, needle: Text<'_>) -> usize {
     match needle.len() {
         0 => haystack.len() + 1,
         1 => with_units!(haystack, |units| narrow(needle.at(0)).map_or(0, |unit| count_unit(units, unit))),
+        // Two different bytes cannot overlap themselves.
+        2 if let (Text::Latin1(bytes @ [_, rest @ ..]), Text::Latin1(&[first, second])) = (haystack, needle)
+            && first != second
+            && bytes.len() <= PATIENCE * 4 =>
+        {
+            bytes.iter().zip(rest).fold(0, |count: u8, (&a, &b)| count + u8::from((a == first) & (b == second))).into()
+        }
         _ => matches(haystack, needle).count(),
     }
 }
@@ -195,15 +202,16 @@ fn find_byte(bytes: &[u8], wanted: u8) -> Option<usize> {
     }
 }
 
-/// After a first block, `memchr` skips to the next occurrence of the low byte. If that was a false lead, it may be
+/// After a first block, `memchr` skips to the next occurrence of the lowest byte that is set. If that was a false lead, it may be
 /// a common byte, and blocks are compared from there on.
 fn find_wide_unit<U: Unit>(units: &[U], wanted: U) -> Option<usize> {
+    let telling_byte = wanted.code().to_le_bytes().into_iter().find(|&byte| byte != 0).unwrap_or(0);
     let mut at = 0;
     while let Some(block) = units[at..].first_chunk().filter(|block| !block_has(block, wanted)) {
         let is_first = at == 0;
         at += block.len();
         if is_first {
-            at += memchr::memchr(wanted.code() as u8, bytemuck::cast_slice(&units[at..]))? / size_of::<U>();
+            at += memchr::memchr(telling_byte, bytemuck::cast_slice(&units[at..]))? / size_of::<U>();
         }
     }
     Some(at + units[at..].iter().position(|&unit| unit == wanted)?)

@@ -81,6 +81,18 @@ pub fn split<'a, E>(
     limit: usize,
     mut visit: impl FnMut(Text<'a>) -> Result<(), E>,
 ) -> Result<(), E> {
+    if from == End::Left && separator.len() == 1 {
+        let code = separator.at(0);
+        return with_units!(text, |units| {
+            let mut rest = units;
+            for _ in 0..limit {
+                let Some(at) = search::find_char(Unit::text(rest), code) else { break };
+                visit(Unit::text(&rest[..at]))?;
+                rest = &rest[at + 1..];
+            }
+            visit(Unit::text(rest))
+        });
+    }
     let (mut start, mut end) = (0, text.len());
     let mut matches = (from == End::Left).then(|| search::matches(text, separator));
     for _ in 0..limit {
@@ -145,6 +157,7 @@ pub fn lines<'a, E>(
     Ok(())
 }
 
+#[inline]
 fn line_len(text: Text<'_>, alphabet: Alphabet) -> usize {
     // A cheap test, which vectorises, passes over most of the line.
     let is_plain = |code: u32| (code > 0x1E) & (code != 0x85) & (code | 1 != 0x2029);

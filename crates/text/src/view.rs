@@ -212,9 +212,18 @@ impl PartialEq<&str> for Text<'_> {
 }
 
 impl Ord for Text<'_> {
+    #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
         match (*self, *other) {
             (Self::Latin1([a, ..]), Self::Latin1([b, ..])) if a != b => a.cmp(b),
+            _ => self.compare_fully(*other),
+        }
+    }
+}
+
+impl Text<'_> {
+    fn compare_fully(self, other: Self) -> Ordering {
+        match (self, other) {
             (Self::Latin1(a), Self::Latin1(b)) => a.cmp(b),
             (Self::Ucs2(a), Self::Ucs2(b)) => {
                 // Equal blocks are skipped with `memcmp`, whose order is that of bytes and so of no use.

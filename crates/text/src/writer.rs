@@ -1,5 +1,7 @@
 //! Filling storage whose length and width were worked out beforehand, such as a new `str`.
 
+use bytemuck::{cast_slice, cast_slice_mut};
+
 use crate::{Text, Unit};
 
 /// The part of the storage that is still unwritten. Writing past its end panics.
@@ -30,6 +32,10 @@ impl TextWriter<'_> {
             (Self::Latin1(rest), Text::Latin1(source)) => {
                 with_next!(@take rest, source.len(), units, copy(source, units))
             }
+            (Self::Ucs2(rest), Text::Ucs2(source)) => {
+                with_next!(@take rest, source.len(), units, copy(cast_slice(source), cast_slice_mut(units)))
+            }
+            (Self::Ucs2(rest), Text::Latin1(&[only])) => with_next!(@take rest, 1, units, units[0] = only.into()),
             (this, _) => *this = std::mem::replace(this, Self::Latin1(&mut [])).write_wide(text),
         }
     }
@@ -83,7 +89,20 @@ fn copy(source: &[u8], target: &mut [u8]) {
         4..8 => both_ends::<4>(source, target),
         8..=16 => both_ends::<8>(source, target),
         17..=32 => both_ends::<16>(source, target),
-        _ => target.copy_from_slice(source),
+        33..=PIECE => target.copy_from_slice(source),
+        _ => copy_in_pieces(source, target),
+    }
+}
+
+const PIECE: usize = 2048;
+
+/// Past `PIECE` bytes `memcpy` uses a string instruction, which some processors run ten times slower when the target
+/// is just after the source within a page. That is where the characters of a large `str` lie, beside a `bytes`.
+fn copy_in_pieces(source: &[u8], target: &mut [u8]) {
+    if target.as_ptr().addr().wrapping_sub(source.as_ptr().addr()) % 4096 < 64 {
+        source.chunks(PIECE).zip(target.chunks_mut(PIECE)).for_each(|(from, to)| to.copy_from_slice(from));
+    } else {
+        target.copy_from_slice(source);
     }
 }
 

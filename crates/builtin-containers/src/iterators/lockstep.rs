@@ -38,7 +38,7 @@ impl Lockstep {
     ) -> PyResult<Option<Value>> {
         let (mut short, mut long) = ([const { Value::small(0) }; SHORT_ROW], Vec::new());
         let row = short.get_mut(..self.sources.len()).unwrap_or_else(|| {
-            long.resize(self.sources.len(), Value::small(0));
+            long = vec![Value::small(0); self.sources.len()];
             &mut long
         });
         for (index, (slot, source)) in row.iter_mut().zip(self.sources.as_slice()).enumerate() {

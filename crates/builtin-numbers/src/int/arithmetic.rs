@@ -5,16 +5,17 @@
 
 use super::{exact, view};
 use taipan_core::Int;
-use taipan_core::number::{self, BigInt, IntView, OrRaise};
+use taipan_core::number::{self, BigInt, IntRoom, OrRaise};
 use taipan_core::prelude::*;
 use taipan_numeric::limbs::{self, Limbs};
 use taipan_numeric::{Result, big, small};
 
 /// Declines unless both operands are ints.
-#[inline]
+#[inline(always)]
 fn with_limbs(a: &Value, b: &Value, operation: impl FnOnce(Limbs, Limbs) -> PyResult) -> PyResult {
-    match (IntView::of(a), IntView::of(b)) {
-        (Some(a), Some(b)) => operation(a.limbs(), b.limbs()),
+    let (mut first, mut second) = (IntRoom::default(), IntRoom::default());
+    match (first.limbs_of(a), second.limbs_of(b)) {
+        (Some(a), Some(b)) => operation(a, b),
         _ => Ok(Value::not_implemented()),
     }
 }
@@ -39,11 +40,12 @@ fn wide_div_mod(a: Limbs, b: Limbs) -> Option<(i128, i128)> {
     double_words(a, b).and_then(|(a, b)| small::wide_div_mod(a, b))
 }
 
-#[inline]
+#[inline(always)]
 fn build(t: &Thread, len: usize, fill: impl FnOnce(&mut [u64]) -> bool) -> PyResult {
     number::build_int(len, fill).ok_or_else(|| exception::memory_error(t))
 }
 
+#[inline(always)]
 fn sum(t: &Thread, a: Limbs, b: Limbs) -> PyResult {
     match double_words(a, b).and_then(|(a, b)| a.checked_add(b)) {
         Some(sum) => Ok(sum.into()),

@@ -31,6 +31,13 @@ impl Cursor {
         Self { dict: Field::new(dict.get()), position, expected_len, remaining }
     }
 
+    /// Ends a forward iteration that has not begun, and gives the dict for the caller to read whole.
+    #[inline]
+    pub fn take_if_unused(&self) -> Option<Ref<Dict>> {
+        let is_unused = |dict: &Ref<Dict>| self.position.get() == 0 && dict.len() == self.expected_len.get();
+        self.dict.get().filter(is_unused).inspect(|_| self.dict.set(None))
+    }
+
     pub fn remaining(&self) -> usize {
         if self.dict.get().is_some_and(|dict| dict.len() == self.expected_len.get()) { self.remaining.get() } else { 0 }
     }

@@ -2,9 +2,10 @@
 
 use super::List;
 use crate::Range;
-use crate::dict::{DictItemIterator, DictKeyIterator, DictValueIterator};
+use crate::dict::{Cursor, DictItemIterator, DictKeyIterator, DictValueIterator};
 use crate::prelude::*;
 use crate::set::SetIterator;
+use taipan_text::{Unit, with_units};
 
 /// An endless iterable can be interrupted after each so many items.
 const ITEMS_PER_POLL: usize = 1 << 16;
@@ -20,9 +21,15 @@ impl List {
             return self.extend_with(t, tuple.len(), || unsafe { self.fill_from(tuple.as_slice()) });
         }
         if let Some(range) = iterable.downcast_exact::<Range>().and_then(Range::as_small) {
-            let count = range.len as usize;
-            // SAFETY: that fills the room.
-            return self.extend_with(t, count, || unsafe { self.fill(count, |index| range.at(index as i64).into()) });
+            return self.extend_by(t, range.len as usize, |index| range.at(index as i64).into());
+        }
+        if let Some(text) = iterable.downcast_exact::<Str>() {
+            return with_units!(text.as_text(), |units| {
+                self.extend_by(t, units.len(), |index| Str::from_code_point(units[index].code()).into())
+            });
+        }
+        if let Some(bytes) = iterable.downcast_exact::<Bytes>().map(Bytes::as_slice) {
+            return self.extend_by(t, bytes.len(), |index| bytes[index].into());
         }
         let iterator = ops::iter(t, iterable)?;
         let expected = ops::length_hint(t, iterable, 0)?;
@@ -38,8 +45,10 @@ impl List {
     /// The iterators of dicts and sets get loops of their own, with no call for each item.
     fn drain_iterator(&self, t: &Thread, iterator: &Value) -> PyResult<()> {
         if let Some(keys) = iterator.downcast_exact::<DictKeyIterator>() {
+            self.take_whole_dict(t, &keys.cursor, Dict::key_at)?;
             self.drain(t, || keys.advance(t))
         } else if let Some(values) = iterator.downcast_exact::<DictValueIterator>() {
+            self.take_whole_dict(t, &values.cursor, Dict::value_at)?;
             self.drain(t, || values.advance(t))
         } else if let Some(items) = iterator.downcast_exact::<DictItemIterator>() {
             self.drain(t, || Ok(items.advance(t)?.map(Value::from)))
@@ -53,6 +62,26 @@ impl List {
                 ops::next(t, iterator)
             })
         }
+    }
+
+    /// Does nothing unless the cursor is still at the start.
+    #[inline(always)]
+    fn take_whole_dict(
+        &self,
+        t: &Thread,
+        cursor: &Cursor,
+        fetch: impl Fn(&Dict, usize) -> Option<Value>,
+    ) -> PyResult<()> {
+        let Some(dict) = cursor.take_if_unused() else { return Ok(()) };
+        let mut positions = dict.next_position(0).unwrap_or(0)..;
+        self.extend_by(t, dict.len(), |_| positions.find_map(|position| fetch(&dict, position)).unwrap_or_default())
+    }
+
+    /// `item` is called with each index in turn, and runs no Python.
+    #[inline(always)]
+    fn extend_by(&self, t: &Thread, count: usize, item: impl FnMut(usize) -> Value) -> PyResult<()> {
+        // SAFETY: that fills the room.
+        self.extend_with(t, count, || unsafe { self.fill(count, item) })
     }
 
     #[inline(always)]

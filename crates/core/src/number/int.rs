@@ -172,6 +172,29 @@ impl<'a> IntView<'a> {
     }
 }
 
+/// Lends an int's limbs as [`IntView`] does. It is filled where it stands, which spares hot paths the move of a view.
+#[derive(Default)]
+pub struct IntRoom<'a> {
+    word: u64,
+    view: Option<IntView<'a>>,
+}
+
+impl<'a> IntRoom<'a> {
+    #[inline(always)]
+    pub fn limbs_of(&mut self, value: &'a Value) -> Option<Limbs<'_>> {
+        if let Some(small) = value.as_small() {
+            self.word = small.unsigned_abs();
+            return Some(Limbs { negative: small < 0, magnitude: limbs::trim(std::slice::from_ref(&self.word)) });
+        }
+        let int = value.downcast::<BoxedInt>()?;
+        Some(match int.is_in_limbs() {
+            // SAFETY: the tag gives the form and the length, which only `expose` changes.
+            true => Limbs { negative: int.tag.get() & NEGATIVE != 0, magnitude: unsafe { &*int.magnitude() } },
+            false => self.view.insert(int.view()).limbs(),
+        })
+    }
+}
+
 #[inline]
 fn try_immediate(value: Limbs) -> Option<Value> {
     Value::try_small(value.to_i128()?.try_into().ok()?)
@@ -179,7 +202,7 @@ fn try_immediate(value: Limbs) -> Option<Value> {
 
 /// An exact int whose magnitude `fill` writes over `len` zeroed limbs, returning whether it is negative.
 /// `None` if there is no memory for it.
-#[inline]
+#[inline(always)]
 pub fn build_int(len: usize, fill: impl FnOnce(&mut [u64]) -> bool) -> Option<Value> {
     let tag_for_len = (len <= MAX_LIMBS).then(|| IN_LIMBS | tag(false, len))?;
     let int = BoxedInt::with_tag(Int::static_type(), tag_for_len)?;

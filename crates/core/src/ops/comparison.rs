@@ -90,7 +90,7 @@ pub fn compare_truth(t: &Thread, a: &Value, b: &Value, op: Comparison) -> PyResu
 
 fn truth_of_comparison(t: &Thread, a: &Value, b: &Value, op: Comparison) -> PyResult<bool> {
     match (a.downcast_exact::<Str>(), b.downcast_exact::<Str>()) {
-        (Some(a), Some(b)) if op.is_equality() => Ok((a == b) == (op == Comparison::Eq)),
+        (Some(a), Some(b)) => Ok(a.compare(b, op)),
         _ => truth(t, &compare_objects(t, a, b, op)?),
     }
 }

@@ -44,10 +44,12 @@ fn not_an_iterator(t: &Thread, object: &Value) -> Raised {
     error!(t, TypeError, "'{}' object is not an iterator", object.type_name())
 }
 
-/// The items of an iterable, with no iterator object for a list or a tuple.
+/// The items of an iterable, with no iterator object for the built-in sequences.
 pub enum Items<'a> {
     List(&'a List, usize),
     Tuple(std::slice::Iter<'a, Value>),
+    Text(&'a Str, usize),
+    Bytes(std::slice::Iter<'a, u8>),
     Iterator(Value),
 }
 
@@ -57,21 +59,29 @@ impl<'a> Items<'a> {
         Ok(match (iterable.downcast_exact::<List>(), iterable.downcast_exact::<Tuple>()) {
             (Some(list), _) => Self::List(list, 0),
             (_, Some(tuple)) => Self::Tuple(tuple.as_slice().iter()),
+            _ if let Some(text) = iterable.downcast_exact::<Str>() => Self::Text(text, 0),
+            _ if let Some(bytes) = iterable.downcast_exact::<Bytes>() => Self::Bytes(bytes.as_slice().iter()),
             _ => Self::Iterator(iter(t, iterable)?),
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, t: &Thread) -> PyResult<Option<Value>> {
         match self {
             Self::List(list, at) => Ok(list.get(std::mem::replace(at, *at + 1))),
             Self::Tuple(items) => Ok(items.next().cloned()),
+            Self::Text(text, at) => Ok(character(text, std::mem::replace(at, *at + 1))),
+            Self::Bytes(bytes) => Ok(bytes.next().map(|&byte| byte.into())),
             Self::Iterator(iterator) => t.poll().and_then(|()| next(t, iterator)),
         }
     }
 }
 
-/// Needs no iterator object for a list or a tuple.
+#[inline(never)]
+fn character(text: &Str, index: usize) -> Option<Value> {
+    text.get(index).map(Value::from)
+}
+
 #[inline]
 pub fn for_each(t: &Thread, iterable: &Value, mut visit: impl FnMut(Value) -> PyResult<()>) -> PyResult<()> {
     let mut items = Items::of(t, iterable)?;

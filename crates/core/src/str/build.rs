@@ -169,8 +169,16 @@ impl Str {
     pub fn from_code_point(code: u32) -> Ref<Self> {
         match u8::try_from(code) {
             Ok(latin1) => Self::latin1(latin1).to_ref(),
-            Err(_) => Self::from_wide(Text::Ucs4(&[code])),
+            Err(_) => Self::from_wide_code_point(code),
         }
+    }
+
+    fn from_wide_code_point(code: u32) -> Ref<Self> {
+        let string = match u16::try_from(code) {
+            Ok(unit) => Self::try_build(1, 1, Width::Ucs2, |mut out| out.write(Text::Ucs2(&[unit]))),
+            Err(_) => Self::try_build(1, 1, Width::Ucs4, |mut out| out.write(Text::Ucs4(&[code]))),
+        };
+        string.unwrap_or_else(|| heap::out_of_memory())
     }
 
     /// This text as an instance of `class`, which is `str` or derives from it.

@@ -2,6 +2,7 @@
 
 use crate::prelude::*;
 use crate::types::SlotId;
+use std::cmp::Ordering;
 
 /// Combines the hashes of items as CPython does, with the rounds of xxHash. The order of a set of tuples shows it.
 pub struct Hasher(u64);
@@ -42,6 +43,9 @@ pub fn next_candidate(items: &[Value], needle: &Value) -> Option<usize> {
     }
     if let Some(needle) = needle.downcast_exact::<Str>() {
         return items.iter().position(|item| item.downcast_exact::<Str>().is_none_or(|item| item == needle));
+    }
+    if let Some(needle) = needle.as_immediate_float() {
+        return items.iter().position(|item| item.as_immediate_float().is_none_or(|item| item == needle));
     }
     (!items.is_empty()).then_some(0)
 }
@@ -144,8 +148,25 @@ fn other_less(t: &Thread, a: &Value, b: &Value) -> PyResult<bool> {
     let (Some(a), Some(b)) = (a.downcast_exact::<Tuple>(), b.downcast_exact::<Tuple>()) else {
         return ops::compare_truth(t, a, b, Comparison::Lt);
     };
-    match first_difference(t, a.as_slice(), b.as_slice())? {
-        None => Ok(a.len() < b.len()),
-        Some((a, b)) => ops::compare_truth(t, a, b, Comparison::Lt),
+    for (a, b) in a.as_slice().iter().zip(b.as_slice()) {
+        match plain_order(a, b) {
+            Some(Ordering::Equal) => {}
+            Some(order) => return Ok(order.is_lt()),
+            None if plainly_equal(a, b).map_or_else(|| ops::same_or_equal(t, a, b), Ok)? => {}
+            None => return ops::compare_truth(t, a, b, Comparison::Lt),
+        }
     }
+    Ok(a.len() < b.len())
+}
+
+/// The order of two immediates of one kind, or of two strings.
+#[inline(always)]
+fn plain_order(a: &Value, b: &Value) -> Option<Ordering> {
+    if let Some((a, b)) = a.as_small().zip(b.as_small()) {
+        return Some(a.cmp(&b));
+    }
+    if let Some((a, b)) = a.as_immediate_float().zip(b.as_immediate_float()) {
+        return a.partial_cmp(&b);
+    }
+    Some(a.downcast_exact::<Str>()?.as_text().cmp(&b.downcast_exact::<Str>()?.as_text()))
 }

@@ -109,6 +109,8 @@ struct Permutations {
     len: usize,
     /// Every index of the pool: the `len` that are shown, and then the others in rising order.
     indices: Indices,
+    /// For each shown index, how many of those after it are smaller.
+    passed: Vec<Cell<usize>>,
 }
 
 #[slot(Permutations, new, "permutations(iterable, r=None)")]
@@ -120,7 +122,8 @@ fn new_permutations(t: &Thread, class: &Type, iterable: &Value, len: Option<&Val
         Some(_) => raise!(t, TypeError, "Expected int as r"),
     };
     let indices = Indices::new(t, len <= pool.len(), pool.len(), |at| at)?;
-    Ok(Permutations { header: Header::new(), pool, len, indices }.allocate_as(class))
+    let passed = vec![Cell::new(0); len.min(pool.len())];
+    Ok(Permutations { header: Header::new(), pool, len, indices, passed }.allocate_as(class))
 }
 
 #[slot(Permutations, next)]
@@ -129,8 +132,9 @@ fn next_permutation(this: &Permutations) -> Option<Value> {
         // The last shown index that can grow trades places with the next larger one after it. One that cannot is larger
         // than all after it, so moving it to the end keeps those in rising order.
         for at in (0..this.len).rev() {
-            let larger = at + 1 + row[at + 1..].partition_point(|&other| other < row[at]);
+            let larger = at + 1 + this.passed[at].replace(0);
             if larger < row.len() {
+                this.passed[at].set(larger - at);
                 row.swap(at, larger);
                 return Some(());
             }

@@ -17,6 +17,8 @@ struct Batched {
     source: Source,
     size: usize,
     strict: bool,
+    /// Empty, and kept for its room.
+    spare: Field<Vec<Value>>,
 }
 
 #[slot(Batched, new, "batched(iterable, n, *, strict=False)")]
@@ -24,22 +26,32 @@ fn new_batched(t: &Thread, class: &Type, iterable: &Value, size: isize, strict: 
     if size < 1 {
         raise!(t, ValueError, "n must be at least one");
     }
-    Ok(Batched { header: Header::new(), source: Source::new(t, iterable)?, size: size as usize, strict }
-        .allocate_as(class))
+    Ok(Batched {
+        header: Header::new(),
+        source: Source::new(t, iterable)?,
+        size: size as usize,
+        strict,
+        spare: Field::default(),
+    }
+    .allocate_as(class))
 }
 
 #[slot(Batched, next)]
 fn next_batched(t: &Thread, this: &Batched) -> PyResult<Option<Value>> {
-    let batch = List::new();
+    let mut batch = this.spare.take();
     while batch.len() < this.size
         && let Some(item) = this.source.next(t)?
     {
-        batch.try_push(t, item)?;
+        batch.try_reserve(1).map_err(|_| exception::memory_error(t))?;
+        batch.push(item);
     }
     if this.strict && (1..this.size).contains(&batch.len()) {
         raise!(t, ValueError, "batched(): incomplete batch");
     }
-    Ok((!batch.is_empty()).then(|| batch.to_tuple().into()))
+    let tuple = (!batch.is_empty()).then(|| Tuple::from_fn(batch.len(), |at| std::mem::take(&mut batch[at])).into());
+    batch.clear();
+    this.spare.set(batch);
+    Ok(tuple)
 }
 
 /// An iterator of each item paired with the one after it.

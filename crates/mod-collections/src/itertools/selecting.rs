@@ -158,15 +158,16 @@ fn new_islice(t: &Thread, class: &Type, args: Args) -> PyResult<Ref<Islice>> {
 
 #[slot(Islice, next)]
 fn next_islice(t: &Thread, this: &Islice) -> PyResult<Option<Value>> {
-    let take = || this.source.next(t).inspect(|_| this.taken.set(this.taken.get() + 1));
     while this.taken.get() < this.wanted.get() {
-        drop(or_end!(take()?));
+        drop(or_end!(this.source.next(t)?));
+        this.taken.update(|taken| taken + 1);
     }
     if this.taken.get() >= this.stop {
         this.source.close();
         return Ok(None);
     }
-    let item = take()?;
+    let item = this.source.next(t)?;
+    this.taken.update(|taken| taken + 1);
     this.wanted.set(this.wanted.get().saturating_add(this.step).min(this.stop));
     Ok(item)
 }

@@ -3,8 +3,9 @@
 use super::driver::{self, Encoder};
 use super::{CODECS, registry};
 use taipan_core::prelude::*;
+use taipan_core::str::Fits;
 use taipan_text::codec::wide::{ByteOrder, Utf};
-use taipan_text::codec::{single_byte, utf7, utf8};
+use taipan_text::codec::{Handler, single_byte, utf7, utf8};
 
 pub type Encoded = PyResult<(Ref<Bytes>, usize)>;
 pub type Decoded = PyResult<(Ref<Str>, usize)>;
@@ -21,19 +22,26 @@ pub enum Codec {
 impl Codec {
     /// The codecs that `str.encode` and `bytes.decode` run without consulting the registry.
     pub fn named(encoding: &str) -> Option<Self> {
-        if encoding.eq_ignore_ascii_case("utf-8") {
-            return Some(Self::Utf8);
-        }
-        let (mut name, mut len) = ([0; 12], 0);
-        for (slot, byte) in name.iter_mut().zip(registry::normalized(encoding)) {
-            (*slot, len) = (byte, len + 1);
-        }
-        Some(match &name[..len] {
-            b"utf8" | b"utf_8" => Self::Utf8,
+        Self::spelled(encoding.as_bytes()).or_else(|| {
+            let (mut name, mut len) = ([0; 12], 0);
+            registry::normalize(encoding, |byte| {
+                if let Some(slot) = name.get_mut(len) {
+                    (*slot, len) = (byte, len + 1);
+                }
+            });
+            Self::spelled(&name[..len])
+        })
+    }
+
+    /// Knows the normalised names, and the usual ones.
+    #[inline]
+    fn spelled(name: &[u8]) -> Option<Self> {
+        Some(match name {
+            b"utf8" | b"utf_8" | b"utf-8" => Self::Utf8,
             b"ascii" | b"us_ascii" => Self::Ascii,
-            b"latin1" | b"latin_1" | b"iso_8859_1" | b"iso8859_1" => Self::Latin1,
-            b"utf16" | b"utf_16" => Self::Wide(Utf::Sixteen, None),
-            b"utf32" | b"utf_32" => Self::Wide(Utf::ThirtyTwo, None),
+            b"latin1" | b"latin_1" | b"latin-1" | b"iso_8859_1" | b"iso-8859-1" | b"iso8859_1" => Self::Latin1,
+            b"utf16" | b"utf_16" | b"utf-16" => Self::Wide(Utf::Sixteen, None),
+            b"utf32" | b"utf_32" | b"utf-32" => Self::Wide(Utf::ThirtyTwo, None),
             _ => return None,
         })
     }
@@ -52,6 +60,7 @@ impl Codec {
         match (self, text.as_text()) {
             (Self::Wide(utf, order), _) => {
                 unit_size = utf.unit_size();
+                out.try_reserve((text.len() + 1) * unit_size).fits(t)?;
                 if order.is_none() {
                     utf.write_mark(&mut out);
                 }
@@ -59,13 +68,11 @@ impl Codec {
             (_, Text::Latin1(bytes)) if self == Self::Latin1 || text.is_ascii() => {
                 return Bytes::new_as(t, Bytes::static_type(), bytes);
             }
-            (Self::Ascii | Self::Latin1, text) if let Some(handler @ ("replace" | "ignore")) = errors => {
+            (Self::Ascii | Self::Latin1, text) if let Some(handler) = errors.and_then(Handler::named) => {
                 let limit = if self == Self::Ascii { 0x80 } else { 0x100 };
-                return Ok(Bytes::new(&single_byte::encode_lossily(
-                    text,
-                    limit,
-                    (handler == "replace").then_some(b'?'),
-                )));
+                if let Some(bytes) = single_byte::encode_leniently(text, limit, handler) {
+                    return Bytes::new_as(t, Bytes::static_type(), &bytes);
+                }
             }
             _ => {}
         }

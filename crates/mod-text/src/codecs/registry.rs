@@ -28,12 +28,20 @@ fn prime(t: &Thread) -> PyResult<()> {
 }
 
 /// Lower case, with one underscore for each inner run of punctuation.
-pub fn normalized(encoding: &str) -> impl Iterator<Item = u8> {
-    let words = encoding
-        .as_bytes()
-        .split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'.')
-        .filter(|word| !word.is_empty());
-    words.flat_map(|word| b"_".iter().chain(word)).skip(1).map(u8::to_ascii_lowercase)
+#[inline]
+pub fn normalize(encoding: &str, mut push: impl FnMut(u8)) {
+    let (mut has_begun, mut is_after_gap) = (false, false);
+    for byte in encoding.bytes() {
+        let is_kept = byte.is_ascii_alphanumeric() || byte == b'.';
+        if is_kept {
+            if has_begun && is_after_gap {
+                push(b'_');
+            }
+            push(byte.to_ascii_lowercase());
+            has_begun = true;
+        }
+        is_after_gap = !is_kept;
+    }
 }
 
 /// Add a search function, which is given an encoding's name and returns a CodecInfo or None.
@@ -59,7 +67,9 @@ fn unregister(function: &Value) {
 /// The CodecInfo for an encoding.
 #[function(CODECS, "lookup(encoding, /)")]
 fn lookup(t: &Thread, encoding: &str) -> PyResult<Ref<Tuple>> {
-    let name = Str::interned_latin1(&normalized(encoding).collect::<Vec<_>>());
+    let mut name = Vec::with_capacity(encoding.len());
+    normalize(encoding, |byte| name.push(byte));
+    let name = Str::interned_latin1(&name);
     if let Some(Ok(info)) = REGISTRY.found.get_str(&name).map(Value::into_ref) {
         return Ok(info);
     }

@@ -5,8 +5,10 @@
 //! are lost in the work.
 
 mod conversion;
+mod decimal;
 
 pub use conversion::true_div;
+pub use decimal::{DigitBuffer, parse_digits};
 use std::cmp::Ordering;
 
 use crate::{BigInt, Sign};
@@ -100,6 +102,7 @@ impl<'a> Limbs<'a> {
         (0..count).map(move |index| self.bits_from(index as u64 * u64::from(DIGIT_BITS)) as u32 % (1 << DIGIT_BITS))
     }
 
+    #[inline]
     pub fn compare(self, other: Self) -> Ordering {
         match (self.negative, other.negative) {
             (false, false) => compare_magnitudes(self.magnitude, other.magnitude),
@@ -136,6 +139,7 @@ pub fn from_digits(digits: &[u32]) -> Vec<u64> {
     limbs
 }
 
+#[inline]
 fn compare_magnitudes(a: &[u64], b: &[u64]) -> Ordering {
     a.len().cmp(&b.len()).then_with(|| a.iter().rev().cmp(b.iter().rev()))
 }
@@ -186,6 +190,7 @@ pub fn sum_len(a: Limbs<'_>, b: Limbs<'_>) -> usize {
 }
 
 /// Writes the magnitude of `a + b`, and returns whether the sum is negative.
+#[inline]
 pub fn add(a: Limbs<'_>, b: Limbs<'_>, out: &mut [u64]) -> bool {
     let (larger, smaller) = if compare_magnitudes(a.magnitude, b.magnitude).is_lt() { (b, a) } else { (a, b) };
     if a.negative == b.negative {
@@ -205,6 +210,7 @@ pub fn product_len(a: Limbs<'_>, b: Limbs<'_>) -> Option<usize> {
 }
 
 /// Writes the magnitude of `a * b` over zeroed limbs, and returns whether the product is negative.
+#[inline]
 pub fn mul(a: Limbs<'_>, b: Limbs<'_>, out: &mut [u64]) -> bool {
     let (long, short) =
         if a.magnitude.len() < b.magnitude.len() { (b.magnitude, a.magnitude) } else { (a.magnitude, b.magnitude) };
@@ -238,6 +244,7 @@ pub fn short_floor_div(a: Limbs<'_>, b: Limbs<'_>) -> Option<i64> {
 }
 
 /// The magnitude of `value` modulo a nonzero `divisor`.
+#[inline]
 pub fn rem_limb(value: Limbs<'_>, divisor: u64) -> u64 {
     let step = |high: u64, &limb: &u64| ((u128::from(high) << 64 | u128::from(limb)) % u128::from(divisor)) as u64;
     value.magnitude.iter().rev().fold(0, step)
@@ -266,6 +273,7 @@ pub fn shr_len(value: Limbs<'_>, count: u64) -> usize {
 }
 
 /// Writes `value >> count`, for a value that is not negative, and so returns false.
+#[inline]
 pub fn shr(value: Limbs<'_>, count: u64, out: &mut [u64]) -> bool {
     let (kept, bits) = (&value.magnitude[value.magnitude.len() - out.len()..], count % 64);
     if let [lower @ .., top] = out {

@@ -61,11 +61,28 @@ pub struct ExactSum {
     partials: Vec<f64>,
     non_finite: f64,
     infinite: f64,
+    /// Terms of about the size of the first are added as integers, in units of two to the power of `anchor`.
+    whole: i128,
+    anchor: Option<i64>,
 }
 
 impl ExactSum {
     #[inline]
     pub fn add(&mut self, term: f64) -> Result<()> {
+        const SPAN: i64 = 48;
+        let (mantissa, exponent) = float::decompose(term);
+        if exponent.abs() < 800
+            && let shift @ 0..SPAN = exponent - *self.anchor.get_or_insert(exponent - SPAN / 2)
+            && let units = i128::from(if term < 0.0 { -(mantissa as i64) } else { mantissa as i64 }) << shift
+            && let Some(whole) = self.whole.checked_add(units)
+        {
+            self.whole = whole;
+            return Ok(());
+        }
+        self.add_partial(term)
+    }
+
+    fn add_partial(&mut self, term: f64) -> Result<()> {
         if !term.is_finite() {
             self.non_finite += term;
             self.infinite += if term.is_nan() { 0.0 } else { term };
@@ -94,6 +111,14 @@ impl ExactSum {
         }
         if self.non_finite != 0.0 {
             return Ok(self.non_finite);
+        }
+        if let Some(anchor) = self.anchor {
+            const PIECE: i64 = 43;
+            for shift in [0, PIECE, 2 * PIECE] {
+                let piece =
+                    ((self.whole.unsigned_abs() >> shift) as i64 & ((1 << PIECE) - 1)) * self.whole.signum() as i64;
+                self.add_partial(piece as f64 * f64::from_bits(((anchor + shift + 1023) as u64) << 52))?;
+            }
         }
         let (mut sum, mut error) = (0.0, 0.0);
         while error == 0.0

@@ -19,7 +19,7 @@ fn into_bytes(escaped: TextBuf) -> Vec<u8> {
 }
 
 pub fn encode(text: Text<'_>) -> Vec<u8> {
-    let mut out = TextBuf::with_capacity(text.len());
+    let mut out = TextBuf::with_capacity(text.raw_bytes().len() + 256);
     escape::write_ascii_escaped(&mut out, text, b'\\');
     into_bytes(out)
 }
@@ -53,14 +53,17 @@ fn unescape(
     mut at: usize,
     is_final: bool,
     out: &mut TextBuf,
-    read: &mut dyn FnMut(&[u8]) -> Escape,
+    read: &mut impl FnMut(&[u8]) -> Escape,
 ) -> Decoded {
-    while let Some(plain) = memchr::memchr(b'\\', &input[at..]) {
+    _ = out.try_reserve(input.len() - at);
+    let next_escape =
+        |rest: &[u8]| rest.iter().take(4).position(|&byte| byte == b'\\').or_else(|| memchr::memchr(b'\\', rest));
+    while let Some(plain) = next_escape(&input[at..]) {
         out.push_latin1(&input[at..at + plain]);
         at += plain;
         match read(&input[at..]) {
             Ok((code, len)) => {
-                out.extend(code);
+                code.into_iter().for_each(|code| out.push(code));
                 at += len;
             }
             Err(Stop::Incomplete(reason)) => return super::incomplete(at, input.len(), is_final, reason),
@@ -151,6 +154,7 @@ fn read_common(escape: &[u8], deprecated: &mut Option<Deprecated>) -> Escape {
     Ok((Some(code.into()), 2))
 }
 
+#[inline]
 fn read_hex(escape: &[u8], out_of_range: &'static str) -> Escape {
     let (len, truncated) = match escape[1] {
         b'x' => (4, "truncated \\xXX escape"),

@@ -1,7 +1,5 @@
 //! The standard error handlers. Codecs apply them directly, and `codecs.lookup_error` wraps the same logic.
 
-use std::fmt::Write;
-
 use super::utf8;
 use super::wide::{ByteOrder, Utf};
 use crate::unicode::{self, is_surrogate};
@@ -78,7 +76,7 @@ impl Handler {
             Self::SurrogatePass => return encode_surrogates(refused, Scheme::named(encoding)?).map(Replacement::Bytes),
             Self::Ignore => {}
             Self::Replace => text.extend(refused.chars().map(|_| u32::from(b'?'))),
-            Self::XmlCharRefReplace => refused.chars().try_for_each(|code| write!(text, "&#{code};")).ok()?,
+            Self::XmlCharRefReplace => escape::write_references_from(&mut text, refused, 0),
             Self::BackslashReplace => escape::write_escaped_from(&mut text, refused, 0),
             Self::NameReplace => refused.chars().for_each(|code| match unicode::name(code) {
                 Some(name) => text.push_str(&format!("\\N{{{name}}}")),
@@ -95,6 +93,7 @@ impl Handler {
 
     /// Appends what stands in for the first `refused` bytes of `input`, and returns how many bytes to skip.
     /// `None` means that the error stands.
+    #[inline]
     pub fn replace_bytes(self, input: &[u8], refused: usize, encoding: &str, out: &mut TextBuf) -> Option<usize> {
         match self {
             Self::Strict | Self::XmlCharRefReplace | Self::NameReplace => return None,
@@ -103,7 +102,7 @@ impl Handler {
             Self::BackslashReplace => escape::write_escaped_from(out, Text::Latin1(&input[..refused]), 0),
             Self::SurrogateEscape => {
                 let escapable = input[..refused].iter().take(4).take_while(|byte| !byte.is_ascii()).count();
-                out.extend(input[..escapable].iter().map(|&byte| 0xDC00 + u32::from(byte)));
+                input[..escapable].iter().for_each(|&byte| out.push(0xDC00 + u32::from(byte)));
                 return (escapable > 0).then_some(escapable);
             }
             Self::SurrogatePass => {

@@ -1,8 +1,8 @@
 //! ASCII, Latin-1, and code pages given as a table.
 
-use super::{Decoded, Encoded, fault};
+use super::{Decoded, Encoded, Handler, fault};
 use crate::search::count_while;
-use crate::{Text, TextBuf, Unit, with_units};
+use crate::{Text, TextBuf, Unit, escape, with_units};
 
 /// What a decoding table holds for a byte that has no meaning.
 pub const UNDEFINED: u32 = 0xFFFE;
@@ -32,8 +32,22 @@ fn encode_below<U: Unit>(limit: u32, reason: &'static str, units: &[U], at: usiz
     }
 }
 
-/// The `replace` and `ignore` handlers in one pass: each character from `limit` up becomes `substitute`, or nothing.
-pub fn encode_lossily(text: Text<'_>, limit: u32, substitute: Option<u8>) -> Vec<u8> {
+/// Encodes in one pass, if the handler has an answer for any character from `limit` up.
+pub fn encode_leniently(text: Text<'_>, limit: u32, handler: Handler) -> Option<Vec<u8>> {
+    let write = match handler {
+        Handler::Replace => return Some(encode_lossily(text, limit, Some(b'?'))),
+        Handler::Ignore => return Some(encode_lossily(text, limit, None)),
+        Handler::BackslashReplace => escape::write_escaped_from,
+        Handler::XmlCharRefReplace => escape::write_references_from,
+        _ => return None,
+    };
+    let mut out = TextBuf::with_capacity(text.len() + 128);
+    write(&mut out, text, limit);
+    out.into_latin1()
+}
+
+/// Each character from `limit` up becomes `substitute`, or nothing.
+fn encode_lossily(text: Text<'_>, limit: u32, substitute: Option<u8>) -> Vec<u8> {
     let (mut out, mut len) = (vec![0; text.len()], 0);
     with_units!(text, |units| for unit in units {
         let fits = unit.code() < limit;

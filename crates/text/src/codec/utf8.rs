@@ -1,11 +1,24 @@
 //! UTF-8.
 
+use std::hint::select_unpredictable;
+
 use super::{Decoded, Encoded, fault, incomplete};
 use crate::search::count_while;
 use crate::unicode::is_surrogate;
 use crate::{Text, TextBuf, Unit, with_units};
 
-pub fn decode(input: &[u8], at: usize, is_final: bool, out: &mut TextBuf) -> Decoded {
+pub fn decode(input: &[u8], mut at: usize, is_final: bool, out: &mut TextBuf) -> Decoded {
+    // Faults come in crowds, and the commonest is a stray byte of some other encoding.
+    if at > 0 {
+        let plain = input[at..].iter().take(16).take_while(|byte| byte.is_ascii()).count();
+        input[at..at + plain].iter().for_each(|&byte| out.push(byte.into()));
+        at += plain;
+        match input[at..] {
+            [0x80..0xC2 | 0xF5..=0xFF, ..] => return fault(at..at + 1, "invalid start byte"),
+            [0xC2..0xF5, 0..0x80 | 0xC0..=0xFF, ..] => return fault(at..at + 1, "invalid continuation byte"),
+            _ => {}
+        }
+    }
     let error = match simdutf8::compat::from_utf8(&input[at..]) {
         Ok(valid) => {
             append_valid(valid.as_bytes(), out);
@@ -44,7 +57,9 @@ fn is_ascii_block<U: Unit>(block: &[U]) -> bool {
 }
 
 fn decode_valid<U: Unit>(utf8: &[u8]) -> Vec<U> {
-    let mut units = vec![U::default(); utf8.len()];
+    // Asking the allocator for zeros costs more than writing a few.
+    let mut units = Vec::with_capacity(utf8.len());
+    units.resize(utf8.len(), U::default());
     let (mut at, mut len) = (0, 0);
     let tail = |at: usize| u32::from(utf8[at] & 0x3F);
     while at < utf8.len() {
@@ -84,7 +99,7 @@ pub fn encode(text: Text<'_>, at: usize, out: &mut Vec<u8>) -> Encoded {
 }
 
 fn encode_until_surrogate<U: Unit>(units: &[U], out: &mut Vec<u8>) -> Option<usize> {
-    out.reserve(units.len() + units.len() / 4 + 8);
+    out.reserve(units.len() + units.len().min(1 << 16) * 2);
     let mut buffer = BlockBuffer::default();
     for (number, block) in units.chunks(BLOCK).enumerate() {
         let (bytes, encoded) = buffer.encode(block);
@@ -115,6 +130,28 @@ impl BlockBuffer {
             return (&self.0[..BLOCK], BLOCK);
         }
         let mut len = 0u8;
+        if block.len() == BLOCK
+            && count_while(block, |unit| (unit.code() < 0x1_0000) & !is_surrogate(unit.code())) == BLOCK
+        {
+            // The first loop vectorises, and neither has a branch to mispredict.
+            let (mut pairs, mut thirds, mut sizes) = ([0u16; BLOCK], [0u8; BLOCK], [0u8; BLOCK]);
+            for at in 0..BLOCK {
+                let code = block[at].code() as u16;
+                let two = 0x80C0 | code >> 6 | (code & 0x3F) << 8;
+                let three = 0x80E0 | code >> 12 | (code >> 6 & 0x3F) << 8;
+                pairs[at] = select_unpredictable(code < 0x80, code, select_unpredictable(code < 0x800, two, three));
+                thirds[at] = 0x80 | code as u8 & 0x3F;
+                sizes[at] = 1 + u8::from(code >= 0x80) + u8::from(code >= 0x800);
+            }
+            for at in 0..BLOCK {
+                self.0[usize::from(len)..][..2].copy_from_slice(&pairs[at].to_le_bytes());
+                if U::MAX >= 0x800 {
+                    self.0[usize::from(len) + 2] = thirds[at];
+                }
+                len += sizes[at];
+            }
+            return (&self.0[..len.into()], BLOCK);
+        }
         for (at, unit) in block.iter().enumerate() {
             if unit.code() < 0x80 {
                 self.0[usize::from(len)] = unit.code() as u8;

@@ -105,6 +105,7 @@ impl Utf {
     }
 
     pub fn decode(self, order: ByteOrder, input: &[u8], mut at: usize, is_final: bool, out: &mut TextBuf) -> Decoded {
+        _ = out.try_reserve((input.len() - at) / self.unit_size());
         loop {
             at += match self {
                 Self::Sixteen => decode_run::<u16>(order, &input[at..], out),
@@ -146,6 +147,9 @@ const BLOCK: usize = 128;
 
 /// Each character of `run` fits one `W`.
 fn encode_run<W: Unit>(order: ByteOrder, run: Text<'_>, out: &mut Vec<u8>) {
+    if let (Some(same), ByteOrder::NATIVE) = (W::units(run), order) {
+        return out.extend_from_slice(bytemuck::cast_slice(same));
+    }
     let mut buffer = [W::default(); BLOCK];
     for start in (0..run.len()).step_by(BLOCK) {
         let block = &mut buffer[..BLOCK.min(run.len() - start)];
@@ -157,6 +161,12 @@ fn encode_run<W: Unit>(order: ByteOrder, run: Text<'_>, out: &mut Vec<u8>) {
 
 /// Decodes the leading units that stand for themselves, and returns how many bytes they took.
 fn decode_run<W: Unit>(order: ByteOrder, input: &[u8], out: &mut TextBuf) -> usize {
+    let whole = &input[..input.len() - input.len() % size_of::<W>()];
+    if let (Ok(units), ByteOrder::NATIVE) = (bytemuck::try_cast_slice::<u8, W>(whole), order) {
+        let run = count_singles(units, W::MAX);
+        out.push_text(W::text(&units[..run]));
+        return run * size_of::<W>();
+    }
     let (mut buffer, mut used) = ([W::default(); BLOCK], 0);
     for bytes in input.chunks(size_of_val(&buffer)) {
         let block = &mut buffer[..bytes.len() / size_of::<W>()];

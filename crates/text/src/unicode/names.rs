@@ -12,7 +12,9 @@ pub fn lookup(wanted: &str) -> Option<u32> {
     if !wanted.is_ascii() || !wanted.starts_with(|c: char| c.is_ascii_alphabetic()) {
         return None;
     }
-    if let Some(hex) = wanted.to_ascii_uppercase().strip_prefix("TANGUT IDEOGRAPH-") {
+    if let Some(hex) =
+        wanted.split_at_checked(17).filter(|it| it.0.eq_ignore_ascii_case("TANGUT IDEOGRAPH-")).map(|it| it.1)
+    {
         // These can be looked up, although `name` does not give them.
         return u32::from_str_radix(hex, 16)
             .ok()
@@ -20,9 +22,14 @@ pub fn lookup(wanted: &str) -> Option<u32> {
     }
     // The crate matches loosely, so its answer counts only if the name is the one asked for.
     unicode_names2::character(wanted)
+        .filter(|&c| unicode_names2::name(c).is_some_and(|words| spells(words, wanted)))
         .map(u32::from)
-        .filter(|&code| name(code).is_some_and(|name| name.eq_ignore_ascii_case(wanted)))
         .or_else(|| find(include_str!("../../data/aliases.txt"), wanted).map(parse_code))
+}
+
+fn spells<'a>(mut words: impl Iterator<Item = &'a str>, wanted: &str) -> bool {
+    let after = |rest, word: &str| str::split_at_checked(rest, word.len()).filter(|it| it.0.eq_ignore_ascii_case(word));
+    words.try_fold(wanted, |rest, word| Some(after(rest, word)?.1)) == Some("")
 }
 
 /// The named sequence, which `unicodedata.lookup` accepts and `\N{...}` does not.

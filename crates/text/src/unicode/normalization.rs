@@ -1,10 +1,12 @@
 //! The four normal forms.
 
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
 use unicode_normalization::IsNormalized;
 use unicode_normalization::char::{compose, decompose_canonical, decompose_compatible};
 
 use super::combining;
-use crate::{Text, TextBuf};
+use crate::{Text, TextBuf, Unit, with_units};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -25,12 +27,42 @@ pub fn is_normalized(form: Form, text: Text<'_>) -> bool {
     }
 }
 
+/// Whether a character is a starter that this form neither changes nor joins to the one before it.
+#[inline]
+fn is_inert(form: Form, code: u32) -> bool {
+    const KNOWN: u8 = 0x80;
+    /// For each character of the basic plane that was asked about, a bit for each form.
+    static ANSWERS: [AtomicU8; 0x1_0000] = [const { AtomicU8::new(0) }; _];
+    #[cold]
+    fn learn(code: u32, answers: &AtomicU8) -> u8 {
+        let passes = |form: &Form| combining(code) == 0 && check_codes(*form, [code].into_iter()) == IsNormalized::Yes;
+        let forms = [Form::Nfc, Form::Nfkc, Form::Nfd, Form::Nfkd].into_iter().filter(passes);
+        let bits = forms.fold(KNOWN, |bits, form| bits | 1 << form as u8);
+        answers.store(bits, Relaxed);
+        bits
+    }
+    ANSWERS.get(code as usize).is_some_and(|answers| {
+        let bits = answers.load(Relaxed);
+        (if bits == 0 { learn(code, answers) } else { bits }) & 1 << form as u8 != 0
+    })
+}
+
 fn quick_check(form: Form, text: Text<'_>) -> IsNormalized {
     if text.is_ascii() {
         return IsNormalized::Yes;
     }
+    match with_units!(text, |units| units.iter().position(|unit| !is_inert(form, unit.code()))) {
+        None => IsNormalized::Yes,
+        Some(first) => {
+            let rest = text.slice(first..).chars();
+            check_codes(form, rest.map(|code| if is_inert(form, code) { b' '.into() } else { code }))
+        }
+    }
+}
+
+fn check_codes(form: Form, codes: impl Iterator<Item = u32>) -> IsNormalized {
     // Like a surrogate, the replacement character combines with nothing.
-    let chars = text.chars().map(|code| char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER));
+    let chars = codes.map(|code| char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER));
     match form {
         Form::Nfc => unicode_normalization::is_nfc_quick(chars),
         Form::Nfkc => unicode_normalization::is_nfkc_quick(chars),
@@ -41,9 +73,9 @@ fn quick_check(form: Form, text: Text<'_>) -> IsNormalized {
 
 /// Only known characters are decomposed, but any may combine.
 pub(super) fn normalize_known(form: Form, text: Text<'_>, is_known: fn(u32) -> bool) -> TextBuf {
-    let mut codes = Vec::with_capacity(text.len());
+    let mut codes = Vec::with_capacity(text.len() + text.len() / 4 + 16);
     for code in text.chars() {
-        match (char::from_u32(code).filter(|c| !c.is_ascii() && is_known(code)), form) {
+        match (char::from_u32(code).filter(|_| !is_inert(Form::Nfkd, code) && is_known(code)), form) {
             (None, _) => codes.push(code),
             (Some(c), Form::Nfc | Form::Nfd) => decompose_canonical(c, |part| codes.push(part.into())),
             (Some(c), Form::Nfkc | Form::Nfkd) => decompose_compatible(c, |part| codes.push(part.into())),
@@ -63,8 +95,8 @@ fn recompose(codes: &mut Vec<u32>) {
     let (mut starter, mut len) = (None, 0);
     for at in 0..codes.len() {
         let (code, class) = (codes[at], combining(codes[at]));
-        if let Some(starter) =
-            starter.filter(|&starter| code >= 0x80 && (starter == len - 1 || combining(codes[len - 1]) < class))
+        if let Some(starter) = starter
+            .filter(|&starter| !is_inert(Form::Nfc, code) && (starter == len - 1 || combining(codes[len - 1]) < class))
             && let Some(composite) =
                 char::from_u32(codes[starter]).zip(char::from_u32(code)).and_then(|(base, mark)| compose(base, mark))
         {
