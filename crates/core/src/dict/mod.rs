@@ -41,6 +41,8 @@ pub struct Dict {
     has_other_keys: Cell<bool>,
 }
 
+const _: () = assert!(size_of::<Dict>() == 48);
+
 /// A read-only view of a mapping.
 #[class("mappingproxy", flag = MAPPING, flag = NOT_A_SEQUENCE)]
 pub struct MappingProxy {

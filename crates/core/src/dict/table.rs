@@ -4,8 +4,8 @@
 //! finds them by hash. An index slot holds an entry's position, tagged in its spare high bits with more of the hash, so
 //! most collisions are dismissed without touching an entry. At least one slot is always empty, so probing ends.
 
-use crate::Value;
 use crate::list::block;
+use crate::{Global, Value};
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
@@ -29,22 +29,30 @@ const POSITION_BIAS: u32 = 2;
 const MIN_SLOTS: usize = 8;
 const MAX_SLOTS: usize = 1 << 32;
 
-/// The index of a table that has no block. Its mask spans one slot.
-static NO_INDEX: u32 = EMPTY;
+/// What a block holds between its index and its entries. These are not in the table, because C lays its subclasses of
+/// `dict` out after 48 bytes.
+#[repr(C, align(8))]
+struct Counts {
+    /// Entries before this position are holes.
+    start: Cell<u32>,
+    /// How many more insertions both the index and the entries can take.
+    room: Cell<u32>,
+}
+
+/// What a table that has no block points to. Its mask spans one slot, and its counts stay zero.
+#[repr(C)]
+struct NoBlock([u32; 2], Counts);
+
+static NO_BLOCK: Global<NoBlock> = Global::new(NoBlock([EMPTY; 2], Counts { start: Cell::new(0), room: Cell::new(0) }));
 
 #[repr(C)]
 pub struct Table {
     len: Cell<usize>,
-    index: Cell<NonNull<u32>>,
     entries: Cell<NonNull<Entry>>,
     /// One less than the number of index slots, or zero while there is no block.
     mask: Cell<u32>,
-    /// Entries before this position are holes.
-    start: Cell<u32>,
     /// Entries from this position on are uninitialised.
     end: Cell<u32>,
-    /// How many more insertions both the index and the entries can take.
-    room: Cell<u32>,
 }
 
 /// The slots at which a hash is looked for. The first follows the hash's low bits, so that consecutive ints stay together.
@@ -69,21 +77,27 @@ const fn capacity_of(slots: usize) -> usize {
 }
 
 const fn bytes_for(slots: usize) -> usize {
-    slots * size_of::<u32>() + capacity_of(slots) * size_of::<Entry>()
+    slots * size_of::<u32>() + size_of::<Counts>() + capacity_of(slots) * size_of::<Entry>()
 }
 
 impl Table {
     #[inline]
     pub const fn new() -> Self {
-        Self {
-            len: Cell::new(0),
-            index: Cell::new(NonNull::from_ref(&NO_INDEX)),
-            entries: Cell::new(NonNull::dangling()),
-            mask: Cell::new(0),
-            start: Cell::new(0),
-            end: Cell::new(0),
-            room: Cell::new(0),
-        }
+        // SAFETY: this is the end of the static.
+        let entries = unsafe { NonNull::from_ref(&NO_BLOCK).add(1) }.cast();
+        Self { len: Cell::new(0), entries: Cell::new(entries), mask: Cell::new(0), end: Cell::new(0) }
+    }
+
+    #[inline(always)]
+    fn counts(&self) -> &Counts {
+        // SAFETY: the counts lie just before the entries, and no borrow of them outlasts the block.
+        unsafe { self.entries.get().cast::<Counts>().sub(1).as_ref() }
+    }
+
+    #[inline(always)]
+    fn index(&self) -> NonNull<u32> {
+        // SAFETY: the slots lie just before the counts.
+        unsafe { self.entries.get().byte_sub(size_of::<Counts>()).cast::<u32>().sub(self.slots()) }
     }
 
     /// Gives a table that has no block an empty one, with room for `capacity` entries.
@@ -93,9 +107,9 @@ impl Table {
         self.allocate_slots(slots)?;
         // SAFETY: the block starts with `slots` slots. The commonest size is cleared without a call.
         unsafe {
-            self.index.get().write_bytes(0, MIN_SLOTS);
+            self.index().write_bytes(0, MIN_SLOTS);
             if slots > MIN_SLOTS {
-                self.index.get().add(MIN_SLOTS).write_bytes(0, slots - MIN_SLOTS);
+                self.index().add(MIN_SLOTS).write_bytes(0, slots - MIN_SLOTS);
             }
         }
         Some(())
@@ -106,11 +120,13 @@ impl Table {
     fn allocate_slots(&self, slots: usize) -> Option<()> {
         debug_assert!(self.mask.get() == 0);
         let index = (slots <= MAX_SLOTS).then(|| block::allocate(bytes_for(slots)))??.cast::<u32>();
-        self.index.set(index);
-        // SAFETY: the entries follow the slots in the block.
-        self.entries.set(unsafe { index.add(slots) }.cast());
+        // SAFETY: the counts and then the entries follow the slots in the block.
+        unsafe {
+            let counts = index.add(slots).cast();
+            counts.write(Counts { start: Cell::new(0), room: Cell::new(capacity_of(slots) as u32) });
+            self.entries.set(counts.add(1).cast());
+        }
         self.mask.set((slots - 1) as u32);
-        self.room.set(capacity_of(slots) as u32);
         Some(())
     }
 
@@ -121,15 +137,16 @@ impl Table {
 
     #[inline(always)]
     pub fn room(&self) -> usize {
-        self.room.get() as usize
+        self.counts().room.get() as usize
     }
 
     /// The positions that may hold entries.
     #[inline(always)]
     pub fn positions(&self) -> std::ops::Range<usize> {
-        self.start.get() as usize..self.end.get() as usize
+        self.counts().start.get() as usize..self.end.get() as usize
     }
 
+    #[inline(always)]
     fn slots(&self) -> usize {
         self.mask.get() as usize + 1
     }
@@ -179,7 +196,7 @@ impl Table {
     pub fn glance(&self, key: &Value, hash: i64) -> Option<Option<usize>> {
         let probe = self.probe(hash);
         // SAFETY: the probe's mask is the table's.
-        let slot = unsafe { self.index.get().add(probe.slot).read() };
+        let slot = unsafe { self.index().add(probe.slot).read() };
         let position = (slot ^ probe.tag).wrapping_sub(POSITION_BIAS) as usize;
         // SAFETY: the borrow ends at once.
         match unsafe { self.entries() }.get(position) {
@@ -196,7 +213,7 @@ impl Table {
     pub unsafe fn next_candidate(&self, probe: &mut Probe) -> Option<usize> {
         loop {
             // SAFETY: the probe's mask is the table's.
-            let slot = unsafe { self.index.get().add(probe.slot).read() };
+            let slot = unsafe { self.index().add(probe.slot).read() };
             // Another tag, `EMPTY` and `REMOVED` all give a number beyond the capacity.
             let position = (slot ^ probe.tag).wrapping_sub(POSITION_BIAS);
             if position >= self.end.get() && slot == EMPTY {
@@ -215,7 +232,7 @@ impl Table {
         let mut probe = self.probe(hash);
         loop {
             // SAFETY: the probe's mask is the table's, and a table with a wanted slot has a block of its own.
-            let slot = unsafe { self.index.get().add(probe.slot).as_mut() };
+            let slot = unsafe { self.index().add(probe.slot).as_mut() };
             if is_wanted(*slot, probe.tag) {
                 *slot = replacement(probe.tag);
                 return;
@@ -226,11 +243,11 @@ impl Table {
 
     #[inline(always)]
     fn put(&self, position: u32, entry: Entry) {
-        assert!(self.room.get() > 0);
+        assert!(self.counts().room.get() > 0);
         self.rewrite_slot(entry.hash, |slot, _| slot <= REMOVED, |tag| tag | (position + POSITION_BIAS));
         // SAFETY: callers pass a hole, or the end, which is within the capacity while there is room.
         unsafe { self.entries.get().add(position as usize).write(entry) };
-        self.room.set(self.room.get() - 1);
+        self.counts().room.set(self.counts().room.get() - 1);
         self.len.set(self.len.get() + 1);
     }
 
@@ -243,8 +260,8 @@ impl Table {
 
     /// As `append`, before all other entries. There must be room, and a hole in front.
     pub fn prepend(&self, hash: i64, key: Value, value: Value) {
-        self.start.set(self.start.get().checked_sub(1).expect("the caller made a hole"));
-        self.put(self.start.get(), Entry { hash, key: Some(key), value: ManuallyDrop::new(value) });
+        self.counts().start.set(self.counts().start.get().checked_sub(1).expect("the caller made a hole"));
+        self.put(self.counts().start.get(), Entry { hash, key: Some(key), value: ManuallyDrop::new(value) });
     }
 
     /// Removes the entry at `position`, if there is one.
@@ -256,8 +273,8 @@ impl Table {
         let (hash, key) = (entry.hash, entry.key.take()?);
         // SAFETY: the entry is now a hole, so its value is not owned any more.
         let value = unsafe { ManuallyDrop::take(&mut entry.value) };
-        while entries.get(self.start.get() as usize).is_some_and(|entry| entry.key.is_none()) {
-            self.start.set(self.start.get() + 1);
+        while entries.get(self.counts().start.get() as usize).is_some_and(|entry| entry.key.is_none()) {
+            self.counts().start.set(self.counts().start.get() + 1);
         }
         self.rewrite_slot(hash, |slot, tag| slot == tag | (position as u32 + POSITION_BIAS), |_| REMOVED);
         self.len.set(self.len.get() - 1);
@@ -269,7 +286,7 @@ impl Table {
         // SAFETY: the borrow ends at once.
         debug_assert!(unsafe { self.entries() }[end..].iter().all(|entry| entry.key.is_none()));
         self.end.set(self.end.get().min(end as u32));
-        self.start.set(self.start.get().min(self.end.get()));
+        self.counts().start.set(self.counts().start.get().min(self.end.get()));
     }
 
     /// Moves the entries to a block with room for `extra` more, leaving `holes` holes in front and none between.
@@ -284,9 +301,9 @@ impl Table {
         // SAFETY: the holes are within the new capacity. Each live entry is moved once, and the old block is then emptied.
         unsafe {
             (0..holes).for_each(|position| rebuilt.entries.get().add(position).write(Entry::HOLE));
-            rebuilt.start.set(holes as u32);
+            rebuilt.counts().start.set(holes as u32);
             rebuilt.end.set(holes as u32);
-            rebuilt.room.set(rebuilt.room.get() - holes as u32);
+            rebuilt.counts().room.set(rebuilt.counts().room.get() - holes as u32);
             for entry in self.entries() {
                 if let Entry { hash, key: Some(key), value } = std::ptr::read(entry) {
                     rebuilt.append(hash, key, ManuallyDrop::into_inner(value));
@@ -317,26 +334,23 @@ impl Table {
         copy.allocate_slots(self.slots())?;
         // SAFETY: the blocks have the same size.
         unsafe {
-            copy.index.get().copy_from_nonoverlapping(self.index.get(), self.slots());
+            copy.index().copy_from_nonoverlapping(self.index(), self.slots());
             for (position, Entry { hash, key, value }) in entries.iter().enumerate() {
                 copy.entries.get().add(position).write(Entry { hash: *hash, key: key.clone(), value: value.clone() });
             }
         }
         copy.len.set(self.len.get());
         copy.end.set(self.end.get());
-        copy.room.set(self.room.get());
+        copy.counts().room.set(self.counts().room.get());
         Some(copy)
     }
 
     #[inline]
     pub fn exchange(&self, other: &Self) {
         other.len.set(self.len.replace(other.len.get()));
-        other.index.set(self.index.replace(other.index.get()));
         other.entries.set(self.entries.replace(other.entries.get()));
         other.mask.set(self.mask.replace(other.mask.get()));
-        other.start.set(self.start.replace(other.start.get()));
         other.end.set(self.end.replace(other.end.get()));
-        other.room.set(self.room.replace(other.room.get()));
     }
 }
 
@@ -354,7 +368,7 @@ impl Drop for Table {
                     drop(std::ptr::read(&*entry.value));
                 }
             }
-            block::free(self.index.get().cast(), bytes_for(self.slots()));
+            block::free(self.index().cast(), bytes_for(self.slots()));
         }
     }
 }
