@@ -17,13 +17,13 @@ fn PyCodec_Unregister(t: &Thread, search: &Value) -> PyResult<()> {
     call!(t, &codec_function(t, "unregister")?, search).map(drop)
 }
 
-fn lookup(t: &Thread, encoding: &str) -> PyResult {
-    call!(t, &codec_function(t, "lookup")?, encoding)
+fn lookup(t: &Thread, encoding: Option<&str>) -> PyResult {
+    call!(t, &codec_function(t, "lookup")?, encoding.ok_or_else(|| bad_argument(t))?)
 }
 
 #[export]
 fn PyCodec_KnownEncoding(t: &Thread, encoding: Option<&str>) -> bool {
-    encoding.is_some_and(|encoding| lookup(t, encoding).map_err(|_| t.clear_exception()).is_ok())
+    lookup(t, encoding).map_err(|_| t.clear_exception()).is_ok()
 }
 
 /// The error handler is passed only if C names one.
@@ -32,47 +32,47 @@ fn call_with_errors(t: &Thread, function: &Value, arguments: &[Value], errors: O
 }
 
 #[export]
-pub fn PyCodec_Encode(t: &Thread, input: &Value, encoding: &str, errors: Option<&str>) -> PyResult {
+pub fn PyCodec_Encode(t: &Thread, input: &Value, encoding: Option<&str>, errors: Option<&str>) -> PyResult {
     call_with_errors(t, &codec_function(t, "encode")?, &[input.clone(), encoding.into()], errors)
 }
 
 #[export]
-pub fn PyCodec_Decode(t: &Thread, input: &Value, encoding: &str, errors: Option<&str>) -> PyResult {
+pub fn PyCodec_Decode(t: &Thread, input: &Value, encoding: Option<&str>, errors: Option<&str>) -> PyResult {
     call_with_errors(t, &codec_function(t, "decode")?, &[input.clone(), encoding.into()], errors)
 }
 
 /// One of the four functions in a `CodecInfo`.
-fn part(t: &Thread, encoding: &str, index: i32) -> PyResult {
+fn part(t: &Thread, encoding: Option<&str>, index: i32) -> PyResult {
     ops::get_item(t, &lookup(t, encoding)?, &Value::small(index))
 }
 
 #[export]
-fn PyCodec_Encoder(t: &Thread, encoding: &str) -> PyResult {
+fn PyCodec_Encoder(t: &Thread, encoding: Option<&str>) -> PyResult {
     part(t, encoding, 0)
 }
 
 #[export]
-fn PyCodec_Decoder(t: &Thread, encoding: &str) -> PyResult {
+fn PyCodec_Decoder(t: &Thread, encoding: Option<&str>) -> PyResult {
     part(t, encoding, 1)
 }
 
 #[export]
-fn PyCodec_StreamReader(t: &Thread, encoding: &str, stream: &Value, errors: Option<&str>) -> PyResult {
+fn PyCodec_StreamReader(t: &Thread, encoding: Option<&str>, stream: &Value, errors: Option<&str>) -> PyResult {
     call_with_errors(t, &part(t, encoding, 2)?, std::slice::from_ref(stream), errors)
 }
 
 #[export]
-fn PyCodec_StreamWriter(t: &Thread, encoding: &str, stream: &Value, errors: Option<&str>) -> PyResult {
+fn PyCodec_StreamWriter(t: &Thread, encoding: Option<&str>, stream: &Value, errors: Option<&str>) -> PyResult {
     call_with_errors(t, &part(t, encoding, 3)?, std::slice::from_ref(stream), errors)
 }
 
 #[export]
-fn PyCodec_IncrementalEncoder(t: &Thread, encoding: &str, errors: Option<&str>) -> PyResult {
+fn PyCodec_IncrementalEncoder(t: &Thread, encoding: Option<&str>, errors: Option<&str>) -> PyResult {
     call_with_errors(t, &ops::get_attribute(t, &lookup(t, encoding)?, intern!("incrementalencoder"))?, &[], errors)
 }
 
 #[export]
-fn PyCodec_IncrementalDecoder(t: &Thread, encoding: &str, errors: Option<&str>) -> PyResult {
+fn PyCodec_IncrementalDecoder(t: &Thread, encoding: Option<&str>, errors: Option<&str>) -> PyResult {
     call_with_errors(t, &ops::get_attribute(t, &lookup(t, encoding)?, intern!("incrementaldecoder"))?, &[], errors)
 }
 

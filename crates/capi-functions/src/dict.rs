@@ -76,7 +76,9 @@ fn PyDict_GetItem(t: &Thread, dict: Borrowed, key: &Value) -> Option<Lent> {
         return position.map(|position| lend_value(dict, position));
     }
     let place = "PyDict_GetItem(); consider using PyDict_GetItemRef() or PyDict_GetItemWithError()";
-    t.preserving_exception(|| ignoring_failure(t, place, PyDict_GetItemWithError(t, dict, key)))
+    t.preserving_exception(|| {
+        ignoring_failure(t, place, ops::hash(t, key).and_then(|hash| _PyDict_GetItem_KnownHash(t, dict, key, hash)))
+    })
 }
 
 #[export]
@@ -165,23 +167,23 @@ fn PyDict_DelItemString(t: &Thread, dict: &Dict, key: &str) -> PyResult<()> {
 }
 
 /// An empty dict does not ask for the key's hash.
-fn pop(t: &Thread, dict: &Dict, key: &Value) -> PyResult<Option<Value>> {
-    if dict.is_empty() { Ok(None) } else { dict.remove(t, key) }
+fn pop(t: &Thread, dict: &Dict, key: Option<&Value>) -> PyResult<Option<Value>> {
+    if dict.is_empty() { Ok(None) } else { dict.remove(t, key.ok_or_else(bad_internal_call)?) }
 }
 
 #[export]
-fn PyDict_Pop(t: &Thread, dict: Borrowed, key: &Value, out: Out<Option<Exposed>>) -> PyResult<bool> {
+fn PyDict_Pop(t: &Thread, dict: Borrowed, key: Option<&Value>, out: Out<Option<Exposed>>) -> PyResult<bool> {
     give_found(out, || pop(t, checked(&dict)?, key))
 }
 
 #[export]
 fn PyDict_PopString(t: &Thread, dict: Borrowed, key: &CStr, out: Out<Option<Exposed>>) -> PyResult<bool> {
-    give_found(out, || pop(t, checked(&dict)?, &key_from(key)?))
+    give_found(out, || pop(t, checked(&dict)?, Some(&key_from(key)?)))
 }
 
 #[export]
 fn _PyDict_Pop(t: &Thread, dict: &Dict, key: &Value, default: Option<&Value>) -> PyResult {
-    pop(t, dict, key)?.or_else(|| default.cloned()).ok_or_else(|| exception::key_error(t, key))
+    pop(t, dict, Some(key))?.or_else(|| default.cloned()).ok_or_else(|| exception::key_error(t, key))
 }
 
 #[export]
@@ -227,6 +229,9 @@ fn PyDict_Update(t: &Thread, dict: &Dict, mapping: &Value) -> PyResult<()> {
 fn PyDict_Merge(t: &Thread, dict: &Dict, mapping: &Value, overwrite: c_int) -> PyResult<()> {
     if overwrite != 0 {
         return dict.update(t, mapping);
+    }
+    if let Some(other) = Dict::plain(mapping) {
+        return other.entries().try_for_each(|(key, value)| dict.set_default(t, &key, &value).map(drop));
     }
     for key in PyMapping_Keys(t, mapping)?.items() {
         if !dict.contains(t, &key)? {

@@ -184,8 +184,17 @@ fn PyRun_FileExFlags(
 }
 
 #[export]
-fn PyRun_SimpleFileExFlags(t: &Thread, file: CFile, filename: &CStr, closes: c_int, flags: Flags) -> c_int {
-    Script { source: &file.read_rest(closes != 0), filename, start: MODULE }.run_simply(t, flags)
+fn PyRun_SimpleFileExFlags(t: &Thread, file: CFile, filename: &CStr, closes: c_int, flags: Flags) -> PyResult<c_int> {
+    let (source, main) = (file.read_rest(closes != 0), add_module(t, intern!("__main__"))?);
+    let is_unnamed = main.dict().get_str(intern!("__file__")).is_none();
+    if is_unnamed {
+        main.add("__file__", Str::from_os_bytes(filename.to_bytes()));
+    }
+    let outcome = Script { source: &source, filename, start: MODULE }.run_simply(t, flags);
+    if is_unnamed {
+        main.dict().remove_str(intern!("__file__"));
+    }
+    Ok(outcome)
 }
 
 #[export]

@@ -47,12 +47,12 @@ fn PyFunction_GetClosure(function: &Function) -> Option<Lent> {
 }
 
 #[export]
-fn PyFunction_GetAnnotations(t: &Thread, function: &Function) -> PyResult<Option<Lent>> {
+fn PyFunction_GetAnnotations(t: &Thread, function: &Function) -> PyResult<Lent> {
     if !function.annotations.is_set() && function.annotate.get().is_none_or(|annotate| annotate.is_none()) {
-        return Ok(None);
+        return Ok(Lent::of(&Value::none()));
     }
     // The function keeps what this computes.
-    Ok(Some(Lent::of(&ops::get_attribute(t, &function.as_value(), intern!("__annotations__"))?)))
+    Ok(Lent::of(&ops::get_attribute(t, &function.as_value(), intern!("__annotations__"))?))
 }
 
 fn optional<T: Object>(t: &Thread, given: &Value, complaint: std::fmt::Arguments) -> PyResult<Option<Ref<T>>> {

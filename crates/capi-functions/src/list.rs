@@ -1,6 +1,6 @@
 //! Lists. One that C has seen holds only pointers, and in a new one they are null.
 
-use crate::parameters::{born_exposed, vacate};
+use crate::parameters::born_exposed;
 use crate::prelude::*;
 use taipan_core::slice::Bounds;
 
@@ -9,6 +9,12 @@ use taipan_core::slice::Bounds;
 pub fn slots(items: &[Value]) -> &[Field<Option<Value>>] {
     // SAFETY: each is null or a value, and C itself writes to them.
     unsafe { std::slice::from_raw_parts(items.as_ptr().expose_provenance() as *const _, items.len()) }
+}
+
+/// Empties slots that hold immediates, for C to fill. Lists and tuples allow for that when they are traced and dropped.
+#[inline]
+pub fn vacate(slots: &[Field<Option<Value>>]) {
+    slots.iter().for_each(|slot| std::mem::forget(slot.take()));
 }
 
 /// The borrow must end before Python code runs.
@@ -27,7 +33,7 @@ pub fn clamped(start: isize, stop: isize) -> Bounds {
 fn PyList_New(t: &Thread, len: isize) -> PyResult<Ref<List>> {
     let list = List::try_from_fn(t, len.try_into().map_err(|_| bad_internal_call())?, |_| Value::small(0))?;
     // SAFETY: the list is new.
-    unsafe { vacate(list.as_slice()) };
+    vacate(slots(unsafe { list.as_slice() }));
     Ok(born_exposed(list))
 }
 

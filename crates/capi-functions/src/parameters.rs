@@ -189,15 +189,6 @@ pub fn born_exposed<T: Object>(object: Ref<T>) -> Ref<T> {
     object
 }
 
-/// Empties slots that hold immediates, for C to fill.
-///
-/// # Safety
-/// They must be the items of a list or tuple that only C will see.
-pub unsafe fn vacate(slots: &[Value]) {
-    // SAFETY: both classes allow for empty slots when they are traced and dropped.
-    unsafe { (slots.as_ptr().expose_provenance() as *mut u64).write_bytes(0, slots.len()) }
-}
-
 /// `PyErr_BadArgument`.
 #[cold]
 pub fn bad_argument(t: &Thread) -> Raised {

@@ -190,8 +190,8 @@ fn PySequence_Fast(t: &Thread, iterable: Borrowed, complaint: Array<u8>) -> PyRe
 }
 
 #[export(PySequence_In)]
-fn PySequence_Contains(t: &Thread, container: &Value, item: &Value) -> PyResult<bool> {
-    ops::contains(t, container, item)
+fn PySequence_Contains(t: &Thread, container: Borrowed, item: &Value) -> PyResult<bool> {
+    ops::contains(t, &container, item)
 }
 
 fn search(t: &Thread, iterable: &Value) -> PyResult {

@@ -1,14 +1,13 @@
 //! Tuples, which C fills after it has made them.
 
-use crate::list::{clamped, slots};
-use crate::parameters::{born_exposed, vacate};
+use crate::list::{clamped, slots, vacate};
+use crate::parameters::born_exposed;
 use crate::prelude::*;
 
 #[export]
 fn PyTuple_New(t: &Thread, len: isize) -> PyResult<Ref<Tuple>> {
     let tuple = Tuple::try_from_fn(t, len.try_into().map_err(|_| bad_internal_call())?, |_| Value::small(0))?;
-    // SAFETY: the tuple is new, or has no items.
-    unsafe { vacate(tuple.as_slice()) };
+    vacate(slots(tuple.as_slice()));
     Ok(born_exposed(tuple))
 }
 

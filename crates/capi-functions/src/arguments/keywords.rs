@@ -5,13 +5,14 @@ use super::{Label, plural};
 use crate::dict::lend_value;
 use crate::parameters::{SUCCESS, Success};
 use crate::prelude::*;
+use std::borrow::Cow;
 use taipan_core::suggestion::closest;
 
 /// A parameter's name, which is empty if it can only be given by position.
 type Name<'a> = Array<'a, u8>;
 
-fn text_of(name: Name<'_>) -> &str {
-    name.as_c_str().and_then(|name| name.to_str().ok()).unwrap_or_default()
+fn text_of(name: Name<'_>) -> Cow<'_, str> {
+    name.as_c_str().unwrap_or_default().to_string_lossy()
 }
 
 /// The named arguments of a call.
@@ -152,11 +153,12 @@ impl<'a> Call<'a> {
                 raise!(t, TypeError, "argument for {callee} given by name ('{name}') and position ({})", index + 1);
             }
         }
-        let (callee, known) = (self.label.callee("this function"), &self.names[self.positional_only..]);
+        let callee = self.label.callee("this function");
+        let known: Vec<_> = self.names[self.positional_only..].iter().copied().map(text_of).collect();
         for key in self.named.keys() {
             let Some(key) = key.downcast::<Str>() else { raise!(t, TypeError, "keywords must be strings") };
-            if !known.iter().any(|&name| key.equals(text_of(name))) {
-                let near = closest(&key.to_string(), known.iter().map(|&name| text_of(name)));
+            if !known.iter().any(|name| key.equals(name)) {
+                let near = closest(&key.to_string(), known.iter().map(|name| &**name));
                 let hint = near.map(|near| format!(". Did you mean '{near}'?")).unwrap_or_default();
                 raise!(t, TypeError, "{callee} got an unexpected keyword argument '{key}'{hint}");
             }

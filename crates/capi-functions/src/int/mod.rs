@@ -109,8 +109,9 @@ fn PyLong_AsUnsignedLongMask(t: &Thread, object: &Value) -> PyResult<u64> {
 }
 
 #[export(PyLong_AsLongLongAndOverflow)]
-fn PyLong_AsLongAndOverflow(t: &Thread, object: &Value, overflow: &mut c_int) -> PyResult<i64> {
+fn PyLong_AsLongAndOverflow(t: &Thread, object: Option<&Value>, overflow: &mut c_int) -> PyResult<i64> {
     *overflow = 0;
+    let object = object.ok_or_else(bad_internal_call)?;
     let number = object.as_small().map_or_else(|| number::to_i128_clamped(t, object), |small| Ok(small.into()))?;
     Ok(number.try_into().unwrap_or_else(|_| {
         *overflow = number.signum() as c_int;

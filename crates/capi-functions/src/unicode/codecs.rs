@@ -14,8 +14,12 @@ pub fn decode_utf8(t: &Thread, bytes: &[u8], errors: Option<&str>) -> PyResult<R
     Str::from_ascii_bytes(bytes).map_or_else(|| DECODE.get()(t, bytes, "utf-8", errors), Ok)
 }
 
-fn input<'a>(t: &Thread, bytes: Array<'a, u8>, len: isize) -> PyResult<&'a [u8]> {
-    if len < 0 { Err(error!(t, SystemError, "Negative size passed to PyUnicode_New")) } else { Ok(bytes.first(len)) }
+#[inline]
+pub fn input<'a>(t: &Thread, bytes: Array<'a, u8>, len: isize) -> PyResult<&'a [u8]> {
+    match crate::bytes::checked_len(t, len, "PyUnicode_New")? {
+        len if len > isize::MAX as usize / 4 => Err(exception::memory_error(t)),
+        _ => Ok(bytes.first(len)),
+    }
 }
 
 #[export]
@@ -231,7 +235,7 @@ macro_rules! transforms {
         fn $name(t: &Thread, text: &Value, encoding: Option<&str>, errors: Option<&str>) -> PyResult {
             text_argument(t, text)?;
             let encoding = encoding.unwrap_or("utf-8");
-            match $codec(t, text, encoding, errors)? {
+            match $codec(t, text, Some(encoding), errors)? {
                 result if $must_be_text && !result.is_instance::<Str>() => {
                     let (role, given) = ($role, result.type_name());
                     let advice = format!("use codecs.{role}() to {role} to arbitrary types");

@@ -55,7 +55,7 @@ fn PyUnicode_FromStringAndSize(t: &Thread, utf8: Array<u8>, len: isize) -> PyRes
     if checked_len(t, len, "PyUnicode_FromStringAndSize")? > 0 && utf8.is_null() {
         raise!(t, SystemError, "NULL string with positive size with NULL passed to PyUnicode_FromStringAndSize");
     }
-    decode_utf8(t, utf8.first(len), None)
+    decode_utf8(t, codecs::input(t, utf8, len)?, None)
 }
 
 fn checked_code_points<'a>(t: &Thread, codes: &'a [u32]) -> PyResult<Text<'a>> {
