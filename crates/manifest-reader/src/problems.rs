@@ -47,14 +47,15 @@ impl Word {
     /// Says that this is no `kind`, and names the nearest of those that are.
     pub fn unknown(&self, kind: &str, known: impl IntoIterator<Item = impl AsRef<str>>) -> Problem {
         let written = self.chars().take(LONGEST_QUOTED).collect::<String>().to_lowercase();
-        let distance = |name: &str| strsim::damerau_levenshtein(&written, name);
-        let is_near = |name: &str| {
-            let shorter = written.len().min(name.len());
-            distance(name) <= written.len().div_ceil(3)
-                || shorter >= 3 && (name.starts_with(&written) || written.starts_with(name))
+        // One slip of a finger is likelier than a shortened name, and that than several slips.
+        let rank = |name: &str| {
+            let distance = strsim::damerau_levenshtein(&written, name);
+            let is_part =
+                written.len().min(name.len()) >= 3 && (name.starts_with(&written) || written.starts_with(name));
+            (is_part || distance <= written.len().div_ceil(3)).then_some((distance > 1 && !is_part, distance))
         };
-        let nearest =
-            known.into_iter().filter(|name| is_near(name.as_ref())).min_by_key(|name| distance(name.as_ref()));
+        let ranked = known.into_iter().filter_map(|name| Some((rank(name.as_ref())?, name)));
+        let nearest = ranked.min_by_key(|(rank, _)| *rank).map(|(_, name)| name);
         let advice = nearest.map(|name| format!("did you mean `{}`?", name.as_ref()));
         Problem { advice, ..self.problem(format!("unknown {kind} {}", self.quoted())) }
     }
