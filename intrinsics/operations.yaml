@@ -76,6 +76,13 @@ intrinsics:
     signature: {ret: u1, args: [object, object]}
     impl: catches
 
+  - name: Identical
+    description: a is b, where either may be a number that was boxed for C.
+    signature: {ret: u1, args: [object, object]}
+    impl: identical
+    safe_intrinsic: true
+    reads: []
+
   - name: FloatFloorDivide
     description: a // b, where b is not zero.
     signature: {ret: f64, args: [f64, f64]}

@@ -5,7 +5,7 @@ use taipan_core::audit;
 use taipan_core::native::{ModuleDef, SYS};
 use taipan_core::prelude::*;
 use taipan_interp::tracing::monitoring::{self, Event, TOOLS};
-use taipan_interp::tracing::{set_profile_function, set_trace_function};
+use taipan_interp::tracing::{NativeListener, set_profile_function, set_trace_function};
 
 macro_rules! hook_functions {
     ($set:ident, $field:ident, $event:literal, $setter:literal, $setter_for_all:literal, $getter:literal) => {
@@ -25,7 +25,8 @@ macro_rules! hook_functions {
             /// Return the function that is installed for this thread, or None.
             #[function(SYS, $getter)]
             fn get(t: &Thread) -> Option<Value> {
-                t.$field.get()
+                let function = t.$field.get()?;
+                Some(function.downcast().map_or(&function, |native: &NativeListener| &native.object).clone())
             }
         };
     };

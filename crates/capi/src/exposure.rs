@@ -98,7 +98,7 @@ pub fn as_immediate(value: &Value) -> Option<Value> {
 }
 
 /// The words of `object` that the macros in CPython's headers read as pointers, each of which may be null.
-fn visible_fields(object: &Value) -> [&[Field<Option<Value>>]; 2] {
+pub(crate) fn visible_fields(object: &Value) -> [&[Field<Option<Value>>]; 2] {
     let words = |start: usize, count| {
         // SAFETY: these are the object's own words, and they are only ever replaced by equal values.
         unsafe { std::slice::from_raw_parts(start as *const Field<Option<Value>>, count) }

@@ -25,6 +25,8 @@ pub mod memory;
 mod module;
 mod threads;
 mod thunk;
+mod tracing;
+mod verification;
 
 pub use calling::{unbox, unboxed};
 pub use class::activate;

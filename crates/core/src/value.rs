@@ -5,6 +5,7 @@
 
 use crate::object::{Header, NativeClass, Object, Ref};
 use crate::singleton::{ELLIPSIS, NONE, NOT_IMPLEMENTED};
+use crate::types::C_RUNTIME;
 use crate::{Float, Int, Type, number};
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
@@ -158,10 +159,31 @@ impl Value {
         self.class().name()
     }
 
-    /// Python's `is`.
+    /// Whether both are the same word, which is Python's `is` unless they are numbers.
     #[inline(always)]
     pub fn is(&self, other: &Self) -> bool {
         self.word() == other.word()
+    }
+
+    /// Python's `is`.
+    #[inline(always)]
+    pub fn is_identical(&self, other: &Self) -> bool {
+        self.is(other) || C_RUNTIME.installed().is_some() && self.is_same_number(other)
+    }
+
+    #[inline(never)]
+    fn is_same_number(&self, other: &Self) -> bool {
+        self.class().is(other.class()) && self.identity() == other.identity()
+    }
+
+    /// The word, or that of the immediate which this is a box of. Such boxes exist only for C's sake.
+    #[inline]
+    pub fn identity(&self) -> u64 {
+        let immediate = match self.downcast_exact::<number::BoxedFloat>() {
+            Some(float) => Self::try_immediate_float(float.value),
+            None => self.downcast_exact::<number::BoxedInt>().and_then(|_| Self::try_small(number::as_i64(self)?)),
+        };
+        immediate.map_or(self.word(), Self::into_word)
     }
 
     #[inline]

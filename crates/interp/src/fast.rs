@@ -221,7 +221,7 @@ impl<'f> Cursor<'f> {
 
     #[inline(always)]
     pub fn is_same(self) -> bool {
-        let same = self.borrow(self.a()).is(&self.borrow(self.b()));
+        let same = self.borrow(self.a()).is_identical(&self.borrow(self.b()));
         self.release_both();
         same
     }

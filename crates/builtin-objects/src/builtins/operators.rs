@@ -37,8 +37,9 @@ fn hash(t: &Thread, object: &Value) -> PyResult<i64> {
 /// An int that no other object has while this one lives.
 #[function(BUILTINS, "id(obj, /)")]
 fn id(t: &Thread, object: &Value) -> PyResult<u64> {
-    audit!(t, "builtins.id", object.word())?;
-    Ok(instance::reveal_identity(object))
+    audit!(t, "builtins.id", object.identity())?;
+    instance::reveal_identity(object);
+    Ok(object.identity())
 }
 
 /// Text that describes an object to a programmer, and often is code that would make it.

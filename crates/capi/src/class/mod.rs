@@ -49,6 +49,8 @@ pub fn activate() {
 #[cold]
 fn show_all_to_c() {
     C_RUNTIME.install(&RUNTIME);
+    // Compiled code may have assumed that no small number is boxed.
+    taipan_core::Int::static_type().modified(None);
     let mut pending = vec![BaseObject::static_type().to_ref()];
     while let Some(class) = pending.pop() {
         show_to_c(&class);

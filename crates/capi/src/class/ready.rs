@@ -82,6 +82,10 @@ fn complete(t: &Thread, class: &Type, base: &Type) -> PyResult<()> {
     let own_slots = slots::filled_in_c(class);
     inherit_layout(class, base);
     let name = class.name();
+    // mypyc gives a class that adds no fields the size of a header, whatever its base.
+    if class.basic_size() == size_of::<Header>() {
+        class.set(tp::BASIC_SIZE, base.basic_size());
+    }
     if class.basic_size() < base.basic_size() {
         let (size, base, least) = (class.basic_size(), base.name(), base.basic_size());
         raise!(t, TypeError, "tp_basicsize for type '{name}' ({size}) is too small for base '{base}' ({least})");

@@ -56,12 +56,14 @@ impl MemoryView {
             view: UnsafeCell::new(View { format: template.format().as_ptr(), ..template }),
         };
         let this = heap::try_allocate(Self::static_type(), payload).unwrap_or_else(|| heap::out_of_memory());
+        // Some exporters give a whole run of bytes no dimensions, and then its length stands.
         // SAFETY: the object is new, and has two words for each dimension after the struct.
         unsafe {
             let shape = this.as_ptr().add(1).cast::<usize>();
             let strides = shape.add(dimensions).cast::<isize>();
             let view = &mut *this.view.get();
-            (view.shape, view.strides, view.len) = (shape, strides, view.item_size);
+            (view.shape, view.strides, view.len) =
+                (shape, strides, if dimensions == 0 { view.len } else { view.item_size });
             for dimension in 0..dimensions {
                 let (extent, stride) = axis(dimension);
                 shape.add(dimension).write(extent);

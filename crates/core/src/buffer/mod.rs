@@ -41,7 +41,7 @@ pub mod array_layout {
     pub const LEN: usize = 16;
     pub const ITEMS: usize = 24;
     /// A `u8`.
-    pub const TYPECODE: usize = 64;
+    pub const TYPECODE: usize = 48;
 }
 
 /// Gives the class `array.array`.

@@ -86,6 +86,9 @@ impl Type {
 
     /// Changes the class's own dict, whatever its metaclass says, and returns what was there. `None` removes.
     pub fn store(&self, name: &Str, value: Option<Value>) -> Option<Value> {
+        if !self.has_info() {
+            return self.store_before_ready(name, value);
+        }
         let dict = self.dict();
         let old = dict.get_str(name);
         // A counter in a class must not cost the class its caches.

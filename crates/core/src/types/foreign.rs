@@ -52,7 +52,11 @@ impl Type {
     /// # Safety
     /// The name, base, bases, dict, flags and sizes must be set, and the names in the tail of a heap class.
     pub unsafe fn adopt(&self, t: &Thread, dict_offset: usize, weakly_referable: bool) -> PyResult<()> {
-        let base = self.base().expect("the caller has set the base");
+        // NumPy's `float64` names an abstract class as its base, and has `float` only among its other bases.
+        let bases = self.bases();
+        let fitting = classes_in(&bases).filter(|base| base.basic_size() <= self.basic_size());
+        let base = fitting.chain(self.base()).max_by_key(|base| base.info().layout.basic_size);
+        let base = base.expect("the caller has set the base");
         let has_own_items = self.item_size() != 0 && base.item_size() == 0;
         let layout = if has_own_items && base.info().layout.basic_size == size_of::<Header>() {
             &WITH_ITEMS
@@ -74,6 +78,16 @@ impl Type {
         self.compute_mro(t)?;
         self.guard_dict(&self.dict());
         Ok(())
+    }
+
+    /// mypyc sets attributes of a class that it has yet to make ready.
+    #[cold]
+    pub(super) fn store_before_ready(&self, name: &Str, value: Option<Value>) -> Option<Value> {
+        let dict = self.dict.get().unwrap_or_else(Dict::new);
+        let old = dict.remove_str(name);
+        value.into_iter().for_each(|value| dict.set_str(name, value));
+        self.dict.set(Some(dict));
+        old
     }
 
     /// Gives the dict a special method for each slot in the set, unless it has one.

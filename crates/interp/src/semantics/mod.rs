@@ -25,7 +25,7 @@ pub fn test(t: &Thread, test: Test, a: &Value, b: &Value) -> PyResult<bool> {
     match test {
         Test::Truth => ops::truth(t, a),
         Test::Compare(op) => ops::compare_truth(t, a, b, Comparison::ALL[op as usize]),
-        Test::Is => Ok(a.is(b)),
+        Test::Is => Ok(a.is_identical(b)),
         Test::In => ops::contains(t, b, a),
         Test::Catches => exception::is_caught_by(t, a, b),
     }

@@ -6,6 +6,29 @@ use taipan_core::descriptor::{self, BuiltinFunction, MethodDescriptor};
 use taipan_core::frame::{Frame, FrameObject};
 use taipan_core::prelude::*;
 
+type Notify = dyn Fn(&Thread, &Value, &FrameObject, &Str, &Value) -> PyResult<()>;
+
+/// A trace or profile function from C. It hears every frame, whatever the frame's own trace function is.
+#[class("native_listener")]
+pub struct NativeListener {
+    header: Header,
+    /// What `sys.gettrace` shows, and `notify` is given before the frame, the event and its argument.
+    pub object: Value,
+    #[untraced]
+    notify: Box<Notify>,
+}
+
+impl NativeListener {
+    pub fn new(object: Value, notify: Box<Notify>) -> Ref<Self> {
+        Self { header: Header::new(), object, notify }.allocate()
+    }
+}
+
+#[slot(NativeListener, call, "native_listener(frame, event, argument, /)")]
+fn notify(t: &Thread, this: &NativeListener, frame: &FrameObject, event: &Str, argument: &Value) -> PyResult<()> {
+    (this.notify)(t, &this.object, frame, event, argument)
+}
+
 fn set_hook(t: &Thread, all_threads: bool, function: &Value, hook: fn(&Thread) -> &Field<Option<Value>>) {
     // What is replaced is released only once the threads have been visited.
     let mut replaced = Vec::new();
@@ -56,7 +79,8 @@ fn profile(t: &Thread, frame: &Frame, function: &Value, event: Event, details: &
 
 fn trace(t: &Thread, object: &FrameObject, global: Value, event: Event, details: &[Value]) -> PyResult<()> {
     let is_call = matches!(event, Event::PyStart | Event::PyResume | Event::PyThrow);
-    let Some(function) = (if is_call { Some(global) } else { object.trace.get() }) else { return Ok(()) };
+    let is_global = is_call || global.is_exactly::<NativeListener>();
+    let Some(function) = (if is_global { Some(global) } else { object.trace.get() }) else { return Ok(()) };
     let (name, argument) = match (event, details) {
         _ if is_call => (intern!("call"), Value::none()),
         (Event::PyReturn | Event::PyYield, [value]) => (intern!("return"), value.clone()),

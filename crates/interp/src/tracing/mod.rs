@@ -11,7 +11,7 @@ pub mod monitoring;
 mod walk;
 
 pub use jump::jump_to_line;
-pub use legacy::{set_profile_function, set_trace_function};
+pub use legacy::{NativeListener, set_profile_function, set_trace_function};
 pub(crate) use walk::{Before, before, note_position};
 
 use crate::cursor::Cursor;

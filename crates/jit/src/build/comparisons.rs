@@ -2,8 +2,9 @@
 
 use taipan_core::prelude::*;
 use taipan_core::set::FrozenSet;
+use taipan_core::types::C_RUNTIME;
 use taipan_core::watch::Subject;
-use taipan_core::{BaseObject, Bool, Set};
+use taipan_core::{BaseObject, Bool, Float, Int, Set};
 use taipan_ir::{Cond, Op, Range, Repr};
 use taipan_regcode::{self as regcode, Test};
 
@@ -49,12 +50,22 @@ impl Builder<'_> {
     pub(super) fn test(&mut self, test: Test, a: V, b: Option<V>) {
         let answer = match (test, b) {
             (Test::Compare(op), Some(b)) => return self.compare_objects(comparison(op), a, b),
+            (Test::Is, Some(b)) if self.may_be_boxed_for_c([a, b]) => self.call(&table::IDENTICAL, &[a, b]),
             (Test::Is, Some(b)) => self.identical(a, b),
             (Test::In, Some(b)) => return self.contains(a, b),
             (Test::Catches, Some(b)) => self.call(&table::CATCHES, &[a, b]),
             _ => return self.truth(a),
         };
         self.conclude(answer);
+    }
+
+    /// Whether both may be numbers, and C may have boxed one. `int` is touched when C first runs.
+    fn may_be_boxed_for_c(&mut self, operands: [V; 2]) -> bool {
+        if !operands.iter().all(|&it| self.class_of(it).is_none_or(|class| is::<Int>(&class) || is::<Float>(&class))) {
+            return false;
+        }
+        self.depend_on(Subject::class(Int::static_type(), None));
+        C_RUNTIME.installed().is_some()
     }
 
     pub(super) fn identical(&mut self, a: V, b: V) -> V {

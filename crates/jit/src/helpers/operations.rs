@@ -258,6 +258,10 @@ pub fn is_unobserved(value: &Value) -> bool {
         && value.class().slots().finalize.get().is_none()
 }
 
+pub fn identical(a: &Value, b: &Value) -> bool {
+    a.is_identical(b)
+}
+
 pub fn plainly_catches(raised: &Value, classes: &Value) -> Option<bool> {
     let classes = classes.downcast_exact::<Tuple>().map_or(std::slice::from_ref(classes), Tuple::as_slice);
     classes.iter().try_fold(false, |is_caught, class| {

@@ -18,9 +18,9 @@ pub struct Array {
     items: Cell<*mut u8>,
     capacity: Cell<usize>,
     pub item_type: &'static ItemType,
-    c_weak_references: usize,
-    exports: Cell<usize>,
+    /// In the place of C's list of weak references, since Cython checks the size of the struct.
     typecode: u8,
+    exports: Cell<usize>,
 }
 
 const _: () = assert!(offset_of!(Array, len) == array_layout::LEN && offset_of!(Array, items) == array_layout::ITEMS);
@@ -34,7 +34,6 @@ impl Array {
             items: Cell::new(std::ptr::null_mut()),
             capacity: Cell::new(0),
             item_type,
-            c_weak_references: 0,
             exports: Cell::new(0),
             typecode: item_type.typecode,
         }

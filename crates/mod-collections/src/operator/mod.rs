@@ -127,13 +127,13 @@ fn not(a: bool) -> bool {
 /// a is b
 #[function(OPERATOR, "is_(a, b, /)")]
 fn is(a: &Value, b: &Value) -> bool {
-    a.is(b)
+    a.is_identical(b)
 }
 
 /// a is not b
 #[function(OPERATOR, "is_not(a, b, /)")]
 fn is_not(a: &Value, b: &Value) -> bool {
-    !a.is(b)
+    !a.is_identical(b)
 }
 
 /// a is None

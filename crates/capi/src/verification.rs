@@ -1,0 +1,28 @@
+//! What the tests use to run any script as if C had seen all its data.
+
+use crate::exposure::{expose, visible_fields};
+use crate::prelude::*;
+use taipan_core::gc;
+
+native_module!(EXPOSURE, "_taipan_exposure", "Exposes objects as crossing into C does, for Taipan's own tests.");
+
+/// Check that C can reach no immediate number from what it has seen, and then let it see every container.
+#[function(EXPOSURE, "expose_everything()")]
+fn expose_everything(t: &Thread) -> PyResult<()> {
+    crate::activate();
+    for object in gc::find_objects(|_| true) {
+        let Some(header) = object.header() else { continue };
+        let is_immediate = |field: &Field<Option<Value>>| field.get().is_some_and(|item| item.header().is_none());
+        if header.bits().get() == 0 && visible_fields(&object).into_iter().flatten().any(is_immediate) {
+            raise!(t, SystemError, "C can reach an immediate number from a '{}' object", object.type_name());
+        }
+        expose(header);
+        // A dict keeps the box of a value that it has lent.
+        if let Some(dict) = object.downcast::<Dict>() {
+            for position in std::iter::successors(dict.next_position(0), |&position| dict.next_position(position + 1)) {
+                dict.value_at(position).inspect(|value| _ = Lent::storing(value, |boxed| dict.rebind(position, boxed)));
+            }
+        }
+    }
+    Ok(())
+}
