@@ -26,3 +26,15 @@ for base, arguments in ((object, ()), (list, ()), (tuple, ("abc",)), (int, (2**7
                 model = dict(reversed(model.items()))
             assert getattr(instance, name, None) == model.get(name)
         assert list(vars(instance).items()) == list(model.items())
+
+
+# Deleting any one attribute keeps the others and their order, whether they are inline or spilled.
+for count in (1, 3, 8, 40):
+    for victim in range(count):
+        thing, expected = type("Thing", (), {})(), {f"a{index}": [index] for index in range(count)}
+        for name, value in expected.items():
+            setattr(thing, name, value)
+        delattr(thing, f"a{victim}")
+        del expected[f"a{victim}"]
+        assert all(getattr(thing, name) is value for name, value in expected.items())
+        assert list(vars(thing).items()) == list(expected.items())

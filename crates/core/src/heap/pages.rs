@@ -23,6 +23,9 @@ const REUSE_DIVISOR: usize = 8;
 const FIRST_CELL: usize = 64;
 /// The pages start among these addresses, far from where the kernel and mimalloc put things, so that they can grow.
 const UNFREQUENTED: std::ops::Range<usize> = 0x3000_0000_0000..0x4000_0000_0000;
+/// Once there are no more pages, this many objects come from the global allocator, which holds something back, before
+/// the program gets another `MemoryError`. So it can handle the first.
+const GRACE: usize = 20_000;
 const HUGE_PAGE: usize = 2 << 20;
 /// Start-up all but fills the first huge page, which is cheaper than its hundreds of faults. From there to this mark
 /// the pages are ordinary, so that a small program pays only for what it uses.
@@ -82,6 +85,8 @@ pub struct Heap {
     start: Cell<usize>,
     mapped: Cell<usize>,
     used: Cell<usize>,
+    /// What is left of `GRACE`.
+    grace: Cell<usize>,
     empty: RefCell<Vec<&'static Page>>,
     /// The collected pages that may hold young objects.
     nursery: RefCell<Vec<&'static Page>>,
@@ -104,6 +109,7 @@ pub static HEAP: Global<Heap> = Global::new(Heap {
     start: Cell::new(0),
     mapped: Cell::new(0),
     used: Cell::new(0),
+    grace: Cell::new(0),
     empty: RefCell::new(Vec::new()),
     nursery: RefCell::new(Vec::new()),
     large: RefCell::new(Vec::new()),
@@ -230,9 +236,9 @@ impl Heap {
             None => {
                 let empty = self.empty.borrow_mut().pop();
                 let Some(page) = empty.or_else(|| self.untouched_page()) else {
-                    // The global allocator holds something back for when memory runs out.
                     return self.allocate_large(size, class & 1 != 0);
                 };
+                self.grace.set(0);
                 page.format(class);
                 page
             }
@@ -280,8 +286,14 @@ impl Heap {
     }
 
     fn untouched_page(&self) -> Option<&'static Page> {
-        if self.used.get() == self.mapped.get() {
-            self.extend()?;
+        if let Some(grace) = self.grace.get().checked_sub(1) {
+            self.grace.set(grace);
+            return None;
+        }
+        if self.used.get() == self.mapped.get() && self.extend().is_none() {
+            poll::request(poll::MEMORY_ERROR);
+            self.grace.set(GRACE);
+            return None;
         }
         let page = (self.start.get() + self.used.replace(self.used.get() + page::SIZE)) as *mut Page;
         // SAFETY: this part of the range is mapped, and has not been handed out.
@@ -319,11 +331,12 @@ impl Heap {
         // Whole granules, as in a page, since callers may write a cell a word at a time.
         let size = size.checked_next_multiple_of(GRANULE)?;
         let size = size.checked_add(size_of::<LargePrefix>())?;
+        let mut large = self.large.borrow_mut();
+        large.try_reserve(1).ok()?;
         // SAFETY: the layout is not empty, and the prefix and the object both lie inside it.
         unsafe {
             let prefix =
                 NonNull::new(std::alloc::alloc(Layout::from_size_align(size, GRANULE).ok()?))?.cast::<LargePrefix>();
-            let mut large = self.large.borrow_mut();
             prefix.write(LargePrefix { size, index: if collected { large.len() } else { NOT_COLLECTED } });
             if collected {
                 large.push(prefix.add(1).cast());

@@ -148,16 +148,18 @@ impl Attributes {
     pub fn remove(&self, name: &Str) -> Option<Value> {
         let shape = self.shape();
         let Some(location) = shape.find(name) else { return self.dictionary()?.remove_str(name) };
-        match shape.parent() {
-            Some(parent)
-                if location == shape.location(parent.len())
-                    && spill_capacity(parent.spilled()) == spill_capacity(shape.spilled()) =>
-            {
-                self.shape.set(NonNull::from(parent));
-                // SAFETY: the last slot held a value, which the parent shape disowns.
-                Some(unsafe { self.address(location).cast::<Value>().read() })
-            }
-            _ => self.rebuild(shape.root(), Some(name)),
+        let index = (0..shape.len()).rfind(|&index| shape.location(index) == location)?;
+        let keeps_spill = |smaller: &&Shape| spill_capacity(smaller.spilled()) == spill_capacity(shape.spilled());
+        let Some(smaller) = shape.without(index).filter(keeps_spill) else {
+            return self.rebuild(shape.root(), Some(name));
+        };
+        let slot = |index| self.address(shape.location(index)).cast::<Value>();
+        self.shape.set(NonNull::from(smaller));
+        // SAFETY: each later value moves down a slot, and the smaller shape disowns the last.
+        unsafe {
+            let removed = slot(index).read();
+            (index..smaller.len()).for_each(|index| slot(index).write(slot(index + 1).read()));
+            Some(removed)
         }
     }
 

@@ -104,7 +104,7 @@ impl Shape {
 
     /// The shape without the last name.
     #[inline]
-    pub(super) fn parent(&self) -> Option<&Shape> {
+    fn parent(&self) -> Option<&Shape> {
         // SAFETY: a shape lives as long as its branches.
         self.parent.map(|parent| unsafe { parent.as_ref() })
     }
@@ -158,6 +158,12 @@ impl Shape {
         let shape = self.branch(name).or_else(|| self.grow_branch(name))?;
         let grows_spill = shape.spilled() > spill_capacity(self.spilled());
         Some(Transition { shape, location: self.location(self.len()), grows_spill })
+    }
+
+    /// The shape with all the names but the one at `index`, unless the class has too many shapes.
+    pub(super) fn without(&self, index: usize) -> Option<&Shape> {
+        let before = (index..self.len()).try_fold(self, |shape, _| shape.parent())?;
+        self.names().skip(index + 1).try_fold(before, |shape, name| Some(shape.with(name)?.shape))
     }
 
     #[inline]

@@ -108,7 +108,7 @@ fn stack_pointer() -> usize {
 fn stack_floor(is_main: bool) -> usize {
     // SAFETY: each call gets valid pointers to what it fills.
     unsafe {
-        if is_main {
+        if is_main && libc::gettid() == libc::getpid() {
             // Asking glibc about the main thread would read `/proc/self/maps`. Arguments and the environment, which
             // lie above us, end at the executable's name.
             let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
