@@ -1,4 +1,4 @@
-//! Links the runtime together.
+#![doc = include_str!("../docs/embedding.md")]
 
 // These crates register their definitions at link time, so naming them is all that it takes.
 use taipan_builtin_code as _;
@@ -39,6 +39,8 @@ use taipan_mod_tracemalloc as _;
 use taipan_mod_typing as _;
 use taipan_mod_uuid as _;
 use taipan_mod_xml as _;
+
+pub use taipan_embed::{Error, FromPython, Function, Interpreter, IntoPython, Object, Result};
 
 /// Does what the `taipan` command does with the process's arguments, and returns the exit status.
 pub use taipan_launch::main as run_command_line;

@@ -96,6 +96,11 @@ impl CommandLine {
         self.letters.matches(letter).count() as i32
     }
 
+    /// Acts as if these options had been given too.
+    pub fn imply(&mut self, letters: &str) {
+        self.letters.push_str(letters);
+    }
+
     pub fn has(&self, letter: char) -> bool {
         self.letters.contains(letter)
     }

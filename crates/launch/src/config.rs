@@ -2,6 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 
 use taipan_core::number::DEFAULT_MAX_STR_DIGITS;
 use taipan_mod_runtime::sys::MIN_INT_DIGITS;
@@ -21,9 +22,19 @@ pub const NO_DEBUG_RANGES: Setting = Setting("no_debug_ranges", "PYTHONNODEBUGRA
 pub const PYCACHE_PREFIX: Setting = Setting("pycache_prefix", "PYTHONPYCACHEPREFIX");
 pub const WARN_DEFAULT_ENCODING: Setting = Setting("warn_default_encoding", "PYTHONWARNDEFAULTENCODING");
 
+/// What the interpreter runs in.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Host {
+    Command,
+    /// Another program, whose threads may be reading the environment, so that must not be changed.
+    Embedder,
+}
+
 #[derive(Default)]
 pub struct Config {
     pub line: CommandLine,
+    /// All of `sys.path`, if a `._pth` file gives it.
+    pub fixed_search: Option<Vec<PathBuf>>,
     pub utf8_mode: bool,
     /// `None` asks for a random one.
     pub hash_seed: Option<u32>,
@@ -39,10 +50,14 @@ pub struct Config {
 }
 
 impl Config {
-    pub fn read(words: Vec<OsString>) -> Result<Self, Refusal> {
+    pub fn read(words: Vec<OsString>, host: Host) -> Result<Self, Refusal> {
         let mut config = Self { line: CommandLine::parse(words)?, ..Self::default() };
+        if let Some((search, imports_site)) = crate::paths::fixed_search(config.line.name()) {
+            config.line.imply(if imports_site { "I" } else { "IS" });
+            config.fixed_search = Some(search);
+        }
         config.read_checked_settings()?;
-        config.read_locale()?;
+        config.read_locale(host)?;
         config.hash_seed =
             match config.variable("PYTHONHASHSEED").filter(|seed| seed != "random" && !config.line.has('R')) {
                 None => None,
@@ -91,13 +106,13 @@ impl Config {
     }
 
     /// Adopts the environment's character set. The C locale is taken for a lack of configuration, and means UTF-8.
-    fn read_locale(&mut self) -> Result<(), Refusal> {
+    fn read_locale(&mut self, host: Host) -> Result<(), Refusal> {
         let name = locale::setlocale(LC_CTYPE, Some(c"")).unwrap_or_else(|| b"C".into());
         let is_plain = matches!(&name[..], b"C" | b"POSIX");
         self.utf8_mode = self.switch(Setting("utf8", "PYTHONUTF8"))?.unwrap_or(is_plain);
         let is_forced = std::env::var_os("LC_ALL").is_some_and(|name| !name.is_empty());
         let may_coerce = !is_forced && self.variable("PYTHONCOERCECLOCALE").is_none_or(|setting| setting != "0");
-        if is_plain && may_coerce && locale::setlocale(LC_CTYPE, Some(c"C.UTF-8")).is_some() {
+        if is_plain && may_coerce && host == Host::Command && locale::setlocale(LC_CTYPE, Some(c"C.UTF-8")).is_some() {
             taipan_os::process::setenv(c"LC_CTYPE", c"C.UTF-8", 1)
                 .map_err(|_| Refusal::Fatal("cannot set LC_CTYPE".into()))?;
         }

@@ -15,13 +15,17 @@ mod startup;
 mod streams;
 mod subinterpreters;
 
+use std::ffi::OsString;
 use std::io::Write;
 
 use taipan_builtin_exceptions::display;
+use taipan_core::Thread;
 use taipan_os::signal::{self, Disposition};
 
-use config::Config;
+use config::{Config, Host};
 use program::Ending;
+pub use program::execute;
+pub use shutdown::finalize;
 
 /// The status when the program's output could not be flushed.
 const FLUSH_FAILED: u8 = 120;
@@ -51,7 +55,27 @@ pub fn main() -> u8 {
 }
 
 fn run() -> Result<u8, Refusal> {
-    let config = Config::read(std::env::args_os().collect())?;
+    let (t, config) = start(Config::read(std::env::args_os().collect(), Host::Command)?)?;
+    let ending = program::run(t, config);
+    let flushed = finalize(t);
+    Ok(match ending {
+        Ending::Interrupted => die_of_interrupt(),
+        _ if !flushed => FLUSH_FAILED,
+        Ending::Finished(status) | Ending::Exited(status) => status,
+    })
+}
+
+/// Builds the interpreter for another program, from the options of a command line. Called at most once.
+pub fn start_embedded(options: impl Iterator<Item = OsString>) -> Result<&'static Thread, String> {
+    let words = std::env::args_os().take(1).chain(options).collect();
+    match Config::read(words, Host::Embedder).and_then(start) {
+        Ok((t, _)) => Ok(t),
+        Err(Refusal::Answered(_)) => Err("these options do not start an interpreter".into()),
+        Err(Refusal::Fatal(reason)) => Err(reason),
+    }
+}
+
+fn start(config: Config) -> Result<(&'static Thread, &'static Config), Refusal> {
     let paths = paths::Paths::find(&config)?;
     taipan_text::hash::set_key(config.hash_key()?);
     let t = taipan_core::initialize();
@@ -61,13 +85,7 @@ fn run() -> Result<u8, Refusal> {
         display::display(t, &t.take_exception());
         return Err(Refusal::Fatal("the interpreter could not start".into()));
     }
-    let ending = program::run(t, config);
-    let flushed = shutdown::finalize(t);
-    Ok(match ending {
-        Ending::Interrupted => die_of_interrupt(),
-        _ if !flushed => FLUSH_FAILED,
-        Ending::Finished(status) | Ending::Exited(status) => status,
-    })
+    Ok((t, config))
 }
 
 /// A shell stops its own script only if the child died of the signal. The status is for when that is blocked.

@@ -40,8 +40,9 @@ impl Paths {
         };
         let library = base_prefix.join(taipan_stdlib::LIB);
         let listed = config.variable("PYTHONPATH");
-        let search =
-            listed.iter().flat_map(env::split_paths).map(|folder| absolute(&folder)).chain([library.clone()]).collect();
+        let search = config.fixed_search.clone().unwrap_or_else(|| {
+            listed.iter().flat_map(env::split_paths).map(|folder| absolute(&folder)).chain([library.clone()]).collect()
+        });
         let prefix = environment.map_or_else(|| base_prefix.clone(), |(root, _)| root);
         Ok(Self { executable, base_executable, prefix, base_prefix, library, search })
     }
@@ -63,6 +64,26 @@ impl fmt::Display for Paths {
         )?;
         writeln!(out, "  sys.path = {:?}", self.search)
     }
+}
+
+/// The folders that a `._pth` file beside the executable lists, and whether it asks for `site`.
+pub fn fixed_search(name: &OsStr) -> Option<(Vec<PathBuf>, bool)> {
+    let (file, text) = locate(name).into_iter().chain(env::current_exe()).find_map(|executable| {
+        let mut file = executable.into_os_string();
+        file.push("._pth");
+        fs::read(&file).ok().map(|text| (PathBuf::from(file), text))
+    })?;
+    let lines = text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&text).split(|&byte| byte == b'\n');
+    let entries = lines.filter_map(|line| line.split(|&byte| byte == b'#').next()).map(<[u8]>::trim_ascii);
+    let (imports, folders): (Vec<_>, Vec<_>) =
+        entries.filter(|entry| !entry.is_empty()).partition(|entry| entry.starts_with(b"import "));
+    let is_site = |entry: &&[u8]| *entry == b"import site";
+    if !imports.iter().all(is_site) {
+        crate::complain("unsupported 'import' line in ._pth file\n");
+    }
+    let beside = file.parent()?;
+    let search = folders.into_iter().map(|folder| absolute(&beside.join(OsStr::from_bytes(folder)))).collect();
+    Some((search, imports.iter().any(is_site)))
 }
 
 /// As `os.path.abspath`: dots are resolved without looking at the disk.

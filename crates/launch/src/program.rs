@@ -152,10 +152,11 @@ fn compile(t: &Thread, contents: &[u8], filename: &Str) -> PyResult<Ref<Code>> {
     taipan_mod_syntax::compile_file(t, &Bytes::new(contents).into(), &options(filename))
 }
 
-pub fn execute(t: &Thread, code: &Code) -> PyResult<()> {
+/// Runs code in `__main__`.
+pub fn execute(t: &Thread, code: &Code) -> PyResult {
     let main = main_module(t)?;
     audit!(t, "exec", code)?;
-    hooks::RUN_CODE.get()(t, code, main.dict(), &main.dict().as_value(), None).map(drop)
+    hooks::RUN_CODE.get()(t, code, main.dict(), &main.dict().as_value(), None)
 }
 
 /// Lets tracebacks quote source that is in no file.
@@ -182,7 +183,7 @@ fn run_command(t: &Thread, source: &OsStr) -> PyResult<()> {
     audit!(t, "cpython.run_command", &source)?;
     let code = hooks::COMPILE.get()(t, &source, &options(intern!("<string>")))?;
     register_source(t, &code, &source, intern!("<string>"))?;
-    execute(t, &code)
+    execute(t, &code).map(drop)
 }
 
 fn run_module(t: &Thread, name: &Str, sets_argv: bool) -> PyResult<()> {

@@ -71,7 +71,7 @@ fn run_statement(t: &Thread, source: Value, number: u64, futures: &mut CodeFlags
     let code = hooks::COMPILE.get()(t, &source, &options).map_err(|_| quote_source(t, &source))?;
     *futures |= code.flags & CodeFlags::FUTURES;
     program::register_source(t, &code, &source, intern!("<stdin>"))?;
-    program::execute(t, &code)
+    program::execute(t, &code).map(drop)
 }
 
 /// Gives a pending `SyntaxError` its line, which the compiler could look for only in a file.
