@@ -81,7 +81,10 @@ impl Match {
 #[slot(Match, get_item)]
 fn get_item(t: &Thread, this: &Match, group: &Value) -> PyResult {
     let group = this.number_of(t, group)?;
-    Ok(this.text_of(&Subject::of(t, &this.string)?, group, &Value::none()))
+    match (this.string.downcast_exact::<Str>(), this.span(group)) {
+        (Some(string), Some((start, end))) => Ok(string.slice(start..end).into()),
+        _ => Ok(this.text_of(&Subject::of(t, &this.string)?, group, &Value::none())),
+    }
 }
 
 /// The text of a group, given by number or name, or a tuple for several. Without any, the text of the whole match.

@@ -42,8 +42,12 @@ impl Subject {
     }
 
     /// A part of the text, as a `str` or a `bytes`.
+    #[inline]
     pub fn slice(&self, span: (usize, usize)) -> Value {
-        if span == (0, self.text().len()) && (self.object.is_exactly::<Str>() || self.object.is_exactly::<Bytes>()) {
+        if let Some(string) = self.object.downcast_exact::<Str>() {
+            return string.slice(span.0..span.1).into();
+        }
+        if span == (0, self.text().len()) && self.object.is_exactly::<Bytes>() {
             return self.object.clone();
         }
         self.value_of(self.part(span))

@@ -5,6 +5,7 @@
 //! machine (`machine`) uses that to avoid recording choices that cannot succeed, and a search (`search`) skips the
 //! places where no match can start. Nothing recurses, so neither patterns nor subjects can exhaust the native stack.
 
+mod branch;
 mod class;
 mod code;
 mod locale;

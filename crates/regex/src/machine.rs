@@ -5,6 +5,7 @@
 
 use taipan_text::Unit;
 
+use crate::branch::Branch;
 use crate::class::{Class, Fold};
 use crate::program::{self, Anchor, Bounds, Greed, Instruction, Label, Program, Register};
 use crate::symbols::symbol_at;
@@ -187,7 +188,12 @@ impl<'a, U: Unit> Machine<'a, U> {
                     }
                 }
                 Instruction::Jump(target) => label = target,
-                Instruction::Fork { first, second } => label = or_fail!(self.fork(first, second, position)?),
+                Instruction::Fork { first, second, tabulated: None } => {
+                    label = or_fail!(self.fork(first, second, position)?)
+                }
+                Instruction::Fork { tabulated: Some((branch, way)), .. } => {
+                    label = or_fail!(self.branch(&program.branches[branch as usize], way, position)?);
+                }
                 Instruction::LoopStart { counter, test } => {
                     self.set(counter, 0)?;
                     self.set(counter + 1, UNSET)?;
@@ -268,6 +274,17 @@ impl<'a, U: Unit> Machine<'a, U> {
             self.choose(Retry::Jump, second, position, 0)?;
         }
         Ok(Some(first))
+    }
+
+    /// Take the first way that might succeed, from the one numbered `from`.
+    #[inline(always)]
+    fn branch(&mut self, branch: &Branch, from: u8, position: usize) -> Result<Option<Label>, Stopped> {
+        let open = branch.open_ways(from, [symbol_at(self.units, position), symbol_at(self.units, position + 1)]);
+        let first_of = |ways: u32| branch.ways.get(ways.trailing_zeros() as usize);
+        if let Some(later) = first_of(open & open.wrapping_sub(1)) {
+            self.choose(Retry::Jump, later.fork, position, 0)?;
+        }
+        Ok(first_of(open).map(|way| way.body))
     }
 
     /// Match a repeated class that is followed by the instruction at `next`, and return where it ends.

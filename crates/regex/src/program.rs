@@ -1,5 +1,6 @@
 //! The flat program that the machine runs.
 
+use crate::branch::Branch;
 use crate::class::{Category, Class, Fold};
 use crate::symbols::Symbols;
 
@@ -79,6 +80,8 @@ pub enum Instruction {
     Fork {
         first: Label,
         second: Label,
+        /// The index of the branch that this is a part of, and the number of its way there.
+        tabulated: Option<(u32, u8)>,
     },
     /// Begin a loop that needs state: its count is in `counter`, and where its last round began in the register after.
     LoopStart {
@@ -117,6 +120,7 @@ pub struct Program {
     /// For each instruction, what can come next in the subject if running from there is to succeed.
     pub viable: Vec<Symbols>,
     pub classes: Vec<Class>,
+    pub branches: Vec<Branch>,
     pub groups: u32,
     pub registers: u32,
     /// No match is shorter than this.

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use memchr::memmem::Finder;
-use taipan_text::{Text, Unit};
+use taipan_text::{Text, TextBuf, Unit, search};
 
 use crate::MAX_REPEAT;
 use crate::program::{Anchor, Instruction, Label, Program};
-use crate::symbols::{END, Symbols, WIDE, symbol_at};
+use crate::symbols::{END, Symbols, symbol_at, symbol_of};
 
 /// How many leading characters a [`Window`] can test: one for each bit of a mask.
 const WINDOW_LIMIT: u32 = u8::BITS;
@@ -15,8 +15,9 @@ const WINDOW_LIMIT: u32 = u8::BITS;
 pub struct Prefilter {
     /// The anchor that every match begins with.
     anchor: Option<Anchor>,
-    /// The Latin-1 text that every match begins with.
-    prefix: Option<Finder<'static>>,
+    /// The text that every match begins with, and what finds that in Latin-1.
+    prefix: TextBuf,
+    finder: Option<Finder<'static>>,
     window: Window,
     /// The class that the pattern begins by repeating without bound.
     leading_run: Option<u32>,
@@ -25,10 +26,10 @@ pub struct Prefilter {
 impl Prefilter {
     pub fn new(program: &Program) -> Self {
         let leading = || program.instructions.iter().filter(|instruction| !matches!(instruction, Instruction::Mark(_)));
-        let prefix: Vec<u8> = leading()
+        let prefix: TextBuf = leading()
             .filter(|instruction| !matches!(instruction, Instruction::At(_)))
             .map_while(|instruction| match *instruction {
-                Instruction::Char(code) => u8::try_from(code).ok(),
+                Instruction::Char(code) if code <= char::MAX.into() => Some(code),
                 _ => None,
             })
             .collect();
@@ -41,17 +42,21 @@ impl Prefilter {
             }
             _ => (None, None),
         };
-        let prefix = (!prefix.is_empty()).then(|| Finder::new(&prefix).into_owned());
-        Self { anchor, prefix, window: Window::new(program), leading_run }
+        let finder = match prefix.as_text() {
+            Text::Latin1(bytes @ [_, ..]) => Some(Finder::new(bytes).into_owned()),
+            _ => None,
+        };
+        Self { anchor, prefix, finder, window: Window::new(program), leading_run }
     }
 
     /// The first position from `from` on where a match might start. `units` are those of `subject`.
     #[inline]
     pub fn next_candidate<U: Unit>(&self, subject: Text, units: &[U], from: usize) -> Option<usize> {
         let rest = units.get(from..)?;
-        let skipped = match (self.anchor, &self.prefix, subject) {
+        let skipped = match (self.anchor, &self.finder, subject) {
             (Some(Anchor::Start), ..) => (from == 0).then_some(0),
-            (_, Some(prefix), Text::Latin1(bytes)) => prefix.find(&bytes[from..]),
+            (_, Some(finder), Text::Latin1(bytes)) => finder.find(&bytes[from..]),
+            _ if !self.prefix.is_empty() => search::find(U::text(rest), self.prefix.as_text()),
             (Some(Anchor::LineStart), _, Text::Latin1(bytes)) if from > 0 => memchr::memchr(b'\n', &bytes[from - 1..]),
             _ if self.window.width == 0 => (0..=rest.len()).find(|&at| self.window.first.contains(symbol_at(rest, at))),
             _ => self.window.find(rest),
@@ -89,7 +94,7 @@ impl Window {
             if window.width == 0 {
                 symbols = symbols & window.first;
             }
-            for symbol in 0..=WIDE {
+            for symbol in 0..END {
                 window.masks[symbol] |= u8::from(symbols.contains(symbol)) << window.width;
             }
             window.width += 1;
@@ -103,7 +108,7 @@ impl Window {
         let complete = 1 << (self.width - 1);
         let mut partial = 0u32;
         let last = units.iter().position(|unit| {
-            partial = (2 * partial + 1) & u32::from(self.masks[(unit.code() as usize).min(WIDE)]);
+            partial = (2 * partial + 1) & u32::from(self.masks[symbol_of(unit.code())]);
             partial & complete != 0
         })?;
         Some(last + 1 - self.width as usize)
@@ -140,7 +145,7 @@ fn step(program: &Program, mut pending: Vec<Thread>) -> Option<(Symbols, Vec<Thr
                 pending.push(if is_mandatory { next } else { (test, 0) });
             }
             Instruction::Jump(target) | Instruction::LookStart { after: target, .. } => pending.push((target, 0)),
-            Instruction::Fork { first, second } => pending.extend([(first, 0), (second, 0)]),
+            Instruction::Fork { first, second, .. } => pending.extend([(first, 0), (second, 0)]),
             Instruction::IfGroup { otherwise: target, .. } | Instruction::LoopTest { body: target, .. } => {
                 pending.extend([next, (target, 0)]);
             }

@@ -1,6 +1,6 @@
 //! One character of lookahead: which symbols can come next at each instruction.
 //!
-//! A symbol is a Latin-1 character, [`WIDE`] for any other character, or [`END`]. Every set here may be too large but is
+//! A symbol is a Latin-1 character, the last bits of a wider one, or [`END`]. Every set here may be too large but is
 //! never too small, so skipping a path whose set lacks the next symbol skips only failures.
 
 use std::ops::{BitAnd, BitOr};
@@ -9,17 +9,24 @@ use taipan_text::{Text, Unit};
 
 use crate::program::{Anchor, Greed, Instruction, Program};
 
-pub const WIDE: usize = 256;
-pub const END: usize = 257;
+const FIRST_WIDE: usize = 256;
+/// Enough to tell apart the letters of most alphabets.
+const WIDE_SYMBOLS: usize = 32;
+pub const END: usize = FIRST_WIDE + WIDE_SYMBOLS;
 
 /// From this length on, a scan is worth handing to `memchr`.
 const LONG_SCAN: usize = 32;
 /// Each level of nested loops can need another pass. Beyond this many, the analysis gives up and allows everything.
 const MAX_PASSES: usize = 24;
 
-#[inline]
+#[inline(always)]
+pub fn symbol_of(code: u32) -> usize {
+    (code as usize).min(FIRST_WIDE + code as usize % WIDE_SYMBOLS)
+}
+
+#[inline(always)]
 pub fn symbol_at<U: Unit>(units: &[U], at: usize) -> usize {
-    units.get(at).map_or(END, |unit| (unit.code() as usize).min(WIDE))
+    units.get(at).map_or(END, |unit| symbol_of(unit.code()))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,12 +42,14 @@ impl Symbols {
     }
 
     pub fn of_char(code: u32) -> Self {
-        Self::only((code as usize).min(WIDE))
+        Self::only(symbol_of(code))
     }
 
     pub fn of_table(latin1: &[bool; 256], wide: bool) -> Self {
         let pack = |flags: &[bool]| flags.iter().rfold(0, |bits, &flag| bits << 1 | u64::from(flag));
-        Self(std::array::from_fn(|word| latin1.chunks(64).nth(word).map_or(wide.into(), pack)))
+        Self(std::array::from_fn(|word| {
+            latin1.chunks(64).nth(word).map_or(u64::from(wide) * ((1 << WIDE_SYMBOLS) - 1), pack)
+        }))
     }
 
     /// The position of the last of `units` that is in the set.
@@ -125,7 +134,7 @@ fn viable_at(program: &Program, at: usize) -> Symbols {
         }
         Instruction::At(_) | Instruction::Mark(_) | Instruction::AtomicStart(_) => next(),
         Instruction::Jump(label) | Instruction::LoopStart { test: label, .. } => of(label),
-        Instruction::Fork { first, second } => of(first) | of(second),
+        Instruction::Fork { first, second, .. } => of(first) | of(second),
         Instruction::IfGroup { otherwise: label, .. } | Instruction::LoopTest { body: label, .. } => next() | of(label),
         Instruction::LookStart { behind: 0, negated: false, after, .. } => next() & of(after),
         Instruction::LookStart { after, .. } => of(after),

@@ -6,7 +6,7 @@
 use crate::class::{Category, Class, Definition, Fold, Member};
 use crate::code::{self, InvalidCode, MAX_GROUPS, MAX_REPEAT, Reader, require};
 use crate::program::{self, Anchor, Bounds, Greed, Instruction, Label, Program, Register};
-use crate::symbols;
+use crate::{branch, symbols};
 
 /// Classes are shared with the few before them. Looking further back would make translation quadratic.
 const SHARED_CLASSES: usize = 16;
@@ -16,10 +16,12 @@ pub fn translate(words: &[u32], groups: usize) -> Result<Program, InvalidCode> {
     require(groups <= MAX_GROUPS as usize && words.len() <= MAX_GROUPS as usize)?;
     let groups = groups as u32;
     let registers = program::last_group_register(groups) + 1;
-    let program = Program { instructions: vec![], viable: vec![], classes: vec![], groups, registers, shortest: 0 };
+    let (instructions, viable, classes, branches) = Default::default();
+    let program = Program { instructions, viable, classes, branches, groups, registers, shortest: 0 };
     let mut translator = Translator { reader: Reader::new(words), program, open: Vec::new(), consumes: false };
     translator.translate_all()?;
     symbols::analyse(&mut translator.program);
+    branch::tabulate(&mut translator.program);
     Ok(translator.program)
 }
 
@@ -264,7 +266,7 @@ impl Translator<'_> {
         self.reader.target()?;
         if self.reader.peek_at(self.reader.at)? != code::FAILURE {
             exits.push(self.emit(Instruction::Fail));
-            self.patch(head, Instruction::Fork { first: head + 1, second: self.here() });
+            self.patch(head, Instruction::Fork { first: head + 1, second: self.here(), tabulated: None });
             return self.begin_alternative(exits, all_consume);
         }
         self.reader.expect(code::FAILURE)?;
@@ -281,7 +283,7 @@ impl Translator<'_> {
         let body = head + 1;
         let fork = |exit| {
             let (first, second) = if lazy { (exit, body) } else { (body, exit) };
-            Instruction::Fork { first, second }
+            Instruction::Fork { first, second, tabulated: None }
         };
         let entry = match (bounds.min, bounds.max) {
             (0, 1) => fork(self.here()),
