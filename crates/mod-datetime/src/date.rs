@@ -5,7 +5,7 @@ use crate::delta::Delta;
 use crate::fields::{self, Clock, Day, Moment};
 use crate::local::Timestamp;
 use crate::zone::Zoned;
-use crate::{DAY, attributes, text};
+use crate::{DAY, attributes, numerals, text};
 use std::cell::Cell;
 use taipan_core::import::import_attribute;
 use taipan_core::native::Signature;
@@ -64,6 +64,7 @@ fn plain(value: &Value) -> Option<&Date> {
 }
 
 #[slot(Date, new)]
+#[slot(Date, construct)]
 fn new(t: &Thread, class: &Type, args: Args) -> PyResult {
     static SIGNATURE: Signature = fields::constructor(&["year", "month", "day"], 3, 3);
     if let [state] = args.positional()
@@ -134,6 +135,11 @@ fn from_week_date(t: &Thread, class: &Type, year: &Value, week: &Value, weekday:
 /// Read a date that is written as a format describes.
 #[class_method(Date, "strptime(cls, string, format, /)")]
 fn strptime(t: &Thread, class: &Type, text: &Value, format: &Value) -> PyResult {
+    if let Some((moment, None)) = numerals::read(text, format).filter(|_| class.is(Date::static_type()))
+        && moment.clock == Clock::default()
+    {
+        return Ok(Date::new_as(class, moment.day));
+    }
     text::strptime(t, intern!("_strptime_datetime_date"), class, text, format)
 }
 
@@ -204,6 +210,13 @@ fn ctime(this: &Date) -> String {
 fn strftime(t: &Thread, this: &Value, format: &Value) -> PyResult {
     let when = this.downcast::<DateTime>();
     let zoned = when.map_or(Zoned { zone: None, subject: None }, DateTime::zoned);
+    // A subclass may have its own `timetuple`, and the usual one puts questions to a zone that may be the program's.
+    let moment = this.downcast_exact().map(Date::midnight).or_else(|| this.downcast_exact().map(DateTime::moment));
+    if let Some(moment) = moment.filter(|_| zoned.is_native())
+        && let Some(written) = numerals::write(t, format, moment, zoned)?
+    {
+        return Ok(written);
+    }
     text::strftime(
         t,
         format,

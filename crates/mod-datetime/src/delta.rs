@@ -53,6 +53,7 @@ impl Delta {
     }
 
     /// In microseconds.
+    #[inline]
     pub fn total(&self) -> i128 {
         i128::from(self.days) * i128::from(DAY)
             + i128::from(i64::from(self.seconds) * SECOND + i64::from(self.microseconds))
@@ -103,6 +104,7 @@ impl Total {
 }
 
 #[slot(Delta, new)]
+#[slot(Delta, construct)]
 fn new(t: &Thread, class: &Type, args: Args) -> PyResult<Ref<Delta>> {
     const NAMES: [&str; 7] = ["days", "seconds", "microseconds", "milliseconds", "minutes", "hours", "weeks"];
     const UNITS: [i64; 7] = [DAY, SECOND, 1, 1000, 60 * SECOND, 3600 * SECOND, 7 * DAY];

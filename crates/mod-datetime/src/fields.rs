@@ -19,10 +19,12 @@ pub struct Moment {
 
 impl Moment {
     /// Counted from the start of ordinal 0.
+    #[inline]
     pub fn microseconds(self) -> i64 {
         i64::from(self.day.ordinal()) * DAY + self.clock.microseconds()
     }
 
+    #[inline]
     pub fn from_microseconds(t: &Thread, count: i128) -> PyResult<Self> {
         if !(DAY.into()..i128::from(MAX_ORDINAL + 1) * i128::from(DAY)).contains(&count) {
             raise!(t, OverflowError, "date value out of range");
@@ -30,14 +32,20 @@ impl Moment {
         Ok(Self { day: Day::from_ordinal((count as i64 / DAY) as i32), clock: clock_at(count as i64 % DAY) })
     }
 
+    #[inline]
     pub fn plus(self, t: &Thread, microseconds: i128) -> PyResult<Self> {
-        Self::from_microseconds(t, i128::from(self.microseconds()) + microseconds)
+        match i128::from(self.clock.microseconds()) + microseconds {
+            same_day if (0..DAY.into()).contains(&same_day) => Ok(Self { clock: clock_at(same_day as i64), ..self }),
+            _ => Self::from_microseconds(t, i128::from(self.microseconds()) + microseconds),
+        }
     }
 }
 
 /// The time that is this many microseconds after midnight.
+#[inline]
 pub fn clock_at(microseconds: i64) -> Clock {
-    let (seconds, microsecond) = (microseconds / SECOND, (microseconds % SECOND) as u32);
+    let (seconds, microsecond) =
+        ((microseconds as u64 / SECOND as u64) as u32, (microseconds as u64 % SECOND as u64) as u32);
     Clock { hour: (seconds / 3600) as u8, minute: (seconds / 60 % 60) as u8, second: (seconds % 60) as u8, microsecond }
 }
 
@@ -55,6 +63,7 @@ pub const fn constructor(parameters: &'static [&'static str], required: u32, pos
     }
 }
 
+#[inline]
 pub fn read_field(t: &Thread, value: &Value) -> PyResult<i32> {
     let number = number::to_i64(t, value)?;
     let problem = if number < 0 { "less than minimum" } else { "greater than maximum" };
@@ -62,6 +71,7 @@ pub fn read_field(t: &Thread, value: &Value) -> PyResult<i32> {
 }
 
 /// Replaces each of `fields` for which there is an argument.
+#[inline]
 pub fn read_fields<const N: usize>(t: &Thread, mut fields: [i32; N], given: [Option<&Value>; N]) -> PyResult<[i32; N]> {
     for (field, value) in fields.iter_mut().zip(given) {
         *field = value.map_or(Ok(*field), |value| read_field(t, value))?;
@@ -69,21 +79,27 @@ pub fn read_fields<const N: usize>(t: &Thread, mut fields: [i32; N], given: [Opt
     Ok(fields)
 }
 
+#[inline]
 pub fn day_fields(day: Day) -> [i32; 3] {
     [day.year, day.month.into(), day.day.into()]
 }
 
+#[inline]
 pub fn clock_fields(clock: Clock) -> [i32; 4] {
     [clock.hour.into(), clock.minute.into(), clock.second.into(), clock.microsecond as i32]
 }
 
+#[inline(always)]
 fn check_range(t: &Thread, name: &str, value: i32, least: i32, greatest: i32) -> PyResult<()> {
-    if !(least..=greatest).contains(&value) {
-        raise!(t, ValueError, "{name} must be in {least}..{greatest}, not {value}");
-    }
-    Ok(())
+    if (least..=greatest).contains(&value) { Ok(()) } else { Err(out_of_range(t, name, value, least, greatest)) }
 }
 
+#[cold]
+fn out_of_range(t: &Thread, name: &str, value: i32, least: i32, greatest: i32) -> Raised {
+    error!(t, ValueError, "{name} must be in {least}..{greatest}, not {value}")
+}
+
+#[inline]
 pub fn check_day(t: &Thread, [year, month, day]: [i32; 3]) -> PyResult<Day> {
     check_range(t, "year", year, MIN_YEAR, MAX_YEAR)?;
     check_range(t, "month", month, 1, 12)?;
@@ -94,6 +110,7 @@ pub fn check_day(t: &Thread, [year, month, day]: [i32; 3]) -> PyResult<Day> {
     Ok(Day { year, month: month as u8, day: day as u8 })
 }
 
+#[inline]
 pub fn check_clock(t: &Thread, [hour, minute, second, microsecond]: [i32; 4]) -> PyResult<Clock> {
     check_range(t, "hour", hour, 0, 23)?;
     check_range(t, "minute", minute, 0, 59)?;
@@ -103,6 +120,7 @@ pub fn check_clock(t: &Thread, [hour, minute, second, microsecond]: [i32; 4]) ->
 }
 
 /// The `fold` argument, if there is one, and otherwise `default`.
+#[inline]
 pub fn read_fold(t: &Thread, given: Option<&Value>, default: bool) -> PyResult<bool> {
     match read_fields(t, [default.into()], [given])? {
         [fold @ (0 | 1)] => Ok(fold == 1),
@@ -110,25 +128,30 @@ pub fn read_fold(t: &Thread, given: Option<&Value>, default: bool) -> PyResult<b
     }
 }
 
+#[inline]
 pub fn pack_day(day: Day) -> [u8; 4] {
     [(day.year >> 8) as u8, day.year as u8, day.month, day.day]
 }
 
+#[inline]
 pub fn unpack_day([high, low, month, day]: [u8; 4]) -> Day {
     Day { year: u16::from_be_bytes([high, low]).into(), month, day }
 }
 
+#[inline]
 pub fn pack_clock(clock: Clock) -> [u8; 6] {
     let [_, high, middle, low] = clock.microsecond.to_be_bytes();
     [clock.hour, clock.minute, clock.second, high, middle, low]
 }
 
+#[inline]
 pub fn unpack_clock([hour, minute, second, high, middle, low]: [u8; 6]) -> Clock {
     Clock { hour, minute, second, microsecond: u32::from_be_bytes([0, high, middle, low]) }
 }
 
 /// The packed fields, if a constructor's first argument is a pickled state: `N` bytes, or as many Latin-1 characters
 /// from an old pickle, whose field at `telltale` is `plausible`.
+#[inline]
 pub fn pickled_state<const N: usize>(
     t: &Thread,
     class_name: &str,

@@ -8,6 +8,7 @@ mod datetime;
 mod delta;
 mod fields;
 mod local;
+mod numerals;
 mod text;
 mod time;
 mod zone;

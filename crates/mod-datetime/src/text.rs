@@ -3,7 +3,7 @@
 use crate::delta::Delta;
 use crate::fields::{self, Clock, Day, Moment};
 use crate::zone::{FixedZone, Zoned};
-use taipan_core::import::{import, import_attribute};
+use taipan_core::import::import_module;
 use taipan_core::prelude::*;
 use taipan_numeric::iso8601;
 
@@ -15,13 +15,14 @@ pub fn argument<'a, T: Object>(t: &Thread, function: &str, position: usize, give
     })
 }
 
-/// Appends `prefix` and then a number padded with zeros.
-fn write_number(out: &mut String, prefix: &str, number: impl Into<i64>, width: usize) {
-    let mut buffer = taipan_numeric::small::Decimal::new();
-    let digits = buffer.format(number.into());
+/// Appends `prefix`, and then a number of at most `width` digits, padded with zeros.
+#[inline(always)]
+pub fn write_number(out: &mut String, prefix: &str, number: impl Into<i64>, width: u32) {
+    let number = number.into() as u32;
     out.push_str(prefix);
-    out.extend(std::iter::repeat_n('0', width.saturating_sub(digits.len())));
-    out.push_str(digits);
+    for place in (0..width).rev() {
+        out.push(char::from(b'0' + (number / 10_u32.pow(place) % 10) as u8));
+    }
 }
 
 pub fn iso_day(day: Day) -> String {
@@ -122,6 +123,10 @@ pub fn check_iso_time(t: &Thread, (clock, offset): iso8601::Time) -> PyResult<(C
     }
 }
 
+fn from_time_module(t: &Thread, name: &Str) -> PyResult {
+    ops::get_attribute(t, &import_module(t, intern!("time"))?, name)
+}
+
 /// A `time.struct_time`.
 pub fn time_tuple(t: &Thread, Moment { day, clock }: Moment, is_dst: i32) -> PyResult {
     let fields = tuple![
@@ -135,13 +140,13 @@ pub fn time_tuple(t: &Thread, Moment { day, clock }: Moment, is_dst: i32) -> PyR
         day.day_of_year(),
         is_dst
     ];
-    call!(t, &import_attribute(t, "time", "struct_time")?, fields)
+    call!(t, &from_time_module(t, intern!("struct_time"))?, fields)
 }
 
 /// Fills in the directives that the C library lacks or pads differently, and leaves the rest to `time.strftime`.
 pub fn strftime(t: &Thread, format: &Value, time_tuple: &Value, microsecond: u32, zoned: Zoned) -> PyResult {
     let format = argument::<Str>(t, "strftime", 1, format)?.as_text();
-    let system_strftime = import_attribute(t, "time", "strftime")?;
+    let system_strftime = from_time_module(t, intern!("strftime"))?;
     let (mut rewritten, mut at) = (TextBuf::with_capacity(format.len()), 0);
     while at < format.len() {
         let ahead = |offset: usize| format.get(at + offset).and_then(char::from_u32);
@@ -214,5 +219,5 @@ pub fn strptime(t: &Thread, function: &Str, class: &Type, text: &Value, format: 
         argument::<Str>(t, "strptime", 1, text)?.into(),
         argument::<Str>(t, "strptime", 2, format)?.into(),
     ];
-    ops::call_method(t, &import(t, "_strptime")?, function, Args::new(&args))
+    ops::call_method(t, &import_module(t, intern!("_strptime"))?, function, Args::new(&args))
 }

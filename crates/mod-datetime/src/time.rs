@@ -1,9 +1,9 @@
 //! The class `time`.
 
 use crate::delta::{self, Delta};
-use crate::fields::{self, Clock, PICKLED_FOLD};
+use crate::fields::{self, Clock, Day, Moment, PICKLED_FOLD};
 use crate::zone::{self, Zoned};
-use crate::{DAY, attributes, text};
+use crate::{DAY, attributes, numerals, text};
 use std::cell::Cell;
 use taipan_core::native::Signature;
 use taipan_core::prelude::*;
@@ -47,6 +47,7 @@ fn make(t: &Thread, class: &Type, clock: Clock, zone: Option<Value>, fold: bool)
 }
 
 #[slot(Time, new)]
+#[slot(Time, construct)]
 fn new(t: &Thread, class: &Type, args: Args) -> PyResult {
     static SIGNATURE: Signature =
         fields::constructor(&["hour", "minute", "second", "microsecond", "tzinfo", "fold"], 0, 5);
@@ -170,6 +171,10 @@ fn iso_format(t: &Thread, this: &Time, timespec: Option<&Value>) -> PyResult<Str
 /// Write the fields as a format describes. The date is taken to be 1 January 1900.
 #[method(Time, "strftime(self, /, format)")]
 fn strftime(t: &Thread, this: &Time, format: &Value) -> PyResult {
+    let moment = Moment { day: Day { year: 1900, month: 1, day: 1 }, clock: this.clock() };
+    if let Some(written) = numerals::write(t, format, moment, this.zoned())? {
+        return Ok(written);
+    }
     let Clock { hour, minute, second, microsecond } = this.clock();
     text::strftime(t, format, &tuple![1900, 1, 1, hour, minute, second, 0, 1, -1].into(), microsecond, this.zoned())
 }

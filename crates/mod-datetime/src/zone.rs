@@ -142,6 +142,12 @@ impl Zoned<'_> {
         })
     }
 
+    /// Whether asking the zone runs no Python.
+    pub fn is_native(self) -> bool {
+        self.zone.is_none_or(|zone| zone.is_exactly::<FixedZone>() || zone.is_exactly::<ZoneInfo>())
+    }
+
+    #[inline]
     pub fn has_zone_of(self, other: Self) -> bool {
         self.zone.map(Value::word) == other.zone.map(Value::word)
     }

@@ -2,10 +2,11 @@
 
 use super::{DateTime, from_utc, make};
 use crate::date::Date;
+use crate::delta::Delta;
 use crate::fields::{self, Day, Moment, PICKLED_FOLD};
 use crate::local::Timestamp;
 use crate::time::Time;
-use crate::{DAY, text, zone};
+use crate::{DAY, numerals, text, zone};
 use taipan_core::Float;
 use taipan_core::native::Signature;
 use taipan_core::prelude::*;
@@ -15,6 +16,7 @@ use taipan_numeric::iso8601;
 const PARAMETERS: &[&str] = &["year", "month", "day", "hour", "minute", "second", "microsecond", "tzinfo", "fold"];
 
 /// Reads the arguments that `PARAMETERS` names, taking those that are absent from `base`.
+#[inline(always)]
 fn read_arguments(
     t: &Thread,
     given: [Option<&Value>; 9],
@@ -31,6 +33,7 @@ fn read_arguments(
 }
 
 #[slot(DateTime, new)]
+#[slot(DateTime, construct)]
 fn new(t: &Thread, class: &Type, args: Args) -> PyResult<Ref<DateTime>> {
     static SIGNATURE: Signature = fields::constructor(PARAMETERS, 3, 8);
     if let given @ ([state] | [state, _]) = args.positional()
@@ -147,5 +150,9 @@ fn from_iso_format(t: &Thread, class: &Type, text: &Value) -> PyResult {
 /// Read a date and time that are written as a format describes.
 #[class_method(DateTime, "strptime(cls, string, format, /)")]
 fn strptime(t: &Thread, class: &Type, text: &Value, format: &Value) -> PyResult {
+    if let Some((moment, offset)) = numerals::read(text, format).filter(|_| class.is(DateTime::static_type())) {
+        let zone = offset.map(|offset| zone::FixedZone::create(t, Delta::of(offset), None)).transpose()?;
+        return make(t, class, moment, zone, false);
+    }
     text::strptime(t, intern!("_strptime_datetime_datetime"), class, text, format)
 }

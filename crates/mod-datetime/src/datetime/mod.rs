@@ -25,26 +25,38 @@ pub struct DateTime {
 const _: () = assert!(std::mem::offset_of!(DateTime, fold) == 35 && std::mem::offset_of!(DateTime, zone) == 40);
 
 impl DateTime {
+    #[inline]
     fn new_as(class: &Type, moment: Moment, zone: Option<Value>, fold: bool) -> Ref<Self> {
         let [hour, minute, second, microsecond @ ..] = fields::pack_clock(moment.clock);
         Self { date: Date::payload(moment.day, [hour, minute, second], zone.is_some()), microsecond, fold, zone }
             .allocate_as(class)
     }
 
+    #[inline]
     pub fn moment(&self) -> Moment {
         let ([hour, minute, second], [high, middle, low]) = (self.date.tail, self.microsecond);
         Moment { day: self.date.day(), clock: fields::unpack_clock([hour, minute, second, high, middle, low]) }
     }
 
+    #[inline]
     pub fn zoned(&self) -> Zoned<'_> {
         Zoned { zone: self.zone.as_ref(), subject: Some(self) }
     }
 
+    #[inline]
     fn packed(&self) -> [u8; 10] {
         let mut packed = [0; 10];
         packed[..4].copy_from_slice(&fields::pack_day(self.date.day()));
         packed[4..].copy_from_slice(&fields::pack_clock(self.moment().clock));
         packed
+    }
+
+    /// A number that orders readings, since the packed fields run from the most significant.
+    #[inline]
+    fn rank(&self) -> u128 {
+        let mut bytes = [0; 16];
+        bytes[..10].copy_from_slice(&self.packed());
+        u128::from_be_bytes(bytes)
     }
 
     /// The offset that this reading would have with the given fold.
@@ -69,10 +81,16 @@ impl DateTime {
 }
 
 /// Makes an instance of a class of datetimes, through its own constructor if it may have one.
+#[inline]
 pub fn make(t: &Thread, class: &Type, moment: Moment, zone: Option<Value>, fold: bool) -> PyResult {
     if std::ptr::eq(class, DateTime::static_type()) {
         return Ok(DateTime::new_as(class, moment, zone, fold).into());
     }
+    make_subclass(t, class, moment, zone, fold)
+}
+
+#[cold]
+fn make_subclass(t: &Thread, class: &Type, moment: Moment, zone: Option<Value>, fold: bool) -> PyResult {
     let fields = [&fields::day_fields(moment.day)[..], &fields::clock_fields(moment.clock)].concat();
     fields::call_subclass(t, &class.to_ref(), &fields, zone, fold)
 }
@@ -143,7 +161,7 @@ fn subtract(t: &Thread, a: &Value, b: &Value) -> PyResult {
 fn compare(t: &Thread, this: &DateTime, other: &Value, op: Comparison) -> PyResult {
     let Some(other) = other.downcast::<DateTime>() else { return Ok(Value::not_implemented()) };
     if this.zoned().has_zone_of(other.zoned()) {
-        return Ok(op.holds(&this.moment(), &other.moment()).into());
+        return Ok(op.holds(&this.rank(), &other.rank()).into());
     }
     let Some(difference) = this.since(t, other)? else { return zone::compare_unlike(t, op, "datetimes") };
     // Hashes ignore the fold, so a reading that depends on it cannot equal one in another zone.
