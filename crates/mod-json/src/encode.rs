@@ -1,7 +1,8 @@
 //! The encoder. `default` and subclasses run Python in mid-walk, so every member is held while it is written.
 
-use crate::attributes;
 use crate::string::Quoting;
+use crate::{JSON, attributes};
+use taipan_core::Float;
 use taipan_core::prelude::*;
 use taipan_numeric::{float, small};
 
@@ -70,10 +71,59 @@ fn new(
 
 #[slot(Encoder, call, "_iterencode(obj, _current_indent_level)")]
 fn encode(t: &Thread, settings: &Encoder, value: &Value, level: isize) -> PyResult<(Ref<Str>,)> {
+    Ok((write(t, settings, Quoting::of(&settings.encoder), value, level)?,))
+}
+
+/// Whether writing `value` can neither fail nor run Python.
+fn is_plain(value: &Value, depth: usize) -> bool {
+    if value.is_small() || value.is_exactly::<Str>() || value.is_none() || value.as_bool().is_some() {
+        true
+    } else if let Some(dict) = value.downcast_exact::<Dict>() {
+        depth < SHALLOW && dict.has_only_string_keys() && dict.entries().all(|(_, member)| is_plain(&member, depth + 1))
+    } else if let Some(list) = value.downcast_exact::<List>() {
+        depth < SHALLOW && list.items().all(|item| is_plain(&item, depth + 1))
+    } else if let Some(tuple) = value.downcast_exact::<Tuple>() {
+        depth < SHALLOW && tuple.as_slice().iter().all(|item| is_plain(item, depth + 1))
+    } else {
+        value.is_exactly::<Float>() && number::as_f64(value).is_some_and(f64::is_finite)
+    }
+}
+
+/// Give a value as JSON, or None unless it is shallow and made only of the built-in classes and finite numbers.
+#[function(JSON, "_encode_plain(obj, ensure_ascii, indent, key_separator, item_separator, sort_keys, /)")]
+fn encode_plain(
+    t: &Thread,
+    value: &Value,
+    is_ascii: bool,
+    indent: Value,
+    key_separator: &Value,
+    item_separator: &Value,
+    sort_keys: bool,
+) -> PyResult<Option<Ref<Str>>> {
+    let separators = key_separator.downcast_exact::<Str>().zip(item_separator.downcast_exact::<Str>());
+    let Some((key_separator, item_separator)) = separators.filter(|_| is_plain(value, 0)) else { return Ok(None) };
+    let (header, markers, default, encoder, skip_keys, allow_nan) = Default::default();
+    let (key_separator, item_separator) = (key_separator.to_ref(), item_separator.to_ref());
+    let settings = Encoder {
+        header,
+        markers,
+        default,
+        encoder,
+        indent,
+        key_separator,
+        item_separator,
+        sort_keys,
+        skip_keys,
+        allow_nan,
+    };
+    write(t, &settings, Some(if is_ascii { Quoting::Ascii } else { Quoting::Unicode }), value, 0).map(Some)
+}
+
+fn write(t: &Thread, settings: &Encoder, quoting: Option<Quoting>, value: &Value, level: isize) -> PyResult<Ref<Str>> {
     let mut writer = Writer {
         t,
         settings,
-        quoting: Quoting::of(&settings.encoder),
+        quoting,
         indentation: settings.indent.unless_none().map(|step| Indentation::new(t, step, level)).transpose()?,
         out: TextBuf::with_capacity(512),
         numeral: String::new(),
@@ -81,7 +131,7 @@ fn encode(t: &Thread, settings: &Encoder, value: &Value, level: isize) -> PyResu
         depth: 0,
     };
     writer.value(value)?;
-    Ok((Str::try_from_text(t, writer.out.as_text())?,))
+    Str::try_from_text(t, writer.out.as_text())
 }
 
 struct Indentation<'a> {

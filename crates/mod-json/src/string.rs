@@ -12,6 +12,18 @@ const HIGH_SURROGATES: std::ops::Range<u32> = 0xD800..0xDC00;
 const LOW_SURROGATES: std::ops::Range<u32> = 0xDC00..0xE000;
 const FIRST_ASTRAL: u32 = 0x1_0000;
 
+/// What is not a digit has a value that puts any four digits out of range, so they need one test between them.
+static HEX_VALUES: [u32; 256] = {
+    let (mut values, mut byte) = ([FIRST_ASTRAL; 256], 0);
+    while byte < values.len() {
+        if let Some(value) = (byte as u8 as char).to_digit(16) {
+            values[byte] = value;
+        }
+        byte += 1;
+    }
+    values
+};
+
 /// How many of the first characters stand for themselves in a literal. It tests a word of them at a time.
 #[inline(always)]
 fn plain_run<U: Unit, const ASCII_ONLY: bool>(units: &[U]) -> usize {
@@ -122,9 +134,9 @@ impl<'a, U: Unit> Unquoter<'a, U> {
 
     #[inline(always)]
     fn hex_of_escape(&self, at: usize) -> PyResult<u32> {
-        let append = |total, unit: &U| Some(total << 4 | char::from(u8::try_from(unit.code()).ok()?).to_digit(16)?);
-        let code = self.units.get(at + 2..at + 6).and_then(|digits| digits.iter().try_fold(0, append));
-        code.ok_or_else(|| self.malformed("Invalid \\uXXXX escape", at + 1))
+        let append = |total, unit: &U| total << 4 | HEX_VALUES[unit.code().min(0xFF) as usize];
+        let code = self.units.get(at + 2..at + 6).map(|digits| digits.iter().fold(0, append));
+        code.filter(|&code| code < FIRST_ASTRAL).ok_or_else(|| self.malformed("Invalid \\uXXXX escape", at + 1))
     }
 
     fn unterminated(&self, start: usize) -> Raised {
@@ -188,8 +200,10 @@ fn write_literal<U: Unit, const ASCII_ONLY: bool>(out: &mut TextBuf, mut units: 
     out.push(QUOTE);
     loop {
         let (plain, rest) = units.split_at(plain_run::<U, ASCII_ONLY>(units));
-        if !plain.is_empty() {
-            out.push_text(U::text(plain));
+        match plain {
+            [] => {}
+            [only] => out.push(only.code()),
+            _ => out.push_text(U::text(plain)),
         }
         let Some((special, rest)) = rest.split_first() else { return out.push(QUOTE) };
         write_escape(out, special.code());

@@ -2,6 +2,7 @@
 
 use super::ELEMENT_TREE;
 use taipan_core::Slice;
+use taipan_core::list::{ListIterator, SequenceIterator};
 use taipan_core::prelude::*;
 
 /// An XML element: a tag, attributes, the text before its first child, its children, and the text after it.
@@ -49,15 +50,16 @@ impl Element {
         self.children.get().map_or(0, |children| children.len())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn child(&self, index: usize) -> Option<Ref<Self>> {
         self.children.get()?.get(index)?.into_ref().ok()
     }
 
     /// Safe while the children change.
-    #[inline]
-    pub fn each_child(&self) -> impl Iterator<Item = Ref<Self>> {
-        (0..).map_while(|index| self.child(index))
+    #[inline(always)]
+    pub fn each_child(&self) -> impl Iterator<Item = Ref<Self>> + use<> {
+        let children = self.children.get();
+        (0..).map_while(move |index| children.as_ref()?.get(index)?.into_ref().ok())
     }
 
     /// The position that an index, which may count from the end, stands for.
@@ -244,7 +246,9 @@ fn items(this: &Element) -> Ref<List> {
 /// Remove the children, the attributes, the text and the tail.
 #[method(Element, "clear(self, /)")]
 fn clear(this: &Element) {
-    drop((this.attributes.take(), this.children.take(), this.text.take(), this.tail.take()));
+    let _parts = (this.attributes.take(), this.text.take(), this.tail.take());
+    // In place, so that whatever is walking the children sees it.
+    this.children.get().inspect(|children| children.clear());
 }
 
 /// Add a child at the end.
@@ -275,6 +279,22 @@ fn remove(t: &Thread, this: &Element, child: &Element) -> PyResult<()> {
         raise!(t, ValueError, "Element.remove(x): element not found");
     };
     children.remove(position);
+    Ok(())
+}
+
+#[slot(Element, iter)]
+fn iter(this: &Element) -> Value {
+    if this.is_exact() {
+        ListIterator::new(this.child_list()).into()
+    } else {
+        SequenceIterator::new(this.into()).into()
+    }
+}
+
+/// An element is iterable only as a sequence is, so programs must not see the quicker way.
+#[class_init(Element)]
+fn hide_iter(_t: &Thread, namespace: &Dict) -> PyResult<()> {
+    namespace.remove_str(intern!("__iter__"));
     Ok(())
 }
 

@@ -5,6 +5,7 @@ mod copying;
 mod element;
 mod parser;
 mod search;
+mod serialize;
 
 use taipan_core::prelude::*;
 

@@ -34,7 +34,7 @@ fn follow_path(t: &Thread, function: &Str, arguments: &[Value]) -> PyResult {
 }
 
 impl Element {
-    #[inline]
+    #[inline(always)]
     fn has_tag(&self, t: &Thread, wanted: &Value) -> PyResult<bool> {
         let tag = self.tag.get();
         match tag.downcast_exact::<Str>().zip(wanted.downcast_exact::<Str>()) {
@@ -118,7 +118,7 @@ impl Walk {
         Self { header: Header::new(), root, open: RefCell::default(), tag, yields_text }.allocate()
     }
 
-    #[inline]
+    #[inline(always)]
     fn step(&self) -> Option<Step> {
         let mut open = self.open.borrow_mut();
         let next = match open.last_mut() {

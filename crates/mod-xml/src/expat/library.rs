@@ -25,12 +25,11 @@ impl Model {
     }
 
     pub fn children(&self) -> &[Self] {
-        // SAFETY: as above. A leaf's pointer is null.
         if self.child_count == 0 {
-            &[]
-        } else {
-            unsafe { std::slice::from_raw_parts(self.children, self.child_count as usize) }
+            return &[];
         }
+        // SAFETY: as above, and only a leaf's pointer is null.
+        unsafe { std::slice::from_raw_parts(self.children, self.child_count as usize) }
     }
 }
 
