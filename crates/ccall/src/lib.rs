@@ -30,7 +30,6 @@ impl Returned {
 }
 
 /// Up to [`MAX_ARGUMENTS`] arguments, each already where it will be passed.
-#[derive(Default)]
 pub struct Call {
     words: [u64; WORD_REGISTERS],
     floats: [f64; FLOAT_REGISTERS],
@@ -40,7 +39,19 @@ pub struct Call {
     stack_count: usize,
 }
 
+impl Default for Call {
+    #[inline]
+    fn default() -> Self {
+        const { Self { words: [0; _], floats: [0.0; _], stack: [0; _], word_count: 0, float_count: 0, stack_count: 0 } }
+    }
+}
+
 impl Call {
+    #[inline]
+    pub fn clear(&mut self) {
+        (self.word_count, self.float_count, self.stack_count) = (0, 0, 0);
+    }
+
     /// A pointer, or an integer that has been extended to 64 bits.
     #[inline]
     pub fn push_word(&mut self, word: u64) {

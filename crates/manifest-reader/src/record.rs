@@ -75,7 +75,12 @@ impl Manifest {
         let mut problems = Vec::new();
         let root = match yaml::parse(&source.text, &mut problems) {
             Ok(root) => root,
-            Err(fatal) => return Err(source.report(problems.into_iter().chain([fatal]).collect())),
+            Err(fatal) => {
+                // Text that was pasted from a web page fails some way after the character that is to blame.
+                let blame = |at| Problem::new(&(at..at), "YAML does not take this no-break space for a space");
+                problems.extend(source.text.find('\u{a0}').map(blame).into_iter().chain([fatal]));
+                return Err(source.report(problems));
+            }
         };
         let fields = Fields(Some(&root));
         let is_users = fields.entry("library").is_some()

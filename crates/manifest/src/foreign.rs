@@ -49,8 +49,18 @@ impl Number {
     /// The least and greatest values of a type that is not a float.
     #[inline]
     pub fn bounds(self) -> (i128, i128) {
-        let count = 1 << if self == Self::Bool { 1 } else { 8 * self.size() };
-        if self.is_signed() { (-count / 2, count / 2 - 1) } else { (0, count - 1) }
+        let unused = if self == Self::Bool { 63 } else { 64 - 8 * self.size() };
+        match self.is_signed() {
+            true => ((i64::MIN >> unused).into(), (i64::MAX >> unused).into()),
+            false => (0, (u64::MAX >> unused).into()),
+        }
+    }
+
+    /// Whether this is an integer type with that value.
+    #[inline]
+    pub fn holds(self, number: i128) -> bool {
+        let (least, greatest) = self.bounds();
+        !self.is_float() && (least..=greatest).contains(&number)
     }
 
     /// What a letter of `array` or `struct` stands for on this machine.

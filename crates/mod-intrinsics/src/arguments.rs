@@ -64,11 +64,21 @@ pub struct Arguments {
 impl Arguments {
     #[inline]
     pub fn convert(&mut self, t: &Thread, function: &str, params: &[CType], values: &[Value]) -> PyResult<()> {
-        let mut pairs = params.iter().zip(values).enumerate();
-        pairs.try_for_each(|(index, (&param, value))| self.push(t, Place { function, index, param }, value))
+        for (index, (&param, value)) in params.iter().zip(values).enumerate() {
+            match param.form {
+                Form::Number(Number::F64) if let Some(number) = value.as_immediate_float() => {
+                    self.call.push_double(number)
+                }
+                Form::Number(kind) if let Some(number) = value.as_small().filter(|&it| kind.holds(it.into())) => {
+                    self.call.push_word(number as u64);
+                }
+                _ => self.push(t, Place { function, index, param }, value)?,
+            }
+        }
+        Ok(())
     }
 
-    #[inline]
+    #[inline(never)]
     fn push(&mut self, t: &Thread, place: Place, value: &Value) -> PyResult<()> {
         let given = classify(value);
         match place.param.form {
@@ -132,13 +142,12 @@ impl Arguments {
 
 #[inline]
 fn integer(t: &Thread, place: Place, kind: Number, value: &Value) -> PyResult<u64> {
-    let number = match value.as_small() {
-        Some(number) => number.into(),
-        None if number::has_index(value) => number::to_i128_clamped(t, value)?,
-        None => return Err(place.wrong_type(t, value)),
-    };
-    let (least, greatest) = kind.bounds();
-    if number < least || number > greatest {
+    if !number::has_index(value) {
+        return Err(place.wrong_type(t, value));
+    }
+    let number = number::to_i128_clamped(t, value)?;
+    if !kind.holds(number) {
+        let (least, greatest) = kind.bounds();
         raise!(t, OverflowError, "{place} must be from {least} to {greatest}");
     }
     Ok(number as u64)

@@ -52,6 +52,7 @@ for wrong, part in [
     (CLEAN.encode("utf-16"), "not UTF-8"),
     (CLEAN.encode("latin-1"), ":4:20"),
     (CLEAN.replace("      ret", "\tret"), "tab"),
+    (CLEAN.replace("library: ", "library:\xa0"), "no-break space"),
     (CLEAN + "---\n" + CLEAN, "a second starts here"),
     (CLEAN + "library: other", "`library` is given twice"),
     (CLEAN.replace("library: libm.so.6\n", ""), "`library` is missing"),

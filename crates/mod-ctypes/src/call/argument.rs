@@ -49,7 +49,7 @@ impl Argument {
         } else if value.is_none() || value.is_instance::<Bytes>() {
             Self::encode(t, Basic::CharPointer, value)
         } else if let Some(prepared) = value.downcast_exact::<Prepared>() {
-            Ok(prepared.argument())
+            Ok(prepared.argument.clone())
         } else if let Some(instance) = value.downcast::<CData>() {
             Self::of_instance(t, instance)
         } else if let Some(text) = value.downcast::<Str>() {
@@ -86,18 +86,13 @@ pub struct Prepared {
     header: Header,
     /// The letter of the type that it was made for.
     pub letter: u8,
-    argument: Argument,
+    pub argument: Argument,
 }
 
 impl Prepared {
     #[inline]
     pub fn new(letter: u8, argument: Argument) -> Ref<Self> {
         Self { header: Header::new(), letter, argument }.allocate()
-    }
-
-    #[inline]
-    fn argument(&self) -> Argument {
-        self.argument.clone()
     }
 
     #[inline]

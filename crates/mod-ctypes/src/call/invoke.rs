@@ -2,6 +2,7 @@
 
 use super::argument::Argument;
 use super::conversion::Converter;
+use super::direct;
 use super::prototype::{CDECL, MAX_ARGUMENTS, PYTHON_API, ResultType, USE_ERRNO};
 use crate::ctype::{CType, Kind, to_address};
 use crate::data::CData;
@@ -10,6 +11,7 @@ use crate::scalar::{Basic, Image};
 use crate::{CTYPES, restate_error};
 use smallvec::SmallVec;
 use std::cell::Cell;
+use taipan_ccall::Call;
 use taipan_core::audit;
 use taipan_core::prelude::*;
 
@@ -72,6 +74,11 @@ fn is_plain(passed_as: FfiType) -> bool {
     !matches!(passed_as.code, Code::LongDouble | Code::Struct | Code::Complex)
 }
 
+enum Passed<'a> {
+    Direct(&'a Call),
+    ByLibffi(&'a mut [Argument]),
+}
+
 pub struct Target {
     pub address: usize,
     pub flags: u32,
@@ -85,6 +92,12 @@ impl Target {
             raise!(t, class = &class, "too many arguments ({}), maximum is {MAX_ARGUMENTS}", given.len());
         }
         audit!(t, "ctypes.call_function", self.address, Tuple::from_slice(given))?;
+        let has_plain_result = result.is_none_or(|result| is_plain(ffi_type_of(&result.declared)));
+        let mut call = Call::default();
+        if has_plain_result && direct::push_unconverted(&mut call, given, converters).is_some() {
+            return self.complete(t, Passed::Direct(&call), result);
+        }
+        call.clear();
         let mut arguments = SmallVec::<[Argument; 6]>::new();
         for (at, value) in given.iter().enumerate() {
             let argument = match converters.get(at) {
@@ -93,14 +106,19 @@ impl Target {
             };
             arguments.push(argument.map_err(|_| blame_argument(t, at + 1))?);
         }
+        let is_direct = has_plain_result && direct::push_converted(&mut call, &arguments).is_some();
+        self.complete(t, if is_direct { Passed::Direct(&call) } else { Passed::ByLibffi(&mut arguments) }, result)
+    }
+
+    fn complete(&self, t: &Thread, arguments: Passed, result: Option<&ResultType>) -> PyResult {
         if self.address == 0 {
             raise!(t, ValueError, "NULL pointer access");
         }
         t.check_stack(" while calling a C function")?;
         let Some(ResultType { declared, check }) = result else {
-            return Ok((self.receive_small(t, &mut arguments, FfiType::INT)?.word() as i32).into());
+            return Ok((self.receive_small(t, arguments, FfiType::INT)?.word() as i32).into());
         };
-        let result = self.receive(t, &mut arguments, declared)?;
+        let result = self.receive(t, arguments, declared)?;
         match check {
             Some(check) => call!(t, check, result),
             None => Ok(result),
@@ -108,7 +126,7 @@ impl Target {
     }
 
     #[inline]
-    fn receive(&self, t: &Thread, arguments: &mut [Argument], declared: &Value) -> PyResult {
+    fn receive(&self, t: &Thread, arguments: Passed, declared: &Value) -> PyResult {
         let Some(ctype) = CType::of_class(declared) else {
             let number = self.receive_small(t, arguments, FfiType::INT)?.word() as i32;
             return if declared.is_none() { Ok(Value::none()) } else { call!(t, declared, number) };
@@ -137,7 +155,7 @@ impl Target {
 
     /// For a result that is not a struct.
     #[inline]
-    fn receive_small(&self, t: &Thread, arguments: &mut [Argument], returned_as: FfiType) -> PyResult<Image> {
+    fn receive_small(&self, t: &Thread, arguments: Passed, returned_as: FfiType) -> PyResult<Image> {
         let mut image = Image::default();
         // SAFETY: an image has room for any basic type.
         unsafe { self.invoke(t, arguments, returned_as, image.as_mut_ptr()) }?;
@@ -146,21 +164,30 @@ impl Target {
 
     /// # Safety
     /// `result` must have room for its type and for a word.
-    unsafe fn invoke(
+    #[inline]
+    unsafe fn invoke(&self, t: &Thread, arguments: Passed, returned_as: FfiType, result: *mut u8) -> PyResult<()> {
+        let call = match arguments {
+            Passed::Direct(call) => call,
+            // SAFETY: the caller's promise.
+            Passed::ByLibffi(arguments) => return unsafe { self.invoke_by_libffi(t, arguments, returned_as, result) },
+        };
+        // SAFETY: the program vouches for the function and its types.
+        let returned = self.run(t, || unsafe { call.invoke(self.address) })?;
+        let is_float = matches!(returned_as.code, Code::Float | Code::Double);
+        // SAFETY: the caller's promise.
+        unsafe { result.cast::<u64>().write(if is_float { returned.float.to_bits() } else { returned.word }) };
+        Ok(())
+    }
+
+    /// # Safety
+    /// As for `invoke`.
+    unsafe fn invoke_by_libffi(
         &self,
         t: &Thread,
         arguments: &mut [Argument],
         returned_as: FfiType,
         result: *mut u8,
     ) -> PyResult<()> {
-        if let Some(call) = direct_call(arguments).filter(|_| is_plain(returned_as)) {
-            // SAFETY: the program vouches for the function and its types.
-            let returned = self.run(t, || unsafe { call.invoke(self.address) })?;
-            let is_float = matches!(returned_as.code, Code::Float | Code::Double);
-            // SAFETY: the caller's promise.
-            unsafe { result.cast::<u64>().write(if is_float { returned.float.to_bits() } else { returned.word }) };
-            return Ok(());
-        }
         // libffi puts large structs on the stack twice.
         let bulk = arguments.iter().fold(0usize, |bulk, argument| bulk.saturating_add(argument.passed_as.size));
         if bulk > t.stack_remaining() / 4 {
@@ -181,30 +208,6 @@ impl Target {
         let result = exchanging_errno(self.flags, call);
         if t.has_exception() { Err(Raised) } else { Ok(result) }
     }
-}
-
-#[inline]
-fn direct_call(arguments: &[Argument]) -> Option<taipan_ccall::Call> {
-    if arguments.len() > taipan_ccall::MAX_ARGUMENTS {
-        return None;
-    }
-    let mut call = taipan_ccall::Call::default();
-    for argument in arguments {
-        let word = argument.image.word();
-        match argument.passed_as.code {
-            Code::I8 => call.push_word(word as i8 as u64),
-            Code::U8 => call.push_word((word as u8).into()),
-            Code::I16 => call.push_word(word as i16 as u64),
-            Code::U16 => call.push_word((word as u16).into()),
-            Code::I32 => call.push_word(word as i32 as u64),
-            Code::U32 => call.push_word((word as u32).into()),
-            Code::I64 | Code::U64 | Code::Pointer => call.push_word(word),
-            Code::Float => call.push_single(f32::from_bits(word as u32)),
-            Code::Double => call.push_double(f64::from_bits(word)),
-            Code::Void | Code::LongDouble | Code::Struct | Code::Complex => return None,
-        }
-    }
-    Some(call)
 }
 
 #[cold]

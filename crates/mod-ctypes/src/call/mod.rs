@@ -3,6 +3,7 @@
 mod argument;
 mod callback;
 mod conversion;
+mod direct;
 mod invoke;
 mod parameters;
 mod prototype;
