@@ -8,6 +8,8 @@ mod heapq;
 mod itertools;
 mod operator;
 
+pub use operator::compare_digest;
+
 pub use collections::TupleGetter;
 
 /// Gives each class, which has a `#[dict]` field, the attribute `__dict__`.

@@ -212,7 +212,7 @@ fn length_hint(t: &Thread, object: &Value, default: isize) -> PyResult<isize> {
 
 /// Whether two ASCII strings or two buffers are equal, in a time that does not depend on their contents.
 #[function(OPERATOR, "_compare_digest(a, b, /)")]
-fn compare_digest(t: &Thread, a: &Value, b: &Value) -> PyResult<bool> {
+pub fn compare_digest(t: &Thread, a: &Value, b: &Value) -> PyResult<bool> {
     if let (Some(a), Some(b)) = (a.downcast::<Str>(), b.downcast::<Str>()) {
         let Some((a, b)) = a.as_ascii().zip(b.as_ascii()) else {
             raise!(t, TypeError, "comparing strings with non-ASCII characters is not supported");

@@ -10,7 +10,6 @@ use evp::OpenSsl;
 use std::borrow::Cow;
 use std::ffi::CString;
 use taipan_core::dict::MappingProxy;
-use taipan_core::import::import_attribute;
 use taipan_core::prelude::*;
 use taipan_core::set::FrozenSet;
 use taipan_mod_digest::catalog::{self, Kind};
@@ -218,12 +217,8 @@ fn hmac_digest(t: &Thread, key: Buffer, message: Buffer, function: &Value) -> Py
 
 /// Whether two ASCII strings or two buffers are equal, in a time that does not depend on their contents.
 #[function(HASHLIB, "compare_digest(a, b, /)")]
-fn compare_digest(t: &Thread, a: &Value, b: &Value) -> PyResult {
-    static COMPARE: PerInterpreter<Field<Option<Value>>> = PerInterpreter::new(Field::empty);
-    if !COMPARE.is_set() {
-        COMPARE.set(Some(import_attribute(t, "_operator", "_compare_digest")?));
-    }
-    call!(t, &COMPARE.get().unwrap_or_default(), a, b)
+fn compare_digest(t: &Thread, a: &Value, b: &Value) -> PyResult<bool> {
+    taipan_mod_collections::compare_digest(t, a, b)
 }
 
 /// 1 if the system's OpenSSL is in FIPS mode, and otherwise 0.

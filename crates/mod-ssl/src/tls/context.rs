@@ -2,6 +2,7 @@
 
 #![allow(non_upper_case_globals, reason = "the constants keep the names that Python gives them")]
 
+use super::bundle::Dormant;
 use super::constants::*;
 use super::sys::*;
 use super::{assigned, cipher, errors};
@@ -22,6 +23,7 @@ pub struct Context {
     pub checks_hostname: Cell<bool>,
     pub post_handshake_auth: Cell<bool>,
     pub hooks: Hooks,
+    pub dormant: RefCell<Vec<Dormant>>,
 }
 
 /// What the library's callbacks consult.
@@ -76,6 +78,7 @@ fn new(t: &Thread, class: &Type, protocol: i32) -> PyResult<Ref<Context>> {
         checks_hostname: Cell::new(is_client),
         post_handshake_auth: Cell::new(false),
         hooks: Hooks::default(),
+        dormant: RefCell::default(),
     };
     this.verify(t, if is_client { CERT_REQUIRED } else { CERT_NONE })?;
     set_ciphers(t, &this, CText(CString::new(_DEFAULT_CIPHERS).expect("it has no zeros")))?;

@@ -9,7 +9,7 @@ use crate::crypto::{ErrorCode, Owned};
 use std::cell::Cell;
 use std::ffi::{CStr, CString, OsStr, c_void};
 use std::os::unix::ffi::OsStrExt;
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 use taipan_core::prelude::*;
 use taipan_mod_os::path::OsText;
 
@@ -134,23 +134,22 @@ fn load_dh_parameters(t: &Thread, this: &Context, path: &Value) -> PyResult<()> 
 }
 
 impl Context {
-    fn store(&self) -> *mut Store {
+    pub fn store(&self) -> *mut Store {
         // SAFETY: the context is live.
         unsafe { SSL_CTX_get_cert_store(self.get()) }
     }
 
-    /// Without a path, the system's file.
-    fn trust_file(&self, t: &Thread, path: Option<&CStr>) -> i32 {
+    /// Returns the library's status.
+    fn trust_file(&self, t: &Thread, path: &CStr) -> PyResult<i32> {
         const LOAD_FILE: i32 = 1;
-        let (path, kind) = path.map_or((null(), FILETYPE_DEFAULT), |path| (path.as_ptr(), FILETYPE_PEM));
+        if self.trust_bundle(t, os_path(path).as_ref())? {
+            return Ok(1);
+        }
         // SAFETY: the store is live. Loading only adds objects to it, under its own lock, so it needs no GIL.
         unsafe {
             let lookup = X509_STORE_add_lookup(self.store(), X509_LOOKUP_file());
-            if lookup.is_null() {
-                0
-            } else {
-                t.without_gil(|| X509_LOOKUP_ctrl(lookup, LOAD_FILE, path, kind.into(), null_mut()))
-            }
+            let load = || X509_LOOKUP_ctrl(lookup, LOAD_FILE, path.as_ptr(), FILETYPE_PEM.into(), null_mut());
+            Ok(if lookup.is_null() { 0 } else { t.without_gil(load) })
         }
     }
 
@@ -182,6 +181,7 @@ impl Context {
     fn trusted(&self) -> Vec<Option<Ref<Certificate>>> {
         // SAFETY: the store is live, and its lock keeps the stack of objects still. Allocating runs no Python.
         unsafe {
+            self.wake(None);
             X509_STORE_lock(self.store());
             let objects = items(X509_STORE_get0_objects(self.store())).into_iter();
             let certificates = objects.map(|object| Certificate::share(X509_OBJECT_get0_X509(object))).collect();
@@ -213,7 +213,7 @@ fn trust(
             None => raise!(t, TypeError, "cadata should be an ASCII string or a bytes-like object"),
         }
     }
-    file.map_or(Ok(()), |file| errors::check_file(t, this.trust_file(t, Some(&file))))?;
+    file.map_or(Ok(()), |file| errors::check_file(t, this.trust_file(t, &file)?))?;
     // SAFETY: the context is live, and the path is terminated.
     folder
         .map_or(Ok(()), |folder| errors::check_file(t, unsafe { SSL_CTX_load_verify_dir(this.get(), folder.as_ptr()) }))
@@ -222,8 +222,12 @@ fn trust(
 /// Trust the system's certificates, or those that SSL_CERT_FILE and SSL_CERT_DIR name.
 #[method(Context, "set_default_verify_paths(self, /)")]
 fn trust_system(t: &Thread, this: &Context) -> PyResult<()> {
+    // SAFETY: both are static strings.
+    let [variable, default] =
+        [X509_get_default_cert_file_env, X509_get_default_cert_file].map(|it| unsafe { CStr::from_ptr(it()) });
+    let chosen = std::env::var_os(os_path(variable)).and_then(|path| CString::new(path.as_bytes()).ok());
     // A system need not have the file.
-    this.trust_file(t, None);
+    this.trust_file(t, chosen.as_deref().unwrap_or(default))?;
     ErrorCode::clear();
     // SAFETY: the context is live.
     errors::check(t, unsafe {

@@ -3,6 +3,7 @@
 //! The library never waits for a peer: it is told that a socket would block, and the waiting is done here, without the
 //! GIL. So its objects are used only under the GIL, and threads can share a connection or a context safely.
 
+mod bundle;
 mod callbacks;
 mod certificate;
 mod cipher;

@@ -4,7 +4,7 @@ use crate::crypto::opaque;
 use std::ffi::{c_char, c_void};
 
 opaque!(Ctx Ssl Method Session Cipher Bio BioMethod Stack Store StoreObject Lookup Param X509 Name NameEntry);
-opaque!(Asn1String Asn1Object Dh Compression);
+opaque!(Asn1String Asn1Object Dh Compression Verification);
 
 #[repr(C)]
 pub struct GeneralName {
@@ -35,7 +35,6 @@ pub const VERIFY_FAIL_IF_NO_PEER_CERT: i32 = 2;
 pub const VERIFY_POST_HANDSHAKE: i32 = 8;
 pub const RECEIVED_SHUTDOWN: i32 = 2;
 pub const FILETYPE_PEM: i32 = 1;
-pub const FILETYPE_DEFAULT: i32 = 3;
 
 pub const MODE_ACCEPT_MOVING_WRITE_BUFFER: i64 = 2;
 pub const MODE_AUTO_RETRY: i64 = 4;
@@ -126,6 +125,9 @@ taipan_dylib::library! {
     fn PEM_read_bio_X509(input: *mut Bio, out: *mut *mut X509, password: Option<PasswordCallback>, data: *mut c_void) -> *mut X509;
     fn PEM_write_bio_X509(out: *mut Bio, certificate: *const X509) -> i32;
     fn PEM_write_bio_X509_AUX(out: *mut Bio, certificate: *const X509) -> i32;
+    fn PEM_read_bio(input: *mut Bio, label: *mut *mut c_char, headers: *mut *mut c_char, data: *mut *mut u8, len: *mut i64) -> i32;
+    fn d2i_X509(out: *mut *mut X509, input: *mut *const u8, len: i64) -> *mut X509;
+    fn d2i_X509_NAME(out: *mut *mut Name, input: *mut *const u8, len: i64) -> *mut Name;
     fn d2i_X509_bio(input: *mut Bio, out: *mut *mut X509) -> *mut X509;
     fn i2d_X509_bio(out: *mut Bio, certificate: *const X509) -> i32;
 
@@ -151,10 +153,19 @@ taipan_dylib::library! {
     fn X509_NAME_ENTRY_get_data(entry: *const NameEntry) -> *mut Asn1String;
     fn X509_NAME_ENTRY_get_object(entry: *const NameEntry) -> *mut Asn1Object;
     fn X509_NAME_ENTRY_set(entry: *const NameEntry) -> i32;
+    fn X509_NAME_cmp(a: *const Name, b: *const Name) -> i32;
+    fn X509_NAME_free(name: *mut Name);
     fn X509_NAME_entry_count(name: *const Name) -> i32;
     fn X509_NAME_get_entry(name: *const Name, index: i32) -> *mut NameEntry;
     fn X509_NAME_print_ex(out: *mut Bio, name: *const Name, indent: i32, flags: u64) -> i32;
     fn X509_OBJECT_get0_X509(object: *const StoreObject) -> *mut X509;
+    fn X509_STORE_CTX_get0_store(check: *const Verification) -> *mut Store;
+    fn X509_STORE_CTX_get1_certs(check: *mut Verification, subject: *const Name) -> *mut Stack;
+    fn X509_STORE_CTX_get1_issuer(issuer: *mut *mut X509, check: *mut Verification, certificate: *mut X509) -> i32;
+    fn X509_STORE_get_ex_data(store: *const Store, index: i32) -> *mut c_void;
+    fn X509_STORE_set_ex_data(store: *mut Store, index: i32, data: *mut c_void) -> i32;
+    fn X509_STORE_set_get_issuer(store: *mut Store, find: unsafe extern "C" fn(*mut *mut X509, *mut Verification, *mut X509) -> i32);
+    fn X509_STORE_set_lookup_certs(store: *mut Store, find: unsafe extern "C" fn(*mut Verification, *const Name) -> *mut Stack);
     fn X509_STORE_add_cert(store: *mut Store, certificate: *mut X509) -> i32;
     fn X509_STORE_add_lookup(store: *mut Store, method: *mut Method) -> *mut Lookup;
     fn X509_STORE_get0_objects(store: *const Store) -> *mut Stack;
