@@ -4,7 +4,7 @@
 
 use crate::decoding::{Decompress, decompressor_class};
 use crate::streaming::{Fault, Progress, Window, compressor_class, pump};
-use libbz2_rs_sys::*;
+use bzip2_sys::*;
 use taipan_core::prelude::*;
 
 native_module!(BZ2, "_bz2", "The native half of `bz2`.");
@@ -65,7 +65,7 @@ impl Stream {
     /// Without an action, decompresses.
     fn call(&mut self, window: &mut Window, action: Option<i32>) -> Result<Progress, Status> {
         let raw = &mut *self.raw;
-        (raw.next_in, raw.avail_in) = (window.input.as_ptr().cast(), window.input.len() as u32);
+        (raw.next_in, raw.avail_in) = (window.input.as_ptr().cast_mut().cast(), window.input.len() as u32);
         (raw.next_out, raw.avail_out) = (window.output().cast(), window.room as u32);
         // SAFETY: the stream is of this direction, both buffers are as long as declared, and it writes what it counts.
         unsafe {

@@ -25,7 +25,7 @@ fn compress_at_once(t: &Thread, data: Buffer, level: i32, window_bits: i32) -> P
     feed(t, &Mutex::new(Some(stream)), data.as_slice(), z::Z_FINISH, "compressing data")
 }
 
-/// The stream is dropped when it ends.
+/// The stream is given up when it ends.
 fn feed(
     t: &Thread,
     stream: &Mutex<Option<Stream>>,
@@ -37,7 +37,7 @@ fn feed(
     let outcome = run_long(t, input.len(), || {
         let mut stream = lock(stream);
         if stream.as_mut().ok_or(Failure::ENDED)?.run(&mut input, &mut out, usize::MAX, flush)? {
-            *stream = None;
+            stream.take().into_iter().for_each(Stream::recycle);
         }
         Ok(())
     });

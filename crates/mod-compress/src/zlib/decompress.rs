@@ -18,7 +18,10 @@ fn decompress_at_once(t: &Thread, data: Buffer, window_bits: i32, size_hint: isi
     let mut stream =
         Stream::inflate(window_bits).map_err(|failure| failure.raise_while(t, "preparing to decompress data"))?;
     let (mut input, mut out) = (data.as_slice(), Vec::new());
-    match run_long(t, input.len(), || stream.run(&mut input, &mut out, usize::MAX, z::Z_SYNC_FLUSH)) {
+    // Finishing spares the library from keeping a window for a next call.
+    let outcome = run_long(t, input.len(), || stream.run(&mut input, &mut out, usize::MAX, z::Z_FINISH));
+    stream.recycle();
+    match outcome {
         Ok(true) => to_bytes(t, &out),
         Ok(false) => Err(Failure::of(z::Z_BUF_ERROR).raise(t)),
         Err(failure) => Err(failure.raise(t)),
@@ -84,7 +87,7 @@ fn flush(t: &Thread, this: &Decompressor, size_hint: isize) -> PyResult<Ref<Byte
             state.decode_more(&[], &mut out, usize::MAX)?;
         }
         if state.left.is_at_end {
-            state.stream = None;
+            state.stream.take().into_iter().for_each(Stream::recycle);
         }
         Ok(())
     });

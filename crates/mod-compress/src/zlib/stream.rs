@@ -6,6 +6,7 @@ use crate::decoding::Decompress;
 use crate::streaming::{Progress, Window, pump};
 use libz_rs_sys as z;
 use std::ffi::CStr;
+use std::sync::{Mutex, MutexGuard};
 
 /// A status other than `Z_OK`, with the library's explanation if it gave one.
 pub struct Failure {
@@ -21,10 +22,11 @@ impl Failure {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Direction {
-    Deflate,
+    Deflate(DeflateOptions),
     Inflate,
 }
 
+#[derive(Clone, Copy, PartialEq)]
 pub struct DeflateOptions {
     pub level: i32,
     pub method: i32,
@@ -43,6 +45,20 @@ pub struct Stream {
 
 // SAFETY: a stream owns its state, and points into its input and output only during a call.
 unsafe impl Send for Stream {}
+
+/// Clearing a new stream's memory costs more than a short message does, so the last of each direction is used again.
+static SPARES: [Mutex<Option<Stream>>; 2] = [const { Mutex::new(None) }; 2];
+
+impl Direction {
+    fn deflates(self) -> bool {
+        self != Self::Inflate
+    }
+
+    /// Never waits, since a fork may have left it locked.
+    fn spare(self) -> Option<MutexGuard<'static, Option<Stream>>> {
+        SPARES[usize::from(self.deflates())].try_lock().ok()
+    }
+}
 
 const STREAM_SIZE: i32 = size_of::<z::z_stream>() as i32;
 
@@ -70,15 +86,35 @@ impl Stream {
         }
     }
 
+    fn reuse(direction: Direction, reset: impl FnOnce(*mut z::z_stream) -> i32) -> Option<Self> {
+        let mut stream = direction.spare()?.take_if(|spare| spare.direction == direction)?;
+        stream.dictionary = None;
+        (reset(&raw mut *stream.raw) == z::Z_OK).then_some(stream)
+    }
+
+    pub fn recycle(self) {
+        if let Some(mut spare) = self.direction.spare() {
+            *spare = Some(self);
+        }
+    }
+
     pub fn deflate(options: DeflateOptions) -> Result<Self, Failure> {
+        // SAFETY: the stream is live and of this direction.
+        if let Some(stream) = Self::reuse(Direction::Deflate(options), |raw| unsafe { z::deflateReset(raw) }) {
+            return Ok(stream);
+        }
         let DeflateOptions { level, method, window_bits, memory_level, strategy } = options;
         // SAFETY: the stream is fresh, and the library checks the options.
-        Self::start(Direction::Deflate, |raw| unsafe {
+        Self::start(Direction::Deflate(options), |raw| unsafe {
             z::deflateInit2_(raw, level, method, window_bits, memory_level, strategy, z::zlibVersion(), STREAM_SIZE)
         })
     }
 
     pub fn inflate(window_bits: i32) -> Result<Self, Failure> {
+        // SAFETY: the stream is live and of this direction, and the library checks the option.
+        if let Some(stream) = Self::reuse(Direction::Inflate, |raw| unsafe { z::inflateReset2(raw, window_bits) }) {
+            return Ok(stream);
+        }
         // SAFETY: the stream is fresh, and the library checks the option.
         Self::start(Direction::Inflate, |raw| unsafe {
             z::inflateInit2_(raw, window_bits, z::zlibVersion(), STREAM_SIZE)
@@ -91,7 +127,7 @@ impl Stream {
         let (direction, source) = (self.direction, &raw mut *self.raw);
         // SAFETY: the target is fresh, and the source is live and of this direction.
         let mut copy = Self::start(direction, |raw| unsafe {
-            if direction == Direction::Deflate { z::deflateCopy(raw, source) } else { z::inflateCopy(raw, source) }
+            if direction.deflates() { z::deflateCopy(raw, source) } else { z::inflateCopy(raw, source) }
         })?;
         copy.dictionary.clone_from(&self.dictionary);
         Ok(copy)
@@ -102,7 +138,7 @@ impl Stream {
         // SAFETY: the stream is live and of this direction, and it copies what it needs of the dictionary.
         let status = unsafe {
             match self.direction {
-                Direction::Deflate => z::deflateSetDictionary(raw, dictionary.as_ptr(), len),
+                Direction::Deflate(_) => z::deflateSetDictionary(raw, dictionary.as_ptr(), len),
                 Direction::Inflate => z::inflateSetDictionary(raw, dictionary.as_ptr(), len),
             }
         };
@@ -126,8 +162,7 @@ impl Stream {
         (raw.next_out, raw.avail_out) = (window.output(), window.room as u32);
         // SAFETY: both buffers are as long as declared, and the library initialises the output that it counts.
         let status = unsafe {
-            let status =
-                if self.direction == Direction::Deflate { z::deflate(raw, flush) } else { z::inflate(raw, flush) };
+            let status = if self.direction.deflates() { z::deflate(raw, flush) } else { z::inflate(raw, flush) };
             window.leave(raw.avail_in as usize, raw.avail_out as usize);
             status
         };
@@ -161,7 +196,7 @@ impl Drop for Stream {
     fn drop(&mut self) {
         // SAFETY: the stream is live and of this direction, and is not used again.
         unsafe {
-            if self.direction == Direction::Deflate {
+            if self.direction.deflates() {
                 z::deflateEnd(&raw mut *self.raw)
             } else {
                 z::inflateEnd(&raw mut *self.raw)
