@@ -117,7 +117,7 @@ fn construct(t: &Thread, _: &Type, initial: Option<&Value>) -> PyResult<Ref<Byte
 
 #[method(BytesIO, "flush(self, /)")]
 #[inline]
-fn check_open(t: &Thread, this: &BytesIO) -> PyResult<()> {
+pub fn check_open(t: &Thread, this: &BytesIO) -> PyResult<()> {
     if this.closed.get() { Err(closed_file(t)) } else { Ok(()) }
 }
 

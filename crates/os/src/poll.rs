@@ -29,6 +29,14 @@ impl FdSet {
         self.0.get_mut(fd as usize / 64).map(|word| *word |= 1 << (fd % 64)).is_some()
     }
 
+    /// One more than the highest descriptor. The kernel copies and scans the sets only that far.
+    fn limit(&self) -> i32 {
+        self.0
+            .iter()
+            .rposition(|&word| word != 0)
+            .map_or(0, |at| (at as i32 + 1) * 64 - self.0[at].leading_zeros() as i32)
+    }
+
     pub fn contains(&self, fd: Fd) -> bool {
         self.0.get(fd as usize / 64).is_some_and(|word| word >> (fd % 64) & 1 == 1)
     }
@@ -38,9 +46,10 @@ impl FdSet {
 pub fn select(mut sets: [FdSet; 3], timeout: Option<Duration>) -> Result<[FdSet; 3]> {
     let timeout = timeout.map(timespec);
     let timeout = timeout.as_ref().map_or(ptr::null(), ptr::from_ref);
+    let limit = sets.iter().map(FdSet::limit).max().unwrap_or(0);
     let [read, write, except] = sets.each_mut().map(|set| ptr::from_mut(set).cast());
     // SAFETY: each set has `FD_SETSIZE` bits, and the other pointers are null or come from references.
-    check(unsafe { c::pselect(c::FD_SETSIZE as i32, read, write, except, timeout, ptr::null()) }).map(|_| sets)
+    check(unsafe { c::pselect(limit, read, write, except, timeout, ptr::null()) }).map(|_| sets)
 }
 
 pub fn epoll_control(epoll: Fd, operation: i32, fd: Fd, events: u32) -> Result<()> {

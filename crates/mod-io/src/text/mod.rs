@@ -22,6 +22,7 @@ use crate::base::{
     self, Attribute, IOBase, Lower, closed_file, describe, finally, pass_on_warning, refuse_pickling, says_closed,
 };
 use crate::buffered::Buffered;
+use crate::bytes_io::{self, BytesIO};
 use crate::file::FileIO;
 use crate::newline::Newline;
 use crate::open::warn_of_default_encoding;
@@ -80,7 +81,16 @@ impl TextFile {
         match self.file.get().map(|file| file.is_closed()) {
             Some(false) => Ok(()),
             Some(true) => Err(closed_file(t)),
-            None => self.buffer(t).and_then(|_| base::check_open(t, &self.as_value())),
+            None => self.check_open_by_asking(t),
+        }
+    }
+
+    fn check_open_by_asking(&self, t: &Thread) -> PyResult<()> {
+        let buffer = self.buffer(t)?;
+        match buffer.downcast_exact::<BytesIO>() {
+            _ if !self.is_exact() => base::check_open(t, &self.as_value()),
+            Some(memory) => bytes_io::check_open(t, memory),
+            None => base::check_open(t, &buffer),
         }
     }
 
