@@ -12,5 +12,3 @@ mod pickling;
 mod property;
 mod singleton;
 mod superclass;
-
-pub use builtins::console::edit_line;

@@ -109,7 +109,12 @@ impl Config {
     fn read_locale(&mut self, host: Host) -> Result<(), Refusal> {
         let name = locale::setlocale(LC_CTYPE, Some(c"")).unwrap_or_else(|| b"C".into());
         let is_plain = matches!(&name[..], b"C" | b"POSIX");
-        self.utf8_mode = self.switch(Setting("utf8", "PYTHONUTF8"))?.unwrap_or(is_plain);
+        let mode = self.switch(Setting("utf8", "PYTHONUTF8")).map_err(|_| {
+            let is_option = self.extensions().any(|(name, _)| name == "utf8");
+            let source = if is_option { "-X utf8 option" } else { "PYTHONUTF8 environment variable" };
+            Refusal::Fatal(format!("invalid {source} value: expected 0 or 1"))
+        })?;
+        self.utf8_mode = mode.unwrap_or(is_plain);
         let is_forced = std::env::var_os("LC_ALL").is_some_and(|name| !name.is_empty());
         let may_coerce = !is_forced && self.variable("PYTHONCOERCECLOCALE").is_none_or(|setting| setting != "0");
         if is_plain && may_coerce && host == Host::Command && locale::setlocale(LC_CTYPE, Some(c"C.UTF-8")).is_some() {

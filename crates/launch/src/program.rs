@@ -43,7 +43,7 @@ pub fn run(t: &Thread, config: &Config) -> Ending {
     // The program may have set the variable itself.
     let inspects = inspects || config.variable("PYTHONINSPECT").is_some();
     if inspects && has_terminal && !wants_prompt && !matches!(ending, Ending::Exited(_)) {
-        return conclude(t, prompt::run(t, config).map(|()| 0), false);
+        return conclude(t, prompt::run(t, config, config.reads_environment()).map(|()| 0), false);
     }
     ending
 }
@@ -70,7 +70,7 @@ fn dispatch(t: &Thread, config: &Config, wants_prompt: bool) -> PyResult<u8> {
             add_to_path("".as_ref())?;
             audit!(t, "cpython.run_stdin")?;
             if wants_prompt {
-                prompt::run_startup_file(t, config).and_then(|()| prompt::run(t, config))
+                prompt::run_startup_file(t, config).and_then(|()| prompt::run(t, config, false))
             } else {
                 run_input(t)
             }?;

@@ -2,7 +2,6 @@
 
 use taipan_ast::Arena;
 use taipan_builtin_exceptions::display;
-use taipan_builtin_objects::edit_line;
 use taipan_bytecode::CodeFlags;
 use taipan_core::exception::SystemExit;
 use taipan_core::hooks::{self, CompileOptions};
@@ -34,7 +33,8 @@ pub fn run_startup_file(t: &Thread, config: &Config) -> PyResult<()> {
     config.variable("PYTHONSTARTUP").map_or(Ok(()), |path| survive(t, program::run_file(t, config, path.as_ref())))
 }
 
-pub fn run(t: &Thread, config: &Config) -> PyResult<()> {
+/// `runs_startup_file` is for after a program, where only the line editor runs that file.
+pub fn run(t: &Thread, config: &Config, runs_startup_file: bool) -> PyResult<()> {
     if let Some(hook) = t.interpreter().sys_attribute(intern!("__interactivehook__")) {
         survive(t, call!(t, &hook))?;
     }
@@ -42,7 +42,8 @@ pub fn run(t: &Thread, config: &Config) -> PyResult<()> {
         return plain_loop(t);
     }
     let main = import::add_module(t, intern!("__main__"))?;
-    call_method!(t, &import::import(t, "_pyrepl.main")?, "interactive_console", main).map(drop)
+    call_method!(t, &import::import(t, "_pyrepl.main")?, "interactive_console", main, false, runs_startup_file)
+        .map(drop)
 }
 
 /// Run the plain prompt until its input ends.
@@ -123,12 +124,11 @@ fn read_statement(t: &Thread) -> PyResult<Option<Ref<Str>>> {
 
 /// The next line with its ending, which is empty at the end of the input.
 fn read_line(t: &Thread, prompt: &Str) -> PyResult<Ref<Str>> {
-    let prompt = ops::str(t, &t.interpreter().sys_attribute(prompt).unwrap_or_else(|| Str::empty().into()))?;
-    let line = edit_line(t, &prompt.as_value()).transpose().or_else(|| {
-        complain(prompt.to_string());
-        streams::get(t, intern!("__stdin__")).map(|input| call_method!(t, &input, "readline"))
-    });
-    let line = line.transpose();
+    if let Some(prompt) = t.interpreter().sys_attribute(prompt) {
+        complain(ops::str(t, &prompt)?.to_string());
+    }
+    let input = streams::get(t, intern!("__stdin__"));
+    let line = input.map(|input| call_method!(t, &input, "readline")).transpose();
     // Input that cannot be read has ended; asking again would only fail again.
     if line.is_err()
         && !t.exception_is::<exception::KeyboardInterrupt>()

@@ -44,6 +44,7 @@ pub fn finalize(t: &Thread) -> bool {
     if t.interpreter().is_main() {
         subinterpreters::destroy_remaining(t);
         gil::exclude_other_threads(t);
+        taipan_mod_os::remove_signal_handlers();
     }
     t.interpreter().finalizing.set(true);
     let flushed = flush_streams(t);

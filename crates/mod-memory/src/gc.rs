@@ -1,6 +1,8 @@
 //! The module `gc`.
 
+use taipan_core::audit;
 use taipan_core::gc::{self, COLLECTOR, GENERATIONS, debug};
+use taipan_core::generator::Generator;
 use taipan_core::prelude::*;
 use taipan_core::types::flags::HAVE_GC;
 use taipan_core::{heap, instance, set};
@@ -99,6 +101,7 @@ fn get_stats() -> Ref<List> {
 /// List the objects that the collector tracks, in one generation or in all.
 #[function(GC, "get_objects(generation=None)")]
 fn get_objects(t: &Thread, generation: Option<isize>) -> PyResult<Ref<List>> {
+    audit!(t, "gc.get_objects", generation.unwrap_or(-1))?;
     let wanted = match generation {
         None | Some(-1) => None,
         Some(..0) => raise!(t, ValueError, "generation parameter cannot be negative"),
@@ -116,12 +119,16 @@ fn get_objects(t: &Thread, generation: Option<isize>) -> PyResult<Ref<List>> {
 
 /// List the tracked objects that refer directly to any of the arguments.
 #[function(GC, "get_referrers(*objs)")]
-fn get_referrers(targets: &[Value]) -> Ref<List> {
-    List::from_vec(gc::find_objects(|object| {
+fn get_referrers(t: &Thread, targets: &[Value]) -> PyResult<Ref<List>> {
+    audit!(t, "gc.get_referrers", Tuple::from_slice(targets))?;
+    Ok(List::from_vec(gc::find_objects(|object| {
         let mut refers = false;
-        instance::trace(object, &mut |referent| refers |= targets.iter().any(|target| target.is(referent)));
+        let mut compare = |referent: &Value| refers |= targets.iter().any(|target| target.is(referent));
+        instance::trace(object, &mut compare);
+        // The collector is not shown a running generator's variables, but comparing them does no harm.
+        Generator::of(&object.as_value()).and_then(Generator::frame).inspect(|&frame| frame.trace(&mut compare));
         refers
-    }))
+    })))
 }
 
 fn unboxed_items(container: &Value) -> Option<Vec<Value>> {
@@ -135,7 +142,8 @@ fn unboxed_items(container: &Value) -> Option<Vec<Value>> {
 
 /// List the objects that the arguments refer to directly.
 #[function(GC, "get_referents(*objs)")]
-fn get_referents(sources: &[Value]) -> Ref<List> {
+fn get_referents(t: &Thread, sources: &[Value]) -> PyResult<Ref<List>> {
+    audit!(t, "gc.get_referents", Tuple::from_slice(sources))?;
     let mut referents = Vec::new();
     for source in sources.iter().filter(|source| source.class().has_flag(HAVE_GC)) {
         let Some(header) = source.header() else { continue };
@@ -147,7 +155,7 @@ fn get_referents(sources: &[Value]) -> Ref<List> {
             referents.extend((wants_immediates || referent.header().is_some()).then(|| referent.clone()))
         });
     }
-    List::from_vec(referents)
+    Ok(List::from_vec(referents))
 }
 
 /// Say whether the collector looks at an object.

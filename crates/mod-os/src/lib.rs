@@ -27,4 +27,5 @@ pub mod timeout;
 mod users;
 
 pub use posix::{after_fork, before_fork};
+pub use signal::remove_signal_handlers;
 pub use socket::SOCKET;

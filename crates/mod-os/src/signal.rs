@@ -77,6 +77,14 @@ pub fn simulate(Number(number): Number) {
     }
 }
 
+/// At shutdown, a handler would find its modules emptied. So signals get their default effects back.
+pub fn remove_signal_handlers() {
+    for number in (1..COUNT).filter(|&number| python_handler(number).is_some()) {
+        _ = signal::set_disposition(number, Disposition::Default);
+        HANDLERS[number as usize].set(None);
+    }
+}
+
 /// The child of a fork does not answer for what was sent to its parent.
 pub fn forget_pending() {
     while signal::take_pending().is_some() {}

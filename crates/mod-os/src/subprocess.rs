@@ -82,6 +82,7 @@ fn fork_exec(
         umask: umask.try_into().ok(),
         error_pipe, close_others, restore_signals, new_session,
     };
+    taipan_core::audit!(t, "_posixsubprocess.fork_exec", executables, arguments, environment)?;
     if hook.is_none() {
         return blocking(t, || child.spawn());
     }

@@ -129,9 +129,9 @@ def _shut(channel: SimpleNamespace) -> None:
 def _channel_id(
     id: object, *, send: bool | None = None, recv: bool | None = None, force: bool = False, _resolve: bool = False
 ) -> ChannelID:
-    number = _cross.parse_id(id, "channel") if force else _find(id).id
     if send is not None and recv is not None and not (send or recv):
         raise ValueError("'send' and 'recv' cannot both be False")
+    number = _cross.parse_id(id, "channel") if force else _find(id).id
     default = id.end if isinstance(id, ChannelID) and not (send or recv) else "both"
     return ChannelID(number, default if bool(send) == bool(recv) else "send" if send else "recv")
 

@@ -76,7 +76,7 @@ def _checked(config: dict[str, object]) -> dict[str, object]:
 
 def new_config(name: str = "isolated", /, **overrides: object) -> SimpleNamespace:
     """Return the settings called "isolated", "legacy" or "empty", with some changed."""
-    if name not in _CONFIGS:
+    if str.encode(name).decode() not in _CONFIGS:
         raise ValueError(f"unsupported config name {name!r}")
     return SimpleNamespace(**_checked(_CONFIGS[name] | overrides))
 

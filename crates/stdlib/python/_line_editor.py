@@ -87,6 +87,9 @@ class Console(UnixConsole):  # type: ignore[misc]
     def _UnixConsole__enable_bracketed_paste(self) -> None:
         """Each pasted line is to be an input of its own."""
 
+    def _UnixConsole__hide_cursor(self) -> None:
+        """With this and no inserting of characters, what is typed is echoed as plain text."""
+
 
 class Complete(Command):  # type: ignore[misc]
     def do(self) -> None:
@@ -108,6 +111,7 @@ class Editor(HistoricalReader):  # type: ignore[misc]
 
     def __init__(self, state: _State) -> None:
         super().__init__(Console(0, 1, encoding=sys.stdin.encoding), history=state.history)
+        self.console.ich1 = None
         self.state = state
         self.can_colorize = False
         self.is_reading = False
@@ -155,7 +159,7 @@ class Editor(HistoricalReader):  # type: ignore[misc]
         with self.plain_terminal():
             matches = sorted(set(self.completions(word)))
         common = os.path.commonprefix(matches)
-        if len(matches) == 1 or len(common) >= len(word) and matches:
+        if common != word and (len(matches) == 1 or len(common) >= len(word) and matches):
             del self.buffer[start:end]
             self.pos = start
             self.insert(common)

@@ -1,4 +1,4 @@
-"""Line editing, history and completion for input() and the plain prompt.
+"""Line editing, history and completion for input().
 
 This has the interface of GNU Readline's module and reads its configuration, but the editor is that of `_pyrepl`.
 """
@@ -104,6 +104,8 @@ def _obey_file(path: str, outer: tuple[str, ...] = ()) -> None:
 
 def read_init_file(filename: _Path = None, /) -> None:
     """Obey an init file: by default the last one read, $INPUTRC, ~/.inputrc or /etc/inputrc."""
+    if filename is None:
+        sys.audit("open", "<readline_init_file>", "r", 0)
     own = os.path.expanduser("~/.inputrc")
     default = _state.init_file or os.environ.get("INPUTRC") or (own if os.path.exists(own) else "/etc/inputrc")
     path = os.fsdecode(default if filename is None else filename)
@@ -114,7 +116,8 @@ def read_init_file(filename: _Path = None, /) -> None:
 # History.
 
 
-def _history_path(filename: _Path) -> str:
+def _history_path(filename: _Path, mode: str) -> str:
+    sys.audit("open", "~/.history" if filename is None else filename, mode, 0)
     return os.path.expanduser("~/.history") if filename is None else os.fsdecode(filename)
 
 
@@ -151,19 +154,19 @@ def _remember(lines: list[str]) -> None:
 
 def read_history_file(filename: _Path = None, /) -> None:
     """Add a file's lines to the history. The default is ~/.history."""
-    _remember(_load(_history_path(filename)))
+    _remember(_load(_history_path(filename, "r")))
 
 
 def write_history_file(filename: _Path = None, /) -> None:
     """Replace a file with the history. The default is ~/.history."""
-    _save(_history_path(filename), _state.history)
+    _save(_history_path(filename, "w"), _state.history)
 
 
 def append_history_file(nelements: int, filename: _Path = None, /) -> None:
     """Add the last lines of the history to a file that exists. The default is ~/.history."""
     if operator.index(nelements) < 0:
         raise ValueError("nelements must be positive")
-    path = _history_path(filename)
+    path = _history_path(filename, "a")
     with open(os.open(path, os.O_WRONLY | os.O_APPEND), "wb") as file:
         file.write(_encode(_last(nelements, _state.history)))
     if _state.lines_saved >= 0:

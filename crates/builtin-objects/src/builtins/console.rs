@@ -54,7 +54,7 @@ fn print(
 }
 
 /// Reads a line as a stream would, with the editor of `readline`. `None` unless that is imported and has a terminal.
-pub fn edit_line(t: &Thread, prompt: &Value) -> PyResult<Option<Value>> {
+fn edit_line(t: &Thread, prompt: &Value) -> PyResult<Option<Value>> {
     let Some(module) = taipan_core::import::loaded(t, intern!("readline"))? else { return Ok(None) };
     let editor = ops::find_attribute(t, &module, intern!("_edit_line"))?;
     Ok(editor.map(|editor| call!(t, &editor, prompt)).transpose()?.filter(|line| !line.is_none()))

@@ -2,7 +2,7 @@
 
 mod attributes;
 mod class_statement;
-pub mod console;
+mod console;
 mod evaluation;
 mod iteration;
 mod operators;

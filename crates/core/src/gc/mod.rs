@@ -184,6 +184,10 @@ impl Collector {
         [young, collections % period, collections / period]
     }
 
+    pub fn is_running(&self) -> bool {
+        self.running.get()
+    }
+
     fn growth_limit(&self) -> usize {
         match self.thresholds()[0] {
             threshold if threshold != 0 && self.is_enabled() && !self.running.get() => {

@@ -25,7 +25,16 @@ pub fn is_active() -> bool {
 pub fn notify(t: &Thread, event: &Str, arguments: &[Value]) -> PyResult<()> {
     let Some(hooks) = HOOKS.get() else { return Ok(()) };
     let arguments = Tuple::from_slice(arguments);
-    hooks.as_slice().iter().try_for_each(|hook| call!(t, hook, event, &arguments).map(drop))
+    // A hook is not traced unless it asks to be.
+    let was_tracing = t.is_tracing.get();
+    let outcome = hooks.as_slice().iter().try_for_each(|hook| {
+        t.is_tracing.set(true);
+        let wish = ops::find_attribute(t, hook, intern!("__cantrace__"))?;
+        t.is_tracing.set(was_tracing || !wish.map_or(Ok(false), |wish| ops::truth(t, &wish))?);
+        call!(t, hook, event, &arguments).map(drop)
+    });
+    t.is_tracing.set(was_tracing);
+    outcome
 }
 
 pub fn add_hook(hook: Value) {

@@ -37,7 +37,11 @@ fn lay_out(definition: &'static ClassDef) {
         false => (layout.basic_size, layout.variable_size.is_some()),
     };
     let dict_offset = base.and_then(Type::dict_offset).unwrap_or(layout.dict_offset);
-    let weakly_referable = definition.weakref || base.is_some_and(Type::supports_weak_references);
+    // CPython makes its modules' exceptions as a `class` statement would.
+    let is_module_exception = definition.name.to_bytes().contains(&b'.')
+        && base.is_some_and(|base| base.has_flag(super::flags::EXCEPTION_SUBCLASS));
+    let weakly_referable =
+        definition.weakref || is_module_exception || base.is_some_and(Type::supports_weak_references);
     let info = TypeInfo::new(layout, Storage::native(payload_size, varies, dict_offset), weakly_referable);
     class.info.set(Box::leak(Box::new(TypeInfo { definition: Some(definition), ..info })));
     class.name.set(definition.name.as_ptr());

@@ -51,6 +51,7 @@ fn create(t: &Thread, class: &Type, typecode: &Value, initial: Option<&Value>) -
         let message = "The 'u' type code is deprecated and will be removed in Python 3.16";
         exception::warn(t, exception::DeprecationWarning::static_type(), message, 1)?;
     }
+    taipan_core::audit!(t, "array.__new__", typecode, initial)?;
     let this = Array::empty(class, item_type);
     initial.map_or(Ok(()), |initial| fill(t, &this, initial))?;
     Ok(this)

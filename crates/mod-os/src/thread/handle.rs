@@ -99,6 +99,7 @@ pub fn forget_other_threads(t: &Thread) {
     // SAFETY: this runs first in the child.
     unsafe { t.forget_other_threads() };
     MAIN_IDENT.set(t.id.get());
+    drop((t.running_task.take(), t.running_loop.take()));
     LIVING.borrow_mut().retain(|_, Entry { status, .. }| {
         let survives = status.ident.load(SeqCst) == t.id.get();
         if !survives {

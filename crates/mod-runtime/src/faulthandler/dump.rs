@@ -3,7 +3,9 @@
 use std::fmt::{self, Display, Write as _};
 use std::io::Write as _;
 
+use taipan_core::gc::COLLECTOR;
 use taipan_core::prelude::*;
+use taipan_core::set::Table;
 use taipan_os::Fd;
 use taipan_os::thread::NativeFrame;
 
@@ -35,6 +37,9 @@ impl Display for Escaped {
 }
 
 fn print_frames(fd: Fd, thread: &Thread) {
+    if COLLECTOR.is_running() && std::ptr::eq(thread, Thread::current()) {
+        print(fd, format_args!("  Garbage-collecting\n"));
+    }
     if thread.frame().is_none() {
         print(fd, format_args!("  <no Python frame>\n"));
     }
@@ -55,6 +60,26 @@ pub fn print_native_stack(fd: Fd) {
         let (file, symbol) = (file.to_bytes().escape_ascii(), symbol.to_bytes().escape_ascii());
         print(fd, format_args!("  Binary file \"{file}\", at {symbol}+{offset:#x} [{address:#x}]\n"));
     });
+}
+
+/// Names the loaded modules that are native but not standard, since a crash is most often in one of those.
+pub fn print_extensions(fd: Fd, t: &Thread) {
+    let standard = t.interpreter().sys_attribute(intern!("stdlib_module_names"));
+    let standard = standard.as_ref().and_then(Table::of);
+    let is_native = |module: &Module| module.definition().is_some() || !module.c_definition.get().is_null();
+    let mut count = 0;
+    for (name, module) in t.interpreter().modules().entries() {
+        if let Ok(name) = name.into_ref::<Str>()
+            && module.downcast().is_some_and(is_native)
+            && !standard.is_some_and(|names| names.items().any(|other| other.downcast() == Some(&*name)))
+        {
+            print(fd, format_args!("{}{}", if count == 0 { "\nExtension modules: " } else { ", " }, Escaped(name)));
+            count += 1;
+        }
+    }
+    if count > 0 {
+        print(fd, format_args!(" (total: {count})\n"));
+    }
 }
 
 /// Whose stacks to show.

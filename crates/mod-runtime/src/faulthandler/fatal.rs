@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::Relaxed};
 use taipan_core::Thread;
 use taipan_os::{Fd, c};
 
-use super::dump::{Threads, print, print_native_stack, print_stacks};
+use super::dump::{Threads, print, print_extensions, print_native_stack, print_stacks};
 
 pub const SIGNALS: [(i32, &str); 5] = [
     (c::SIGBUS, "Bus error"),
@@ -36,6 +36,7 @@ extern "C" fn report(signal: i32) {
         print(fd, format_args!("\n"));
         print_native_stack(fd);
     }
+    print_extensions(fd, Thread::current());
     _ = taipan_os::signal::raise(signal);
 }
 

@@ -193,3 +193,10 @@ fn on_signal(t: &Thread, signal: i32, frame: &Value) -> PyResult<()> {
     }
     Ok(())
 }
+
+/// Send this thread SIGSEGV, to try out what a crash reports.
+#[function(FAULTHANDLER, "_sigsegv(release_gil=False, /)")]
+fn send_segmentation_fault(t: &Thread, releases_gil: bool) {
+    let send = || _ = taipan_os::signal::raise(taipan_os::c::SIGSEGV);
+    if releases_gil { t.without_gil(send) } else { send() }
+}

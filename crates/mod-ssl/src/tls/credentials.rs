@@ -123,6 +123,7 @@ fn load_chain(
 /// Load the parameters for Diffie-Hellman key exchange from a PEM file.
 #[method(Context, "load_dh_params(self, path, /)")]
 fn load_dh_parameters(t: &Thread, this: &Context, path: &Value) -> PyResult<()> {
+    taipan_core::audit!(t, "open", path, "rb", 0)?;
     let pem = read_file(t, &OsText::new(t, path)?.0).map_err(|error| raise_io(t, &error, &[path]))?;
     let input = Memory::holding(t, &pem)?;
     // SAFETY: the buffer and the context are live. The parameters are ours to free, and the context copies them.
