@@ -36,7 +36,7 @@ class Writer:
             "fragile($N)", "len($L)", "sum($L)", "w[$I]", "divmod(i, 3)[$I]", "ord('abc'[$I])", "(lambda: $N)()", "($N and $N)",
             "sum(chain(i % 4))", "next(chain(2))", "g.send(None)", "drive(branch($N, $T))", "drive(gather($N))", "add($N % 9)", "limit",
             "add(1, times=$K)", "gathered($N, *$Z[:2], k=$N)", "gathered(i, **h)", "where()", "sum(Steps(i % 3))",
-            "getattr($O, 'xz'[$I], $N)", "len(f'{$N}{s!r:>5}')", "len(s.upper().split('A'))", "{$N: 1}.get($N, 0)", "len({$N, 1, 2.0})",
+            "getattr($O, 'xz'[$I], $N)", "len(f'{ $N }{s!r:>5}')", "len(s.upper().split('A'))", "{$N: 1}.get($N, 0)", "len({$N, 1, 2.0})",
             "[*$Z[:2], $N][$I]", "max($Z, key=lambda x: -x)", "any(x > $N for x in $Z)", "round($N)", "(c := $N % 99)", "'%d' % i == '1'",
         ])
 
