@@ -226,16 +226,22 @@ def _calling(function: Callable[[], object]) -> CodeType:
     return compile("'function'.__call__()", "<call>", "eval").replace(co_consts=(function,))
 
 
-def serve(variables: dict[str, Parcel], script: bytes | None, call: tuple[Parcel, ...]) -> tuple[str, Any]:
-    """Sets variables of `__main__`, then runs a script or makes a call. Says how that ended, and with what."""
+def serve(variables: dict[str, Parcel], script: bytes | None, call: dict[str, Parcel]) -> tuple[str, Any]:
+    """Sets variables of `__main__`, then runs a script or makes a call.
+
+    Gives "returned" and a parcel, "raised" and a description, or the name of what could not cross and why.
+    """
+    part, parts = "variables", []
     try:
         _main_namespace().update({name: unpack(parcel) for name, parcel in variables.items()})
-        code = marshal.loads(script) if script else None
-        if call:
-            function, args, kwargs = map(unpack, call)
-            code = _calling(partial(function, *args, **dict(kwargs)))
+        for part in call:
+            parts.append(unpack(call[part]))
     except Exception as error:
-        return "unshareable", describe(error.__cause__ or error, None)
+        return part, _reason(error)
+    code = marshal.loads(script) if script else None
+    if call:
+        function, args, kwargs = parts
+        code = _calling(partial(function, *args, **dict(kwargs)))
     try:
         result = code and eval(code, _main_namespace())
     except BaseException as error:
@@ -246,4 +252,8 @@ def serve(variables: dict[str, Parcel], script: bytes | None, call: tuple[Parcel
     try:
         return "returned", pack(result, may_copy=True)
     except Exception as error:
-        return "unshareable", describe(error.__cause__ or error, None)
+        return "return value", _reason(error)
+
+
+def _reason(error: BaseException) -> str:
+    return ": ".join(describe(link, None).formatted for link in (error, error.__cause__) if link)

@@ -175,7 +175,9 @@ def _serve(
 ) -> tuple[object, SimpleNamespace | None]:
     """Returns the result, or what is known of the exception."""
     parcels = {str.encode(name).decode(): _cross.pack(value, may_copy=False) for name, value in variables.items()}
-    request = parcels, script and marshal.dumps(script), tuple(_cross.pack(part, may_copy=True) for part in call)
+    names = "func", "args", "kwargs"
+    parts = {name: _cross.pack(part, may_copy=True) for name, part in zip(names, call, strict=False)}
+    request = parcels, script and marshal.dumps(script), parts
     with _lock:
         if record.is_running:
             raise InterpreterError("interpreter already running")
@@ -184,8 +186,8 @@ def _serve(
         ending, outcome = _subinterpreters.call(record.id, "_crossinterpreter", "serve", *request)
     finally:
         record.is_running = False
-    if ending == "unshareable":
-        raise NotShareableError("object could not be passed between interpreters") from Exception(outcome.formatted)
+    if ending not in ("returned", "raised"):
+        raise NotShareableError(f"{ending} not shareable") from Exception(outcome)
     return (None, outcome) if ending == "raised" else (_cross.unpack(outcome), None)
 
 
