@@ -271,3 +271,41 @@ intrinsics:
     signature: {ret: void, args: [object]}
     impl: set_add
     consumes: [0]
+
+  - name: Getattr
+    description: getattr(object, name)
+    class_name: builtins
+    method_name: getattr
+    static: true
+    signature: {ret: object, args: [object, str]}
+    impl: get_attribute
+    codegen_func: get_attribute
+
+  - name: GetattrOr
+    description: getattr(object, name, default)
+    class_name: builtins
+    method_name: getattr
+    static: true
+    signature: {ret: object, args: [object, str, object]}
+    impl: get_attribute_or
+    codegen_func: get_attribute
+
+  - name: Hasattr
+    description: hasattr(object, name)
+    class_name: builtins
+    method_name: hasattr
+    static: true
+    signature: {ret: u1, args: [object, str]}
+    impl: has_attribute
+    codegen_func: has_attribute
+
+  - name: StrOfStr
+    description: str(str)
+    class_name: builtins
+    method_name: str
+    static: true
+    signature: {ret: str, args: [str]}
+    impl: same_text
+    codegen_func: identity
+    safe_intrinsic: true
+    reads: []

@@ -121,13 +121,60 @@ intrinsics:
     reads: []
 
   - name: Call
-    description: Calls anything with positional arguments.
-    signature: {ret: object, args: [object, "object[]"]}
+    description: Calls anything with positional arguments, and releases those that the number has a bit for.
+    signature: {ret: object, args: [object, i64, "object[]"]}
     impl: call
 
+  - name: CallBuiltin
+    description: Calls what is likely to be a built-in function or method.
+    signature: {ret: object, args: [object, "object[]"]}
+    impl: call_builtin
+
+  - name: CallNative
+    description: Calls the native function at an address, with its receiver.
+    signature: {ret: object, args: [i64, object, "object[]"]}
+    impl: call_native
+
+  - name: BuildKeywords
+    description: The dict for **kwargs, from names and values in turn.
+    signature: {ret: dict, args: ["object[]"]}
+    impl: build_keywords
+    safe_intrinsic: true
+    set_flags: [no_dce, no_hoist, no_cse]
+    reads: []
+
+  - name: StartGenerator
+    description: Calls a generator function with its parameters. Declines while the origins of coroutines are tracked.
+    signature: {ret: object, args: [function, "object[]"]}
+    impl: start_generator
+    safe_intrinsic: true
+    set_flags: [can_deoptimize, no_dce, no_hoist, no_cse]
+    reads: []
+
+  - name: Send
+    description: One step of an await or a yield from.
+    signature: {ret: object, args: [object, object]}
+    impl: send
+
+  - name: IsInstanceOfClass
+    description: isinstance, for a class with no check of its own. Declines if the object may claim another class.
+    signature: {ret: u1, args: [object, type]}
+    impl: is_instance_of_class
+    safe_intrinsic: true
+    set_flags: [can_deoptimize]
+    reads: [other]
+
+  - name: StrItem
+    description: The character at an index from the start.
+    signature: {ret: str, args: [str, i64]}
+    impl: str_item
+    safe_intrinsic: true
+    set_flags: [can_deoptimize, no_hoist]
+    reads: []
+
   - name: CallWithNames
-    description: Calls anything. The tuple names the last arguments.
-    signature: {ret: object, args: [object, tuple, "object[]"]}
+    description: As Call. The tuple names the last arguments.
+    signature: {ret: object, args: [object, i64, tuple, "object[]"]}
     impl: call_with_names
 
   - name: CallSpread

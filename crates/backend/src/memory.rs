@@ -23,6 +23,13 @@ pub struct Assembled {
     pub(crate) near: Vec<(u32, u32)>,
 }
 
+impl ExecutableMemory {
+    pub fn bytes(&self) -> &[u8] {
+        // SAFETY: the chunk stays mapped and readable, and this part of it never changes.
+        unsafe { std::slice::from_raw_parts(self.address as *const u8, self.size) }
+    }
+}
+
 struct Chunk {
     start: usize,
     len: usize,

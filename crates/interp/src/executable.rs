@@ -22,6 +22,8 @@ pub struct Executable {
     pub register_count: u32,
     pub countdown: Cell<u32>,
     pub compiled: Cell<Option<Entry>>,
+    /// A bit for each parameter that the code rebinds or deletes, so that compiled code must own its argument.
+    pub taken_parameters: Cell<u64>,
     /// Compiled code that continues a frame, by the index of the instruction that it starts at.
     frame_entries: OnceCell<Box<[Cell<Option<Entry>>]>>,
     instructions: Box<[Instruction]>,
@@ -97,6 +99,7 @@ impl Executable {
             register_count: program.register_count + 1,
             countdown: Cell::new(FIRST_COUNTDOWN.get()),
             compiled: Cell::new(None),
+            taken_parameters: Cell::new(0),
             instructions: (0..program.ops.len()).map(|index| packer.pack(index)).collect(),
             _inputs: inputs,
             program,
@@ -114,7 +117,7 @@ impl Executable {
     }
 
     /// `visit` must not lower or free code.
-    pub(crate) fn for_each(mut visit: impl FnMut(&Self)) {
+    pub fn for_each(mut visit: impl FnMut(&Self)) {
         // SAFETY: an executable leaves the list when it is dropped.
         ALL.borrow().iter().for_each(|executable| visit(unsafe { executable.as_ref() }));
     }
@@ -162,10 +165,22 @@ impl Executable {
         }
     }
 
-    /// The entry gets the frame's registers. It returns the index of the instruction to go on at, or fails at the frame's `pc`.
+    /// The entry gets the frame's registers. It returns the `pc` to go on at with its low bit set, or fails at the frame's.
     pub fn set_frame_entry(&self, index: u32, entry: Option<Entry>) {
         self.frame_entries.get_or_init(|| self.instructions.iter().map(|_| Cell::new(None)).collect())[index as usize]
             .set(entry);
+        // A resumption finds its entry in the instruction that it had stopped at.
+        for (stop, op) in self.instructions.iter().zip(&self.program.ops) {
+            let target = std::ptr::from_ref(stop).wrapping_byte_offset(stop.extra.get() as i32 as isize);
+            if matches!(op, Op::Yield { .. } | Op::MakeGenerator) && target.cast() == self.pc_at(index) {
+                stop.cache.set(entry.map_or(0, |entry| entry as usize as u64));
+            }
+        }
+    }
+
+    /// Whether a call with this many arguments only makes a generator, as `generator::start_with` does.
+    pub fn starts_suspended(&self, count: usize) -> bool {
+        self.generator_start.0 == count
     }
 
     #[inline(always)]

@@ -126,6 +126,10 @@ fn wake(t: &Thread, generator: &Generator, message: Message) -> PyResult<Resumed
             at.frame.pc.set(at.pc());
             transfer::yield_from(t, at)
         }
+        Step::Continue(at) if at.instruction.kind.get() == Kind::Return => {
+            at.frame.pc.set(at.pc());
+            transfer::return_from(t, at)
+        }
         Step::Continue(at) => Left::To(at),
         _ => Left::Raising,
     };

@@ -22,6 +22,7 @@ pub mod tier;
 pub mod tracing;
 mod transfer;
 
-pub use call::{call_function, check_init_result};
+pub use cache::{peek_attribute, poke_attribute};
+pub use call::{call_function, call_releasing, call_with_parameters, check_init_result};
 pub use dispatch::resume;
 pub use executable::Executable;

@@ -5,7 +5,8 @@ use taipan_core::frame::Frame;
 use taipan_core::hooks::Hook;
 use taipan_core::{Function, Global, PyResult, Thread, Value};
 
-/// Compiled code for a whole call. It borrows one argument for each parameter, and links and counts itself.
+/// Compiled code for a whole call. It links and counts itself. It gets one argument for each parameter, and borrows
+/// all but `Executable::taken_parameters`, which it takes out of the array.
 pub type Entry = unsafe extern "C" fn(&Thread, &Function, *const Value) -> Option<Value>;
 
 /// Compiled code runs on the native stack, so with less than this left calls stay in the interpreter.

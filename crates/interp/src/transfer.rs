@@ -86,7 +86,9 @@ pub fn send_to<'f>(t: &Thread, mut stop: Cursor<'f>, value: Value) -> Step<'f> {
         stop = wake(t, delegate, Caller::Frame);
     }
     stop.deliver(value);
-    go_round(t, stop.target())
+    // SAFETY: that is what `set_frame_entry` leaves in an instruction at which a generator stops.
+    let entry = unsafe { std::mem::transmute::<u64, Option<tier::Entry>>(stop.instruction.cache.get()) };
+    enter_or_count(t, stop.target(), entry)
 }
 
 #[inline(always)]
@@ -97,14 +99,19 @@ pub fn resume_inline<'f>(t: &Thread, generator: &Generator, value: Value) -> Ste
 /// Continues at a place where compiled code may take over.
 #[inline(always)]
 pub fn go_round<'f>(t: &Thread, at: Cursor<'f>) -> Step<'f> {
-    match at.executable().frame_entry(at.pc()) {
+    enter_or_count(t, at, at.executable().frame_entry(at.pc()))
+}
+
+#[inline(always)]
+fn enter_or_count<'f>(t: &Thread, at: Cursor<'f>, entry: Option<tier::Entry>) -> Step<'f> {
+    match entry {
         Some(entry) if !tracing::is_active() => run_compiled(t, at, entry).into(),
         _ if at.executable().turns_hot() => offer_to_jit(t, at).into(),
         _ => Step::Continue(at),
     }
 }
 
-#[inline]
+#[inline(always)]
 fn run_compiled<'f>(t: &Thread, at: Cursor<'f>, entry: tier::Entry) -> Onward<'f> {
     let frame = at.frame;
     // SAFETY: both borrows end before anything runs.
@@ -117,8 +124,10 @@ fn run_compiled<'f>(t: &Thread, at: Cursor<'f>, entry: tier::Entry) -> Onward<'f
     }
     frame.pc.set(at.pc());
     // SAFETY: the entry was compiled for this instruction, and the frame is the innermost.
-    let index = unsafe { entry(t, &frame.function, frame.registers.as_ptr().cast()) }?;
-    Some(at.at_index((index.into_word() >> 1) as u32))
+    let pc = unsafe { entry(t, &frame.function, frame.registers.as_ptr().cast()) }?;
+    frame.pc.set((pc.into_word() - 1) as *const ());
+    // SAFETY: that is an instruction of the frame's code.
+    Some(unsafe { Cursor::at(NonNull::from(frame)) })
 }
 
 #[cold]

@@ -226,6 +226,8 @@ pub enum Op {
     UnboxNumber,
     /// Its operand's word, known to be an object that needs no counting.
     Immediate,
+    /// Its operand's word, with a reference that the call which follows must release.
+    Give,
     /// Exits unless the number fits an immediate.
     TagInt,
     TagFloat,
@@ -282,7 +284,7 @@ impl Op {
             Self::Guard | Self::FloatToInt => with(Flags::NO_DCE),
             Self::UntagInt | Self::UntagFloat | Self::UnboxFloat | Self::UnboxNumber => with(Flags::NO_DCE),
             Self::Enter | Self::Poll | Self::Check | Self::CheckReleases => with(pinned),
-            Self::Retain(_) | Self::Release(_) => with(pinned),
+            Self::Retain(_) | Self::Release(_) | Self::Give => with(pinned),
             Self::Jump | Self::Branch | Self::Return | Self::Exit => with(pinned),
             _ => Effects::PURE,
         }
@@ -307,7 +309,7 @@ impl Op {
     pub fn consumes(self, position: usize, count: usize) -> bool {
         match self {
             Self::Store(access) | Self::Swap(access) => position + 1 == count && access.field.repr() == Repr::Object,
-            Self::New(_) | Self::Return => true,
+            Self::New(_) | Self::Give | Self::Return => true,
             Self::Call(callee) => {
                 let last = callee.array_from.map_or(usize::MAX, usize::from);
                 position > 0 && callee.consumes >> (position - 1).min(last) & 1 != 0

@@ -8,6 +8,7 @@ mod helpers;
 mod operands;
 mod profile;
 mod reason;
+mod report;
 mod runtime;
 mod settings;
 mod statistics;

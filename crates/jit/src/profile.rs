@@ -137,6 +137,11 @@ pub fn prepare_callee(t: &Thread, callee: &Value) {
     }
 }
 
+/// Whether a callee is one for which the shape of the first argument matters.
+pub fn reads_attribute(callee: &Value) -> bool {
+    callee.downcast_exact::<BuiltinFunction>().is_some_and(|it| matches!(it.function.name, "getattr" | "hasattr"))
+}
+
 fn python_function(callee: &Value) -> Option<&Function> {
     callee.downcast_exact::<BoundMethod>().map_or(callee, |method| &method.function).downcast_exact()
 }
@@ -221,6 +226,7 @@ impl Seen {
             self.plain |= Plain::TOO_MANY_OBJECTS;
             self.objects = Vec::new();
         } else {
+            self.objects.reserve_exact(1);
             self.objects.push(Sighting { class: Watched::class(class), detail });
         }
         // Classes that keep dying and being replaced teach nothing.
@@ -281,6 +287,10 @@ impl Site {
         if reason != Reason::Type || unit >= self.current_since {
             self.failures[reason as usize] = self.failures[reason as usize].saturating_add(1);
         }
+    }
+
+    pub fn has_failed(&self, reason: Reason) -> bool {
+        self.failures[reason as usize] > 0
     }
 
     /// Whether a guess that exits for this reason is still worth making here.

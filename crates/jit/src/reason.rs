@@ -29,12 +29,14 @@ pub enum Reason {
     Raise,
     /// A signal, the collector or another thread wants a turn, or the stack is deep.
     Interrupt,
-    /// An assumption was invalidated, or a frame was captured.
+    /// An assumption was invalidated.
     Attention,
+    /// The program has kept a frame, or written to it.
+    Captured,
 }
 
 impl Reason {
-    pub const ALL: [Self; 14] = {
+    pub const ALL: [Self; 15] = {
         use Reason::*;
         [
             Unreached,
@@ -51,6 +53,7 @@ impl Reason {
             Raise,
             Interrupt,
             Attention,
+            Captured,
         ]
     };
     pub const COUNT: usize = Self::ALL.len();
@@ -58,6 +61,26 @@ impl Reason {
     /// Whether compiling again, with what the exit taught, can avoid it.
     pub fn is_wrong_guess(self) -> bool {
         self < Self::Unsupported
+    }
+
+    pub fn explanation(self) -> &'static str {
+        match self {
+            Self::Unreached => "this line had not run before",
+            Self::Type => "a value had a class or shape not seen here before",
+            Self::Overflow => "an int outgrew 64 bits",
+            Self::Range => "an index or other operand was out of the usual range",
+            Self::Missing => "a dict lacked a key",
+            Self::Tag => "a number was very large, very small or a NaN",
+            Self::LoopEntry => "a variable entered the loop with another type than it has inside",
+            Self::Hoisted => "a test that was moved out of the loop failed",
+            Self::Keys => "the module gained or lost a global",
+            Self::Finalizer => "an object's finaliser had to run",
+            Self::Unsupported => "only the interpreter does this",
+            Self::Raise => "an exception was raised",
+            Self::Interrupt => "a signal, the collector or another thread wanted a turn",
+            Self::Attention => "something that was taken for constant changed",
+            Self::Captured => "the frame was kept or written to",
+        }
     }
 
     /// After this many compilations have failed in one place, the next makes no such guess there.
@@ -82,4 +105,17 @@ pub enum Refusal {
     /// It keeps raising, or meeting instructions that only the interpreter has.
     ExitsTooOften,
     Backend,
+}
+
+impl Refusal {
+    pub fn explanation(self) -> &'static str {
+        match self {
+            Self::TooLarge => "it is too large",
+            Self::Irreducible => "a jump enters a loop from the side",
+            Self::Namespace => "its globals or built-ins are not a plain dict of names",
+            Self::TooShort => "it does too little before it yields or returns",
+            Self::ExitsTooOften => "it leaves for the interpreter too often",
+            Self::Backend => "no machine code could be made",
+        }
+    }
 }

@@ -5,7 +5,11 @@ use std::cell::Cell;
 use taipan_backend::Backend;
 use taipan_core::native::SYS;
 use taipan_core::prelude::*;
+use taipan_core::{BoundMethod, Code, Function};
+use taipan_interp::Executable;
 use taipan_interp::tier::FIRST_COUNTDOWN;
+
+use crate::tier::Tier;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -17,6 +21,8 @@ pub enum Mode {
 
 static MODE: Global<Cell<Mode>> = Global::new(Cell::new(Mode::Off));
 static BACKEND: Global<Cell<Backend>> = Global::new(Cell::new(Backend::BEST));
+
+static HOT: Global<Cell<u32>> = Global::new(Cell::new(1500));
 
 pub fn backend() -> Backend {
     BACKEND.get()
@@ -39,7 +45,7 @@ pub struct Thresholds {
 pub fn thresholds() -> Thresholds {
     match mode() {
         Mode::Eager => Thresholds { warm: 1, hot: 1, exits: 1 },
-        Mode::On | Mode::Off => Thresholds { warm: 600, hot: 1500, exits: 16 },
+        Mode::On | Mode::Off => Thresholds { warm: HOT.get() * 2 / 5, hot: HOT.get(), exits: 16 },
     }
 }
 
@@ -57,6 +63,7 @@ fn option(t: &Thread, sys: &Module, name: &str, variable: &str) -> PyResult<Opti
 #[module_init(SYS)]
 fn configure(t: &Thread, sys: &Module) -> PyResult<()> {
     MODE.set(match option(t, sys, "jit", "TAIPAN_JIT")?.as_deref() {
+        None if option(t, sys, "jit", "PYTHON_JIT")?.is_some_and(|value| value == "0") => Mode::Off,
         None | Some("on") => Mode::On,
         Some("off") => Mode::Off,
         Some("eager") => Mode::Eager,
@@ -67,10 +74,15 @@ fn configure(t: &Thread, sys: &Module) -> PyResult<()> {
         Some("cranelift") => Backend::Cranelift,
         Some(other) => raise!(t, ValueError, "the JIT's back end must be best or cranelift, not '{other}'"),
     });
+    option(t, sys, "jit_hot", "TAIPAN_JIT_HOT")?.and_then(|it| it.parse().ok()).inspect(|&hot| HOT.set(hot));
     if mode() != Mode::Off {
         FIRST_COUNTDOWN.set(thresholds().warm);
     }
     crate::statistics::configure_log(t, option(t, sys, "jit_log", "TAIPAN_JIT_LOG")?.as_deref())?;
+    if option(t, sys, "jit-report", "TAIPAN_JIT_REPORT")?.is_some() {
+        crate::report::start();
+    }
+    crate::statistics::PERF_MAP.set(option(t, sys, "perf", "PYTHONPERFSUPPORT")?.is_some_and(|value| value != "0"));
     sys.add("_jit", Module::from_definition(t, &JIT));
     Ok(())
 }
@@ -93,4 +105,34 @@ fn is_enabled() -> bool {
 #[function(JIT, "is_active()")]
 fn is_active(t: &Thread) -> bool {
     crate::runtime::activation_at(t.frame_link.get()).is_some()
+}
+
+/// Compile hot code from now on.
+#[function(JIT, "enable()")]
+fn enable() {
+    if mode() == Mode::Off {
+        MODE.set(Mode::On);
+        FIRST_COUNTDOWN.set(thresholds().warm);
+        Executable::for_each(|code| code.countdown.set(code.countdown.get().clamp(1, thresholds().warm)));
+    }
+}
+
+/// Discard all machine code, and make no more.
+#[function(JIT, "disable()")]
+fn disable() {
+    MODE.set(Mode::Off);
+    FIRST_COUNTDOWN.set(u32::MAX);
+    crate::unit::invalidate_all();
+}
+
+/// Return True if a function, method or code object has machine code of its own, for calls or for one of its loops.
+#[function(JIT, "is_compiled(function, /)")]
+fn is_compiled(t: &Thread, function: &Value) -> PyResult<bool> {
+    let function = function.downcast_exact::<BoundMethod>().map_or(function, |method| &method.function);
+    let code = function.downcast::<Code>().map(Code::to_ref).or_else(|| function.downcast().map(Function::code));
+    let Some(code) = code else {
+        raise!(t, TypeError, "is_compiled() argument must be a Python function or code, not {}", function.type_name())
+    };
+    crate::worker::install_finished();
+    Ok(Tier::existing(&code).is_some_and(|tier| tier.is_compiled()))
 }

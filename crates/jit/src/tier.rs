@@ -14,12 +14,12 @@ use taipan_core::watch::Dependent;
 use taipan_core::{Code, Function};
 use taipan_interp::Executable;
 use taipan_interp::tier::{self, HOT_CALL, HOT_FRAME, OBSERVE};
-use taipan_regcode::{Operand, Program};
+use taipan_regcode::{Op, Operand, Program};
 
-use crate::build::Entry;
+use crate::build::{Entry, Parameters};
 use crate::profile::{self, Seen, Site, Watched};
 use crate::reason::Reason;
-use crate::settings::thresholds;
+use crate::settings::{Mode, mode, thresholds};
 use crate::unit::Unit;
 use crate::{operands, worker};
 
@@ -67,6 +67,13 @@ pub struct Tier {
     exits_by_design: Cell<u32>,
 }
 
+/// Those beyond the 64th are left out, and `build` refuses a function that has any.
+fn rebound_parameters(code: &Code, program: &Program) -> u64 {
+    let written = program.ops.iter().flat_map(|&op| operands::outputs(op, program));
+    let parameters = written.filter(|register| register.index() < code.parameter_count());
+    parameters.fold(0, |set, register| set | 1u64.unbounded_shl(register.0.into()))
+}
+
 impl Tier {
     pub fn existing(code: &Code) -> Option<&Rc<Self>> {
         Executable::if_lowered(code)?.tier.get()?.downcast_ref()
@@ -92,6 +99,9 @@ impl Tier {
             tag_failures: Cell::new(0),
             exits_by_design: Cell::new(0),
         });
+        if tier.can_be_called() {
+            executable.taken_parameters.set(rebound_parameters(code, &executable.program));
+        }
         executable.tier.get_or_init(|| Box::new(tier.clone()));
         tier.observe_all();
         tier.count_down_from(thresholds().hot);
@@ -127,6 +137,10 @@ impl Tier {
         self.namespaces.borrow().as_ref().and_then(|[globals, builtins]| Some([plain(globals)?, plain(builtins)?]))
     }
 
+    pub fn is_compiled(&self) -> bool {
+        self.doors.borrow().iter().any(|door| door.unit.as_ref().is_some_and(|unit| unit.is_ready()))
+    }
+
     pub fn tag_failures(&self) -> u8 {
         self.tag_failures.get()
     }
@@ -157,7 +171,9 @@ impl Tier {
     /// Learns from an exit in this code. `is_first` says that the unit has not taken it before.
     pub fn note_exit(&self, unit: &Unit, pc: u32, reason: Reason, is_first: bool) {
         match reason {
-            Reason::Unsupported | Reason::Raise => self.exits_by_design.update(|count| count.saturating_add(1)),
+            Reason::Unsupported | Reason::Raise | Reason::Captured => {
+                self.exits_by_design.update(|count| count.saturating_add(1))
+            }
             Reason::Tag if is_first => self.tag_failures.update(|count| count.saturating_add(1)),
             // Tracing wipes out the marks on instructions that have yet to be reached.
             Reason::Type | Reason::Unreached => self.observe_again(pc),
@@ -195,8 +211,10 @@ impl Tier {
     fn heat(self: &Rc<Self>, t: &Thread, pc: Option<u32>, entry: Entry) {
         let due = self.with_door(pc, |door| {
             door.heat = door.heat.saturating_add(self.period.get());
-            let is_due =
-                door.unit.is_none() && !door.is_refused && door.heat >> door.compilations.min(31) >= thresholds().hot;
+            let is_due = mode() != Mode::Off
+                && door.unit.is_none()
+                && !door.is_refused
+                && door.heat >> door.compilations.min(31) >= thresholds().hot;
             is_due.then_some(door.compilations)
         });
         if let Some(compilations) = due {
@@ -260,11 +278,12 @@ impl Drop for Tier {
 fn observe(t: &Thread, frame: &Frame, pc: u32) {
     let tier = Tier::existing(&frame.code).expect("only a tier marks instructions");
     let op = tier.program().ops[pc as usize];
-    let (count, in_detail) = profile::interest(op);
+    let (count, mut in_detail) = profile::interest(op);
     let mut operands = std::mem::take(&mut tier.sites[pc as usize].borrow_mut().operands);
     let mut is_news = false;
     if count > 0 {
         let inputs = operands::inputs(op, tier.program());
+        operands.reserve_exact(count.min(inputs.len()) - operands.len());
         operands.resize_with(count.min(inputs.len()), Seen::default);
         for (position, (seen, input)) in operands.iter_mut().zip(inputs).enumerate() {
             let value = match input {
@@ -276,6 +295,9 @@ fn observe(t: &Thread, frame: &Frame, pc: u32) {
                 value.as_ref().inspect(|value| profile::prepare_callee(t, value));
             }
             is_news |= seen.record(value.as_ref(), in_detail == Some(position));
+            if position == 0 && matches!(op, Op::Call { .. }) && value.as_ref().is_some_and(profile::reads_attribute) {
+                in_detail = Some(2);
+            }
         }
     }
     let mut site = tier.sites[pc as usize].borrow_mut();

@@ -17,6 +17,7 @@ use taipan_ir::StateId;
 
 use crate::build::{self, Entry, Layout};
 use crate::reason::{Reason, Refusal};
+use crate::report::Place;
 use crate::settings::thresholds;
 use crate::statistics::{self, Event};
 use crate::tier::{Closure, Tier};
@@ -41,7 +42,8 @@ pub struct Unit {
     pub attention: Cell<u32>,
     /// The instruction at which it continues a frame, or `None` if it is called.
     pub pc: Option<u32>,
-    pub name: String,
+    /// Known only if something will show it.
+    pub place: Option<Box<Place>>,
     /// Units are numbered in the order of their building.
     pub number: u64,
     this: Weak<Self>,
@@ -75,7 +77,7 @@ static RETIRED: Global<RefCell<Vec<Rc<Unit>>>> = Global::new(RefCell::new(Vec::n
 
 /// No compiled code reports its events.
 #[hook(tier::TRACING_STARTED)]
-fn invalidate_all() {
+pub fn invalidate_all() {
     UNITS.take().iter().filter_map(Weak::upgrade).for_each(|unit| unit.invalidate());
 }
 
@@ -100,15 +102,15 @@ impl Unit {
             Entry::Call(_) => None,
             Entry::Frame(frame) => Some(tier.executable().index_of(frame.pc.get())),
         };
-        let name = statistics::describe(tier.code(), pc.unwrap_or(0));
+        let place = statistics::wants_places().then(|| Box::new(Place::new(tier.code(), pc)));
         let snapshot = build::build(t, tier, entry)
-            .inspect_err(|&refusal| statistics::record(Event::Refused(refusal), format_args!("{name}")))
+            .inspect_err(|&refusal| statistics::record(Event::Refused(refusal), place.as_deref(), format_args!("")))
             .ok()?;
         let unit = Rc::new_cyclic(|this| Self {
             attention: Cell::new(0),
             pc,
             all_layouts: Cell::new(snapshot.layouts),
-            name,
+            place,
             number: NEXT_NUMBER.replace(Self::next_number() + 1),
             inlined: snapshot.assumptions.inlined.iter().map(Rc::downgrade).collect(),
             this: this.clone(),
@@ -146,11 +148,7 @@ impl Unit {
         };
         match outcome.and_then(place) {
             Ok((code, exits)) => {
-                let ExecutableMemory { address, size, .. } = code;
-                statistics::record(
-                    Event::Compiled,
-                    format_args!("{}: {size} bytes at {address:#x} in {took:.1?}", self.name),
-                );
+                statistics::record_code(&code, self.place.as_deref(), took);
                 self.was_taken.replace(vec![false; exits.points.len()]);
                 let layouts = self.all_layouts.take().into_iter().zip(&exits.states);
                 let layouts = layouts.map(|(layout, homes)| homes.as_ref().map(|_| Box::new(layout))).collect();
@@ -158,10 +156,14 @@ impl Unit {
                 tier.open(self);
             }
             Err(error) => {
-                statistics::record(Event::Refused(Refusal::Backend), format_args!("{}: {error}", self.name));
+                self.record(Event::Refused(Refusal::Backend), format_args!(": {error}"));
                 tier.close(self, Closure::ForGood);
             }
         }
+    }
+
+    fn record(&self, event: Event, detail: std::fmt::Arguments) {
+        statistics::record(event, self.place.as_deref(), detail);
     }
 
     pub fn next_number() -> u64 {
@@ -212,7 +214,7 @@ impl Unit {
     pub fn count_avoidable_exit(&self, reason: Reason) {
         self.exits_left.update(|left| left.wrapping_sub(1));
         if let Some(tier) = self.tier.upgrade().filter(|_| self.exits_left.get() == 0) {
-            statistics::record(Event::Replaced, format_args!("{} after {reason:?}", self.name));
+            self.record(Event::Replaced, format_args!(" after {reason:?}"));
             tier.close(self, Closure::UntilHot);
         }
     }
@@ -226,7 +228,7 @@ impl Unit {
             .upgrade()
             .filter(|_| count == EXITS_IN_BATCH && start.elapsed() < SHORTEST_PROFITABLE_RUN * EXITS_IN_BATCH)
         {
-            statistics::record(Event::Refused(Refusal::ExitsTooOften), format_args!("{}", self.name));
+            self.record(Event::Refused(Refusal::ExitsTooOften), format_args!(""));
             tier.close(self, Closure::ForLong);
         }
     }
@@ -240,7 +242,7 @@ impl Dependent for Unit {
     fn invalidate(&self) {
         if self.attention.get() & attention::INVALID == 0 {
             self.attention.update(|bits| bits | attention::INVALID);
-            statistics::record(Event::Invalidated, format_args!("{}", self.name));
+            self.record(Event::Invalidated, format_args!(""));
             runtime::expand_activations_of(self);
             self.tier.upgrade().inspect(|tier| tier.close(self, Closure::UntilHot));
         }

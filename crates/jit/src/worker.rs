@@ -17,6 +17,8 @@ use crate::statistics::{Log, log_level};
 use crate::unit::Unit;
 
 const STACK_SIZE: usize = 16 << 20;
+/// This many instructions take about as long to compile as a thread takes to start and end.
+const LARGEST_WITHOUT_THREAD: usize = 300;
 
 struct Job {
     function: Function,
@@ -59,14 +61,15 @@ fn work() {
 
 pub fn submit(unit: &Rc<Unit>, function: Function) {
     WAITING.borrow_mut().push_back(unit.clone());
-    let mut queue = queue();
+    let (mut queue, is_small) = (queue(), function.insts.len() <= LARGEST_WITHOUT_THREAD);
     queue.jobs.push_back(Job {
         function,
         runtime: runtime::addresses(unit),
         backend: backend(),
-        title: (log_level() == Log::Ir).then(|| unit.name.clone()),
+        title: unit.place.as_ref().filter(|_| log_level() >= Log::Ir).map(ToString::to_string),
     });
-    if mode() == Mode::Eager && !taipan_core::Thread::current().is_deep_in_native_stack() {
+    let is_done_here = mode() == Mode::Eager || is_small && !queue.is_being_worked;
+    if is_done_here && !taipan_core::Thread::current().is_deep_in_native_stack() {
         drop(queue);
         finish_work();
         return work();

@@ -36,7 +36,7 @@ impl Lowering<'_> {
             Op::IntToFloat => self.cursor.ins().fcvt_from_sint(F64, x),
             Op::FloatToInt => self.float_to_int(x),
             Op::BoolToInt => self.cursor.ins().uextend(I64, x),
-            Op::Immediate => x,
+            Op::Immediate | Op::Give => x,
             Op::UntagInt => self.untag_int(x),
             Op::UntagFloat => {
                 let is_other = self.is_not_float(x);

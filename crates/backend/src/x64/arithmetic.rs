@@ -23,7 +23,7 @@ impl Lowering<'_> {
             (Op::CompareInt(_) | Op::CompareFloat(_) | Op::Not, _) => self.truth(),
             (Op::Select, &[condition, yes, no]) => self.select(condition, yes, no),
             (Op::BoxBool, &[condition]) => self.box_truth(condition),
-            (Op::BoolToInt | Op::Immediate, &[x]) => self.consume(x),
+            (Op::BoolToInt | Op::Immediate | Op::Give, &[x]) => self.consume(x),
             (Op::IntToFloat, &[x]) => {
                 let (x, result) = (self.register(x), self.result(Repr::Float));
                 self.code.int_to_float(result, x);

@@ -9,7 +9,7 @@ use taipan_core::{CellObject, Code, audit};
 
 /// The globals and locals to run in, which default to the caller's.
 fn namespaces(t: &Thread, globals: Option<&Dict>, locals: Option<&Value>) -> PyResult<(Ref<Dict>, Value)> {
-    let (globals, locals) = match (globals, t.frame()) {
+    let (globals, locals) = match (globals, globals.is_none().then(|| t.frame()).flatten()) {
         (Some(globals), _) => (globals.to_ref(), locals.map_or_else(|| globals.to_value(), Value::clone)),
         (None, Some(frame)) => (frame.globals().to_ref(), locals.map_or_else(|| frame.locals(t), |it| Ok(it.clone()))?),
         (None, None) => raise!(t, SystemError, "globals and locals cannot be NULL"),

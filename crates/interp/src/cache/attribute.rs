@@ -55,6 +55,19 @@ impl<'f> Planned<'f> {
         field(if spilled { spill() } else { self.object.word() }, self.place.offset())
     }
 
+    /// For the forms that store in a known place.
+    #[inline(always)]
+    fn store(self, form: Form, value: Value) {
+        match form {
+            Form::StoreShaped => self.slot::<Field>(self.place.is_spilled()).set(value),
+            Form::StoreMember => self.slot::<Register>(false).set(Some(value)),
+            _ => {
+                self.slot::<Cell<u64>>(self.place.is_spilled()).set(value.into_word());
+                self.shape().set(self.found);
+            }
+        }
+    }
+
     /// What the plan found in a class, which holds it while the guarded versions stand.
     #[inline(always)]
     fn found(self) -> Borrowed<'f> {
@@ -208,12 +221,7 @@ impl<'f> Cursor<'f> {
     fn store(self, t: &Thread, form: Form, it: Planned<'f>) -> Step<'f> {
         let object = self.target_of(true);
         match form {
-            Form::StoreShaped => it.slot::<Field>(it.place.is_spilled()).set(self.own(self.b())),
-            Form::StoreMember => it.slot::<Register>(false).set(Some(self.own(self.b()))),
-            Form::StoreNew => {
-                it.slot::<Cell<u64>>(it.place.is_spilled()).set(self.own(self.b()).into_word());
-                it.shape().set(it.found);
-            }
+            Form::StoreShaped | Form::StoreMember | Form::StoreNew => it.store(form, self.own(self.b())),
             Form::StoreProperty => {
                 let setter = or_step!(it.found_as::<Property>().setter.get(), Generic);
                 return self.call_implicitly(t, setter, [object, self.b()]).into();
@@ -249,6 +257,35 @@ impl<'f> Cursor<'f> {
         }
         self.call_implicitly(t, getter, [self.a()])
     }
+}
+
+impl<'f> Planned<'f> {
+    #[inline(always)]
+    fn shared(object: &'f Value, name: &Str, access: Access) -> (Form, Self) {
+        let plan = table::shared_plan(object, name, access);
+        (plan.form, Self { object: object.borrowed(), place: plan.place, found: plan.found, cached: 0 })
+    }
+}
+
+/// For compiled code: an attribute that the shared plans reach with no call. `None` leaves it to the generic operation.
+#[inline(always)]
+pub fn peek_attribute(object: &Value, name: &Str, as_method: bool) -> Option<Method> {
+    let (form, it) = Planned::shared(object, name, if as_method { Access::Method } else { Access::Attribute });
+    Some(Method::Bound(match form {
+        Form::Method => return Some(Method::Unbound(it.found().to_value())),
+        Form::Inline | Form::Spilled => it.slot::<Field>(form == Form::Spilled).get(),
+        Form::Member => it.slot::<Register>(false).get()?,
+        Form::ClassValue if it.found_as::<Value>().class().slots().descriptor_get.get().is_some() => return None,
+        Form::ClassValue | Form::FromModule => it.found_as::<Field>().get(),
+        _ => return None,
+    }))
+}
+
+/// As `peek_attribute`, for a store.
+#[inline(always)]
+pub fn poke_attribute(object: &Value, name: &Str, value: &Value) -> Option<()> {
+    let (form, it) = Planned::shared(object, name, Access::Store);
+    matches!(form, Form::StoreShaped | Form::StoreMember | Form::StoreNew).then(|| it.store(form, value.clone()))
 }
 
 /// What an attribute gives when it is read from a class that has it.

@@ -7,7 +7,7 @@ mod plan;
 mod superclass;
 mod table;
 
-pub use attribute::State;
+pub use attribute::{State, peek_attribute, poke_attribute};
 pub use plan::Form;
 
 use crate::cursor::Cursor;

@@ -106,6 +106,21 @@ fn ensure_versions(object: &Value) -> bool {
         && object.downcast_exact::<Module>().is_none_or(|module| module.dict().ensure_keys_version() != 0)
 }
 
+/// The shared plan for an object, which is made if need be.
+#[inline(always)]
+pub fn shared_plan(object: &Value, name: &Str, access: Access) -> Plan {
+    #[cold]
+    fn make(object: &Value, name: &Str, access: Access) -> Plan {
+        if !ensure_versions(object) {
+            return Plan::GENERIC;
+        }
+        let plan = Plan::make(object, name, access);
+        Key::of(object, name, access as u32).remember(plan);
+        plan
+    }
+    Key::of(object, name, access as u32).recall().unwrap_or_else(|| make(object, name, access))
+}
+
 /// Gives the instruction a plan for its present object: its own if this is its first run, and else a shared one.
 pub fn install(at: Cursor, name: &Str, access: Access) -> Option<()> {
     let (object, instruction) = (at.borrow(at.object()), at.instruction);
@@ -118,9 +133,7 @@ pub fn install(at: Cursor, name: &Str, access: Access) -> Option<()> {
             return Some(());
         }
     }
-    if key.recall().is_none() {
-        key.remember(Plan::make(&object, name, access));
-    }
+    shared_plan(&object, name, access);
     if instruction.kind.replace(Kind::Shared) != Kind::Shared {
         instruction.guard.set(RUNS_BEFORE_SETTLING);
         instruction.cache.set(name.as_value().word());

@@ -282,7 +282,7 @@ fn exactly_fitting<'a>(callee: &Value, count: usize) -> Option<&'a Executable> {
 /// The compiled code for a call, which is counted, if `Pending::start` would do nothing but run that.
 #[inline(always)]
 fn ready_entry(t: &Thread, executable: &Executable) -> Option<tier::Entry> {
-    let entry = executable.compiled.get()?;
+    let entry = executable.compiled.get().filter(|_| executable.taken_parameters.get() == 0)?;
     let is_quiet = executable.countdown.get() != 1 && !poll::is_requested() && !tracing::is_active();
     (is_quiet
         && transfer::has_depth(t)
@@ -319,11 +319,57 @@ pub fn call_function(t: &Thread, function: &Function, args: Args) -> PyResult {
 
 #[inline(never)]
 fn bind_and_call(t: &Thread, function: &Function, args: Args) -> PyResult {
-    if let Some(generator) = start_generator(t, function, args) {
-        return Ok(generator);
+    finish_call(t, start_function(t, function, None, args)?)
+}
+
+/// Calls a Python function, with `first` before the arguments. `release` is called once they are no longer borrowed.
+#[inline]
+pub fn call_releasing(
+    t: &Thread,
+    function: &Function,
+    first: Option<&Value>,
+    args: Args,
+    release: impl FnOnce(),
+) -> PyResult {
+    let started = start_function(t, function, first, args);
+    release();
+    finish_call(t, started?)
+}
+
+fn start_function(t: &Thread, function: &Function, first: Option<&Value>, args: Args) -> PyResult<Started> {
+    if let Some(generator) = first.is_none().then(|| start_generator(t, function, args)).flatten() {
+        return Ok(Started::Finished(generator));
     }
     t.check_stack(" while calling a Python object")?;
-    Pending::bound(t, function, None, args)?.run(t)
+    Pending::bound(t, function, first, args).map(Started::Frame)
+}
+
+#[inline]
+fn finish_call(t: &Thread, started: Started) -> PyResult {
+    match started {
+        Started::Finished(result) => Ok(result),
+        Started::Frame(pending) => pending.run(t),
+    }
+}
+
+/// Does what the function's `tier::Entry` would.
+///
+/// # Safety
+/// The function must have been lowered, and the parameters must be as for its entry.
+pub unsafe fn call_with_parameters(t: &Thread, function: &Function, parameters: &[Value]) -> PyResult {
+    // SAFETY: the frame holds the code before any Python runs.
+    let executable = Executable::if_lowered(unsafe { function.peek_code() }).expect("the caller's promise");
+    let argument = |index: usize| match executable.taken_parameters.get().unbounded_shr(index as u32) & 1 {
+        0 => parameters[index].clone(),
+        // SAFETY: the caller has given up this reference.
+        _ => unsafe { std::ptr::read(&parameters[index]) },
+    };
+    let pending = Pending::new(t, function.to_ref(), executable, parameters.len(), argument);
+    if let Err(raised) = t.check_stack(" while calling a Python object") {
+        pending.discard(t);
+        return Err(raised);
+    }
+    pending.run(t)
 }
 
 #[hook(hooks::RUN_CODE)]

@@ -29,6 +29,7 @@ const PLAIN: &[(&str, Op, Repr)] = &[
     ("unbox_float", Op::UnboxFloat, Repr::Float),
     ("unbox_number", Op::UnboxNumber, Repr::Float),
     ("immediate", Op::Immediate, Repr::Object),
+    ("give", Op::Give, Repr::Int),
     ("tag_int", Op::TagInt, Repr::Object),
     ("tag_float", Op::TagFloat, Repr::Object),
     ("box_int", Op::BoxInt, Repr::Object),

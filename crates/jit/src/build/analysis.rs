@@ -12,9 +12,9 @@ pub struct Reach {
     pub loop_ends: Vec<Option<u32>>,
 }
 
-/// Compiled code hands these to the interpreter, which switches between frames without using the native stack.
+/// Compiled code hands these to the interpreter, which leaves the frame.
 pub fn suspends(op: Op) -> bool {
-    matches!(op, Op::Yield { .. } | Op::Send { .. } | Op::MakeGenerator)
+    matches!(op, Op::Yield { .. } | Op::MakeGenerator)
 }
 
 fn successors(op: Op, pc: u32) -> impl Iterator<Item = u32> {

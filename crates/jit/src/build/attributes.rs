@@ -17,10 +17,9 @@ use super::env::KnownShapes;
 use super::objects::position_of;
 use super::plans::{Arm, Discriminant, Plan};
 use super::subscripts::Sequence;
-use super::values::address_of;
-use super::view::Case;
+use super::values::{CLASS, address_of};
+use super::view::{Case, View};
 use super::{Builder, V};
-use crate::helpers::operations::METHOD_IS_UNBOUND;
 use crate::profile::Detail;
 use crate::reason::Reason;
 use crate::table;
@@ -55,6 +54,7 @@ impl Builder<'_> {
     fn plan_all(
         &mut self,
         object: V,
+        view: &View,
         mut plan: impl FnMut(&mut Self, &Case) -> Option<Arm>,
     ) -> Option<(Vec<Arm>, bool)> {
         let mut plan_each =
@@ -66,7 +66,7 @@ impl Builder<'_> {
             self.proof = known.proof;
             return Some((arms, true));
         }
-        let arms = plan_each(self, self.view(0, object).only_objects()?)?;
+        let arms = plan_each(self, view.only_objects()?)?;
         (groups(&arms, Arm::is_like).len() <= MOST_ARMS).then_some((arms, false))
     }
 
@@ -178,7 +178,9 @@ impl Builder<'_> {
         if let Some(value) = self.module_attribute(object, name) {
             return self.finish_method(value, None, receiver);
         }
-        let arms = self.plan_all(object, |this, case| this.plan_load(case, name, receiver.is_some()));
+        let arms = self.plan_all(object, &self.view(0, object), |this, case| {
+            this.plan_load(case, name, receiver.is_some()).filter(|arm| !matches!(arm.plan, Plan::Absent))
+        });
         let name = self.constant(&name.as_value());
         match (arms, receiver) {
             (Some(arms), _) => {
@@ -186,6 +188,27 @@ impl Builder<'_> {
             }
             (None, Some(receiver)) => self.load_any_method(&table::GET_METHOD, &[object, name], object, receiver),
             (None, None) => self.finish_with(&table::GET_ATTRIBUTE, &[object, name]),
+        }
+    }
+
+    /// Builds `outcome` with the attribute, or with none, if finding out calls nothing. Otherwise the path goes on.
+    pub(super) fn find_attribute(
+        &mut self,
+        object: V,
+        view: &View,
+        name: &Str,
+        outcome: impl Fn(&mut Self, Option<V>),
+    ) {
+        let is_plain = |arm: &Arm| !matches!(arm.plan, Plan::Accessor(_) | Plan::NativeGetter(_));
+        if let Some(arms) = self.plan_all(object, view, |this, case| this.plan_load(case, name, false).filter(is_plain))
+        {
+            self.dispatch(object, arms, |this, arm| {
+                let found = (!matches!(arm.plan, Plan::Absent)).then(|| {
+                    let (attribute, bound_to) = this.read_by_plan(object, &arm.case.class, &arm.plan);
+                    bound_to.map_or(attribute, |object| this.new_method(attribute, object))
+                });
+                outcome(this, found);
+            });
         }
     }
 
@@ -199,7 +222,16 @@ impl Builder<'_> {
     }
 
     fn load_by_plan(&mut self, object: V, class: &Type, plan: &Plan, receiver: Option<Register>) {
-        let (attribute, bound_to) = match plan {
+        if let Plan::Accessor(getter) = plan {
+            return self.call_known(getter, &[object]);
+        }
+        let (attribute, bound_to) = self.read_by_plan(object, class, plan);
+        self.finish_method(attribute, bound_to, receiver);
+    }
+
+    /// Gives the attribute, and what it is to be bound to.
+    fn read_by_plan(&mut self, object: V, class: &Type, plan: &Plan) -> (V, Option<V>) {
+        match plan {
             &Plan::Slot(location, _) => {
                 let (base, access) = self.slot(object, class, location);
                 (self.read_field(base, access), None)
@@ -219,13 +251,16 @@ impl Builder<'_> {
             Plan::Method(method, bound_to) => {
                 (self.constant(method), Some(bound_to.as_ref().map_or(object, |it| self.constant(it))))
             }
-            Plan::Accessor(getter) => return self.call_known(getter, &[object]),
+            Plan::Class => match self.class_of(object) {
+                Some(class) => (self.constant(&class.as_value()), None),
+                None => (self.load(Access::new(Field::Object, CLASS.offset, Regions::OTHER), &[object]), None),
+            },
+            Plan::Accessor(_) | Plan::Absent => unreachable!("there is nothing to read"),
             Plan::NativeGetter(getter) => {
                 let getter = self.constant(getter);
                 (self.call(&table::CALL_GETTER, &[getter, object]), None)
             }
-        };
-        self.finish_method(attribute, bound_to, receiver);
+        }
     }
 
     pub(super) fn finish_method(&mut self, attribute: V, bound_to: Option<V>, receiver: Option<Register>) {
@@ -241,9 +276,7 @@ impl Builder<'_> {
 
     /// Completes the instruction with a lookup that gives either an attribute or an unbound method.
     pub(super) fn load_any_method(&mut self, lookup: &'static Intrinsic, args: &[V], object: V, receiver: Register) {
-        let (found, flag) = (self.call(lookup, args), self.ir.int(address_of(&*METHOD_IS_UNBOUND)));
-        let flag = self.load(Access::new(Field::U8, 0, Regions::OTHER), &[flag]);
-        let is_unbound = self.compare_with(Cond::Ne, flag, 0);
+        let (found, is_unbound) = (self.call(lookup, args), self.second_result());
         self.when(is_unbound, |this| this.finish_method(found, Some(object), Some(receiver)));
         self.finish_method(found, None, Some(receiver));
     }
@@ -308,7 +341,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn store_attribute(&mut self, object: V, name: &Str, value: V) {
-        match self.plan_all(object, |this, case| this.plan_store(case, name)) {
+        match self.plan_all(object, &self.view(0, object), |this, case| this.plan_store(case, name)) {
             Some(arms) => self.dispatch(object, arms, |this, arm| this.store_by_plan(object, arm, value)),
             None => {
                 let name = self.constant(&name.as_value());

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 use taipan_bytecode::CodeFlags;
 use taipan_core::descriptor::{BuiltinFunction, MethodDescriptor};
+use taipan_core::native::NativeFn;
 use taipan_core::prelude::*;
 use taipan_core::types::flags;
 use taipan_core::watch::Subject;
@@ -48,8 +49,8 @@ enum Source {
     Default(Value),
     /// `*args`.
     Rest(Operands),
-    /// `**kwargs`, with nothing in it.
-    NoKeywords,
+    /// `**kwargs`, as names and values in turn.
+    Keywords(Operands),
 }
 
 impl Arguments {
@@ -222,15 +223,24 @@ impl Builder<'_> {
             self.target(function).inspect(|target| _ = self.call_target(target, arguments, None));
         } else if let Some(class) = callee.downcast::<Type>() {
             if class.has_flag(flags::HEAP_TYPE) {
-                self.construct(class, arguments)
+                self.construct(class, arguments);
             } else {
-                self.call_builtin_class(class, arguments)
+                self.call_builtin_class(class, arguments);
+                if let Some(construct) = class.slots().construct.get().filter(|_| callee.is_exactly::<Type>()) {
+                    self.call_directly(construct, value, &arguments.values, arguments);
+                }
             }
         } else if let Some(builtin) = callee.downcast_exact::<BuiltinFunction>() {
             let receiver = self.constant(&builtin.this());
             self.call_native(builtin.function, Some(receiver), arguments);
+            self.call_directly(builtin.call, receiver, &arguments.values, arguments);
         } else if let Some(method) = callee.downcast_exact::<MethodDescriptor>() {
             self.call_native(method.function, None, arguments);
+            if let [receiver, ref rest @ ..] = arguments.values[..]
+                && self.class_of(receiver).is_some_and(|class| class.is_subtype(method.owner()))
+            {
+                self.call_directly(method.call, receiver, rest, arguments);
+            }
         } else {
             self.call_instance(value, callee.class(), arguments);
         }
@@ -239,11 +249,45 @@ impl Builder<'_> {
         }
     }
 
+    /// Calls a native function with no search for it, where the interpreter would find that one.
+    fn call_directly(&mut self, function: NativeFn, receiver: V, values: &[V], arguments: &Arguments) {
+        if self.block.is_some() && arguments.names.is_none() {
+            let args: Operands =
+                [self.ir.int(function as usize as i64), receiver].iter().chain(values).copied().collect();
+            let result = self.call(&table::CALL_NATIVE, &args);
+            self.deliver(result);
+        }
+    }
+
+    /// A bit for each of the values that only a temporary of the current instruction refers to.
+    fn dying(&self, values: &[V]) -> u64 {
+        let inputs = crate::operands::inputs(self.op(), self.program());
+        let is_dying = |value: V| {
+            self.may_be_last_reference(value)
+                && inputs.iter().any(|input| input.taken().is_some_and(|it| self.register(it) == Some(value)))
+                && self.env.slots.iter().filter(|&&slot| slot == Some(value)).count() == 1
+        };
+        values.iter().zip(0..u64::BITS).filter(|&(&value, _)| is_dying(value)).map(|(_, position)| 1 << position).sum()
+    }
+
     fn call_generic(&mut self, callee: V, arguments: &Arguments) {
-        let mut args = Operands::from_slice(&[callee]);
-        args.extend(arguments.names.as_ref().map(|names| self.constant(&names.as_value())));
-        args.extend_from_slice(&arguments.values);
-        let result = self.call(if arguments.names.is_some() { &table::CALL_WITH_NAMES } else { &table::CALL }, &args);
+        let is_builtin = |case: &Case| is::<BuiltinFunction>(&case.class) || is::<MethodDescriptor>(&case.class);
+        if arguments.names.is_none()
+            && self.view(0, callee).only_objects().is_some_and(|all| all.iter().all(is_builtin))
+        {
+            let result = self.call(&table::CALL_BUILTIN, &arguments.with_first(callee).values);
+            return self.deliver(result);
+        }
+        let intrinsic = if arguments.names.is_some() { &table::CALL_WITH_NAMES } else { &table::CALL };
+        let given = self.dying(&arguments.values);
+        let mut operands = Operands::from_slice(&[
+            self.ir.int(intrinsic.address as i64),
+            self.object(callee),
+            self.ir.int(given as i64),
+        ]);
+        operands.extend(arguments.names.as_ref().map(|names| self.constant(&names.as_value())));
+        operands.extend(self.objects(&arguments.values));
+        let result = self.call_giving(&intrinsic.callee, &operands, given);
         self.deliver(result);
     }
 
@@ -284,9 +328,8 @@ impl Builder<'_> {
         else {
             return false;
         };
-        // Only parameters that are all positional can be passed on to the interpreter as they are.
-        if !is_inlined && parameters.len() != code.arg_count as usize {
-            return false;
+        if instance.is_none() && self.start_generator(target, &parameters) {
+            return true;
         }
         if is_inlined {
             self.inline(target, &parameters, [instance, None]);
@@ -301,7 +344,8 @@ impl Builder<'_> {
         let is_compiled = self.compare_with(Cond::Ne, compiled, 0);
         let mut operands = Operands::from_slice(&[self.select(is_compiled, compiled, interpreter), target.function]);
         operands.extend(self.objects(&parameters));
-        let result = self.call_address(&table::INTERPRET.callee, &operands);
+        let result =
+            self.call_giving(&table::INTERPRET.callee, &operands, target.tier.executable().taken_parameters.get());
         if instance.is_some() {
             self.call(&table::CHECK_INIT_RESULT, &[result]);
         }
@@ -309,14 +353,15 @@ impl Builder<'_> {
         true
     }
 
-    /// A value for each parameter, if the call is a correct one that puts nothing in `**kwargs`.
+    /// A value for each parameter, if the call is a correct one.
     pub(super) fn bind(&mut self, target: &Target, arguments: &Arguments) -> Option<Operands> {
         let sources = self.match_parameters(target, arguments)?;
         let values = sources.into_iter().map(|source| match source {
             Source::Argument(value) => value,
             Source::Default(value) => self.constant(&value),
             Source::Rest(items) => self.new_tuple(&items),
-            Source::NoKeywords => self.call(&table::NEW_DICT, &[]),
+            Source::Keywords(items) if items.is_empty() => self.call(&table::NEW_DICT, &[]),
+            Source::Keywords(items) => self.call(&table::BUILD_KEYWORDS, &items),
         });
         Some(values.collect())
     }
@@ -330,10 +375,14 @@ impl Builder<'_> {
         let (bound, rest) = positional.split_at(positional.len().min(positional_count));
         let mut given: Vec<Option<V>> = bound.iter().copied().map(Some).collect();
         given.resize(named_count, None);
+        let mut keywords = Operands::new();
         for (name, &value) in names.iter().zip(by_name) {
-            let index = (code.posonly_arg_count as usize..named_count)
-                .find(|&index| code.local_name(index).as_value().is(name))?;
-            given[index].replace(value).is_none().then_some(())?;
+            match (code.posonly_arg_count as usize..named_count)
+                .find(|&index| name.downcast() == Some(code.local_name(index)))
+            {
+                Some(index) => given[index].replace(value).is_none().then_some(())?,
+                None => keywords.extend([self.constant(name), value]),
+            }
         }
         let default = |this: &mut Self, index: usize| {
             let function = target.known.as_ref()?;
@@ -356,7 +405,10 @@ impl Builder<'_> {
             true => sources.push(Source::Rest(rest.into())),
             false => rest.is_empty().then_some(())?,
         }
-        sources.extend(code.flags.contains(CodeFlags::VARKEYWORDS).then_some(Source::NoKeywords));
+        match code.flags.contains(CodeFlags::VARKEYWORDS) {
+            true => sources.push(Source::Keywords(keywords)),
+            false => keywords.is_empty().then_some(())?,
+        }
         Some(sources)
     }
 }

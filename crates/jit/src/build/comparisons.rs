@@ -8,6 +8,7 @@ use taipan_core::{BaseObject, Bool, Float, Int, Set};
 use taipan_ir::{Cond, Op, Range, Repr};
 use taipan_regcode::{self as regcode, Test};
 
+use super::subscripts::ASCII_CHARACTER;
 use super::view::{Numeric, View, is};
 use super::{Builder, V};
 use crate::reason::Reason;
@@ -233,10 +234,21 @@ impl Builder<'_> {
             return;
         }
         let differ = self.compare(Cond::Ne, first, second);
-        if self.when(differ, |this| conclude(this, no)) {
-            let equal = self.call(&table::STR_EQUAL, &[a, b]);
-            conclude(self, equal);
+        if !self.when(differ, |this| conclude(this, no)) {
+            return;
         }
+        let character =
+            |text: V| Some(self.known(text)?.downcast::<Str>()?.as_ascii().filter(|it| it.len() == 1)?.as_bytes()[0]);
+        if let Some((text, character)) = character(b).map(|it| (a, it)).or_else(|| Some((b, character(a)?))) {
+            let is_ascii = self.is_compact_ascii(text);
+            self.when(is_ascii, |this| {
+                let first = this.load(ASCII_CHARACTER, &[text]);
+                let equal = this.compare_with(Cond::Eq, first, character.into());
+                conclude(this, equal);
+            });
+        }
+        let equal = self.call(&table::STR_EQUAL, &[a, b]);
+        conclude(self, equal);
     }
 
     /// Whether a string is known to be the one shared object for its one character.

@@ -17,6 +17,9 @@ use super::{Builder, V};
 use crate::profile::Plain;
 use crate::reason::Reason;
 
+/// An `isinstance` that has seen more classes is likely to see yet others, and searches the MRO.
+const MOST_CLASSES_TOLD_APART: usize = 3;
+
 pub struct Argument {
     pub value: V,
     pub view: View,
@@ -158,11 +161,43 @@ pub fn is_instance(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument
         std::ptr::eq(&**class, candidates.first().map_or(std::ptr::null(), |it| &raw const **it))
             || is_candid(class) && candidates.iter().all(has_plain_check)
     };
-    let view = &arguments[0].view;
-    if view.classes().iter().all(is_decided) && (view.numbers().is_none() || candidates.iter().all(has_plain_check)) {
-        candidates.iter().for_each(|candidate| b.depend_on(Subject::class(candidate.class(), None)));
+    let (Argument { value, view }, are_plain) = (&arguments[0], candidates.iter().all(has_plain_check));
+    candidates.iter().for_each(|candidate| b.depend_on(Subject::class(candidate.class(), None)));
+    let has_few_classes = !are_plain || view.classes().len() <= MOST_CLASSES_TOLD_APART;
+    if has_few_classes && view.classes().iter().all(is_decided) && (view.numbers().is_none() || are_plain) {
         by_class(b, &arguments[0], |class| candidates.iter().any(|candidate| class.is_subtype(candidate)).into());
     }
+    if b.block.is_some() && are_plain {
+        let mut answer = b.ir.bool(false);
+        for candidate in &candidates {
+            let (yes, class) = (b.ir.bool(true), b.constant(&candidate.as_value()));
+            b.when(answer, |b| b.finish(Some(yes)));
+            answer = b.call(&crate::table::IS_INSTANCE_OF_CLASS, &[*value, class]);
+        }
+        b.finish(Some(answer));
+    }
+}
+
+fn constant_name(b: &Builder, name: &Argument) -> Option<Ref<Str>> {
+    b.known(name.value)?.into_ref().ok()
+}
+
+pub fn get_attribute(b: &mut Builder, intrinsic: &'static Intrinsic, arguments: &[Argument]) {
+    let Some(name) = constant_name(b, &arguments[1]) else { return };
+    b.find_attribute(arguments[0].value, &arguments[0].view, &name, |b, found| {
+        match found.or(arguments.get(2).map(|default| default.value)) {
+            Some(result) => b.finish(Some(result)),
+            None => b.finish_with(intrinsic, &[arguments[0].value, arguments[1].value]),
+        }
+    });
+}
+
+pub fn has_attribute(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
+    let Some(name) = constant_name(b, &arguments[1]) else { return };
+    b.find_attribute(arguments[0].value, &arguments[0].view, &name, |b, found| {
+        let answer = b.ir.bool(found.is_some());
+        b.finish(Some(answer));
+    });
 }
 
 pub fn range(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {

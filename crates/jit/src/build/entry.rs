@@ -54,11 +54,7 @@ impl Builder<'_> {
         let this_function = self.emit(Op::Param(1), Repr::Object, &[]);
         self.push_scope(tier, namespaces.clone(), start, [Some(this_function), None, None]);
         match entry {
-            Entry::Call(_) => {
-                for index in 0..self.scope().code.parameter_count() {
-                    self.env.slots[index] = Some(self.emit(Op::Argument(index as u32), Repr::Object, &[]));
-                }
-            }
+            Entry::Call(_) => self.take_parameters()?,
             Entry::Frame(frame) => self.take_registers(frame)?,
         }
         self.emit_checked(Op::Enter, Repr::Void, &[], Reason::Interrupt);
@@ -104,6 +100,23 @@ impl Builder<'_> {
             let actual = self.load(Access::fixed(Field::I64, offset as i32), &[function]);
             self.guard_that(Cond::Eq, actual, address_of(&**namespace), Reason::Type);
         }
+    }
+
+    fn take_parameters(&mut self) -> Result<(), Refusal> {
+        let (count, taken) =
+            (self.scope().code.parameter_count(), self.scope().tier.executable().taken_parameters.get());
+        if count > u64::BITS as usize {
+            return Err(Refusal::TooLarge);
+        }
+        for index in (0..count).filter(|index| taken >> index & 1 == 0) {
+            self.env.slots[index] = Some(self.emit(Op::Argument(index as u32), Repr::Object, &[]));
+        }
+        let (arguments, nothing) = (self.emit(Op::Param(2), Repr::Int, &[]), self.object_or_empty(None));
+        for index in (0..count).filter(|index| taken >> index & 1 != 0) {
+            let access = Access { field: Field::Object, ..register_at(index) };
+            self.env.slots[index] = Some(self.emit(Op::Swap(access), Repr::Object, &[arguments, nothing]));
+        }
+        Ok(())
     }
 
     fn take_registers(&mut self, frame: &Frame) -> Result<(), Refusal> {
@@ -170,7 +183,8 @@ impl Builder<'_> {
             let value = if is_aliased { value } else { self.materialise(value) };
             stores.push((index, self.object(value)));
         }
-        let (registers, pc) = (self.emit(Op::Param(2), Repr::Int, &[]), self.ir.int(self.scope().pc.into()));
+        let registers = self.emit(Op::Param(2), Repr::Int, &[]);
+        let pc = self.constant(&crate::runtime::going_on_at(self.scope().tier.executable().pc_at(self.scope().pc)));
         stores.into_iter().for_each(|(index, value)| self.store(register_at(index), &[registers, value]));
         let pc = self.object(pc);
         self.terminate(Inst::new(Op::Return, Repr::Void, &[pc]));

@@ -16,7 +16,7 @@ impl Builder<'_> {
     pub(super) fn instruction(&mut self) {
         let op = self.op();
         match op {
-            Op::Yield { .. } | Op::Send { .. } => self.hand_over(),
+            Op::Yield { .. } => self.hand_over(),
             // These need no profile, and one that has never run is likely to run once a loop ends.
             Op::Jump { target } | Op::Loop { target } => self.go_to(target),
             Op::Move { source, .. } => {
@@ -101,6 +101,7 @@ impl Builder<'_> {
             (Op::Routine { routine, arg, .. }, inputs) => self.routine(routine, arg, inputs),
             (Op::GetIterator { .. }, &[iterable]) => self.get_iterator(iterable),
             (Op::Next { target, .. }, &[iterator]) => self.next(iterator, target),
+            (Op::Send { dst, target, .. }, &[receiver, value]) => self.send(receiver, value, dst, target),
             (Op::Return { .. }, &[value]) => self.return_value(value),
             _ => self.leave(Reason::Unsupported),
         }
@@ -153,6 +154,9 @@ impl Builder<'_> {
             }
             (Routine::SetFunctionAttribute, &[cells, function]) if arg == FunctionAttribute::Closure as u32 => {
                 self.set_closure(function, cells)
+            }
+            (Routine::GetAwaitable | Routine::GetYieldFromIter, &[value]) if self.is_own_delegate(routine, value) => {
+                Some(value)
             }
             (Routine::ImportName, &[level, from_list]) => self.import(&self.name(arg), level, from_list),
             (Routine::DictMerge, &[_, _, mapping]) if self.is_fresh_dict(mapping) => Some(self.none()),

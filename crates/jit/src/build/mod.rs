@@ -18,6 +18,7 @@ mod entry;
 mod env;
 mod flow;
 mod foreign;
+mod generators;
 mod handlers;
 mod inlining;
 mod instructions;

@@ -2,15 +2,18 @@
 
 use std::ptr::NonNull;
 
-use taipan_core::Function;
-use taipan_core::descriptor::{self, ClassMethod, GetSetDescriptor, MemberDescriptor, Property, StaticMethod, Super};
+use taipan_core::descriptor::{
+    self, ClassMethod, ClassMethodDescriptor, GetSetDescriptor, MemberDescriptor, Property, StaticMethod, Super,
+};
 use taipan_core::instance::{Location, Shape};
 use taipan_core::prelude::*;
 use taipan_core::types::{AttributeAccess, flags};
 use taipan_core::watch::Subject;
+use taipan_core::{BaseObject, Function};
 use taipan_mod_collections::TupleGetter;
 
 use super::Builder;
+use super::comparisons::inherits;
 use super::view::Case;
 use crate::profile::Detail;
 use crate::reason::Reason;
@@ -29,6 +32,10 @@ pub enum Plan {
     NativeGetter(Value),
     /// A field of a named tuple.
     Item(i64),
+    /// `__class__`.
+    Class,
+    /// Reading it would raise `AttributeError`, and call nothing.
+    Absent,
 }
 
 pub struct Arm {
@@ -66,6 +73,7 @@ impl Arm {
             && match (&self.plan, &other.plan) {
                 (Plan::Slot(a, next), Plan::Slot(b, other_next)) => (a, next) == (b, other_next),
                 (Plan::Member(a), Plan::Member(b)) => a == b,
+                (Plan::Class, Plan::Class) | (Plan::Absent, Plan::Absent) => true,
                 (Plan::Item(a), Plan::Item(b)) => a == b,
                 (Plan::Constant(a), Plan::Constant(b)) | (Plan::NativeGetter(a), Plan::NativeGetter(b)) => a.is(b),
                 (Plan::Method(a, bound), Plan::Method(b, other_bound)) => a.is(b) && word(bound) == word(other_bound),
@@ -116,7 +124,7 @@ impl Builder<'_> {
             return is_readable.then_some(Plan::Item(field.index as i64));
         }
         // A getter that raises `AttributeError` may have to fall back on `__getattr__`.
-        if !is_store && !matches!(class.attribute_access(), AttributeAccess::Generic) {
+        if !is_store && !matches!(class.attribute_access(), AttributeAccess::Generic | AttributeAccess::Class) {
             return None;
         }
         if let Some(property) = found.downcast_exact::<Property>() {
@@ -135,11 +143,12 @@ impl Builder<'_> {
         if let Some(method) = found.downcast_exact::<StaticMethod>() {
             return self.wrapped(&found, method.callable.get().into()).map(Plan::Constant);
         }
+        if found.is_exactly::<ClassMethodDescriptor>() {
+            return Some(Plan::Method(found, Some(class.to_value())));
+        }
         match found.class().slots().descriptor_get.get() {
-            Some(_) if for_instance => {
-                found.class().has_flag(flags::METHOD_DESCRIPTOR).then_some(Plan::Method(found, None))
-            }
-            Some(_) if !found.is_exactly::<Function>() => None,
+            Some(_) if !found.class().has_flag(flags::METHOD_DESCRIPTOR) => None,
+            Some(_) if for_instance => Some(Plan::Method(found, None)),
             _ => Some(Plan::Constant(found)),
         }
     }
@@ -148,10 +157,18 @@ impl Builder<'_> {
         let (class, mut shape, mut empty_dict) = (&*case.class, None, None);
         let found = self.descriptor(class, name)?;
         let plan = match (class.attribute_access(), &case.detail) {
-            (AttributeAccess::Class, Detail::Class(object)) if found.is_none() => {
+            (AttributeAccess::Custom, _) => return None,
+            _ if name.equals("__class__") && inherits::<BaseObject>(class, name) => Plan::Class,
+            (AttributeAccess::Class, _) if let Some(found) = found.as_ref().filter(|it| descriptor::is_data(it)) => {
+                self.plan_data_descriptor(class, found, false)?
+            }
+            (AttributeAccess::Class, Detail::Class(object)) => {
                 let object = object.get()?;
-                let found = self.descriptor(&object, name)??;
-                self.plan_class_value(&object, found, false)?
+                match (self.descriptor(&object, name)?, found) {
+                    (Some(own), _) => self.plan_class_value(&object, own, false)?,
+                    (None, Some(inherited)) => self.plan_class_value(class, inherited, true)?,
+                    (None, None) => Plan::Absent,
+                }
             }
             (AttributeAccess::Generic | AttributeAccess::GenericThenGetattr, _) => match found {
                 Some(found) if descriptor::is_data(&found) => self.plan_data_descriptor(class, &found, false)?,
@@ -164,6 +181,9 @@ impl Builder<'_> {
                     shape = own.map(NonNull::from);
                     match own.and_then(|own| own.find(name)) {
                         Some(location) => Plan::Slot(location, None),
+                        None if found.is_none() && matches!(class.attribute_access(), AttributeAccess::Generic) => {
+                            Plan::Absent
+                        }
                         None => self.plan_class_value(class, found?, true)?,
                     }
                 }

@@ -22,6 +22,7 @@ const LIST_ITEMS: Access = Access::new(Field::Address, list::ITEMS as i32, Regio
 const LIST_ITEM: Access = Access::new(Field::Object, 0, Regions::LIST_ITEMS);
 /// Crossing into C boxes a tuple's numbers in place, but they stay the same numbers.
 const TUPLE_ITEM: Access = Access::fixed(Field::Object, tuple::ITEMS as i32);
+pub const ASCII_CHARACTER: Access = Access::fixed(Field::U8, Str::ASCII_OFFSET as i32);
 const HEADER_BITS: Access = Access::new(Field::U32, header::BITS as i32, Regions::HEADER);
 /// Where `PyObject_VAR_HEAD` has it, as every sequence here does.
 const LEN: i32 = list::LEN as i32;
@@ -135,11 +136,16 @@ impl Builder<'_> {
         }
     }
 
-    pub(super) fn ascii_storage(&mut self, string: V, reason: Reason) -> (V, Access) {
+    pub(super) fn is_compact_ascii(&mut self, string: V) -> V {
         let state = self.load(Access::fixed(Field::U32, Str::STATE_OFFSET as i32), &[string]);
         let bits = self.int_op_with(IntOp::And, state, text::state::COMPACT_ASCII.into());
-        self.guard_that(Cond::Eq, bits, text::state::COMPACT_ASCII.into(), reason);
-        (string, Access::fixed(Field::U8, Str::ASCII_OFFSET as i32))
+        self.compare_with(Cond::Eq, bits, text::state::COMPACT_ASCII.into())
+    }
+
+    pub(super) fn ascii_storage(&mut self, string: V, reason: Reason) -> (V, Access) {
+        let is_ascii = self.is_compact_ascii(string);
+        self.guard(is_ascii, reason);
+        (string, ASCII_CHARACTER)
     }
 
     /// Reads an item whose index is known to be in range.
@@ -162,15 +168,20 @@ impl Builder<'_> {
         character
     }
 
-    /// Guards that an index is in range, and gives it counted from the start.
-    fn index_within(&mut self, key: V, view: &View, length: V) -> V {
+    /// Gives an index counted from the start, and whether it is in range.
+    fn resolve_index(&mut self, key: V, view: &View, length: V) -> (V, V) {
         let mut index = self.int(key);
         if view.plain.contains(Plain::NEGATIVE_INT) {
             let (is_negative, wrapped) =
                 (self.compare_with(Cond::Lt, index, 0), self.int_op(IntOp::Add, index, length));
             index = self.select(is_negative, wrapped, index);
         }
-        let is_within = self.compare(Cond::Below, index, length);
+        (index, self.compare(Cond::Below, index, length))
+    }
+
+    /// Guards that an index is in range, and gives it counted from the start.
+    fn index_within(&mut self, key: V, view: &View, length: V) -> V {
+        let (index, is_within) = self.resolve_index(key, view, length);
         // A first failure may only mean that the profile had seen no negative index.
         self.guard(is_within, if view.plain.contains(Plain::NEGATIVE_INT) { Reason::Range } else { Reason::Type });
         index
@@ -207,15 +218,23 @@ impl Builder<'_> {
             return self.finish(Some(item));
         }
         let (view, key_view, method) = (self.view(0, container), self.numeric_view(1, key), intern!("__getitem__"));
-        if let Some(cases) =
-            self.sequences(&view, method).filter(|_| key_view.is_int() && self.may_guess(Reason::Range))
-        {
+        // An array of doubles leaves each NaN to the interpreter.
+        let is_usual = |cases: &Vec<(_, Sequence)>| {
+            self.may_guess(Reason::Range) || !cases.iter().any(|case| matches!(case.1, Sequence::Array(_, Field::F64)))
+        };
+        if let Some(cases) = self.sequences(&view, method).filter(|cases| key_view.is_int() && is_usual(cases)) {
             return self.sequence_cases(container, &cases, |this, sequence| {
                 let (length, storage) = (this.sequence_length(container, sequence), this.storage(container, sequence));
-                let index = this.index_within(key, &key_view, length);
-                let item = this.item(sequence, storage, index);
-                this.finish(Some(item));
+                this.finish_with_item([container, key], &key_view, length, |this, index| {
+                    this.item(sequence, storage, index)
+                });
             });
+        }
+        if view.is_exactly::<Str>() && key_view.is_int() {
+            self.guard_class(container, Str::static_type());
+            let length = self.sequence_length(container, Sequence::Ascii);
+            let read = |this: &mut Self, index| this.call(&table::STR_ITEM, &[container, index]);
+            return self.finish_with_item([container, key], &key_view, length, read);
         }
         self.get_from_dict(container, key, [&view, &key_view]);
         if self.block.is_none() || self.call_special(&view, method, &[container, key]) {
@@ -225,6 +244,31 @@ impl Builder<'_> {
             Some(bounds) => self.finish_with(&table::GET_SLICE, &[container, bounds[0], bounds[1], bounds[2]]),
             None => self.finish_with(&table::GET_ITEM, &[container, key]),
         }
+    }
+
+    /// Where an index has been out of range before, the generic operation raises the error, and there is no exit.
+    fn finish_with_item(
+        &mut self,
+        [container, key]: [V; 2],
+        view: &View,
+        length: V,
+        read: impl FnOnce(&mut Self, V) -> V,
+    ) {
+        let index = if self.may_guess(Reason::Range)
+            && self.may_guess(Reason::Raise)
+            && !self.site().has_failed(Reason::Type)
+        {
+            self.index_within(key, view, length)
+        } else {
+            let (index, is_within) = self.resolve_index(key, view, length);
+            let is_outside = self.not(is_within);
+            if !self.when_rarely(is_outside, |this| this.finish_with(&table::GET_ITEM, &[container, key])) {
+                return;
+            }
+            index
+        };
+        let item = read(self, index);
+        self.finish(Some(item));
     }
 
     fn constant_item(&mut self, container: V, key: V) -> Option<V> {

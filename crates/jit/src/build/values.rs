@@ -334,6 +334,11 @@ impl Builder<'_> {
     }
 
     pub(super) fn call_address(&mut self, callee: &'static taipan_ir::Callee, operands: &[V]) -> V {
+        self.call_giving(callee, operands, 0)
+    }
+
+    /// `given` has a bit for each operand in the callee's array whose reference passes to it.
+    pub(super) fn call_giving(&mut self, callee: &'static taipan_ir::Callee, operands: &[V], given: u64) -> V {
         let mut inst = Inst { after: self.proof, ..Inst::new(Op::Call(callee), callee.returns.repr(), operands) };
         let mut handler = None;
         if self.unwinding.is_some() && !callee.effects.is_removable() && !callee.effects.can_decline() {
@@ -356,6 +361,10 @@ impl Builder<'_> {
             inst.exit = Some(Exit { is_caught: handler.is_some(), ..exit });
             self.env.needs_check = true;
             self.env.shapes.clear();
+            let listed = inst.args.iter_mut().skip(1 + callee.array_from.map_or(0, usize::from));
+            for (operand, _) in listed.zip(0..u64::BITS).filter(|(_, position)| given >> position & 1 != 0) {
+                *operand = self.emit(Op::Give, Repr::Int, &[*operand]);
+            }
         } else if callee.effects.can_throw() {
             inst.exit = self.exit(Reason::Raise);
         } else if callee.effects.can_decline() {
@@ -364,6 +373,12 @@ impl Builder<'_> {
         let result = self.append(inst);
         handler.into_iter().for_each(|(handler, exit)| self.catch_from_call(result, &handler, exit));
         result
+    }
+
+    pub(super) fn second_result(&mut self) -> V {
+        let address = self.ir.int(address_of(&*crate::helpers::operations::SECOND_RESULT));
+        let flag = self.load(Access::new(Field::U8, 0, taipan_ir::Regions::OTHER), &[address]);
+        self.compare_with(Cond::Ne, flag, 0)
     }
 
     /// Completes the current instruction with a call, whose result, if any, is the instruction's.

@@ -85,3 +85,19 @@ pub fn dict_get_or(t: &Thread, dict: &Dict, key: &Value, default: &Value) -> PyR
 pub fn set_add(t: &Thread, set: &Set, item: Value) -> PyResult<()> {
     set.add(t, item)
 }
+
+pub fn get_attribute(t: &Thread, object: &Value, name: &Str) -> PyResult {
+    ops::get_attribute(t, object, name)
+}
+
+pub fn get_attribute_or(t: &Thread, object: &Value, name: &Str, default: &Value) -> PyResult {
+    Ok(ops::find_attribute(t, object, name)?.unwrap_or_else(|| default.clone()))
+}
+
+pub fn has_attribute(t: &Thread, object: &Value, name: &Str) -> PyResult<bool> {
+    Ok(ops::find_attribute(t, object, name)?.is_some())
+}
+
+pub fn same_text(text: &Str) -> Ref<Str> {
+    text.to_ref()
+}

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use taipan_builtin_containers::iterators::{Enumerate, Zip};
 use taipan_bytecode::{BinaryOp, SpecialMethod};
-use taipan_core::descriptor::{BuiltinFunction, GetSetDescriptor, MethodDescriptor};
+use taipan_core::descriptor::GetSetDescriptor;
 use taipan_core::dict::DictItemIterator;
 use taipan_core::generator::Generator;
 use taipan_core::list::ListIterator;
@@ -13,37 +13,51 @@ use taipan_core::prelude::*;
 use taipan_core::range::{Progression, Range, RangeIterator};
 use taipan_core::str::iterator::{AsciiIterator, BytesIterator};
 use taipan_core::tuple::TupleIterator;
-use taipan_core::{BoundMethod, Code, Function, set, slice};
-use taipan_interp::Executable;
+use taipan_core::types::Resumed;
+use taipan_core::{Code, Function, set, slice};
 use taipan_interp::semantics::{self, routines, sequences};
+use taipan_interp::{Executable, peek_attribute, poke_attribute};
 use taipan_intrinsics::abi::{Moved, Place};
 use taipan_layout::header::NO_WEAK_REFERENCES;
 use taipan_numeric::float;
 use taipan_regcode::{Collection, Op};
 
-use crate::runtime::call_compiled;
+use crate::runtime::calls::call_borrowing;
 
+pub use crate::runtime::calls::{call, call_native, call_with_names, interpret};
 pub use crate::runtime::run_finalizers_in_call as run_finalizers;
 pub use exception::is_caught_by as catches;
-pub use ops::{contains, get_attribute, get_item, invert, iter, negative, next, set_attribute, set_item, truth};
+pub use ops::{contains, get_item, invert, iter, negative, next, set_item, truth};
 pub use semantics::names::load_global;
 pub use slice::{get_stepped_slice, set_slice};
 pub use taipan_interp::check_init_result;
 
-/// The second result of a method lookup. Compiled code reads it as soon as the lookup returns.
-pub static METHOD_IS_UNBOUND: Global<Cell<bool>> = Global::new(Cell::new(false));
+/// Whether a method is unbound, or a delegate has returned. Compiled code reads it as soon as the call is over.
+pub static SECOND_RESULT: Global<Cell<bool>> = Global::new(Cell::new(false));
 
 /// The value that goes with the key just found, until compiled code takes it.
 pub static NEXT_DICT_VALUE: Global<Field<Option<Value>>> = Global::new(Field::empty());
 
 fn method_found(method: Method) -> Value {
-    METHOD_IS_UNBOUND.set(matches!(method, Method::Unbound(_)));
+    SECOND_RESULT.set(matches!(method, Method::Unbound(_)));
     let (Method::Unbound(callee) | Method::Bound(callee)) = method;
     callee
 }
 
 pub fn get_method(t: &Thread, object: &Value, name: &Str) -> PyResult {
-    ops::get_method(t, object, name).map(method_found)
+    peek_attribute(object, name, true).map_or_else(|| ops::get_method(t, object, name), Ok).map(method_found)
+}
+
+#[inline]
+pub fn get_attribute(t: &Thread, object: &Value, name: &Str) -> PyResult {
+    match peek_attribute(object, name, false) {
+        Some(Method::Bound(attribute)) => Ok(attribute),
+        _ => ops::get_attribute(t, object, name),
+    }
+}
+
+pub fn set_attribute(t: &Thread, object: &Value, name: &Str, value: &Value) -> PyResult<()> {
+    poke_attribute(object, name, value).map_or_else(|| ops::set_attribute(t, object, name, value), Ok)
 }
 
 pub fn load_special(t: &Thread, object: &Value, method: i64) -> PyResult {
@@ -98,37 +112,42 @@ pub fn str_append(t: &Thread, text: Ref<Str>, tail: &Str) -> PyResult<Ref<Str>> 
     Str::append(t, text, tail)
 }
 
-#[inline(always)]
-fn call_with(t: &Thread, callee: &Value, args: Args) -> PyResult {
-    if let Some(builtin) = callee.downcast_exact::<BuiltinFunction>() {
-        return (builtin.call)(t, &builtin.this(), args);
-    }
-    match callee.downcast_exact::<MethodDescriptor>().zip(args.split_first()) {
-        Some((method, (receiver, rest))) if std::ptr::eq(receiver.class(), method.owner()) => {
-            (method.call)(t, receiver, rest)
-        }
-        _ => ops::call(t, callee, args),
-    }
-}
-
-pub fn call(t: &Thread, callee: &Value, values: &[Value]) -> PyResult {
-    let (function, receiver) = callee
-        .downcast_exact::<BoundMethod>()
-        .map_or((callee, None), |method| (&method.function, Some(&method.receiver)));
-    let compiled = function.downcast_exact().and_then(|function| call_compiled(t, function, receiver, values));
-    compiled.unwrap_or_else(|| call_with(t, callee, Args::new(values)))
-}
-
-pub fn call_with_names(t: &Thread, callee: &Value, names: &Tuple, values: &[Value]) -> PyResult {
-    call_with(t, callee, Args::with_names(values, Some(names)))
-}
-
 pub fn call_spread(t: &Thread, callee: &Value, positional: &Value, keywords: Option<&Value>) -> PyResult {
-    semantics::spread(t, callee, positional, keywords, |args| call_with(t, callee, args))
+    semantics::spread(t, callee, positional, keywords, |args| call_borrowing(t, callee, args))
 }
 
-pub fn interpret(t: &Thread, function: &Function, parameters: &[Value]) -> PyResult {
-    taipan_interp::call_function(t, function, Args::new(parameters))
+pub fn call_builtin(t: &Thread, callee: &Value, values: &[Value]) -> PyResult {
+    call_borrowing(t, callee, Args::new(values))
+}
+
+pub fn build_keywords(names_and_values: &[Value]) -> Ref<Dict> {
+    let (pairs, _) = names_and_values.as_chunks();
+    let keywords = Dict::with_capacity(pairs.len());
+    for [name, value] in pairs {
+        keywords.set_str(name.downcast().expect("keyword names are strings"), value.clone());
+    }
+    keywords
+}
+
+pub fn start_generator(function: &Function, parameters: &[Value]) -> Option<Value> {
+    let t = Some(Thread::current()).filter(|t| t.coroutine_origin_depth.get() <= 0)?;
+    taipan_interp::generator::start_with(t, function, parameters.len(), |index| parameters[index].clone())
+}
+
+pub fn send(t: &Thread, receiver: &Value, value: &Value) -> PyResult {
+    let step = ops::send(t, receiver, value)?;
+    SECOND_RESULT.set(matches!(step, Resumed::Returned(_)));
+    let (Resumed::Yielded(result) | Resumed::Returned(result)) = step;
+    Ok(result)
+}
+
+pub fn is_instance_of_class(object: &Value, class: &Type) -> Option<bool> {
+    let is_real = object.class().is_subtype(class);
+    (is_real || object.class().reports_own_class()).then_some(is_real)
+}
+
+pub fn str_item(text: &Str, index: i64) -> Option<Ref<Str>> {
+    text.get(index as usize)
 }
 
 pub fn run_routine(t: &Thread, function: &Function, code: &Code, pc: i64, inputs: &[Value]) -> PyResult {

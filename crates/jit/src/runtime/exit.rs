@@ -3,12 +3,12 @@
 use taipan_backend::Activation;
 use taipan_core::frame::FrameLink;
 use taipan_core::prelude::*;
-use taipan_interp::Executable;
 
 use super::frames::{self, Frames};
 use super::{continuation, quietly, run_finalizers};
 use crate::build::Layout;
 use crate::reason::Reason;
+use crate::report::Place;
 use crate::statistics;
 use crate::tier::Tier;
 use crate::unit::{Unit, attention};
@@ -20,6 +20,7 @@ pub extern "C" fn leave(activation: &Activation, unit: &Unit, number: usize) -> 
     let (layout, _) = unit.state(point.state);
     let reason = match Reason::ALL[usize::from(point.reason)] {
         Reason::Attention if unit.attention.get() & attention::FINALIZERS != 0 => Reason::Finalizer,
+        Reason::Attention if unit.attention.get() & attention::INVALID == 0 => Reason::Captured,
         reason => reason,
     };
     if let Some(depth) = unit.exits().linked_depth {
@@ -56,15 +57,8 @@ fn learn(unit: &Unit, number: usize, reason: Reason, layout: &Layout) {
     let (innermost, is_first) = (layout.frames.last().expect("a state has a frame"), unit.take_exit(number));
     // SAFETY: the frame that was just built holds the code.
     let code = unsafe { innermost.code.as_ref() };
-    statistics::count_exit(reason);
-    if is_first {
-        statistics::log(format_args!(
-            "Exit({reason:?}) from {} at {}",
-            unit.name,
-            statistics::describe(code, innermost.pc)
-        ));
-    }
-    let is_by_design = matches!(reason, Reason::Raise | Reason::Unsupported);
+    statistics::record_exit(unit, reason, is_first, || Place::new(code, Some(innermost.pc)));
+    let is_by_design = matches!(reason, Reason::Raise | Reason::Unsupported | Reason::Captured);
     if let Some(tier) = Tier::existing(code) {
         // Whether the handler can be compiled is worth one more compilation to find out.
         unit.has_new_raise.update(|has| has || reason == Reason::Raise && tier.site(innermost.pc).may_guess(reason));
@@ -92,7 +86,7 @@ fn run(t: &Thread, frames: &mut Frames, mut progress: PyResult<()>) -> PyResult 
         let result = match built.is_ours() {
             // SAFETY: the frame is the innermost, is counted, and is in the state that its instruction starts from.
             true => unsafe { taipan_interp::resume(t, built.frame, progress.is_err()) },
-            false => progress.map(|()| Executable::running_in(built.get()).index_of(built.get().pc.get()).into()),
+            false => progress.map(|()| super::going_on_at(built.get().pc.get())),
         };
         let held = frames.pop();
         let Some(caller) = frames.built.last() else { return result };

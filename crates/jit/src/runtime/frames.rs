@@ -33,7 +33,7 @@ pub struct BuiltFrame {
 pub struct Frames {
     pub built: Vec<BuiltFrame>,
     made: Made,
-    /// The words that the slots were given, to tell which of them something else has written since.
+    /// The words that the slots were given, in their order, to tell which of them something else has written since.
     given: Vec<(u32, u64)>,
     /// The state that they were built from.
     state: Option<StateId>,
@@ -162,13 +162,14 @@ impl Frames {
             let frame = self.built[depth].get();
             frame.pc.set(executable.pc_at(layout.pc));
             let register = |slot: u32| &frame.registers()[(slot - base) as usize];
+            let is_filled = |slot: &u32| slots[next..registers_end].binary_search(slot).is_ok();
             if earlier == 0 && !self.built[depth].is_ours() {
                 // A temporary that was dead on entry may keep a stale number, and may now be a call's empty receiver.
                 (executable.program.variable_count..held_from)
-                    .filter(|slot| !slots.contains(slot))
+                    .filter(|slot| !is_filled(slot))
                     .for_each(|slot| register(slot).set(None));
             }
-            let is_emptied = |slot: &u32| (base..held_from).contains(slot) && !slots.contains(slot);
+            let is_emptied = |slot: &u32| (base..held_from).contains(slot) && !is_filled(slot);
             self.given[..earlier]
                 .iter()
                 .map(|given| given.0)
@@ -178,7 +179,7 @@ impl Frames {
                 let given = (slots[at], objects[at].as_ref().map_or(0, Value::word));
                 self.given.extend((!is_final).then_some(given));
                 // What compiled code has not changed since may have been changed in the frame.
-                if !self.given[..earlier].contains(&given) {
+                if self.given[..earlier].binary_search(&given).is_err() {
                     register(slots[at]).set(objects[at].take());
                 }
             }

@@ -3,6 +3,7 @@
 //! Compiled code pushes no frames. While it is in a call, the thread's chain holds its [`Activation`], from which
 //! [`frames`] builds real ones for whoever asks. [`exit`] hands those to the interpreter.
 
+pub mod calls;
 mod continuation;
 mod exit;
 mod frames;
@@ -12,18 +13,14 @@ use std::cell::Cell;
 use std::ptr::NonNull;
 
 use taipan_backend::{Activation, Runtime};
+use taipan_core::Float;
 use taipan_core::frame::{Frame, FrameLink};
 use taipan_core::heap::{self, HEAP};
 use taipan_core::prelude::*;
 use taipan_core::thread::poll;
-use taipan_core::{Float, Function};
-use taipan_interp::Executable;
 use taipan_interp::tier::STACK_FOR_COMPILED_CODE;
 
-use crate::build::Parameters;
 use crate::unit::{Unit, attention};
-
-const MOST_PARAMETERS_GATHERED: usize = 8;
 
 /// The unit that is freeing an object, and so is between states.
 static FREEING: Global<Cell<u64>> = Global::new(Cell::new(0));
@@ -47,6 +44,11 @@ pub fn addresses(unit: &Unit) -> Runtime {
         finish: finish as *const () as u64,
         leave: exit::leave as *const () as u64,
     }
+}
+
+/// What code that continues a frame returns, for the interpreter to go on at that instruction.
+pub fn going_on_at(pc: *const ()) -> Value {
+    (pc as i64 >> 1).into()
 }
 
 pub fn activation_at<'a>(link: FrameLink) -> Option<&'a Activation> {
@@ -142,41 +144,9 @@ extern "C" fn finish(result: Value, unit: &Unit) -> Value {
         let (t, unit) = (Thread::current(), unit.hold());
         // Code that continues a frame has put its registers back, and a finaliser may look at where it is.
         if unit.pc.is_some() {
-            t.frame().inspect(|frame| {
-                frame.pc.set(Executable::running_in(frame).pc_at(result.as_small().unwrap_or(0) as u32))
-            });
+            t.frame().inspect(|frame| frame.pc.set((result.word() - 1) as *const ()));
         }
         run_finalizers(t, &unit);
     }
     result
-}
-
-/// Calls a function's machine code, if it has some and the arguments are plainly its parameters.
-#[inline]
-pub fn call_compiled(
-    t: &Thread,
-    function: &Function,
-    receiver: Option<&Value>,
-    arguments: &[Value],
-) -> Option<PyResult> {
-    // SAFETY: the borrow ends before the call.
-    let code = unsafe { function.peek_code() };
-    let entry =
-        Executable::if_lowered(code)?.compiled.get().filter(|_| code.parameter_count() == code.arg_count as usize)?;
-    let missing = (code.arg_count as usize).checked_sub(arguments.len() + usize::from(receiver.is_some()))?;
-    // SAFETY: there is a value for each parameter, and each outlives the call.
-    let enter = |parameters: &[Value]| Some(unsafe { entry(t, function, parameters.as_ptr()) }.ok_or(Raised));
-    if missing == 0 && receiver.is_none() {
-        return enter(arguments);
-    }
-    let defaults = if missing == 0 { None } else { Some(function.defaults()?) };
-    let defaults =
-        defaults.as_ref().map_or(Some(&[][..]), |all| all.as_slice().get(all.len().checked_sub(missing)?..))?;
-    let mut parameters = [function.as_value(); MOST_PARAMETERS_GATHERED];
-    let parameters = parameters.get_mut(..code.arg_count as usize)?;
-    parameters
-        .iter_mut()
-        .zip(receiver.into_iter().chain(arguments).chain(defaults))
-        .for_each(|(parameter, value)| *parameter = value.borrowed());
-    enter(Borrowed::as_values(parameters))
 }

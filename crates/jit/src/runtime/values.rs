@@ -13,11 +13,25 @@ use crate::table;
 #[derive(Default)]
 pub struct Made {
     objects: Vec<(HomeId, Value)>,
+    /// By home, its position in `objects` if it is there, and otherwise any number.
+    positions: Vec<u32>,
     /// One of them is an object that compiled code believes that nothing else can see.
     pub has_fresh_object: bool,
 }
 
 impl Made {
+    #[inline]
+    fn get(&self, home: HomeId) -> Option<&Value> {
+        let (found, object) = self.objects.get(*self.positions.get(home as usize)? as usize)?;
+        (*found == home).then_some(object)
+    }
+
+    fn insert(&mut self, home: HomeId, object: Value) {
+        self.positions.resize(self.positions.len().max(home as usize + 1), 0);
+        self.positions[home as usize] = self.objects.len() as u32;
+        self.objects.push((home, object));
+    }
+
     pub fn clear(&mut self) {
         self.objects.clear();
         self.has_fresh_object = false;
@@ -51,7 +65,17 @@ impl Reader<'_> {
     /// A new reference, or `None` for an empty register.
     #[inline]
     pub fn object(&mut self, value: HomeId) -> Option<Value> {
-        if let Some((_, made)) = self.made.objects.iter().find(|(other, _)| *other == value) {
+        if let Home::Slot(_, Repr::Object) = self.exits.homes[value as usize] {
+            // SAFETY: the passes keep each object of a state alive.
+            return Some(self.bits(value).0)
+                .filter(|&word| word != 0)
+                .map(|it| unsafe { Borrowed::from_word(it) }.to_value());
+        }
+        self.object_to_remember(value)
+    }
+
+    fn object_to_remember(&mut self, value: HomeId) -> Option<Value> {
+        if let Some(made) = self.made.get(value) {
             return Some(made.clone());
         }
         let (object, is_new) = match &self.exits.homes[value as usize] {
@@ -60,7 +84,7 @@ impl Reader<'_> {
             Home::Rebuilt(_, number) => return self.object_of_number(number[0]),
             _ => match self.bits(value) {
                 (0, Repr::Object) | (EMPTY_FLOAT, Repr::Float) => return None,
-                // SAFETY: the passes keep each object of a state alive.
+                // SAFETY: the caller keeps an argument alive, and the unit is invalidated before a constant dies.
                 (word, Repr::Object) => (unsafe { Borrowed::from_word(word) }.to_value(), false),
                 (bits, Repr::Float) => (f64::from_bits(bits).into(), true),
                 (bits, Repr::Int) => ((bits as i64).into(), true),
@@ -68,7 +92,7 @@ impl Reader<'_> {
             },
         };
         if self.keeps_all || is_new && object.header().is_some() {
-            self.made.objects.push((value, object.clone()));
+            self.made.insert(value, object.clone());
         }
         Some(object)
     }
