@@ -179,7 +179,7 @@ pub unsafe trait Object: NativeClass + StartsWithHeader + Trace + Sized + 'stati
     }
 
     /// Moves the payload into a new instance of its own class.
-    #[inline]
+    #[inline(always)]
     fn allocate(self) -> Ref<Self> {
         heap::allocate(self)
     }

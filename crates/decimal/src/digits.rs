@@ -5,7 +5,7 @@ use dashu_int::ops::{BitTest, DivRem};
 use std::cell::RefCell;
 use std::cmp::Ordering;
 use std::rc::Rc;
-use taipan_numeric::limbs::{DigitBuffer, parse_digits};
+use taipan_numeric::limbs::{DigitBuffer, Limbs, parse_digits};
 
 pub static POWERS: [u128; 39] = {
     let mut powers = [1; 39];
@@ -172,7 +172,7 @@ pub fn with_text<R>(value: &UBig, read: impl FnOnce(&str) -> R) -> R {
         Some(small) => buffer.format(small),
         None => {
             medium = DigitBuffer::default();
-            match medium.format(value.as_words()) {
+            match medium.format(Limbs::new(false, value.as_words())) {
                 Some(text) => text,
                 None => {
                     large = value.to_string();

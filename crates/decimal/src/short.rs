@@ -5,6 +5,7 @@
 use crate::digits::{self, Dropped};
 use crate::status::{INEXACT, ROUNDED};
 use crate::{Context, Decimal, Rounding};
+use taipan_numeric::limbs;
 
 /// A finite number whose coefficient fits two words.
 #[derive(Clone, Copy)]
@@ -52,6 +53,25 @@ impl Short {
     }
 }
 
+/// `a * b / divisor` if that fits, and whether there is a remainder.
+#[inline]
+fn multiply_and_divide(a: u128, b: u128, divisor: u128) -> Option<(u128, bool)> {
+    let (low, high) = a.carrying_mul(b, 0);
+    if high >= divisor {
+        return None;
+    }
+    if high == 0 {
+        return Some((low / divisor, low / divisor * divisor != low));
+    }
+    let product = [low as u64, (low >> 64) as u64, high as u64, (high >> 64) as u64];
+    let (mut quotient, len) = (product, limbs::trim(&product).len());
+    let inexact = match u64::try_from(divisor) {
+        Ok(divisor) => limbs::divide_in_place(&mut quotient[..len], divisor) != 0,
+        Err(_) => limbs::divide_by_two_limbs(&product[..len], divisor, &mut quotient),
+    };
+    Some((u128::from(quotient[1]) << 64 | u128::from(quotient[0]), inexact))
+}
+
 impl Context {
     /// Delivers a result that needs no more rounding. `dropped` is set if it has had some.
     #[inline(always)]
@@ -67,11 +87,12 @@ impl Context {
 
     #[inline(always)]
     fn fit_short(&mut self, value: Short) -> Option<Short> {
-        self.deliver(value, None).or_else(|| {
-            let excess = Some(digits::count_small(value.coefficient) - self.precision).filter(|excess| *excess > 0)?;
-            let (rounded, dropped) = value.rounded_to(value.exponent + excess, self.rounding)?;
-            self.deliver(rounded, Some(dropped))
-        })
+        if let Some(exact) = self.deliver(value, None) {
+            return Some(exact);
+        }
+        let excess = Some(digits::count_small(value.coefficient) - self.precision).filter(|excess| *excess > 0)?;
+        let (rounded, dropped) = value.rounded_to(value.exponent + excess, self.rounding)?;
+        self.deliver(rounded, Some(dropped))
     }
 
     #[inline(always)]
@@ -94,23 +115,39 @@ impl Context {
         self.add_short(a, Short { negative: !b.negative, ..b })
     }
 
+    /// Fits a result that was cut short, and is `inexact` if something was left over.
+    #[inline(always)]
+    fn fit_cut(&mut self, mut value: Short, inexact: bool) -> Option<Short> {
+        // With two digits to be rounded away, the last can stand for the rest.
+        (value.coefficient >= *digits::POWERS.get(self.precision as usize + 1)?).then_some(())?;
+        value.coefficient |= u128::from(inexact);
+        self.fit_short(value)
+    }
+
     #[inline(always)]
     pub fn multiply_short(&mut self, a: Short, b: Short) -> Option<Short> {
-        let coefficient = a.coefficient.checked_mul(b.coefficient)?;
-        self.fit_short(Short { coefficient, exponent: a.exponent + b.exponent, negative: a.negative != b.negative })
+        let (exponent, negative) = (a.exponent + b.exponent, a.negative != b.negative);
+        if let Some(coefficient) = a.coefficient.checked_mul(b.coefficient) {
+            return self.fit_short(Short { coefficient, exponent, negative });
+        }
+        let excess = digits::count_small(a.coefficient) + digits::count_small(b.coefficient) - 38;
+        let (coefficient, inexact) =
+            multiply_and_divide(a.coefficient, b.coefficient, *digits::POWERS.get(excess as usize)?)?;
+        self.fit_cut(Short { coefficient, exponent: exponent + excess, negative }, inexact)
     }
 
     /// Only for quotients that do not end within the precision.
     #[inline(always)]
     pub fn divide_short(&mut self, a: Short, b: Short) -> Option<Short> {
-        let length = |value: Short| digits::count_small(value.coefficient);
-        let places = (length(b) - length(a) + self.precision + 1).max(0);
-        let dividend = a.padded_to(a.exponent - places)?;
-        let quotient = dividend.checked_div(b.coefficient).filter(|quotient| quotient * b.coefficient != dividend)?;
-        // A last digit of 1 stands for the remainder.
-        let coefficient = quotient.checked_mul(10)?.checked_add(1)?;
-        let exponent = a.exponent - b.exponent - places - 1;
-        self.fit_short(Short { coefficient, exponent, negative: a.negative != b.negative })
+        let places =
+            (digits::count_small(b.coefficient) - digits::count_small(a.coefficient) + self.precision + 2).max(0);
+        let first = (places - 38).max(0);
+        let (dividend, power) = (a.padded_to(a.exponent - first)?, digits::POWERS[(places - first) as usize]);
+        let (coefficient, _) = multiply_and_divide(dividend, power, b.coefficient).filter(|(_, inexact)| *inexact)?;
+        self.fit_cut(
+            Short { coefficient, exponent: a.exponent - b.exponent - places, negative: a.negative != b.negative },
+            true,
+        )
     }
 
     #[inline(always)]

@@ -110,8 +110,8 @@ impl Context {
         operation: impl FnOnce(&mut Arithmetic, Short, Short) -> Option<Short>,
     ) -> Option<PyResult> {
         let mut arithmetic = self.settings.get().arithmetic;
-        let result = operation(&mut arithmetic, as_short(a)?, as_short(b)?)?;
-        Some(self.signal(t, arithmetic.status).map(|()| wrap(result.into())))
+        let result = wrap(operation(&mut arithmetic, as_short(a)?, as_short(b)?)?.into());
+        Some(self.signal(t, arithmetic.status).map(|()| result))
     }
 
     fn view(&self, t: &Thread, which: usize) -> PyResult {

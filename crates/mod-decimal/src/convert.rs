@@ -7,7 +7,7 @@ use crate::decimal::{Decimal, operand, wrap};
 use taipan_core::prelude::*;
 use taipan_core::{Complex, import};
 use taipan_decimal::format::Format;
-use taipan_decimal::{Decimal as Number, Kind, Notation, Rounding};
+use taipan_decimal::{Decimal as Number, Kind, MAX_EMAX, MIN_ETINY, Notation, Rounding};
 use taipan_numeric::format::Punctuation;
 
 fn to_text(number: &Number, notation: Notation, context: &Context) -> String {
@@ -139,8 +139,8 @@ fn round(t: &Thread, this: &Decimal, places: Option<&Value>) -> PyResult {
     if !number::is_int(places) {
         raise!(t, TypeError, "optional arg must be an integer");
     }
-    let unit = Number::zero(false, (number::to_isize(t, places)? as i64).saturating_neg());
-    current(t)?.run(t, |it| it.quantize(this.get(), &unit)).map(wrap)
+    let exponent = (number::to_isize(t, places)? as i64).saturating_neg().clamp(MIN_ETINY - 1, MAX_EMAX + 1);
+    crate::methods::quantize_in(t, &*current(t)?, &this.as_value(), &wrap(Number::zero(false, exponent)))
 }
 
 /// Give the numerator and the positive denominator, in lowest terms.

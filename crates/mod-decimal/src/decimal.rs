@@ -54,7 +54,10 @@ pub fn as_operand(value: &Value) -> Option<Cow<'_, Number>> {
 
 #[inline(always)]
 pub fn as_short(value: &Value) -> Option<Short> {
-    value.as_small().map_or_else(|| value.downcast::<Decimal>()?.get().as_short(), |int| Some(int.into()))
+    match value.as_small() {
+        Some(int) => Some(int.into()),
+        None => value.downcast::<Decimal>()?.get().as_short(),
+    }
 }
 
 #[cold]

@@ -246,7 +246,7 @@ fn quantize(t: &Thread, this: &Decimal, unit: &Value, rounding: Option<&Value>, 
 
 /// Round or pad x to the exponent of y.
 #[method(Context, "quantize(self, x, y, /)")]
-fn quantize_in(t: &Thread, this: &Context, a: &Value, b: &Value) -> PyResult {
+pub fn quantize_in(t: &Thread, this: &Context, a: &Value, b: &Value) -> PyResult {
     this.run_short(t, [a, b], Arithmetic::quantize_short)
         .unwrap_or_else(|| binary(t, this, [a, b], Arithmetic::quantize))
 }

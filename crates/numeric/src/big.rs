@@ -195,10 +195,8 @@ pub fn to_decimal(value: &BigInt, max_digits: usize) -> Option<String> {
     if exceeds(bit_length(value) as usize * 3 / 10) {
         return None;
     }
-    let sign = if is_negative(value) { "-" } else { "" };
-    let short = DigitBuffer::default().format(value.as_sign_words().1).map(|digits| [sign, digits].concat());
-    let text = short.unwrap_or_else(|| value.to_string());
-    (!exceeds(text.len() - sign.len())).then_some(text)
+    let text = DigitBuffer::default().format(value.into()).map_or_else(|| value.to_string(), String::from);
+    (!exceeds(text.len() - usize::from(is_negative(value)))).then_some(text)
 }
 
 /// The magnitude's digits in lower case, without a prefix.

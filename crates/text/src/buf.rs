@@ -136,6 +136,15 @@ impl TextBuf {
         }
     }
 
+    /// As `push_latin1`, without a call to copy so few.
+    #[inline(always)]
+    pub fn push_array<const N: usize>(&mut self, latin1: [u8; N]) {
+        match &mut self.0 {
+            Storage::Latin1(units) => units.extend(latin1),
+            _ => self.push_mixed(Text::Latin1(&latin1)),
+        }
+    }
+
     #[inline]
     pub fn push_str(&mut self, text: &str) {
         if text.is_ascii() { self.push_latin1(text.as_bytes()) } else { utf8::append_valid(text.as_bytes(), self) }

@@ -5,11 +5,12 @@ use crate::{Text, TextBuf, Unit, hex, search, unicode, with_units};
 /// Writes `\xhh`, `\uhhhh` or `\Uhhhhhhhh`, whichever is shortest.
 #[inline(always)]
 pub fn write_code_escape(out: &mut TextBuf, code: u32) {
-    let digits = |index: usize| hex::digits(code.to_be_bytes()[index]);
+    let [_, top, high, low] = code.to_be_bytes();
+    let ([a, b], [c, d], [e, f]) = (hex::digits(top), hex::digits(high), hex::digits(low));
     match code {
-        ..0x100 => out.push_latin1([*b"\\x", digits(3)].as_flattened()),
-        0x100..0x1_0000 => out.push_latin1([*b"\\u", digits(2), digits(3)].as_flattened()),
-        _ => out.push_latin1([*b"\\U", digits(0), digits(1), digits(2), digits(3)].as_flattened()),
+        ..0x100 => out.push_array([b'\\', b'x', e, f]),
+        0x100..0x1_0000 => out.push_array([b'\\', b'u', c, d, e, f]),
+        _ => out.push_array([b'\\', b'U', b'0', b'0', a, b, c, d, e, f]),
     }
 }
 
@@ -22,16 +23,15 @@ fn is_printable_ascii(code: u32) -> bool {
 fn write_escaped<U: Unit>(out: &mut TextBuf, mut units: &[U], quote: u8, is_printable: impl Fn(u32) -> bool) {
     let is_plain = |code| is_printable(code) && code != u32::from(quote) && code != u32::from(b'\\');
     while let Some(at) = units.iter().position(|unit| !is_plain(unit.code())) {
-        match units[..at] {
-            [] => {}
-            [only] => out.push(only.code()),
+        match at {
+            ..6 => units[..at].iter().for_each(|unit| out.push(unit.code())),
             _ => out.push_text(U::text(&units[..at])),
         }
         match units[at].code() {
-            0x09 => out.push_latin1(b"\\t"),
-            0x0A => out.push_latin1(b"\\n"),
-            0x0D => out.push_latin1(b"\\r"),
-            code if is_printable_ascii(code) => out.push_latin1(&[b'\\', code as u8]),
+            0x09 => out.push_array(*b"\\t"),
+            0x0A => out.push_array(*b"\\n"),
+            0x0D => out.push_array(*b"\\r"),
+            code if is_printable_ascii(code) => out.push_array([b'\\', code as u8]),
             code => write_code_escape(out, code),
         }
         units = &units[at + 1..];

@@ -108,6 +108,9 @@ fn copy_in_pieces(source: &[u8], target: &mut [u8]) {
 
 /// Doubles what is already written until `target` is full.
 fn repeat<U: Unit>(text: Text<'_>, target: &mut [U]) {
+    if let (Some(units), ..=8) = (U::units(text), target.len() / text.len()) {
+        return target.chunks_exact_mut(units.len()).for_each(|part| copy(cast_slice(units), cast_slice_mut(part)));
+    }
     let Some(first) = target.get_mut(..text.len()) else { return };
     text.copy_to(first);
     let mut done = text.len();

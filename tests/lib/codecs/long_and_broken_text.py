@@ -27,3 +27,5 @@ for _ in range(200):
 
 assert b"\xff a\xe2\x82 \xc2\xc2\xa9\xf5\x80".decode("utf-8", "replace") == "\ufffd a\ufffd \ufffd©\ufffd\ufffd"
 assert unicodedata.normalize("NFC", "日e\u0301\u1100\u1161\u11a8\u212b") == "日é각Å"
+assert b"caf\xe9 \x80\xff".decode("utf-8", "replace") == "caf\ufffd \ufffd\ufffd"
+assert "日a".encode("utf-32").decode("utf-32") == "日a" and "é".encode("utf-16") == b"\xff\xfe\xe9\0"

@@ -81,6 +81,9 @@ fn multiply(t: &Thread, a: &Value, b: &Value) -> PyResult {
     })
 }
 
+/// Up to this many limbs, preparing a reciprocal costs more than it saves.
+const SHORT_DIVIDEND: usize = 12;
+
 #[slot(Int, floor_divide)]
 fn floor_divide(t: &Thread, a: &Value, b: &Value) -> PyResult {
     if let Some(quotient) = words(a, b).and_then(|(a, b)| small::floor_div(a, b)) {
@@ -88,7 +91,19 @@ fn floor_divide(t: &Thread, a: &Value, b: &Value) -> PyResult {
     }
     with_limbs(a, b, |a, b| {
         let quotient = wide_div_mod(a, b).map(|pair| pair.0).or_else(|| limbs::short_floor_div(a, b).map(i128::from));
-        quotient.map_or_else(|| general(t, a, b, |a, b| big::floor_div(&a, &b)), |quotient| Ok(quotient.into()))
+        match (quotient, a.magnitude.len(), b.magnitude) {
+            (Some(quotient), ..) => Ok(quotient.into()),
+            (None, len @ 2..=SHORT_DIVIDEND, &[divisor]) if a.negative == b.negative => build(t, len, |out| {
+                out.copy_from_slice(a.magnitude);
+                limbs::divide_in_place(out, divisor);
+                false
+            }),
+            (None, len @ 2..=SHORT_DIVIDEND, &[low, high]) if a.negative == b.negative => build(t, len - 1, |out| {
+                limbs::divide_by_two_limbs(a.magnitude, u128::from(high) << 64 | u128::from(low), out);
+                false
+            }),
+            _ => general(t, a, b, |a, b| big::floor_div(&a, &b)),
+        }
     })
 }
 

@@ -55,6 +55,11 @@ fn is_integer(_this: &Value) -> bool {
 #[method(Int, "__round__(self, ndigits=None, /)")]
 fn round(t: &Thread, this: &Value, places: Option<&Value>) -> PyResult {
     match places.map(|places| number::to_isize_clamped(t, places)).transpose()? {
+        Some(places @ -18..0) if let Some(small) = this.as_small() => {
+            let unit = 10i64.pow(places.unsigned_abs() as u32);
+            let (units, rest) = (small.div_euclid(unit), small.rem_euclid(unit));
+            Ok((small - rest + if 2 * rest + (units & 1) > unit { unit } else { 0 }).into())
+        }
         Some(places @ ..0) => {
             big::round_to_tens(&view(this).limbs().to_big(), places.unsigned_abs() as u64).or_raise(t).map(Value::from)
         }

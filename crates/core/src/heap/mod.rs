@@ -34,9 +34,11 @@ unsafe fn place<T: Object>(room: NonNull<u8>, class: &Type, payload: T) -> Ref<T
 
 #[inline(always)]
 pub fn allocate<T: Object>(payload: T) -> Ref<T> {
+    // With nothing to drop on unwinding, the payload can stay in registers.
+    let payload = std::mem::ManuallyDrop::new(payload);
     let room = HEAP.allocate(payload.payload_size(), T::COLLECTED).unwrap_or_else(|| out_of_memory());
     // SAFETY: a built-in class adds nothing to its payload.
-    unsafe { place(room, T::static_type(), payload) }
+    unsafe { place(room, T::static_type(), std::mem::ManuallyDrop::into_inner(payload)) }
 }
 
 #[inline]

@@ -55,11 +55,14 @@ impl List {
         } else if let Some(items) = iterator.downcast_exact::<SetIterator>() {
             self.drain(t, || items.advance(t))
         } else {
+            // Only a class that Python defined can change, or be changed for another.
+            let fixed = iterator.class().slots().next.get().filter(|_| !iterator.class().is_heap());
+            t.check_stack(" while iterating")?;
             self.drain(t, || {
                 if self.len() % ITEMS_PER_POLL == ITEMS_PER_POLL - 1 {
                     t.check_signals()?;
                 }
-                ops::next(t, iterator)
+                fixed.unwrap_or(ops::next)(t, iterator)
             })
         }
     }

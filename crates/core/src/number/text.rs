@@ -3,6 +3,7 @@
 use crate::prelude::*;
 use std::borrow::Cow;
 use std::cell::Cell;
+use taipan_numeric::limbs::DigitBuffer;
 use taipan_numeric::parse::{self, IntError};
 use taipan_numeric::{BigInt, big};
 use taipan_text::unicode;
@@ -98,6 +99,12 @@ pub fn big_to_decimal(t: &Thread, number: &BigInt) -> PyResult<String> {
 pub fn int_to_decimal(t: &Thread, value: &Value) -> PyResult<Ref<Str>> {
     Ok(match super::as_i64(value) {
         Some(small) => Str::new(taipan_numeric::small::Decimal::new().format(small)),
+        // These have fewer digits than the least limit that can be set.
+        None if let Some(int) = super::IntView::of(value)
+            && let Some(text) = DigitBuffer::default().format(int.limbs()) =>
+        {
+            Str::new(text)
+        }
         None => Str::new(&big_to_decimal(t, &super::to_big(t, value)?)?),
     })
 }

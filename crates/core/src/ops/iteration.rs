@@ -1,7 +1,8 @@
 //! Iteration, plain and asynchronous.
 
-use crate::list::SequenceIterator;
+use crate::list::{ListIterator, SequenceIterator};
 use crate::prelude::*;
+use crate::tuple::TupleIterator;
 use crate::types::{Resumed, SlotId};
 
 /// How many items a length hint may reserve room for; it may be far off.
@@ -19,6 +20,9 @@ pub fn is_iterable(value: &Value) -> bool {
 }
 
 pub fn iter(t: &Thread, iterable: &Value) -> PyResult {
+    if let Some(tuple) = iterable.downcast_exact::<Tuple>() {
+        return Ok(TupleIterator::new(tuple.to_ref()).into());
+    }
     let iterator = match iterable.class().slots().iter.get() {
         Some(iter) => iter(t, iterable)?,
         None if ops::is_sequence(iterable) => SequenceIterator::new(iterable.clone()).into(),
@@ -33,6 +37,12 @@ pub fn iter(t: &Thread, iterable: &Value) -> PyResult {
 /// `None` is the end, with no exception pending.
 #[inline]
 pub fn next(t: &Thread, iterator: &Value) -> PyResult<Option<Value>> {
+    if let Some(items) = iterator.downcast_exact::<ListIterator>() {
+        return Ok(items.advance());
+    }
+    if let Some(items) = iterator.downcast_exact::<TupleIterator>() {
+        return Ok(items.advance());
+    }
     let Some(next) = iterator.class().slots().next.get() else { return Err(not_an_iterator(t, iterator)) };
     // Iterators that wrap iterators can be nested without limit.
     t.check_stack(" while iterating")?;

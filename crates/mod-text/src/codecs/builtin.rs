@@ -60,6 +60,13 @@ impl Codec {
         match (self, text.as_text()) {
             (Self::Wide(utf, order), _) => {
                 unit_size = utf.unit_size();
+                if order.is_none_or(|order| order == ByteOrder::NATIVE)
+                    && !text.is_empty()
+                    && utf.copies(text.as_text())
+                {
+                    let units = if order.is_none() { text.len() + 1 } else { text.len() };
+                    return Bytes::overwrite(t, units * unit_size, |out| utf.copy(text.as_text(), out));
+                }
                 out.try_reserve((text.len() + 1) * unit_size).fits(t)?;
                 if order.is_none() {
                     utf.write_mark(&mut out);
@@ -93,15 +100,27 @@ impl Codec {
                 let marked = order.is_none().then(|| utf.read_mark(input)).flatten();
                 let (order, start) =
                     (order.or(marked).unwrap_or(ByteOrder::NATIVE), marked.map_or(0, |_| utf.unit_size()));
+                if order == ByteOrder::NATIVE
+                    && let Some(text) = utf.view(&input[start..])
+                {
+                    return Ok((Str::try_from_text(t, text)?, input.len()));
+                }
                 let step = &mut |input: &[u8], at, out: &mut TextBuf| Ok(utf.decode(order, input, at, is_final, out));
                 driver::decode(t, utf.name(Some(order)), errors, input, start, step)
             }
             Self::Latin1 => Ok((Str::try_from_text(t, Text::Latin1(input))?, input.len())),
             _ if let Some(ascii) = Str::from_ascii_bytes(input) => Ok((ascii, input.len())),
-            // The `email` package reads all its bytes this way.
-            Self::Ascii if errors == Some("surrogateescape") => {
-                let units: Vec<u16> =
-                    input.iter().map(|&byte| u16::from(byte) | if byte.is_ascii() { 0 } else { 0xDC00 }).collect();
+            Self::Utf8 if let Some(valid) = utf8::Valid::check(input).filter(|valid| valid.len > 1) => {
+                Ok((Str::build(t, valid.len, valid.width, |out| valid.write(out))?, input.len()))
+            }
+            // The `email` package reads all its bytes this way, and so do programs that take Latin-1 for UTF-8.
+            _ if let Some(handler @ ("surrogateescape" | "replace")) = errors
+                && (self == Self::Ascii
+                    || ((is_final || input.last().is_some_and(u8::is_ascii)) && utf8::has_only_strays(input))) =>
+            {
+                let marks = if handler == "replace" { [0xFFFD, 0] } else { [0xDC00, 0xFF] };
+                let convert = |byte: u16| if byte < 0x80 { byte } else { marks[0] | byte & marks[1] };
+                let units: Vec<u16> = input.iter().map(|&byte| convert(byte.into())).collect();
                 Ok((Str::try_from_text(t, Text::Ucs2(&units))?, input.len()))
             }
             Self::Ascii => driver::decode(t, self.name(), errors, input, 0, &mut |input, at, out| {

@@ -1,6 +1,6 @@
 //! Decimal digits to and from magnitudes so short that the schoolbook method, on the stack, is the fastest.
 
-use super::trim;
+use super::{Limbs, divide_in_place, trim};
 use crate::BigUint;
 
 const MAX_LIMBS: usize = 16;
@@ -19,17 +19,13 @@ impl Default for DigitBuffer {
 
 impl DigitBuffer {
     /// `None` if the magnitude is long.
-    pub fn format(&mut self, magnitude: &[u64]) -> Option<&str> {
+    pub fn format(&mut self, Limbs { negative, magnitude }: Limbs<'_>) -> Option<&str> {
         let mut limbs = [0; MAX_LIMBS];
         let mut rest = limbs.get_mut(..magnitude.len())?;
         rest.copy_from_slice(magnitude);
         let (mut end, mut start) = (self.0.len(), self.0.len() - 1);
         while !rest.is_empty() {
-            let mut remainder = 0;
-            for limb in rest.iter_mut().rev() {
-                let quotient = ((u128::from(remainder) << 64 | u128::from(*limb)) / u128::from(GROUP)) as u64;
-                (*limb, remainder) = (quotient, limb.wrapping_sub(quotient.wrapping_mul(GROUP)));
-            }
+            let remainder = divide_in_place(rest, GROUP);
             let mut group = itoa::Buffer::new();
             let group = group.format(remainder).as_bytes();
             start = end - group.len();
@@ -38,7 +34,8 @@ impl DigitBuffer {
             let len = trim(rest).len();
             rest = &mut rest[..len];
         }
-        str::from_utf8(&self.0[start..]).ok()
+        self.0[start - 1] = b'-';
+        str::from_utf8(&self.0[start - usize::from(negative)..]).ok()
     }
 }
 

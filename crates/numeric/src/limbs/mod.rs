@@ -243,11 +243,46 @@ pub fn short_floor_div(a: Limbs<'_>, b: Limbs<'_>) -> Option<i64> {
     strictly_inside.then_some(if a.negative == b.negative { quotient as i64 } else { !(quotient as i64) })
 }
 
+/// Writes `a / divisor`, which is one limb shorter than `a`, and returns whether there is a remainder.
+///
+/// The divisor needs two limbs, and `a` is not empty.
+#[inline]
+pub fn divide_by_two_limbs(a: &[u64], divisor: u128, out: &mut [u64]) -> bool {
+    let shift = divisor.leading_zeros();
+    let (divisor, whole) = (divisor << shift, Limbs { negative: false, magnitude: a });
+    let shifted = |at: usize| {
+        ((u128::from(whole.limb(at)) << 64 | u128::from(whole.limb(at.wrapping_sub(1)))) << shift >> 64) as u64
+    };
+    let mut rest = u128::from(shifted(a.len())) << 64 | u128::from(shifted(a.len() - 1));
+    for at in (0..a.len() - 1).rev() {
+        // With the divisor's top bit set, an estimate from its top limb is at most two too large.
+        let (mut digit, low) = ((rest / (divisor >> 64)).min(u64::MAX.into()), u128::from(shifted(at)));
+        let exceeds = |digit: u128| {
+            let below = digit * u128::from(divisor as u64);
+            (digit * (divisor >> 64) + (below >> 64), u128::from(below as u64)) > (rest, low)
+        };
+        while exceeds(digit) {
+            digit -= 1;
+        }
+        (out[at], rest) = (digit as u64, (rest << 64 | low).wrapping_sub(digit.wrapping_mul(divisor)));
+    }
+    rest != 0
+}
+
 /// The magnitude of `value` modulo a nonzero `divisor`.
 #[inline]
 pub fn rem_limb(value: Limbs<'_>, divisor: u64) -> u64 {
     let step = |high: u64, &limb: &u64| ((u128::from(high) << 64 | u128::from(limb)) % u128::from(divisor)) as u64;
     value.magnitude.iter().rev().fold(0, step)
+}
+
+/// Divides a magnitude by a nonzero `divisor`, and returns the remainder.
+#[inline]
+pub fn divide_in_place(magnitude: &mut [u64], divisor: u64) -> u64 {
+    magnitude.iter_mut().rev().fold(0, |high, limb| {
+        let quotient = ((u128::from(high) << 64 | u128::from(*limb)) / u128::from(divisor)) as u64;
+        std::mem::replace(limb, quotient).wrapping_sub(quotient.wrapping_mul(divisor))
+    })
 }
 
 /// How many limbs [`shl`] writes.

@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 use super::{Decoded, Encoded, fault, incomplete};
 use crate::search::count_while;
 use crate::unicode::is_surrogate;
-use crate::{Text, TextBuf, Unit, with_units};
+use crate::{Text, TextBuf, TextWriter, Unit, Width, with_units};
 
 pub fn decode(input: &[u8], mut at: usize, is_final: bool, out: &mut TextBuf) -> Decoded {
     // Faults come in crowds, and the commonest is a stray byte of some other encoding.
@@ -37,13 +37,73 @@ pub fn decode(input: &[u8], mut at: usize, is_final: bool, out: &mut TextBuf) ->
     }
 }
 
-/// The largest byte of valid UTF-8 tells the width that its text needs.
+/// Whether no byte could begin a character that the next continues, as is usual of text in a one-byte encoding.
+/// Then each byte beyond ASCII is a fault of its own.
+pub fn has_only_strays(input: &[u8]) -> bool {
+    let is_clear = |block: &[u8], next: &[u8]| {
+        block.iter().zip(next).fold(true, |all, (&a, &b)| all & !((a >= 0xC2) & (b & 0xC0 == 0x80)))
+    };
+    input.chunks(256).zip(input.get(1..).unwrap_or_default().chunks(256)).all(|(block, next)| is_clear(block, next))
+}
+
+/// UTF-8 that has been checked and measured, so that it can be decoded in place.
+pub struct Valid<'a> {
+    utf8: &'a [u8],
+    pub len: usize,
+    pub width: Width,
+}
+
+impl<'a> Valid<'a> {
+    pub fn check(input: &'a [u8]) -> Option<Self> {
+        // The vectorised check wants a whole block.
+        let mut padded = [0; 64];
+        let checked =
+            padded.get_mut(..input.len()).map(|start| start.copy_from_slice(input)).map_or(input, |()| &padded);
+        simdutf8::basic::from_utf8(checked).is_ok().then(|| Self::measure(input))
+    }
+
+    /// The largest byte tells the width.
+    fn measure(utf8: &'a [u8]) -> Self {
+        let (mut len, mut largest) = (0, 0);
+        for block in utf8.chunks(224) {
+            let step =
+                |(starts, largest): (u8, u8), &byte: &u8| (starts + u8::from(byte as i8 >= -0x40), largest.max(byte));
+            let starts;
+            (starts, largest) = block.iter().fold((0, largest), step);
+            len += usize::from(starts);
+        }
+        let width = match largest {
+            ..0x80 => Width::Ascii,
+            0x80..0xC4 => Width::Latin1,
+            0xC4..0xF0 => Width::Ucs2,
+            _ => Width::Ucs4,
+        };
+        Self { utf8, len, width }
+    }
+
+    /// Fills storage of the measured length and width.
+    pub fn write(&self, out: TextWriter<'_>) {
+        match out {
+            TextWriter::Latin1(units) => decode_valid(self.utf8, units),
+            TextWriter::Ucs2(units) => decode_valid(self.utf8, units),
+            TextWriter::Ucs4(units) => decode_valid(self.utf8, units),
+        }
+    }
+
+    fn to_buffer<U: Unit>(&self) -> TextBuf {
+        let mut units = vec![U::default(); self.len];
+        decode_valid(self.utf8, &mut units);
+        units.into()
+    }
+}
+
 pub(crate) fn append_valid(utf8: &[u8], out: &mut TextBuf) {
-    let decoded: TextBuf = match utf8.iter().fold(0, |largest, &byte| largest.max(byte)) {
-        ..0x80 => return out.push_latin1(utf8),
-        0x80..0xC4 => decode_valid::<u8>(utf8).into(),
-        0xC4..0xF0 => decode_valid::<u16>(utf8).into(),
-        _ => decode_valid::<u32>(utf8).into(),
+    let valid = Valid::measure(utf8);
+    let decoded = match valid.width {
+        Width::Ascii => return out.push_latin1(utf8),
+        Width::Latin1 => valid.to_buffer::<u8>(),
+        Width::Ucs2 => valid.to_buffer::<u16>(),
+        Width::Ucs4 => valid.to_buffer::<u32>(),
     };
     if out.is_empty() { *out = decoded } else { out.push_text(decoded.as_text()) }
 }
@@ -56,10 +116,7 @@ fn is_ascii_block<U: Unit>(block: &[U]) -> bool {
     block.len() == BLOCK && count_while(block, |unit| unit.code() < 0x80) == BLOCK
 }
 
-fn decode_valid<U: Unit>(utf8: &[u8]) -> Vec<U> {
-    // Asking the allocator for zeros costs more than writing a few.
-    let mut units = Vec::with_capacity(utf8.len());
-    units.resize(utf8.len(), U::default());
+fn decode_valid<U: Unit>(utf8: &[u8], units: &mut [U]) {
     let (mut at, mut len) = (0, 0);
     let tail = |at: usize| u32::from(utf8[at] & 0x3F);
     while at < utf8.len() {
@@ -84,8 +141,6 @@ fn decode_valid<U: Unit>(utf8: &[u8]) -> Vec<U> {
             (at, len) = (at + size, len + 1);
         }
     }
-    units.truncate(len);
-    units
 }
 
 /// A fault covers a whole run of surrogates.
@@ -143,14 +198,16 @@ impl BlockBuffer {
                 thirds[at] = 0x80 | code as u8 & 0x3F;
                 sizes[at] = 1 + u8::from(code >= 0x80) + u8::from(code >= 0x800);
             }
+            let mut len = 0;
             for at in 0..BLOCK {
-                self.0[usize::from(len)..][..2].copy_from_slice(&pairs[at].to_le_bytes());
+                let slot = &mut self.0[len % 256..];
+                slot[..2].copy_from_slice(&pairs[at].to_le_bytes());
                 if U::MAX >= 0x800 {
-                    self.0[usize::from(len) + 2] = thirds[at];
+                    slot[2] = thirds[at];
                 }
-                len += sizes[at];
+                len += usize::from(sizes[at]);
             }
-            return (&self.0[..len.into()], BLOCK);
+            return (&self.0[..len], BLOCK);
         }
         for (at, unit) in block.iter().enumerate() {
             if unit.code() < 0x80 {

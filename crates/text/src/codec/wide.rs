@@ -78,6 +78,37 @@ impl Utf {
         self.write_unit(ByteOrder::NATIVE, BYTE_ORDER_MARK, out);
     }
 
+    /// `input` as text, if it is aligned, in native order, and has one unit for each character.
+    pub fn view(self, input: &[u8]) -> Option<Text<'_>> {
+        fn singles<W: Unit>(input: &[u8]) -> Option<Text<'_>> {
+            let units: &[W] = bytemuck::try_cast_slice(input).ok()?;
+            (count_singles(units, W::MAX) == units.len()).then(|| W::text(units))
+        }
+        if self == Self::Sixteen { singles::<u16>(input) } else { singles::<u32>(input) }
+    }
+
+    /// Whether each character is encoded as one unit of the same value.
+    pub fn copies(self, text: Text<'_>) -> bool {
+        with_units!(text, |units| count_singles(units, self.largest_unit()) == units.len())
+    }
+
+    /// Encodes text that it `copies` in native order, after a mark if there is room. `out` is aligned.
+    pub fn copy(self, text: Text<'_>, out: &mut [u8]) {
+        fn fill<W: Unit>(text: Text<'_>, out: &mut [W]) {
+            let (mark, rest) = out.split_at_mut(out.len() - text.len());
+            mark.fill(W::from_code(BYTE_ORDER_MARK));
+            text.copy_to(rest);
+        }
+        match self {
+            Self::Sixteen => fill::<u16>(text, bytemuck::cast_slice_mut(out)),
+            Self::ThirtyTwo => fill::<u32>(text, bytemuck::cast_slice_mut(out)),
+        }
+    }
+
+    fn largest_unit(self) -> u32 {
+        if self == Self::Sixteen { 0xFFFF } else { MAX_CODE_POINT }
+    }
+
     pub fn encode(self, order: ByteOrder, text: Text<'_>, at: usize, out: &mut Vec<u8>) -> Encoded {
         out.reserve((text.len() - at) * self.unit_size());
         match with_units!(text.slice(at..), |units| self.encode_until_surrogate(order, units, out)) {
@@ -87,10 +118,9 @@ impl Utf {
     }
 
     fn encode_until_surrogate<U: Unit>(self, order: ByteOrder, units: &[U], out: &mut Vec<u8>) -> Option<usize> {
-        let largest_unit = if self == Self::Sixteen { 0xFFFF } else { MAX_CODE_POINT };
         let mut rest = units;
         loop {
-            let (run, after) = rest.split_at(count_singles(rest, largest_unit));
+            let (run, after) = rest.split_at(count_singles(rest, self.largest_unit()));
             match self {
                 Self::Sixteen => encode_run::<u16>(order, U::text(run), out),
                 Self::ThirtyTwo => encode_run::<u32>(order, U::text(run), out),
@@ -137,8 +167,8 @@ impl Utf {
 /// How many of the leading characters are each encoded as one unit of the same value.
 fn count_singles<U: Unit>(units: &[U], largest_unit: u32) -> usize {
     // The union of a block's bits is the cheapest proof, and it serves for most scripts.
-    let is_low = |block: &&[U; 64]| block.iter().fold(U::default(), |bits, &unit| bits | unit).code() < 0x8000;
-    let low = 64 * units.as_chunks().0.iter().take_while(is_low).count();
+    let is_low = |block: &&[U]| block.iter().fold(U::default(), |bits, &unit| bits | unit).code() < 0x8000;
+    let low: usize = units.chunks(BLOCK).take_while(is_low).map(<[U]>::len).sum();
     low + count_while(&units[low..], |unit| !is_surrogate(unit.code()) & (unit.code() <= largest_unit))
 }
 
@@ -147,9 +177,6 @@ const BLOCK: usize = 128;
 
 /// Each character of `run` fits one `W`.
 fn encode_run<W: Unit>(order: ByteOrder, run: Text<'_>, out: &mut Vec<u8>) {
-    if let (Some(same), ByteOrder::NATIVE) = (W::units(run), order) {
-        return out.extend_from_slice(bytemuck::cast_slice(same));
-    }
     let mut buffer = [W::default(); BLOCK];
     for start in (0..run.len()).step_by(BLOCK) {
         let block = &mut buffer[..BLOCK.min(run.len() - start)];
@@ -161,12 +188,6 @@ fn encode_run<W: Unit>(order: ByteOrder, run: Text<'_>, out: &mut Vec<u8>) {
 
 /// Decodes the leading units that stand for themselves, and returns how many bytes they took.
 fn decode_run<W: Unit>(order: ByteOrder, input: &[u8], out: &mut TextBuf) -> usize {
-    let whole = &input[..input.len() - input.len() % size_of::<W>()];
-    if let (Ok(units), ByteOrder::NATIVE) = (bytemuck::try_cast_slice::<u8, W>(whole), order) {
-        let run = count_singles(units, W::MAX);
-        out.push_text(W::text(&units[..run]));
-        return run * size_of::<W>();
-    }
     let (mut buffer, mut used) = ([W::default(); BLOCK], 0);
     for bytes in input.chunks(size_of_val(&buffer)) {
         let block = &mut buffer[..bytes.len() / size_of::<W>()];
