@@ -10,6 +10,7 @@ use taipan_core::thread::poll;
 
 const PIECE: usize = 2 << 20;
 const PIECES: usize = 16;
+const USUAL_STACK: usize = 8 << 20;
 
 /// Requests from this size up come from code that handles their failure.
 pub const LARGEST_RESCUE: usize = PIECE / 4;
@@ -25,6 +26,18 @@ pub fn take_on() {
     if start != libc::MAP_FAILED {
         START.store(start, Relaxed);
         PIECES_LEFT.store(PIECES, Relaxed);
+    }
+    grow_stack();
+}
+
+/// The main stack is mapped only as deep as it has been touched, and a failure to grow it later would be fatal.
+fn grow_stack() {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: the second call writes far below any frame. If that is beyond the stack, the kernel just reports an error.
+    unsafe {
+        libc::getrlimit(libc::RLIMIT_STACK, &mut limit);
+        let depth = (limit.rlim_cur as usize).min(USUAL_STACK) / 64 * 63;
+        libc::getrlimit(libc::RLIMIT_STACK, (&raw mut limit).wrapping_byte_sub(depth));
     }
 }
 
