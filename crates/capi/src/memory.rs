@@ -3,7 +3,7 @@
 use crate::prelude::*;
 use std::ptr::{NonNull, null_mut};
 use taipan_core::heap::HEAP;
-use taipan_layout::page::LARGEST_CELL;
+use taipan_core::list::block;
 
 #[export(PyObject_Malloc)]
 pub fn PyMem_Malloc(size: usize) -> *mut c_void {
@@ -23,34 +23,32 @@ pub fn PyMem_Calloc(count: usize, item_size: usize) -> *mut c_void {
 /// `block` must be null or come from this heap.
 #[export(PyObject_Realloc)]
 pub unsafe fn PyMem_Realloc(block: *mut c_void, size: usize) -> *mut c_void {
-    let Some(old) = NonNull::new(block) else { return PyMem_Malloc(size) };
-    // SAFETY: the caller's promise. Only what both blocks have is copied.
+    let Some(old) = real_block(block) else { return PyMem_Malloc(size) };
+    // SAFETY: the caller's promise.
     unsafe {
-        let room = HEAP.usable_size(old.cast());
-        if size <= room && size >= room / 2 {
-            return block;
+        match HEAP.usable_size(old.cast()) {
+            _ if size == 0 => {
+                block::free(old);
+                NonNull::<Header>::dangling().as_ptr().cast()
+            }
+            room if size <= room && size >= room / 2 => block,
+            room => block::resize(old, room, size).map_or(null_mut(), |moved| moved.as_ptr().cast()),
         }
-        // A large block that grows a little at a time must not be copied each time.
-        let new = PyMem_Malloc(if size > room && room > LARGEST_CELL { size.max(room + room / 4) } else { size });
-        if !new.is_null() {
-            new.copy_from_nonoverlapping(block, size.min(room));
-            PyObject_Free(block);
-        }
-        new
     }
+}
+
+/// A list with no capacity has a dangling pointer for its storage, and never frees it. C may resize that, or to that.
+#[inline(always)]
+fn real_block(block: *mut c_void) -> Option<NonNull<u8>> {
+    NonNull::new(block.cast()).filter(|block| block.addr().get() > align_of::<Header>())
 }
 
 /// # Safety
 /// `block` must be null or come from this heap.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn PyObject_Free(block: *mut c_void) {
-    if let Some(block) = NonNull::new(block) {
-        // SAFETY: the caller's promise. The collector knows a free cell by its zero count.
-        unsafe {
-            block.cast::<u64>().write(0);
-            HEAP.free(block.cast());
-        }
-    }
+    // SAFETY: the caller's promise.
+    real_block(block).inspect(|&block| unsafe { block::free(block) });
 }
 
 /// # Safety

@@ -368,7 +368,7 @@ impl Drop for Table {
                     drop(std::ptr::read(&*entry.value));
                 }
             }
-            block::free(self.index().cast(), bytes_for(self.slots()));
+            block::free(self.index().cast());
         }
     }
 }

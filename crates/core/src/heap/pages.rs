@@ -373,6 +373,27 @@ impl Heap {
         }
     }
 
+    /// Gives a large, uncollected block another size. On failure it stays as it is.
+    ///
+    /// # Safety
+    /// `block` must be such a one, and not be used again if this succeeds.
+    pub unsafe fn resize_large(&self, block: NonNull<u8>, bytes: usize) -> Option<NonNull<u8>> {
+        let size = bytes.checked_next_multiple_of(GRANULE)?.checked_add(size_of::<LargePrefix>())?;
+        Layout::from_size_align(size, GRANULE).ok()?;
+        // SAFETY: the block has a prefix, which says how it was allocated and moves with it.
+        let moved = unsafe {
+            let prefix = block.cast::<LargePrefix>().sub(1);
+            let layout = Layout::from_size_align_unchecked(prefix.as_ref().size, GRANULE);
+            let mut moved =
+                NonNull::new(std::alloc::realloc(prefix.as_ptr().cast(), layout, size))?.cast::<LargePrefix>();
+            moved.as_mut().size = size;
+            moved.add(1).cast()
+        };
+        self.report_freed(block.as_ptr());
+        self.report_allocated(moved.as_ptr(), bytes);
+        Some(moved)
+    }
+
     /// How many bytes the object's cell has, which is at least what was asked for.
     ///
     /// # Safety

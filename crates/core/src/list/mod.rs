@@ -3,7 +3,7 @@
 //! The first `len` slots hold owned values. Any Python code can change the list, so items leave as owned copies, and
 //! those that a change displaces are dropped only once the list is whole again.
 
-pub(crate) mod block;
+pub mod block;
 mod extend;
 mod iterator;
 mod slicing;
@@ -434,7 +434,7 @@ impl Drop for List {
             // SAFETY: nothing else can reach the slots or their block any more.
             unsafe {
                 slots::release(self.slots());
-                block::free(self.items.get().cast(), self.capacity.get() * size_of::<Value>());
+                block::free(self.items.get().cast());
             }
         }
     }

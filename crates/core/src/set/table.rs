@@ -487,7 +487,7 @@ impl Drop for Table {
             if !self.is_empty() {
                 self.each_full(|_, slot| drop(std::ptr::read(slot)));
             }
-            block::free(self.slots.get().cast(), bytes_for(self.mask.get() + 1));
+            block::free(self.slots.get().cast());
         }
     }
 }
