@@ -310,7 +310,10 @@ fn expose_item(item: Value) -> Value {
 #[inline]
 pub fn checked_result(t: &Thread, result: Option<Exposed>, function: impl FnOnce() -> String) -> PyResult {
     match (result, t.has_exception()) {
-        (Some(result), false) => Ok(result.into_value()),
+        (Some(result), false) => {
+            result.downcast().inspect(|class| crate::class::notice_overwritten_slots(class));
+            Ok(result.into_value())
+        }
         (None, true) => Err(Raised),
         (result, _) => Err(inconsistent_result(t, result.is_some(), &t.preserving_exception(function))),
     }

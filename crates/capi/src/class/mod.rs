@@ -15,6 +15,7 @@ mod spec;
 
 pub use queries::PyType_GetSlot;
 pub use ready::ready;
+pub(crate) use slots::notice_overwritten_slots;
 
 use crate::prelude::*;
 use crate::{allocation, lifetime, module};

@@ -213,6 +213,23 @@ pub fn read_c_slots(class: &Type) -> bool {
     has_changed
 }
 
+/// A metaclass from C may write to the slots of a class that `type` has made for it, and tell nobody.
+#[cold]
+pub fn notice_overwritten_slots(class: &Type) {
+    if !class.class().has_flag(flags::FOREIGN) || !class.has_flag(flags::READY) || class.has_flag(flags::DEFINED_IN_C) {
+        return;
+    }
+    let mut has_changed = false;
+    for group in groups() {
+        if let Some(function) = implied(class, group) {
+            has_changed |= native(class, group[0].slot).replace(function) != function;
+        }
+    }
+    if has_changed {
+        class.note_written_slots();
+    }
+}
+
 /// Makes C's slots follow the native ones.
 pub fn write_c_slots(class: &Type) {
     let mro = class.mro();

@@ -99,6 +99,18 @@ impl MemberDescriptor {
         }
     }
 
+    /// As `offset`, if a value may be stored there as it is.
+    #[inline]
+    pub fn offset_for_storing(&self) -> Option<usize> {
+        self.offset().filter(|_| !self.is_read_by_c())
+    }
+
+    /// A metaclass from C is told where the slots of its classes lie.
+    #[inline]
+    fn is_read_by_c(&self) -> bool {
+        self.owner().class().has_flag(crate::types::flags::FOREIGN)
+    }
+
     /// The function behind a member of a built-in class.
     pub fn getter(&self) -> Option<GetterFn> {
         match self.place {
@@ -151,9 +163,11 @@ fn get_member(t: &Thread, this: &MemberDescriptor, instance: Option<&Value>, _ow
 #[slot(MemberDescriptor, descriptor_set)]
 fn set_member(t: &Thread, this: &MemberDescriptor, instance: &Value, value: Option<&Value>) -> PyResult<()> {
     this.common.check(t, instance)?;
+    let stored =
+        |value: &Value| if this.is_read_by_c() { crate::list::EXPOSE.get()(value.clone()) } else { value.clone() };
     match this.place {
         // SAFETY: checked above.
-        Place::Slot { offset } => match unsafe { slot_in(instance, offset) }.replace(value.cloned()) {
+        Place::Slot { offset } => match unsafe { slot_in(instance, offset) }.replace(value.map(stored)) {
             None if value.is_none() => raise!(t, AttributeError, "{}", this.common.name),
             _ => Ok(()),
         },

@@ -50,7 +50,13 @@ pub fn allocate_as<T: Object>(class: &Type, payload: T) -> Ref<T> {
 /// before anything drops or traces the object. On failure the payload is forgotten, since its items do not exist.
 #[inline]
 pub fn try_allocate<T: Object>(class: &Type, payload: T) -> Option<Ref<T>> {
-    let (size, payload) = (payload.payload_size(), std::mem::ManuallyDrop::new(payload));
+    try_allocate_sized(class, payload.payload_size(), payload)
+}
+
+/// As `try_allocate`, with room for `size` bytes, which must be no fewer than the payload asks for.
+#[inline(always)]
+pub(crate) fn try_allocate_sized<T: Object>(class: &Type, size: usize, payload: T) -> Option<Ref<T>> {
+    let payload = std::mem::ManuallyDrop::new(payload);
     let is_exact = std::ptr::eq(class, T::static_type());
     let room = match is_exact {
         true => HEAP.allocate(size, T::COLLECTED)?,

@@ -1,5 +1,6 @@
 //! Makes heap classes.
 
+use super::foreign::allocate_with_members;
 use super::{HeapTail, SlotId, TypeInfo, c_name, classes_in, flags};
 use crate::descriptor::{ClassMethod, GetSetDescriptor, MemberDescriptor, StaticMethod, Super};
 use crate::prelude::*;
@@ -227,7 +228,10 @@ fn allocate(t: &Thread, metaclass: &Type, name: &Str, base: &Type, added: &Addit
 
     let mut payload = Type::unready();
     payload.header = Header::new();
-    let class = heap::allocate_as(metaclass, payload);
+    let class = match metaclass.has_flag(flags::FOREIGN) {
+        true => allocate_with_members(t, metaclass, payload, &tail.slot_names, base.basic_size())?,
+        false => heap::allocate_as(metaclass, payload),
+    };
     // SAFETY: `heap_class_size` made room for the tail.
     unsafe { class.as_ptr().add(1).cast::<HeapTail>().write(tail) };
     class.info.set(Box::into_raw(Box::new(info)));

@@ -41,6 +41,31 @@ unsafe fn size_with_items(object: NonNull<Header>) -> usize {
     class.basic_size() + (count.unsigned_abs() + 1) * class.item_size()
 }
 
+/// Allocates a class whose metaclass comes from C. That finds a `PyMemberDef` for each of `__slots__` after its own fields,
+/// and may then read the slots of instances directly.
+pub(super) fn allocate_with_members(
+    t: &Thread,
+    metaclass: &Type,
+    mut payload: Type,
+    names: &Tuple,
+    first_offset: usize,
+) -> PyResult<Ref<Type>> {
+    const OBJECT_MEMBER: usize = 16;
+    let describe = |(index, name): (usize, &Str)| {
+        Ok([name.to_str(t)?.as_ptr() as usize, OBJECT_MEMBER, first_offset + index * size_of::<Value>(), 0, 0])
+    };
+    let members = names.as_slice().iter().filter_map(Value::downcast).enumerate().map(describe);
+    let members = members.chain([Ok([0; 5])]).collect::<PyResult<Vec<_>>>()?;
+    payload.c_size = names.len();
+    let class = crate::heap::try_allocate_sized(metaclass, metaclass.basic_size() + size_of_val(&*members), payload);
+    let class = class.ok_or_else(|| exception::memory_error(t))?;
+    // SAFETY: that room was just asked for. The class keeps the names, and so their UTF-8.
+    unsafe {
+        class.as_ptr().byte_add(metaclass.basic_size()).cast::<[usize; 5]>().copy_from(members.as_ptr(), members.len())
+    };
+    Ok(class)
+}
+
 impl Type {
     /// The base whose instances have the fields of all the others'.
     pub fn best_base(t: &Thread, bases: &Tuple) -> PyResult<Ref<Type>> {

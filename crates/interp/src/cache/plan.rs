@@ -291,6 +291,7 @@ impl<'a> Planner<'a> {
         if let Some(found) = self.in_class.as_ref().filter(|found| !is_inert(found)) {
             return Some(match found.downcast_exact() {
                 Some(member) => {
+                    MemberDescriptor::offset_for_storing(member)?;
                     Plan::resident(Form::StoreMember, Kind::StoreMember, 0).at(Place::of_member(member, self.class)?)
                 }
                 None => found.is_exactly::<Property>().then_some(Plan::shared(Form::StoreProperty, found.word()))?,

@@ -114,8 +114,7 @@ impl Builder<'_> {
 
     fn plan_data_descriptor(&mut self, class: &Type, found: &Value, is_store: bool) -> Option<Plan> {
         if let Some(member) = found.downcast_exact::<MemberDescriptor>() {
-            return member
-                .offset()
+            return if is_store { member.offset_for_storing() } else { member.offset() }
                 .filter(|_| class.is_subtype(member.owner()) && self.may_guess(Reason::Range))
                 .map(Plan::Member);
         }
