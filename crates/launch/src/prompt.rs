@@ -141,5 +141,11 @@ fn read_line(t: &Thread, prompt: &Str) -> PyResult<Ref<Str>> {
     if line.is_empty() {
         complain("\n");
     }
-    if t.has_exception() { Err(Raised) } else { Ok(line) }
+    if t.has_exception() {
+        return Err(Raised);
+    }
+    if let Some(readline) = import::loaded(t, intern!("readline"))?.filter(|_| taipan_os::terminal::isatty(0)) {
+        ops::find_attribute(t, &readline, intern!("_note_line"))?.map(|note| call!(t, &note, &line)).transpose()?;
+    }
+    Ok(line)
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use taipan_builtin_exceptions::display;
 use taipan_core::import;
+use taipan_core::number::{Float, Int};
 use taipan_core::prelude::*;
 use taipan_core::thread::{Interpreter, Restrictions};
 
@@ -78,6 +79,17 @@ fn call_inside(t: &Thread, id: i64, module: &str, function: &str, args: &[Value]
 #[function(SUBINTERPRETERS, "current()")]
 fn current(t: &Thread) -> i64 {
     t.interpreter().id
+}
+
+/// Whether an object is immutable and built-in throughout, so that any interpreter can use it as it is.
+#[function(SUBINTERPRETERS, "is_plain(obj, /)")]
+fn is_plain(t: &Thread, object: &Value) -> PyResult<bool> {
+    let Some(tuple) = object.downcast_exact::<Tuple>() else {
+        let classes = [Str::static_type(), Bytes::static_type(), Int::static_type(), Float::static_type()];
+        return Ok(object.is_none() || object.as_bool().is_some() || classes.iter().any(|it| it.is(object.class())));
+    };
+    t.check_stack(" while sharing a tuple")?;
+    tuple.as_slice().iter().try_fold(true, |so_far, item| Ok(so_far && is_plain(t, item)?))
 }
 
 /// Ends those that the program left open, so that their output reaches its files.

@@ -42,7 +42,7 @@ kind_tests! {
 }
 
 /// The part of the mode that `os.chmod` sets.
-#[function(STAT, "S_IMODE(mode, /)")]
+#[function(STAT, "S_IMODE(object, /)")]
 fn permissions(Mode(mode): Mode) -> u32 {
     mode & 0o7777
 }

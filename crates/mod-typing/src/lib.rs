@@ -87,7 +87,7 @@ macro_rules! class_getitem {
     ($($class:path),+ $(,)?) => {$(
         const _: () = {
             /// Name this class together with the types of its contents.
-            #[::taipan_core::class_method($class, "__class_getitem__(cls, item, /)")]
+            #[::taipan_core::class_method($class, "__class_getitem__(cls, object, /)")]
             fn class_getitem(t: &::taipan_core::Thread, class: &::taipan_core::Value, item: &::taipan_core::Value) -> ::taipan_core::PyResult {
                 $crate::generic_alias(t, class, item)
             }

@@ -100,7 +100,7 @@ def at_end(function: Callable[[], None]) -> None:
 
 def is_shareable(obj: object) -> bool:
     """Whether an object's class can pass between interpreters without being pickled."""
-    return type(obj) in (type(None), bool, int, float, str, bytes, tuple, memoryview) or type(obj) in handles
+    return type(obj) in (tuple, memoryview) or type(obj) in handles or _subinterpreters.is_plain(obj)
 
 
 def _instructions(code: CodeType) -> Iterator[tuple[int, int]]:
@@ -136,6 +136,8 @@ def check_script(code: CodeType) -> None:
 
 def pack(obj: object, may_copy: bool) -> Parcel:
     """`may_copy` admits functions with no state, and whatever can be pickled."""
+    if _subinterpreters.is_plain(obj):
+        return "plain", obj
     if type(obj) is tuple:
         return "tuple", [pack(item, may_copy) for item in obj]
     if type(obj) in handles:
@@ -143,8 +145,6 @@ def pack(obj: object, may_copy: bool) -> Parcel:
         return "handle", (*handles[type(obj)](obj), obj)
     if type(obj) is memoryview:
         return "view", memoryview(obj)
-    if is_shareable(obj):
-        return "plain", obj
     if not may_copy:
         raise NotShareableError(f"{obj!r} does not support cross-interpreter data")
     if type(obj) is FunctionType and _is_stateless(obj):
@@ -158,9 +158,10 @@ def pack(obj: object, may_copy: bool) -> Parcel:
 
 
 def unpack(parcel: Parcel) -> Any:  # noqa: ANN401
+    kind, contents = parcel
+    if kind == "plain":
+        return bytes(memoryview(contents)) if type(contents) is bytes else contents
     match parcel:
-        case "plain", contents:
-            return bytes(memoryview(contents)) if type(contents) is bytes else contents
         case "tuple", items:
             return tuple(map(unpack, items))
         case "view", view:
@@ -171,15 +172,18 @@ def unpack(parcel: Parcel) -> Any:  # noqa: ANN401
         case "function", code:
             return FunctionType(marshal.loads(code), _main_namespace())
     try:
-        return _unpickle(*parcel[1])
+        return _unpickle(*contents)
     except Exception as error:
         raise NotShareableError("object could not be unpickled") from error
 
 
 def _unpickle(data: bytes, script: str | None) -> object:
     """What the sender's `__main__` defines is found by running its script again, apart and under another name."""
-    import io
     import pickle
+
+    if b"__main__" not in data:
+        return pickle.loads(data)
+    import io
 
     class Unpickler(pickle.Unpickler):
         def find_class(self, module: str, name: str) -> object:
@@ -195,7 +199,7 @@ def _unpickle(data: bytes, script: str | None) -> object:
                 found = getattr(found, part)
             return found
 
-    return Unpickler(io.BytesIO(data)).load() if b"__main__" in data else pickle.loads(data)
+    return Unpickler(io.BytesIO(data)).load()
 
 
 # What runs in the other interpreter.

@@ -212,7 +212,7 @@ class Editor(HistoricalReader):  # type: ignore[misc]
             self.restore()
 
 
-def read(state: _State, prompt: str) -> str | None:
+def read(state: _State, prompt: str) -> str:
     """As `readline._edit_line`. A terminal that cannot move its cursor does its own editing."""
     try:
         state.editor = state.editor or Editor(state)

@@ -300,6 +300,13 @@ def redisplay() -> None:
         _state.editor.refresh()
 
 
+def _note_line(line: str) -> None:
+    """Called with each line that is typed, by the plain prompt too."""
+    entry = line.removesuffix("\n")
+    if entry and _state.adds_history and _state.history[-1:] != [entry]:
+        _remember([entry])
+
+
 def _edit_line(prompt: object) -> str | None:
     """Called by input(). Gives the line with its newline, "" at the end of the input, or None with no terminal."""
     try:
@@ -313,9 +320,7 @@ def _edit_line(prompt: object) -> str | None:
     if _state.editor and _state.editor.is_reading:
         raise RuntimeError("can't re-enter readline")
     line = _line_editor.read(_state, str(prompt))
-    entry = (line or "").removesuffix("\n")
-    if entry and _state.adds_history and _state.history[-1:] != [entry]:
-        _remember([entry])
+    _note_line(line)
     return line
 
 
