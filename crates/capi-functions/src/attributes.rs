@@ -7,7 +7,7 @@ use crate::prelude::*;
 #[inline]
 pub fn give_found(mut out: Out<Option<Exposed>>, find: impl FnOnce() -> PyResult<Option<Value>>) -> PyResult<bool> {
     out.give(None);
-    Ok(find()?.map(|found| out.give(Some(found))).is_some())
+    Ok(find()?.map(|found| out.put(Some(Exposed::part(found)))).is_some())
 }
 
 pub fn interned(name: &CStr) -> PyResult<Ref<Str>> {
@@ -15,13 +15,13 @@ pub fn interned(name: &CStr) -> PyResult<Ref<Str>> {
 }
 
 #[export]
-fn PyObject_GetAttr(t: &Thread, object: &Value, name: Borrowed) -> PyResult {
-    ops::get_attribute(t, object, ops::attribute_name(t, &name)?)
+fn PyObject_GetAttr(t: &Thread, object: &Value, name: Borrowed) -> PyResult<Exposed> {
+    ops::get_attribute(t, object, ops::attribute_name(t, &name)?).map(Exposed::part)
 }
 
 #[export]
-fn PyObject_GetAttrString(t: &Thread, object: &Value, name: &str) -> PyResult {
-    ops::get_attribute(t, object, &Str::interned(name))
+fn PyObject_GetAttrString(t: &Thread, object: &Value, name: &str) -> PyResult<Exposed> {
+    ops::get_attribute(t, object, &Str::interned(name)).map(Exposed::part)
 }
 
 #[export]

@@ -89,12 +89,12 @@ fn PyDict_GetItemString(t: &Thread, dict: Borrowed, key: &CStr) -> Option<Lent> 
 
 #[export]
 fn PyDict_GetItemRef(t: &Thread, dict: Borrowed, key: &Value, out: Out<Option<Exposed>>) -> PyResult<bool> {
-    give_found(out, || checked(&dict)?.get(t, key))
+    give_found(out, || Ok(PyDict_GetItemWithError(t, checked(&dict)?, key)?.map(Lent::to_value)))
 }
 
 #[export]
 fn PyDict_GetItemStringRef(t: &Thread, dict: Borrowed, key: &CStr, out: Out<Option<Exposed>>) -> PyResult<bool> {
-    give_found(out, || checked(&dict)?.get(t, &key_from(key)?))
+    give_found(out, || Ok(PyDict_GetItemWithError(t, checked(&dict)?, &key_from(key)?)?.map(Lent::to_value)))
 }
 
 /// For functions that must clear their result before they fail.

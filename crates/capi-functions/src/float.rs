@@ -20,7 +20,9 @@ fn PyFloat_FromString(t: &Thread, text: &Value) -> PyResult {
 #[export]
 fn PyFloat_AsDouble(t: &Thread, object: Option<Borrowed>) -> PyResult<f64> {
     let object = object.ok_or_else(|| bad_argument(t))?;
-    object.downcast_exact::<BoxedFloat>().map_or_else(|| number::to_f64(t, &object), |float| Ok(float.value))
+    object
+        .downcast_exact::<BoxedFloat>()
+        .map_or_else(|| number::to_f64(t, &taipan_capi::unbox(object)), |float| Ok(float.value))
 }
 
 #[export]

@@ -18,6 +18,7 @@ mod errors;
 mod eval;
 mod file;
 mod float;
+mod frozen;
 mod function;
 mod instance_method;
 mod int;

@@ -42,18 +42,21 @@ fn PyList_Size(list: &List) -> usize {
     list.len()
 }
 
-fn item(t: &Thread, list: &List, index: isize) -> PyResult<Option<Value>> {
-    slot(list, index).map(Field::get).ok_or_else(|| error!(t, IndexError, "list index out of range"))
+#[inline]
+pub fn lend(slot: &Field<Option<Value>>) -> Option<Lent> {
+    // SAFETY: lending runs no Python.
+    unsafe { slot.peek() }.as_ref().map(Lent::of)
 }
 
 #[export]
 fn PyList_GetItem(t: &Thread, list: &List, index: isize) -> PyResult<Option<Lent>> {
-    Ok(item(t, list, index)?.as_ref().map(Lent::of))
+    slot(list, index).map(lend).ok_or_else(|| error!(t, IndexError, "list index out of range"))
 }
 
 #[export]
 fn PyList_GetItemRef(t: &Thread, list: Borrowed, index: isize) -> PyResult<Option<Value>> {
-    item(t, list.downcast().ok_or_else(|| error!(t, TypeError, "expected a list"))?, index)
+    let list = list.downcast().ok_or_else(|| error!(t, TypeError, "expected a list"))?;
+    Ok(PyList_GetItem(t, list, index)?.map(Lent::to_value))
 }
 
 #[export]

@@ -17,8 +17,8 @@ fn PyObject_LengthHint(t: &Thread, object: &Value, default: isize) -> PyResult<u
 }
 
 #[export]
-fn PyObject_GetItem(t: &Thread, container: Borrowed, key: &Value) -> PyResult {
-    ops::get_item(t, &container, key)
+fn PyObject_GetItem(t: &Thread, container: Borrowed, key: &Value) -> PyResult<Exposed> {
+    ops::get_item(t, &container, key).map(Exposed::part)
 }
 
 #[export]
@@ -42,8 +42,8 @@ fn PyMapping_Check(object: Option<Borrowed>) -> bool {
 }
 
 #[export]
-fn PyMapping_GetItemString(t: &Thread, mapping: &Value, key: &str) -> PyResult {
-    ops::get_item(t, mapping, &key.into())
+fn PyMapping_GetItemString(t: &Thread, mapping: &Value, key: &str) -> PyResult<Exposed> {
+    ops::get_item(t, mapping, &key.into()).map(Exposed::part)
 }
 
 #[export]

@@ -43,9 +43,8 @@ extern "C" fn folded_date_time(
     fold: c_int,
     class: &Type,
 ) -> Option<Exposed> {
-    let mut fields = [year, month, day, hour, minute, second, microsecond, 0].map(Value::small);
-    fields[7] = zone.as_value().to_value();
-    construct::<DateTime>(class, &fields, fold)
+    let (day, clock) = ([year, month, day], [hour, minute, second, microsecond]);
+    DateTime::from_fields(Thread::current(), class, day, clock, &zone.as_value(), fold).into_c()
 }
 
 extern "C" fn date_time(
@@ -93,7 +92,7 @@ extern "C" fn delta(
     _normalizes: c_int,
     class: &Type,
 ) -> Option<Exposed> {
-    construct::<Delta>(class, &[days, seconds, microseconds].map(Value::small), 0)
+    Delta::from_fields(Thread::current(), class, days, seconds, microseconds).into_c()
 }
 
 extern "C" fn zone(offset: &Header, name: Option<&Header>) -> Option<Exposed> {

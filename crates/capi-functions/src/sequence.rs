@@ -44,8 +44,19 @@ fn c_index(sequence: &Value, index: isize) -> PyResult<isize> {
     Ok(if index < 0 { index + c_length(sequence).unwrap_or(Ok(0))? as isize } else { index })
 }
 
+/// The items of an exact list or tuple. The borrow must end before Python code runs.
+#[inline]
+fn plain_items(sequence: &Value) -> Option<&[Value]> {
+    // SAFETY: callers only count the items or copy one.
+    let of_list = |list| unsafe { List::as_slice(list) };
+    sequence.downcast_exact().map(of_list).or_else(|| sequence.downcast_exact().map(Tuple::as_slice))
+}
+
 #[export(PySequence_Length)]
 fn PySequence_Size(t: &Thread, sequence: &Value) -> PyResult<usize> {
+    if let Some(items) = plain_items(sequence) {
+        return Ok(items.len());
+    }
     if let Some(len) = c_length(sequence) {
         return len;
     }
@@ -65,6 +76,9 @@ fn subscript(t: &Thread, sequence: &Value, slot: SlotId, index: isize) -> PyResu
 
 #[export]
 pub fn PySequence_GetItem(t: &Thread, sequence: &Value, index: isize) -> PyResult {
+    if let Some(item) = plain_items(sequence).and_then(|items| items.get(index as usize)) {
+        return Ok(item.clone());
+    }
     // SAFETY: that is the slot's type, and the object came from C.
     unsafe {
         if let Some(get) = c_slot::<unsafe extern "C" fn(u64, isize) -> Option<Value>>(sequence, C_GET_ITEM) {

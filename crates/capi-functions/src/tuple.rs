@@ -1,6 +1,6 @@
 //! Tuples, which C fills after it has made them.
 
-use crate::list::{clamped, slots, vacate};
+use crate::list::{clamped, lend, slots, vacate};
 use crate::parameters::born_exposed;
 use crate::prelude::*;
 
@@ -27,7 +27,7 @@ fn PyTuple_GetItem(t: &Thread, tuple: &Tuple, index: isize) -> PyResult<Option<L
     let Some(slot) = slots(tuple.as_slice()).get(index as usize) else {
         raise!(t, IndexError, "tuple index out of range")
     };
-    Ok(slot.get().as_ref().map(Lent::of))
+    Ok(lend(slot))
 }
 
 #[export]

@@ -13,6 +13,12 @@ static Py_FileSystemDefaultEncodeErrors: Global<*const c_char> = Global::new(c"s
 #[unsafe(no_mangle)]
 static Py_HasFileSystemDefaultEncoding: c_int = 1;
 
+#[hook(taipan_capi::class::PUBLISH_SETTINGS)]
+fn publish(t: &Thread) {
+    crate::frozen::publish();
+    copy_flags(t);
+}
+
 macro_rules! flags {
     ($($name:ident $field:literal,)*) => {
         $(
@@ -20,7 +26,6 @@ macro_rules! flags {
             static $name: Global<Cell<c_int>> = Global::new(Cell::new(0));
         )*
 
-        #[hook(taipan_capi::class::PUBLISH_SETTINGS)]
         fn copy_flags(t: &Thread) {
             let Some(flags) = t.interpreter().sys_attribute(intern!("flags")) else { return };
             // Only the original is read, so that no Python runs.

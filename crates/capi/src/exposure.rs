@@ -28,6 +28,9 @@ pub struct Lent(NonNull<Header>);
 
 const UNEXPOSED: u32 = header::BITS_AT_BIRTH | header::NOTHING_TO_FINALIZE;
 
+/// The classes in whose instances no macro finds another object.
+const SHOWS_NO_OBJECTS: u64 = flags::STR_SUBCLASS | flags::DICT_SUBCLASS | flags::BYTES_SUBCLASS;
+
 /// C may compare these ints by address, and borrow them for ever.
 const SHARED_INTS: std::ops::Range<i64> = -5..257;
 const SHARED_COUNT: usize = (SHARED_INTS.end - SHARED_INTS.start) as usize;
@@ -38,18 +41,11 @@ const TAG: usize = 2;
 const LEN_SHIFT: u32 = 3;
 const DIGIT_BITS: u32 = 30;
 
-/// Most numbers that cross have one digit, so that case is written out.
-#[inline]
-fn fresh_int(number: i64) -> Value {
-    if number.unsigned_abs() >> DIGIT_BITS != 0 || number == 0 {
-        let int = number::box_int(number.into());
-        int.header().inspect(|header| header.bits().set(0));
-        return int;
-    }
-    let (class, sign) = (std::ptr::from_ref(BoxedInt::static_type()) as u64, if number < 0 { 2 } else { 0 });
-    let words = [1, class, 1 << LEN_SHIFT | sign, number.unsigned_abs()];
+/// An exposed int with one reference, which becomes the result.
+#[inline(always)]
+fn int_of_words<const N: usize>(words: [u64; N]) -> Value {
     let room = HEAP.allocate(size_of_val(&words), false).unwrap_or_else(|| heap::out_of_memory());
-    // SAFETY: these are the words of an exposed int with one reference, which becomes the result.
+    // SAFETY: callers pass the words of an int.
     unsafe {
         room.cast().write(words);
         Value::from_word(room.as_ptr() as u64)
@@ -57,15 +53,32 @@ fn fresh_int(number: i64) -> Value {
 }
 
 #[inline]
+fn fresh_int(is_negative: bool, magnitude: u64) -> Value {
+    const MASK: u64 = (1 << DIGIT_BITS) - 1;
+    let class = std::ptr::from_ref(BoxedInt::static_type()) as u64;
+    let len = u64::from((u64::BITS - magnitude.leading_zeros()).div_ceil(DIGIT_BITS));
+    let tag = len << LEN_SHIFT | if magnitude == 0 { 1 } else { u64::from(is_negative) << 1 };
+    let first_two = magnitude & MASK | (magnitude >> DIGIT_BITS & MASK) << 32;
+    match magnitude >> (2 * DIGIT_BITS) {
+        0 => int_of_words([1, class, tag, first_two]),
+        third => int_of_words([1, class, tag, first_two, third]),
+    }
+}
+
+#[inline]
 fn box_small(number: i64) -> Value {
-    let fresh = || fresh_int(number);
-    let Some(shared) = SHARED.get(number.wrapping_sub(SHARED_INTS.start) as usize) else { return fresh() };
-    shared.get().unwrap_or_else(|| {
-        let int = fresh();
-        int.header().inspect(|header| header.make_immortal());
-        shared.set(Some(int.clone()));
-        int
-    })
+    match SHARED.get(number.wrapping_sub(SHARED_INTS.start) as usize) {
+        Some(shared) => shared.get().unwrap_or_else(|| share(shared, number)),
+        None => fresh_int(number < 0, number.unsigned_abs()),
+    }
+}
+
+#[cold]
+fn share(place: &Field<Option<Value>>, number: i64) -> Value {
+    let int = fresh_int(number < 0, number.unsigned_abs());
+    int.header().inspect(|header| header.make_immortal());
+    place.set(Some(int.clone()));
+    int
 }
 
 /// The exposed box of an immediate.
@@ -167,7 +180,7 @@ fn expose_alone(object: &Header, later: &mut Vec<NonNull<Header>>) {
     // Extensions built for older versions count in the whole first word, so every flag goes.
     object.bits().set(object.bits().get() & !UNEXPOSED);
     let value = object.as_value();
-    if object.class().has_flag(flags::STR_SUBCLASS | flags::DICT_SUBCLASS | flags::BYTES_SUBCLASS) {
+    if object.class().has_flag(SHOWS_NO_OBJECTS) {
         return;
     }
     if let Some(int) = value.downcast::<BoxedInt>() {
@@ -180,7 +193,7 @@ fn expose_alone(object: &Header, later: &mut Vec<NonNull<Header>>) {
         match item.header() {
             None => field.set(boxed(item)),
             Some(item) if is_exposed(item) => {}
-            Some(item) if item.class().has_flag(flags::STR_SUBCLASS) => item.bits().set(item.bits().get() & !UNEXPOSED),
+            Some(item) if item.class().has_flag(SHOWS_NO_OBJECTS) => item.bits().set(item.bits().get() & !UNEXPOSED),
             Some(item) => later.push(item.into()),
         }
     }
@@ -201,7 +214,10 @@ fn expose_reachable(object: &Header) {
 
 #[inline(always)]
 pub(crate) fn expose(object: &Header) {
-    if !is_exposed(object) {
+    if is_exposed(object) {
+    } else if object.class().has_flag(SHOWS_NO_OBJECTS) {
+        object.bits().set(object.bits().get() & !UNEXPOSED);
+    } else {
         expose_reachable(object);
     }
 }
@@ -227,6 +243,28 @@ impl Exposed {
     #[inline]
     pub fn of(value: &Value) -> Self {
         Self::new(value.clone())
+    }
+
+    #[inline]
+    pub fn signed(number: i64) -> Self {
+        Self(box_small(number))
+    }
+
+    #[inline]
+    pub fn unsigned(number: u64) -> Self {
+        i64::try_from(number).map_or_else(|_| Self(fresh_int(false, number)), Self::signed)
+    }
+
+    /// For a value that was read out of an object. C often releases that at once and goes on using it, since the object
+    /// holds it too. So the box of an immediate lasts as one from [`Lent::of`] does.
+    #[inline]
+    pub fn part(value: Value) -> Self {
+        let is_immediate = value.header().is_none();
+        let exposed = Self::new(value);
+        if is_immediate {
+            shelter(exposed.0.clone());
+        }
+        exposed
     }
 
     /// Good for as long as something holds the object.
@@ -262,13 +300,22 @@ impl Deref for Exposed {
 static HOMELESS: Global<[Field<Option<Value>>; 1024]> = Global::new([const { Field::empty() }; _]);
 static NEXT_HOMELESS: Global<Cell<usize>> = Global::new(Cell::new(0));
 
+#[inline]
+fn shelter(boxed: Value) {
+    let at = NEXT_HOMELESS.replace((NEXT_HOMELESS.get() + 1) % HOMELESS.len());
+    HOMELESS[at].set(Some(boxed));
+}
+
 impl Lent {
     /// Lends a value that something else holds. If it is an immediate, `store` must put its box where it was.
     #[inline]
     pub fn storing(value: &Value, store: impl FnOnce(Value)) -> Self {
+        if let Some(object) = value.header() {
+            return Self::header(object);
+        }
         let exposed = Exposed::of(value);
         let lent = exposed.lend();
-        if value.header().is_none() && !exposed.header().is_some_and(Header::is_immortal) {
+        if !exposed.header().is_some_and(Header::is_immortal) {
             store(exposed.0);
         }
         lent
@@ -277,10 +324,7 @@ impl Lent {
     /// Lends a value that something else holds, and that is seldom a number: a box lasts for a thousand more such loans.
     #[inline]
     pub fn of(value: &Value) -> Self {
-        Self::storing(value, |boxed| {
-            let at = NEXT_HOMELESS.replace((NEXT_HOMELESS.get() + 1) % HOMELESS.len());
-            HOMELESS[at].set(Some(boxed));
-        })
+        Self::storing(value, shelter)
     }
 
     /// Lends an object that something else holds.
@@ -293,6 +337,12 @@ impl Lent {
     pub fn header(object: &Header) -> Self {
         expose(object);
         Self(object.into())
+    }
+
+    #[inline]
+    pub fn to_value(self) -> Value {
+        // SAFETY: something keeps the object alive.
+        unsafe { self.0.as_ref() }.as_value().to_value()
     }
 
     #[inline]

@@ -48,6 +48,11 @@ impl Delta {
         }
     }
 
+    pub fn from_fields(t: &Thread, class: &Type, days: i32, seconds: i32, microseconds: i32) -> PyResult<Ref<Self>> {
+        let rest = i64::from(seconds) * SECOND + i64::from(microseconds);
+        Ok(Self::checked(t, i128::from(days) * i128::from(DAY) + i128::from(rest))?.allocate_as(class))
+    }
+
     pub fn days(&self) -> i32 {
         self.days
     }

@@ -32,3 +32,31 @@ for _ in range(300):
     assert 0 < api.PyLong_AsNativeBytes(obj(number), room, size(20), 1) <= 20
     assert room.raw == number.to_bytes(20, "little", signed=True)
     assert api.PyLong_FromNativeBytes(room, size(20), 1) == number
+
+# Ints of every length in digits cross in both directions.
+api.PyLong_FromLongLong.restype = api.PyLong_FromUnsignedLongLong.restype = obj
+for bits in range(65):
+    for number in {2**bits - 1, rng.getrandbits(bits)}:
+        assert api.PyLong_FromUnsignedLongLong(c.c_ulonglong(number)) + 1 == number + 1
+        assert str(api.PyLong_FromLongLong(c.c_longlong(-(number // 2)))) == str(-(number // 2))
+
+
+# C often releases an attribute at once, and relies on its owner to keep it.
+class Point:
+    __slots__ = ("x",)
+
+
+point = Point()
+point.x = rng.random()
+api.PyObject_GetAttrString.restype = c.c_void_p
+address = api.PyObject_GetAttrString(obj(point), b"x")
+api.Py_DecRef(c.c_void_p(address))
+others = [api.PyObject_GetAttrString(obj(1.5), b"real") for _ in range(5)]
+assert address not in others and c.cast(address, obj).value == point.x
+
+# A new tuple is empty for C to fill, and C lays its subclasses of dict out after this many bytes.
+api.PyTuple_New.restype = c.c_void_p
+fresh = c.c_void_p(api.PyTuple_New(size(3)))
+assert api.PyTuple_GetItem(fresh, size(2)) is None
+api.Py_DecRef(fresh)
+assert dict.__basicsize__ == 48

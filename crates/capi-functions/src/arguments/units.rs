@@ -59,7 +59,7 @@ pub struct Parser<'a> {
 impl Drop for Parser<'_> {
     #[inline]
     fn drop(&mut self) {
-        for acquired in self.acquired.drain(..) {
+        while let Some(acquired) = self.acquired.pop() {
             // SAFETY: each was filled in by its unit, and C will not use it, since parsing failed.
             unsafe {
                 match acquired {
@@ -388,9 +388,7 @@ impl<'a> Parser<'a> {
             return Err(mismatch(format_args!("tuple of length {count}"), items.len()));
         }
         for (index, item) in items.as_slice().iter().enumerate() {
-            // The sequence may not be able to keep a box.
-            let item = if item.header().is_none() { boxed_for_a_while(item) } else { Exposed::of(item) };
-            self.convert(&item).map_err(|mut problem| {
+            self.convert(&Exposed::part(item.clone())).map_err(|mut problem| {
                 if let Problem::Mismatch(mismatch) = &mut problem {
                     mismatch.1.push(index);
                 }
@@ -400,10 +398,4 @@ impl<'a> Parser<'a> {
         self.eat(b')');
         Ok(())
     }
-}
-
-fn boxed_for_a_while(number: &Value) -> Exposed {
-    let boxed = Lent::of(number);
-    // SAFETY: the box was just made, and is kept.
-    Exposed::of(&unsafe { boxed.as_ptr().as_ref() }.as_value())
 }

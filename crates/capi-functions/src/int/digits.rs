@@ -103,7 +103,11 @@ struct Export {
 #[export]
 fn PyLong_Export(t: &Thread, int: Borrowed, mut out: Out<Export>) -> PyResult<()> {
     let small = |value| Export { value, negative: false, len: 0, digits: std::ptr::null(), owner: None };
-    out.put(small(0));
+    let fitting = taipan_capi::unbox(int).as_small();
+    out.put(small(fitting.unwrap_or(0)));
+    if fitting.is_some() {
+        return Ok(());
+    }
     let view = view(t, &int)?;
     out.put(number::as_i64(&int).map_or_else(
         || Export {

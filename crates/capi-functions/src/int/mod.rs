@@ -6,19 +6,19 @@ use crate::prelude::*;
 use taipan_core::number::IntView;
 
 macro_rules! constructors {
-    ($($name:ident $(, $alias:ident)*: $ty:ty;)*) => {$(
+    ($($name:ident $(, $alias:ident)*: $ty:ty = $make:ident;)*) => {$(
         #[export($($alias),*)]
-        fn $name(number: $ty) -> Value {
-            number.into()
+        fn $name(number: $ty) -> Exposed {
+            Exposed::$make(number.into())
         }
     )*};
 }
 
 constructors! {
-    PyLong_FromInt32: i32;
-    PyLong_FromUInt32: u32;
-    PyLong_FromLong, PyLong_FromLongLong, PyLong_FromSsize_t, PyLong_FromInt64: i64;
-    PyLong_FromUnsignedLong, PyLong_FromUnsignedLongLong, PyLong_FromSize_t, PyLong_FromUInt64, PyLong_FromVoidPtr: u64;
+    PyLong_FromInt32: i32 = signed;
+    PyLong_FromUInt32: u32 = unsigned;
+    PyLong_FromLong, PyLong_FromLongLong, PyLong_FromSsize_t, PyLong_FromInt64: i64 = signed;
+    PyLong_FromUnsignedLong, PyLong_FromUnsignedLongLong, PyLong_FromSize_t, PyLong_FromUInt64, PyLong_FromVoidPtr: u64 = unsigned;
 }
 
 #[export]
@@ -56,6 +56,7 @@ fn _PyLong_Copy(int: &Value) -> PyResult {
 }
 
 /// For the conversions that do not call `__index__`.
+#[inline]
 fn require_int<'a>(t: &Thread, object: &'a Value) -> PyResult<&'a Value> {
     number::is_int(object).then_some(object).ok_or_else(|| error!(t, TypeError, "an integer is required"))
 }

@@ -125,8 +125,17 @@ const UNLINKED: [(c_int, Place); 16] = [
 ];
 
 pub fn numbered(number: c_int) -> Option<Place> {
-    let mut all = LINKS.iter().map(|link| (link.number, link.place)).chain(UNLINKED);
-    all.find(|&(other, _)| other == number).map(|(_, place)| place)
+    static PLACES: [Option<Place>; 84] = {
+        let (mut places, mut at) = ([None; _], 0);
+        while at < LINKS.len() + UNLINKED.len() {
+            let (number, place) =
+                if at < LINKS.len() { (LINKS[at].number, LINKS[at].place) } else { UNLINKED[at - LINKS.len()] };
+            places[number as usize] = Some(place);
+            at += 1;
+        }
+        places
+    };
+    *PLACES.get(number as usize)?
 }
 
 fn groups() -> impl Iterator<Item = &'static [Link]> {

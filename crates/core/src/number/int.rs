@@ -133,6 +133,10 @@ impl BoxedInt {
                 [] => Magnitude::Word(0),
                 &[low] => Magnitude::Word(low.into()),
                 &[low, high] => Magnitude::Word(u64::from(high) << DIGIT_BITS | u64::from(low)),
+                &[low, middle, high] => {
+                    let number = (u128::from(high) << DIGIT_BITS | u128::from(middle)) << DIGIT_BITS | u128::from(low);
+                    Magnitude::Pair([number as u64, (number >> 64) as u64])
+                }
                 digits => Magnitude::Converted(limbs::from_digits(digits)),
             }
         };
@@ -142,6 +146,7 @@ impl BoxedInt {
 
 enum Magnitude<'a> {
     Word(u64),
+    Pair([u64; 2]),
     Borrowed(&'a [u64]),
     Converted(Vec<u64>),
 }
@@ -165,6 +170,7 @@ impl<'a> IntView<'a> {
     pub fn limbs(&self) -> Limbs<'_> {
         let magnitude = match &self.magnitude {
             Magnitude::Word(word) => limbs::trim(std::slice::from_ref(word)),
+            Magnitude::Pair(limbs) => limbs::trim(limbs),
             Magnitude::Borrowed(limbs) => limbs,
             Magnitude::Converted(limbs) => limbs::trim(limbs),
         };

@@ -26,6 +26,19 @@ const _: () = assert!(std::mem::offset_of!(DateTime, fold) == 35 && std::mem::of
 
 impl DateTime {
     #[inline]
+    /// Checks the fields as the constructor does.
+    pub fn from_fields(
+        t: &Thread,
+        class: &Type,
+        day: [i32; 3],
+        clock: [i32; 4],
+        zone: &Value,
+        fold: i32,
+    ) -> PyResult<Ref<Self>> {
+        let moment = Moment { day: fields::check_day(t, day)?, clock: fields::check_clock(t, clock)? };
+        Ok(Self::new_as(class, moment, zone::read(t, Some(zone))?, fields::read_fold(t, Some(&fold.into()), false)?))
+    }
+
     fn new_as(class: &Type, moment: Moment, zone: Option<Value>, fold: bool) -> Ref<Self> {
         let [hour, minute, second, microsecond @ ..] = fields::pack_clock(moment.clock);
         Self { date: Date::payload(moment.day, [hour, minute, second], zone.is_some()), microsecond, fold, zone }
