@@ -9,7 +9,7 @@ use taipan_os::Errno;
 
 use crate::bytes_io::BytesIO;
 use crate::file::FileIO;
-use crate::string_io::StringIO;
+use crate::string_io::{self, StringIO};
 use crate::{Size, line_length, unsupported};
 
 /// The base of all streams. It builds lines, iteration and clean-up on what a subclass provides.
@@ -404,6 +404,9 @@ fn readlines(t: &Thread, this: &Value, Size(hint): Size) -> PyResult<Ref<List>> 
 #[method(IOBase, "writelines(self, lines, /)")]
 fn writelines(t: &Thread, this: &Value, lines: &Value) -> PyResult<()> {
     check_open(t, this)?;
+    if let Some(memory) = this.downcast_exact::<StringIO>().filter(|memory| memory.base.is_pristine()) {
+        return ops::for_each(t, lines, |line| string_io::write(t, memory, &line).map(drop));
+    }
     let mut write = None;
     ops::for_each(t, lines, |line| {
         let write = match &mut write {

@@ -15,7 +15,7 @@ use crate::text::line_from_override;
 #[class("_io.StringIO", base = TextIOBase, subclassable, weakref)]
 #[derive(Default)]
 pub struct StringIO {
-    base: IOBase,
+    pub base: IOBase,
     #[untraced]
     contents: RefCell<Contents>,
     /// It may lie past the end.
@@ -201,7 +201,7 @@ fn next(t: &Thread, this: &StringIO) -> PyResult<Option<Value>> {
 
 /// Writes at the position, and returns the string's length. A gap before the position is filled with zeros.
 #[method(StringIO, "write(self, s, /)")]
-fn write(t: &Thread, this: &StringIO, text: &Value) -> PyResult<usize> {
+pub fn write(t: &Thread, this: &StringIO, text: &Value) -> PyResult<usize> {
     let Some(text) = text.downcast::<Str>() else {
         raise!(t, TypeError, "string argument expected, got '{}'", text.type_name())
     };

@@ -106,6 +106,9 @@ impl Decoder {
         let (input, mut text) = (joined.as_deref().unwrap_or(input), TextBuf::new());
         let (text, used) = match Str::from_ascii_bytes(input) {
             Some(ascii) => (ascii, input.len()),
+            None if let Some(valid) = utf8::Valid::check(input).filter(|valid| valid.len > 1) => {
+                (Str::build(t, valid.len, valid.width, |out| valid.write(out))?, input.len())
+            }
             None => match utf8::decode(input, 0, is_last, &mut text) {
                 Ok(used) => (Str::from_text(text.as_text()), used),
                 Err(_) => self.decode_faulty_utf8(t, input, is_last)?,

@@ -116,6 +116,18 @@ fn is_ascii_block<U: Unit>(block: &[U]) -> bool {
     block.len() == BLOCK && count_while(block, |unit| unit.code() < 0x80) == BLOCK
 }
 
+/// Copies some of the ASCII that `utf8` starts with, and says how much. What it writes beyond that is of no use.
+#[inline(always)]
+fn copy_ascii_run<U: Unit>(utf8: &[u8], units: &mut [U]) -> usize {
+    const HIGH_BITS: u128 = u128::from_ne_bytes([0x80; 16]);
+    let Some((bytes, room)) = utf8.first_chunk::<16>().zip(units.first_chunk_mut::<16>()) else {
+        units[0] = U::from_code(utf8[0].into());
+        return 1;
+    };
+    *room = bytes.map(|byte| U::from_code(byte.into()));
+    (u128::from_le_bytes(*bytes) & HIGH_BITS).trailing_zeros() as usize / 8
+}
+
 fn decode_valid<U: Unit>(utf8: &[u8], units: &mut [U]) {
     let (mut at, mut len) = (0, 0);
     let tail = |at: usize| u32::from(utf8[at] & 0x3F);
@@ -128,8 +140,8 @@ fn decode_valid<U: Unit>(utf8: &[u8], units: &mut [U]) {
         while at < end {
             let lead = u32::from(utf8[at]);
             if lead < 0x80 {
-                units[len] = U::from_code(lead);
-                (at, len) = (at + 1, len + 1);
+                let run = copy_ascii_run(&utf8[at..], &mut units[len..]);
+                (at, len) = (at + run, len + run);
                 continue;
             }
             let (code, size) = match lead {
