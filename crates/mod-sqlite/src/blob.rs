@@ -18,6 +18,15 @@ struct Handle {
     database: Field<Option<Ref<Database>>>,
 }
 
+/// Never severed, since the blob must be closed before its database.
+impl Trace for Handle {
+    const HOLDS_REFERENCES: bool = true;
+
+    fn trace(&self, visit: &mut Visitor) {
+        self.database.trace(visit);
+    }
+}
+
 impl Drop for Handle {
     fn drop(&mut self) {
         if let Some(database) = self.database.take() {
@@ -30,8 +39,6 @@ impl Drop for Handle {
 #[class("sqlite3.Blob", weakref, flag = NOT_A_SEQUENCE)]
 pub struct Blob {
     header: Header,
-    /// The collector must not take the database from an open blob.
-    #[untraced]
     handle: Handle,
     connection: Ref<Connection>,
     position: Cell<usize>,

@@ -89,7 +89,7 @@ fn deserialize(t: &Thread, this: &Connection, data: Buffer, CText(name): CText) 
         if sqlite3_txn_state(inside.raw(), name.as_ptr()) > SQLITE_TXN_NONE && is_running(inside.raw()) {
             return inside.check(SQLITE_BUSY);
         }
-        let copy = sqlite3_malloc64(len as u64).cast::<u8>();
+        let copy = sqlite3_malloc64(len.max(1) as u64).cast::<u8>();
         if copy.is_null() {
             return Err(exception::memory_error(t));
         }
