@@ -28,6 +28,8 @@ try:
 except c.ArgumentError as error:
     assert str(error).startswith("argument 1: TypeError: ")
 
+assert repr(c.c_ubyte.from_param(200)) == "<cparam 'B' (-56)>"
+
 text = c.create_string_buffer(32)
 assert libc.snprintf(text, 32, b"%d %.1f %s", -4, c.c_double(2.5), b"x") == 8 and text.value == b"-4 2.5 x"
 assert libc.close(-1) == -1 and c.get_errno() == errno.EBADF

@@ -110,7 +110,8 @@ fn object(this: &Prepared) -> Value {
 #[slot(Prepared, repr)]
 fn repr(t: &Thread, this: &Prepared) -> PyResult<String> {
     let (letter, image) = (char::from(this.letter), &this.argument.image);
-    let contents = match (letter, Basic::from_letter(this.letter)) {
+    // Unsigned numbers are shown as signed ones.
+    let contents = match (letter, Basic::from_letter(this.letter.to_ascii_lowercase())) {
         ('b' | 'B' | 'h' | 'H' | 'i' | 'I' | 'l' | 'L' | 'q' | 'Q' | 'f' | 'd', Some(basic)) => {
             // SAFETY: it is a number.
             ops::repr(t, &unsafe { basic.decode(t, image) }?)?.to_string()
