@@ -40,9 +40,31 @@ pub struct Connection {
     /// What a callback raised, for the operation to raise in turn.
     pub deferred: Field<Option<Value>>,
     /// The thread that is inside the library. Others can run then only if a callback lets go of the GIL.
-    driver: Cell<Option<*const Thread>>,
+    driver: Turn,
+    /// The thread whose write is unfinished. The library would take any other write for its continuation.
+    writer: Turn,
     /// Whether the transport ended too early. The library reports that only once.
     was_cut_off: Cell<bool>,
+}
+
+/// Something that one thread at a time may do. It is seldom contended, so waiting just polls.
+#[derive(Default, Trace)]
+struct Turn(Cell<Option<*const Thread>>);
+
+impl Turn {
+    fn take<R>(&self, t: &Thread, work: impl FnOnce() -> R) -> PyResult<R> {
+        while let Some(holder) = self.0.get() {
+            if std::ptr::eq(holder, t) {
+                raise!(t, RuntimeError, "reentrant call inside a TLS connection");
+            }
+            t.without_gil(|| std::thread::sleep(Duration::from_micros(200)));
+            t.check_signals()?;
+        }
+        self.0.set(Some(t));
+        let result = work();
+        self.0.set(None);
+        Ok(result)
+    }
 }
 
 struct Handle(Owned<Ssl>);
@@ -119,7 +141,8 @@ impl Context {
             is_server,
             server_hostname: hostname.and_then(Value::downcast::<Str>).map(Str::to_exact),
             deferred: Field::empty(),
-            driver: Cell::new(None),
+            driver: Turn::default(),
+            writer: Turn::default(),
             was_cut_off: Cell::new(false),
         }
         .allocate();
@@ -238,14 +261,7 @@ impl Connection {
 
     /// The library is not reentrant, so this waits for another thread's callback and refuses this thread's own.
     pub fn wait_for_turn(&self, t: &Thread) -> PyResult<()> {
-        while let Some(driver) = self.driver.get() {
-            if std::ptr::eq(driver, t) {
-                raise!(t, RuntimeError, "a TLS connection cannot be used from within its own callback");
-            }
-            t.without_gil(|| std::thread::sleep(Duration::from_micros(200)));
-            t.check_signals()?;
-        }
-        Ok(())
+        self.driver.take(t, || ())
     }
 
     /// Repeats `step`, which succeeds with a positive number, waiting for the socket as its timeout allows.
@@ -266,9 +282,7 @@ impl Connection {
                 transport.point_at(socket.fd.get());
             }
             ErrorCode::clear();
-            self.driver.set(Some(t));
-            let result = step(self.get());
-            self.driver.set(None);
+            let result = self.driver.take(t, || step(self.get()))?;
             if let Some(exception) = self.deferred.take() {
                 return Err(t.restore_exception(exception));
             }
@@ -371,7 +385,8 @@ fn write(t: &Thread, this: &Connection, data: Buffer) -> PyResult<usize> {
     let (data, mut count) = (data.as_slice(), 0);
     this.ensure_not_cut_off(t)?;
     // SAFETY: the connection is live, and the pointer and length are a slice's.
-    this.complete(t, Some("write"), |ssl| unsafe { SSL_write_ex(ssl, data.as_ptr(), data.len(), &mut count) })?;
+    let step = |ssl| unsafe { SSL_write_ex(ssl, data.as_ptr(), data.len(), &mut count) };
+    this.writer.take(t, || this.complete(t, Some("write"), step))??;
     Ok(count)
 }
 
