@@ -41,6 +41,11 @@ intrinsics:
     signature: {ret: object, args: [i64, object, object]}
     impl: binary
 
+  - name: BinaryGiving
+    description: An operator of BINARY_OP, which then releases the operands that the second number has a bit for.
+    signature: {ret: object, args: [i64, i64, "object[]"]}
+    impl: binary_giving
+
   - name: Negate
     description: The unary minus.
     signature: {ret: object, args: [object]}

@@ -16,6 +16,8 @@ use walkdir::WalkDir;
 use run::Python;
 
 const JIT_MODES: [&str; 3] = ["on", "off", "eager"];
+/// These also run as if C had seen all their data.
+const EXPOSED_SUBJECTS: [&str; 9] = ["calls", "control", "dict", "float", "int", "iterators", "list", "set", "tuple"];
 
 fn main() -> ExitCode {
     let trials = script_trials().into_iter().chain(command_line::trials()).collect();
@@ -35,17 +37,22 @@ fn script_trials() -> Vec<Trial> {
                 let name = script.strip_prefix(&root).expect("it was found there").display().to_string();
                 trials.extend(JIT_MODES.map(|mode| {
                     let script = script.clone();
-                    Trial::test(format!("{name} jit={mode}"), move || run_script(&script, mode))
+                    Trial::test(format!("{name} jit={mode}"), move || run_script(&[&script], mode))
                 }));
+                if EXPOSED_SUBJECTS.iter().any(|subject| name.starts_with(&format!("lang/{subject}/"))) {
+                    let runner = root.join("_exposed.py");
+                    trials
+                        .push(Trial::test(format!("{name} exposed"), move || run_script(&[&runner, &script], "eager")));
+                }
             }
         }
     }
     trials
 }
 
-fn run_script(script: &Path, mode: &str) -> Result<(), Failed> {
+fn run_script(arguments: &[&Path], mode: &str) -> Result<(), Failed> {
     let mut python = Python::new()?;
-    python.command.arg(script).env("TAIPAN_JIT", mode);
+    python.command.args(arguments).env("TAIPAN_JIT", mode);
     let outcome = python.run("")?;
     if outcome.status.success() && outcome.stderr.is_empty() { Ok(()) } else { Err(outcome.into()) }
 }

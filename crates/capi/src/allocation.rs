@@ -15,13 +15,18 @@ use taipan_core::types::flags;
 use taipan_core::{gc, instance};
 use taipan_layout::page::GRANULE;
 
-#[inline]
+#[inline(always)]
 fn zeroed_room(class: &Type, size: usize) -> Option<NonNull<u8>> {
     let is_collected = class.has_flag(flags::HAVE_GC);
     let size = size.checked_add(is_collected.into())?.checked_next_multiple_of(GRANULE)?;
     let room = HEAP.allocate(size, is_collected)?;
-    // SAFETY: cells are whole granules.
-    unsafe { room.write_bytes(0, size) };
+    // SAFETY: cells are whole, aligned granules. Volatile writes keep the short loop from becoming a call.
+    unsafe {
+        match size {
+            ..=128 => (0..size / GRANULE).for_each(|at| room.cast::<u128>().add(at).write_volatile(0)),
+            _ => room.write_bytes(0, size),
+        }
+    }
     Some(room)
 }
 
@@ -43,8 +48,21 @@ fn items_size(class: &Type, count: usize) -> Option<usize> {
     }
 }
 
-#[inline]
+/// Most instances are a few fields of C's and nothing else.
+#[inline(always)]
 fn allocate(t: &Thread, class: &Type, count: usize, extra: usize) -> PyResult<Exposed> {
+    let is_plain = class.flags() & (flags::READY | flags::MANAGED_DICT) == flags::READY
+        && class.item_size() | extra == 0
+        && !class.info().layout.collected;
+    match is_plain.then(|| zeroed_room(class, class.basic_size())).flatten() {
+        // SAFETY: the room has the size that the class asked for.
+        Some(room) => Ok(unsafe { initialize(room.cast(), class) }),
+        None => allocate_any(t, class, count, extra),
+    }
+}
+
+#[inline(never)]
+fn allocate_any(t: &Thread, class: &Type, count: usize, extra: usize) -> PyResult<Exposed> {
     if !class.has_info() {
         crate::class::ready(t, class)?;
     }

@@ -23,6 +23,7 @@ mod lifetime;
 mod locks;
 pub mod memory;
 mod module;
+mod temporaries;
 mod threads;
 mod thunk;
 mod tracing;

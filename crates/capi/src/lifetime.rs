@@ -263,17 +263,6 @@ fn PyUnstable_TryIncRef(object: &'static Header) -> bool {
     object.refcount() > 0 && !Py_IncRef(Some(object)).is_null()
 }
 
-#[export]
-fn PyUnstable_Object_IsUniquelyReferenced(object: &'static Header) -> bool {
-    object.refcount() == 1
-}
-
-/// A call borrows its arguments, so a count of one does not tell a temporary from a variable. The API lets this say no.
-#[export]
-fn PyUnstable_Object_IsUniqueReferencedTemporary(_object: &'static Header) -> bool {
-    false
-}
-
 /// Both are hints that only a build without a GIL acts on.
 #[export(PyUnstable_EnableTryIncRef)]
 fn PyUnstable_Object_EnableDeferredRefcount(_object: &'static Header) -> bool {

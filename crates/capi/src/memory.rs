@@ -86,6 +86,7 @@ unsafe fn PyMem_RawFree(block: *mut c_void) {
 /// What the two functions below return while `tracemalloc` is off. They may be called without the GIL.
 const NOT_TRACING: c_int = -2;
 
+#[inline]
 fn report(tell: impl FnOnce()) -> c_int {
     if !HEAP.is_observed() {
         return NOT_TRACING;
@@ -95,8 +96,8 @@ fn report(tell: impl FnOnce()) -> c_int {
 }
 
 #[export]
-fn PyTraceMalloc_Track(_domain: c_uint, block: *const u8, size: usize) -> c_int {
-    report(|| HEAP.report_allocated(block, size))
+fn PyTraceMalloc_Track(domain: c_uint, block: *const u8, size: usize) -> c_int {
+    report(|| HEAP.report_allocated_in(domain, block, size))
 }
 
 #[export]

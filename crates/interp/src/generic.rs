@@ -111,7 +111,8 @@ impl<'f> Cursor<'f> {
             self.release(b);
             return Ok(joined.into());
         }
-        self.using_both(|a, b| ops::binary(t, op, a, b))
+        let are_dying = [a.taken, b.taken].map(|taken| taken && a.register != b.register);
+        self.using_both(|a, b| ops::binary_consuming(t, op, a, b, are_dying))
     }
 
     #[inline(always)]

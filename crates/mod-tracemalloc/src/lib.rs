@@ -12,8 +12,6 @@ use taipan_hashtable::AddressTable;
 use tracer::TRACER;
 
 const MAX_FRAMES: i32 = u16::MAX as i32;
-/// The address space of every trace.
-const DOMAIN: i32 = 0;
 
 native_module!(TRACEMALLOC, "_tracemalloc", "Records where blocks of memory were allocated.");
 
@@ -81,9 +79,9 @@ fn traces() -> Ref<List> {
     let (traces, mut tuples) = (TRACER.traces(), AddressTable::new());
     TRACER.unobserved(|| {
         List::from_fn(traces.len(), |at| {
-            let tracer::Trace { size, traceback } = &traces[at];
+            let tracer::Trace { domain, size, traceback } = &traces[at];
             let frames = tuples.get_or_set(std::rc::Rc::as_ptr(traceback) as usize, || traceback.to_tuple());
-            tuple![DOMAIN, *size, &*frames, traceback.depth].into()
+            tuple![*domain, *size, &*frames, traceback.depth].into()
         })
     })
 }

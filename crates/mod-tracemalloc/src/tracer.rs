@@ -11,6 +11,7 @@ use taipan_hashtable::{AddressTable, Table};
 
 #[derive(Clone)]
 pub struct Trace {
+    pub domain: u32,
     pub size: usize,
     pub traceback: Rc<Traceback>,
 }
@@ -37,8 +38,10 @@ pub static TRACER: Global<Tracer> = Global::new(Tracer {
     peak: Cell::new(0),
 });
 
-static OBSERVER: Observer =
-    Observer { allocated: |address, size| TRACER.add(address, size), freed: |address| TRACER.remove(address) };
+static OBSERVER: Observer = Observer {
+    allocated: |address, size, domain| TRACER.add(address, size, domain),
+    freed: |address| TRACER.remove(address),
+};
 
 impl Tracer {
     pub fn is_running(&self) -> bool {
@@ -75,13 +78,13 @@ impl Tracer {
         result
     }
 
-    fn add(&self, address: usize, size: usize) {
+    fn add(&self, address: usize, size: usize, domain: u32) {
         if self.busy.get() {
             return;
         }
         let captured = Rc::new(self.unobserved(|| Traceback::capture(Thread::current(), self.frame_limit.get())));
         let traceback = self.tracebacks.borrow_mut().get_or_set(captured.clone(), || captured.clone()).clone();
-        let replaced = self.traces.borrow_mut().set(address, Trace { size, traceback });
+        let replaced = self.traces.borrow_mut().set(address, Trace { domain, size, traceback });
         self.size.update(|total| total + size - replaced.map_or(0, |trace| trace.size));
         self.peak.update(|peak| peak.max(self.size.get()));
     }

@@ -11,7 +11,7 @@ typedef Object *O;
 typedef struct Class { Object head; void *words[50]; } Class;
 #define WORD(n) words[(n) - 2]
 enum { NAME = 3, SIZE, DEALLOC = 6, VECTORCALL_OFFSET, NUMBER = 12, CALL = 16, GETATTRO = 18, FLAGS = 21, DOC, TRAVERSE, CLEAR,
-       WEAK_OFFSET = 26, NEXT = 28, METHODS, MEMBERS, GETSET, BASE, DICT_OFFSET = 36, INIT, ALLOC, NEW, FREE };
+       WEAK_OFFSET = 26, NEXT = 28, METHODS, MEMBERS, GETSET, BASE, DICT_OFFSET = 36, INIT, ALLOC, NEW, FREE, BASES = 42 };
 #define SLOT(class, n, type) ((type)(class)->WORD(n))
 enum { SUBCLASSABLE = 1 << 10, VECTORCALL = 1 << 11, COLLECTED = 1 << 14, HEAP = 1 << 9 };
 #define STATIC_HEAD {3u << 30, NULL}
@@ -29,7 +29,7 @@ extern Class PyType_Type, PyLong_Type, PyFloat_Type, PyList_Type, PyTuple_Type, 
 extern O PyExc_ValueError, PyExc_IndexError, PyExc_StopIteration;
 void _Py_Dealloc(O), PyObject_GC_UnTrack(void *), PyObject_ClearWeakRefs(O), PyErr_SetString(O, const char *), PyErr_SetObject(O, O);
 void PyBuffer_Release(Buffer *), PyEval_RestoreThread(void *), PyGILState_Release(int);
-void *PyEval_SaveThread(void), *PyModule_GetState(O), *PyType_GetModuleState(Class *), *PyThreadState_Get(void);
+void *PyMem_Realloc(void *, size_t), *PyEval_SaveThread(void), *PyModule_GetState(O), *PyType_GetModuleState(Class *), *PyThreadState_Get(void);
 O PyLong_FromLong(long), PyFloat_FromDouble(double), Py_BuildValue(const char *, ...), PyType_GenericNew(Class *, O, O);
 O PyType_FromMetaclass(Class *, O, Spec *, O), PyModuleDef_Init(void *), PyObject_CallNoArgs(O), PyErr_Occurred(void), PyObject_SelfIter(O);
 O PyCode_NewEmpty(const char *, const char *, int), PyFrame_New(void *, O, O, O), PyDict_New(void), PyBytes_FromStringAndSize(void *, ptrdiff_t);
@@ -37,7 +37,7 @@ O PyObject_GenericGetDict(O, void *);
 long PyLong_AsLong(O);
 int PyModule_AddType(O, Class *), PyModule_Add(O, const char *, O), PyType_IsSubtype(Class *, Class *), PyGILState_Ensure(void), PyTraceBack_Here(O);
 int PyArg_ParseTuple(O, const char *, ...), PyObject_GetBuffer(O, Buffer *, int), PyBuffer_FillInfo(Buffer *, O, void *, ptrdiff_t, int, int);
-int PyBuffer_ToContiguous(void *, Buffer *, ptrdiff_t, char);
+int PyBuffer_ToContiguous(void *, Buffer *, ptrdiff_t, char), PyUnstable_Object_IsUniqueReferencedTemporary(O);
 
 /* Counts in the whole first word, as extensions built for old versions do. */
 static O retain(O object) { if ((int32_t)object->count >= 0) object->count++; return object; }
@@ -85,12 +85,17 @@ static O box_add(O a, O b) {
     return PyLong_FromLong(((Box *)a)->number + PyLong_AsLong(b));
 }
 
+/* Says which operands nothing else holds. */
+static O box_subtract(O a, O b) {
+    return Py_BuildValue("ii", PyUnstable_Object_IsUniqueReferencedTemporary(a), PyUnstable_Object_IsUniqueReferencedTemporary(b));
+}
+
 static O box_scaled(Box *self, void *factor) { return PyLong_FromLong(self->number * (long)factor); }
 static O pair(O self, O argument) { return Py_BuildValue("OO", or_none(self), or_none(argument)); }
 static O triple(O self, O arguments, O keywords) { return Py_BuildValue("OOO", self, arguments, or_none(keywords)); }
 static O last(O self, O *arguments, ptrdiff_t count) { return retain(count ? arguments[count - 1] : NONE); }
 
-static void *box_numbers[36] = {box_add};
+static void *box_numbers[36] = {box_add, box_subtract};
 static Member box_members[] = {{"item", 16, offsetof(Box, item)}, {"number", 1, offsetof(Box, number)}, {"real", 4, offsetof(Box, real), 1}, {0}};
 static GetSet box_getset[] = {{"tripled", box_scaled, NULL, "Thrice the number.", (void *)3}, {"__dict__", PyObject_GenericGetDict}, {0}};
 static Method box_methods[] = {
@@ -109,6 +114,11 @@ static Class BoxClass = {
 
 static Member meta_members[] = {{"tag", 2, 936}, {0}};
 static Class MetaClass = {STATIC_HEAD, .WORD(NAME) = "sample.Meta", .WORD(SIZE) = (void *)944, .WORD(FLAGS) = (void *)SUBCLASSABLE, .WORD(MEMBERS) = meta_members};
+
+/* Real: names a class with no fields as its base, and takes its layout from another, as NumPy's float64 does. */
+
+static Class AbstractClass = {STATIC_HEAD, .WORD(NAME) = "sample.Abstract"};
+static Class RealClass = {STATIC_HEAD, .WORD(NAME) = "sample.Real", .WORD(SIZE) = (void *)24, .WORD(BASE) = &AbstractClass};
 
 /* Row: a heap class that is a sequence of four bytes, a buffer, and an iterator that returns a value. */
 
@@ -191,6 +201,14 @@ static O raise_at_line(O module, O line) {
     return NULL;
 }
 
+/* Gives a list's storage another size, as mypyc does. */
+static O resize_storage(O module, O list) {
+    void **words = (void **)list;
+    words[3] = PyMem_Realloc(words[3], (size_t)words[2] * sizeof(O));
+    words[4] = words[2];
+    return NONE;
+}
+
 static O silent_failure(O module, O unused) { return NULL; }
 
 static void *call_back(void *function) {
@@ -217,7 +235,7 @@ O PyNoSuchFunction(O, O);
 static Method functions[] = {
     {"extend", extend, 0x8}, {"total", total, 0x8}, {"alive", alive, 0x4}, {"through_slots", through_slots, 0x80},
     {"through_definition", through_definition, 0x80}, {"packed", packed, 0x8}, {"raise_at_line", raise_at_line, 0x8},
-    {"silent_failure", silent_failure, 0x4}, {"on_new_thread", on_new_thread, 0x8},
+    {"silent_failure", silent_failure, 0x4}, {"resize_storage", resize_storage, 0x8}, {"on_new_thread", on_new_thread, 0x8},
 #ifdef MISSING
     {"missing", PyNoSuchFunction, 0x4},
 #endif
@@ -228,6 +246,10 @@ static int execute(O module) {
     *(long *)PyModule_GetState(module) = 42;
     MetaClass.WORD(BASE) = &PyType_Type;
     if (PyModule_AddType(module, &BoxClass) || PyModule_AddType(module, &MetaClass)) return -1;
+    if (PyModule_AddType(module, &AbstractClass)) return -1;
+    RealClass.WORD(BASES) = Py_BuildValue("OO", &AbstractClass, &PyFloat_Type);
+    RealClass.WORD(NEW) = PyFloat_Type.WORD(NEW);
+    if (PyModule_AddType(module, &RealClass)) return -1;
     return PyModule_Add(module, "Row", PyType_FromMetaclass(&MetaClass, module, &row_spec, NULL));
 }
 

@@ -85,4 +85,6 @@ for base, arguments in [(dict, ({1: 2},)), (list, ([1],)), (set, ({1},)), (float
         assert made.extra == -1 and isinstance(made, base)
         assert repr(made) == "plain" if base is Plain else made == base(*arguments) or made.errno == 2
 
+assert sample.Real(2) + 0.5 == 2.5 and isinstance(sample.Real(1), sample.Abstract)
+
 assert sample.through_definition(len, [1, 2]) == 2 and sample.through_definition("a,b".split, ",") == ["a", "b"]

@@ -38,6 +38,16 @@ for _ in range(300):
 
 assert total(2**100) == 2.0**100 and total(-(2**62)) == -(2.0**62) and total(1e300) == 1e300
 
+
+def are_identical(a, b):
+    return a is b and id(a) == id(b)
+
+
+for number in [3, 1000, 2.5, 2**50] * 500:
+    kept = [number]
+    total(kept)
+    assert are_identical(kept[0], number) and not are_identical(kept[0], number + 1)
+
 counts = [0, 0.0]
 for step in range(5000):
     counts[0] += step

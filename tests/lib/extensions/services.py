@@ -20,6 +20,13 @@ assert sample.packed(memoryview(data)[::2]) == (b"ace\0", "B", 4, 2)
 assert sample.packed(array.array("h", [1, 2])) == (b"\1\0\2\0", "h", 2, 2)
 assert fails(TypeError, sample.packed, 1) == "a bytes-like object is required, not 'int'"
 
+for size in 0, 1, 60, 70, 5000:
+    items = list(range(10_000))
+    del items[size:]
+    sample.resize_storage(items)
+    items.append(size)
+    assert items == list(range(size + 1))
+
 try:
     sample.raise_at_line(77)
 except ValueError as error:

@@ -18,7 +18,7 @@ pub use ready::ready;
 pub(crate) use slots::notice_overwritten_slots;
 
 use crate::prelude::*;
-use crate::{allocation, lifetime, module};
+use crate::{allocation, lifetime, module, temporaries};
 use fields::{Fields, tp};
 use taipan_core::BaseObject;
 use taipan_core::types::{C_RUNTIME, CRuntime, flags};
@@ -30,6 +30,7 @@ static RUNTIME: CRuntime = CRuntime {
     trace: lifetime::trace,
     sever: lifetime::sever,
     slots_changed: show_to_c,
+    operate_on_temporaries: temporaries::operate,
     trace_module: module::trace,
     sever_module: module::sever,
     drop_module: module::release,

@@ -97,7 +97,7 @@ pub unsafe extern "C" fn destroy(object: NonNull<Header>) {
         let header = object.as_ref();
         header.set_refcount(0);
         if is_observed(header) || Thread::current().is_deep_in_native_stack() {
-            return destroy_carefully(object);
+            return destroy_observed(object);
         }
         header.class().info().destroy.get()(object);
     }
@@ -106,13 +106,36 @@ pub unsafe extern "C" fn destroy(object: NonNull<Header>) {
 /// Whether the object's death may run Python code.
 #[inline(always)]
 fn is_observed(object: &Header) -> bool {
-    object.bits().get() & NO_WEAK_REFERENCES == 0 && can_be_observed(object.class()) || needs_finalizing(object)
+    let class = object.class();
+    object.bits().get() & NO_WEAK_REFERENCES == 0 && (class.has_flag(flags::FOREIGN) || can_be_observed(class))
+        || needs_finalizing(object)
 }
 
-/// All that C has seen has lost `NO_WEAK_REFERENCES`, so the class must rule out what it can.
+/// Makes the object's death come through `notify_observers`.
+pub(crate) fn observe(object: &Header) {
+    object.bits().update(|bits| bits & !NO_WEAK_REFERENCES);
+    object.class().info().has_observed_instances.set(true);
+}
+
+/// Most objects that come here have only a destructor in C, which can run at once.
+#[inline(never)]
+unsafe fn destroy_observed(object: NonNull<Header>) {
+    // SAFETY: as for `destroy`.
+    unsafe {
+        let (t, header) = (Thread::current(), object.as_ref());
+        let must_wait = t.defers_finalizers.get() || t.is_deep_in_native_stack();
+        if must_wait || can_be_observed(header.class()) || needs_finalizing(header) {
+            return destroy_carefully(object);
+        }
+        header.class().info().destroy.get()(object);
+    }
+}
+
+/// All that C has seen has lost `NO_WEAK_REFERENCES`, so the class must rule out what it can. A metaclass cannot, since C
+/// changes the classes of classes behind the runtime's back.
 #[inline]
 fn can_be_observed(class: &Type) -> bool {
-    class.has_flag(flags::HEAP_TYPE | flags::FOREIGN) || class.supports_weak_references()
+    class.info().has_observed_instances.get() || class.has_flag(flags::TYPE_SUBCLASS)
 }
 
 #[inline(always)]
@@ -129,8 +152,12 @@ pub fn skip_finalizer(object: &Header) {
 /// Completes, in order, the frees that waited while `Thread::defers_finalizers` was set.
 pub fn run_deferred_frees(t: &Thread) {
     let deferring = t.defers_finalizers.replace(false);
+    let mut queue = t.deferred_frees.take();
     // SAFETY: the queue holds dead objects that nothing else refers to.
-    t.deferred_frees.take().into_iter().for_each(|object| unsafe { destroy_carefully(object) });
+    queue.drain(..).for_each(|object| unsafe { destroy_observed(object) });
+    if t.deferred_frees.borrow().is_empty() {
+        t.deferred_frees.replace(queue);
+    }
     t.defers_finalizers.set(deferring);
 }
 
@@ -171,8 +198,8 @@ pub fn is_finalized(object: &Header) -> bool {
 }
 
 fn mark_finalized(object: &Header) {
-    // Its death must come through `notify_observers`, even if its class loses the finaliser.
-    object.bits().set(object.bits().get() & !NO_WEAK_REFERENCES);
+    // Its class may lose the finaliser.
+    observe(object);
     FINALIZED.borrow_mut().get_or_insert_default().insert(std::ptr::from_ref(object) as usize);
 }
 

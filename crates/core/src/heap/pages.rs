@@ -73,7 +73,8 @@ const NOT_COLLECTED: usize = usize::MAX;
 
 /// Hears of the memory that a program's data takes. Neither function may run Python.
 pub struct Observer {
-    pub allocated: fn(address: usize, size: usize),
+    /// The domain is zero, except for blocks that an extension reports.
+    pub allocated: fn(address: usize, size: usize, domain: u32),
     /// It is also told of blocks from before it was set.
     pub freed: fn(address: usize),
 }
@@ -416,6 +417,7 @@ impl Heap {
         }
     }
 
+    #[inline]
     pub fn is_observed(&self) -> bool {
         self.observer.get().is_some()
     }
@@ -423,7 +425,12 @@ impl Heap {
     /// Tells the observer of a block. Whoever keeps a program's data outside this heap calls this, and `report_freed`.
     #[inline]
     pub fn report_allocated(&self, block: *const u8, size: usize) {
-        self.observer.get().inspect(|observer| (observer.allocated)(block as usize, size));
+        self.report_allocated_in(0, block, size);
+    }
+
+    #[inline]
+    pub fn report_allocated_in(&self, domain: u32, block: *const u8, size: usize) {
+        self.observer.get().inspect(|observer| (observer.allocated)(block as usize, size, domain));
     }
 
     #[inline]

@@ -275,6 +275,7 @@ pub fn set_class(t: &Thread, object: &Value, class: &Type) -> PyResult<()> {
         crate::watch::class_will_change(old, None);
     }
     attributes_in(header).inspect(|attributes| attributes.move_to(class));
+    class.info().has_observed_instances.update(|has| has || old.info().has_observed_instances.get());
     class.header().retain();
     // SAFETY: the classes lay instances out alike, and the object's reference moves from one to the other.
     unsafe {

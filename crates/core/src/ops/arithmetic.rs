@@ -2,7 +2,7 @@
 
 use super::BinaryOp;
 use crate::prelude::*;
-use crate::types::{RepeatFn, SlotId, UnaryFn};
+use crate::types::{C_RUNTIME, RepeatFn, SlotId, UnaryFn, flags};
 
 /// The slots of an operator and of its in-place form.
 #[inline]
@@ -56,6 +56,17 @@ pub fn binary(t: &Thread, op: BinaryOp, a: &Value, b: &Value) -> PyResult {
     }
     let result = try_operator(t, plain, a, b)?;
     if result.is_not_implemented() { sequence_operator(t, op, a, b) } else { Ok(result) }
+}
+
+/// As `binary`, for a caller that will release the operands that `are_dying` straight afterwards.
+#[inline]
+pub fn binary_consuming(t: &Thread, op: BinaryOp, a: &Value, b: &Value, are_dying: [bool; 2]) -> PyResult {
+    let is_reusable =
+        |operand: &Value| operand.header().is_some_and(|it| it.refcount() == 1 && it.class().has_flag(flags::FOREIGN));
+    if are_dying[0] && is_reusable(a) || are_dying[1] && is_reusable(b) {
+        return (C_RUNTIME.get().operate_on_temporaries)(t, op, [a, b], are_dying);
+    }
+    binary(t, op, a, b)
 }
 
 fn sequence_operator(t: &Thread, op: BinaryOp, a: &Value, b: &Value) -> PyResult {

@@ -23,6 +23,8 @@ pub struct CRuntime {
     pub sever: fn(&Header),
     /// Told of any class, so that the slots that C sees can follow.
     pub slots_changed: fn(&Type),
+    /// `ops::binary`, which tells C of the operands that die with the operation.
+    pub operate_on_temporaries: fn(&Thread, ops::BinaryOp, [&Value; 2], are_dying: [bool; 2]) -> PyResult,
     /// These three act on the state of an extension module.
     pub trace_module: fn(&Module, &mut Visitor),
     pub sever_module: fn(&Module),

@@ -110,6 +110,8 @@ pub struct TypeInfo {
     pub(crate) storage: Storage,
     /// Compiled code depends on this class.
     pub watched: Cell<bool>,
+    /// Some instance has had a weak reference, or outlived its finaliser.
+    pub(crate) has_observed_instances: Cell<bool>,
     access: Cell<AttributeAccess>,
     reports_own_class: Cell<bool>,
     weakly_referable: bool,
@@ -143,6 +145,7 @@ impl TypeInfo {
             layout,
             storage,
             watched: Cell::new(false),
+            has_observed_instances: Cell::new(false),
             access: Cell::new(AttributeAccess::Custom),
             reports_own_class: Cell::new(false),
             weakly_referable,
@@ -447,6 +450,7 @@ impl Type {
         self.basic_size.get()
     }
 
+    #[inline]
     pub fn item_size(&self) -> usize {
         self.item_size.get()
     }

@@ -128,7 +128,7 @@ impl WeakRef {
     }
 
     fn link(&self, referent: &Header, after: Option<&Self>) {
-        referent.bits().update(|bits| bits & !NO_WEAK_REFERENCES);
+        crate::heap::observe(referent);
         self.referent.set(referent);
         self.previous.set(after.map(NonNull::from));
         self.next.set(match after {

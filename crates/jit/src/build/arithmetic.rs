@@ -5,7 +5,7 @@ use taipan_core::prelude::*;
 use taipan_ir::{Cond, FloatOp, IntOp, Op, Range, Repr};
 use taipan_regcode::{self as regcode, Operand};
 
-use super::view::{Numeric, View};
+use super::view::{Case, Numeric, View};
 use super::{Builder, V};
 use crate::reason::Reason;
 use crate::table;
@@ -56,7 +56,16 @@ impl Builder<'_> {
             && !self.inline_operator(op, [a, b], &views)
         {
             let op = self.ir.int(op as i64);
-            self.finish_with(&table::BINARY_OPERATION, &[op, a, b]);
+            // C may reuse an operand that dies here, and its destructor is better run inside the call.
+            let is_from_c = |case: &Case| case.class.has_flag(taipan_core::types::flags::FOREIGN);
+            let given = if views.iter().any(|view| view.cases.iter().any(is_from_c)) { self.dying(&[a, b]) } else { 0 };
+            if given == 0 {
+                return self.finish_with(&table::BINARY_OPERATION, &[op, a, b]);
+            }
+            let [address, bits] = [table::BINARY_GIVING.address as i64, given as i64].map(|word| self.ir.int(word));
+            let operands = [address, op, bits, self.object(a), self.object(b)];
+            let result = self.call_giving(&table::BINARY_GIVING.callee, &operands, given);
+            self.finish(Some(result));
         }
     }
 

@@ -260,7 +260,7 @@ impl Builder<'_> {
     }
 
     /// A bit for each of the values that only a temporary of the current instruction refers to.
-    fn dying(&self, values: &[V]) -> u64 {
+    pub(super) fn dying(&self, values: &[V]) -> u64 {
         let inputs = crate::operands::inputs(self.op(), self.program());
         let is_dying = |value: V| {
             self.may_be_last_reference(value)

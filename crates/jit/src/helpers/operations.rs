@@ -24,7 +24,7 @@ use taipan_regcode::{Collection, Op};
 
 use crate::runtime::calls::call_borrowing;
 
-pub use crate::runtime::calls::{call, call_native, call_with_names, interpret};
+pub use crate::runtime::calls::{binary_giving, call, call_native, call_with_names, interpret};
 pub use crate::runtime::run_finalizers_in_call as run_finalizers;
 pub use exception::is_caught_by as catches;
 pub use ops::{contains, get_item, invert, iter, negative, next, set_item, truth};

@@ -63,6 +63,13 @@ pub fn call(t: &Thread, callee: &Value, given: i64, values: &[Value]) -> PyResul
     }
 }
 
+pub fn binary_giving(t: &Thread, op: i64, given: i64, values: &[Value]) -> PyResult {
+    let are_dying = [given & 1 != 0, given & 2 != 0];
+    let result = ops::binary_consuming(t, ops::BinaryOp::ALL[op as usize], &values[0], &values[1], are_dying);
+    release(values, given as u64);
+    result
+}
+
 pub fn call_with_names(t: &Thread, callee: &Value, given: i64, names: &Tuple, values: &[Value]) -> PyResult {
     let (args, release) = (Args::with_names(values, Some(names)), || release(values, given as u64));
     if let Some(function) = callee.downcast_exact() {
