@@ -27,6 +27,7 @@ mod list;
 mod mapping;
 mod marshal;
 mod module_capsules;
+mod monitoring;
 mod numbers;
 mod object;
 mod parameters;

@@ -32,7 +32,10 @@ fn zeroed_room(class: &Type, size: usize) -> Option<NonNull<u8>> {
 
 /// For an instance whose built-in base is about to write its payload.
 pub fn room_for_payload(class: &Type, payload_size: usize) -> Option<NonNull<u8>> {
-    let room = zeroed_room(class, instance::allocation_size(class, payload_size).max(class.instance_size()))?;
+    let room = zeroed_room(
+        class,
+        instance::allocation_size(class, payload_size).max(class.instance_size()).max(payload_size),
+    )?;
     // SAFETY: the room has the size that the class asked for.
     unsafe { instance::initialize(room, class, payload_size) };
     class.header().retain();
@@ -215,11 +218,12 @@ unsafe fn _PyObject_GC_Resize(t: &Thread, object: NonNull<Header>, count: usize)
 }
 
 /// The byte that is set while `tp_traverse` must not be called. Only C's own collected objects have one.
+/// Tuples are always safe to traverse, and have none, since C may give a plain one its own class.
 #[inline]
 fn untracked_mark(object: &Header) -> Option<&Cell<u8>> {
     const MARKED: u64 = flags::FOREIGN | flags::HAVE_GC;
     // SAFETY: `zeroed_room` gave each such object a last byte of its own.
-    (object.class().flags() & MARKED == MARKED && !object.is_immortal()).then(|| unsafe {
+    (object.class().flags() & (MARKED | flags::TUPLE_SUBCLASS) == MARKED && !object.is_immortal()).then(|| unsafe {
         let object = NonNull::from(object);
         object.cast::<Cell<u8>>().add(HEAP.usable_size(object) - 1).as_ref()
     })
@@ -227,7 +231,7 @@ fn untracked_mark(object: &Header) -> Option<&Cell<u8>> {
 
 #[inline]
 pub fn is_tracked(object: &Header) -> bool {
-    untracked_mark(object).is_some_and(|mark| mark.get() == 0)
+    untracked_mark(object).map_or_else(|| object.class().has_flag(flags::TUPLE_SUBCLASS), |mark| mark.get() == 0)
 }
 
 #[export]

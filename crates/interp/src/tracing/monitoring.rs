@@ -62,6 +62,7 @@ struct State {
 }
 
 static STATE: Global<OnceCell<State>> = Global::new(OnceCell::new());
+static RESTARTS: Global<Cell<u64>> = Global::new(Cell::new(0));
 
 /// What the tools ask of one code object.
 #[derive(Default)]
@@ -160,7 +161,41 @@ pub fn clear(t: &Thread, id: usize) {
 
 /// Undoes every `DISABLE`.
 pub fn restart() {
+    RESTARTS.update(|count| count + 1);
     for_each_local(|local| local.disabled.borrow_mut().clear());
+}
+
+/// Says whether the tool wants to hear more from this place.
+fn tell(t: &Thread, id: usize, event: Event, callback: &Value, arguments: &[Value]) -> PyResult<bool> {
+    let wants_more = !as_listener(t, event, || ops::call(t, callback, Args::new(arguments)))?.is(&disable());
+    if !wants_more && event.bit() & Event::LOCAL == 0 {
+        tool(id).callbacks[event as usize].set(None);
+        raise!(t, ValueError, "Cannot disable {} events. Callback removed.", Event::NAMES[event as usize]);
+    }
+    Ok(wants_more)
+}
+
+/// Changes when the tools ask for other events, or restart them. It is never zero.
+pub fn version() -> u64 {
+    u64::from(super::EPOCH.get()) + RESTARTS.get() + 1
+}
+
+/// A bit for each tool that asks for the event of this number everywhere.
+pub fn tools_wanting(event: u8) -> u8 {
+    let switch = if event < Event::CReturn as u8 { 1 << event } else { Event::Call.bit() };
+    (0..TOOLS).filter(|&id| events(id) & switch != 0).fold(0, |tools, id| tools | 1 << id)
+}
+
+/// Announces an event in code that has no frame. A tool that disables it loses its bit.
+pub fn announce_elsewhere(t: &Thread, tools: &mut u8, event: Event, arguments: &[Value]) -> PyResult<()> {
+    for id in (0..TOOLS).rev().filter(|_| !t.is_tracing.get()) {
+        if let Some(callback) = tool(id).callbacks[event as usize].get().filter(|_| *tools & 1 << id != 0)
+            && !tell(t, id, event, &callback, arguments)?
+        {
+            *tools &= !(1 << id);
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn announce(t: &Thread, frame: &Frame, event: Event, details: &[Value]) -> PyResult<()> {
@@ -174,12 +209,8 @@ pub(super) fn announce(t: &Thread, frame: &Frame, event: Event, details: &[Value
         };
         let place = if event == Event::Line { frame.line().into() } else { offset.into() };
         let arguments: Vec<_> = [frame.code.to_value(), place].into_iter().chain(details.iter().cloned()).collect();
-        if !as_listener(t, event, || ops::call(t, &callback, Args::new(&arguments)))?.is(&disable()) {
+        if tell(t, id, event, &callback, &arguments)? {
             continue;
-        }
-        if event.bit() & Event::LOCAL == 0 {
-            callbacks[event as usize].set(None);
-            raise!(t, ValueError, "Cannot disable {} events. Callback removed.", Event::NAMES[event as usize]);
         }
         let as_one = matches!(event, Event::BranchLeft | Event::BranchRight)
             && callbacks[Event::Branch as usize].get().is_some_and(|it| it.is(&callback));
