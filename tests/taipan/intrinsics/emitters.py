@@ -33,7 +33,7 @@ POOLS = {
 
 def pools(kind):
     if kind == "str":
-        return [POOLS[kind], ["__class__", "__len__", "real", "missing"]]
+        return [POOLS[kind], ["__class__", "__doc__", "real", "missing"]]
     return [POOLS[kind]] if kind in POOLS else [INTS, FLOATS] if kind == "real" else list(POOLS.values())
 
 
