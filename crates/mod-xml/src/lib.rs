@@ -1,4 +1,4 @@
-//! `pyexpat` and `_elementtree`, on the system's Expat. All the `unsafe` is in `expat`.
+//! `pyexpat` and `_elementtree`, on the system's Expat, with short cuts for plain trees. All the `unsafe` is in `expat`.
 #![deny(unsafe_code)]
 
 mod etree;

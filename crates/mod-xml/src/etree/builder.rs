@@ -172,6 +172,20 @@ impl TreeBuilder {
         Ok(Some(node))
     }
 
+    /// Whether a tree that is built elsewhere would be just the one that this builder makes.
+    pub fn is_plain_and_unused(&self) -> bool {
+        let word = |factory: Option<Value>| factory.map(|factory| factory.word());
+        !self.element_factory.is_set()
+            && !self.root.is_set()
+            && !self.comments.is_inserted.get()
+            && word(self.comments.factory.get()) == word(DEFAULT_COMMENT_FACTORY.get())
+    }
+
+    pub fn adopt(&self, root: Value) {
+        self.continue_at(&root, true);
+        self.root.set(Some(root));
+    }
+
     pub fn root(&self) -> Value {
         self.root.get().into()
     }

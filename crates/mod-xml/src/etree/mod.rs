@@ -4,6 +4,7 @@ mod builder;
 mod copying;
 mod element;
 mod parser;
+mod plain;
 mod search;
 mod serialize;
 

@@ -1,12 +1,15 @@
 //! The class `XMLParser`, which feeds a target. A plain `TreeBuilder` is fed directly, without calls.
 
-use super::ParseError;
 use super::builder::TreeBuilder;
+use super::{ParseError, plain};
 use crate::expat::{self, Attributes, Detail, Event, Failure, Listener};
 use crate::{Names, decode, optional_c_string, raise_at};
+use std::cell::Cell;
 use taipan_core::prelude::*;
 
 const READ_SIZE: usize = 64 * 1024;
+/// The short cut gives up at a token that is longer than this, since it cannot tell one from a fault.
+const LONGEST_TOKEN: usize = 4 * READ_SIZE;
 /// Expat's code for the error.
 const UNDEFINED_ENTITY: i32 = 11;
 
@@ -33,6 +36,39 @@ struct Job {
     /// What a pull parser's events are appended with, and its names for those that it wants.
     report: Field<Option<Value>>,
     reported: [Field<Option<Value>>; Step::COUNT],
+    /// Nothing has been fed, and no encoding was named.
+    may_take_short_cut: Cell<bool>,
+    /// What the short cut has read, and whether the document was then closed. Expat is given it if more is fed.
+    unseen: Field<Option<(Value, bool)>>,
+}
+
+/// Hears nothing of what has been built already.
+struct Deaf;
+
+impl Listener for Deaf {
+    fn start_element(&self, _: &Thread, _: &[u8], _: Attributes) -> PyResult<()> {
+        Ok(())
+    }
+
+    fn end_element(&self, _: &Thread, _: &[u8]) -> PyResult<()> {
+        Ok(())
+    }
+
+    fn text(&self, _: &Thread, _: &[u8]) -> PyResult<()> {
+        Ok(())
+    }
+
+    fn event(&self, _: &Thread, _: Event, _: &[Detail]) -> PyResult<i32> {
+        Ok(0)
+    }
+}
+
+/// The bytes that Expat would be given for a piece of input, if that cannot change.
+fn immutable_utf8(t: &Thread, piece: &Value) -> Option<Ref<Bytes>> {
+    match piece.downcast_exact::<Str>() {
+        Some(text) => text.encode(t, "utf-8", "strict").map_err(|_| t.clear_exception()).ok(),
+        None => piece.downcast_exact().map(Bytes::to_ref),
+    }
 }
 
 /// What a target is told of.
@@ -114,12 +150,77 @@ impl Job {
         })
     }
 
+    /// The builder, if this is the one chance to give it a whole tree.
+    fn builder_for_short_cut(&self) -> Option<&TreeBuilder> {
+        self.builder().filter(|it| self.may_take_short_cut.take() && !self.report.is_set() && it.is_plain_and_unused())
+    }
+
+    /// Must come before any other use of Expat.
+    fn catch_up(&self, t: &Thread) -> PyResult<()> {
+        self.may_take_short_cut.set(false);
+        let Some((document, is_closed)) = self.unseen.take() else { return Ok(()) };
+        self.without_deferring(t, || self.parser.parse_value(t, &Deaf, &document, is_closed))
+    }
+
+    fn without_deferring(&self, t: &Thread, parse: impl FnOnce() -> Result<(), Failure>) -> PyResult<()> {
+        let was_deferring = self.parser.defers_reparsing();
+        self.parser.defer_reparsing(false);
+        let outcome = parse();
+        self.parser.defer_reparsing(was_deferring);
+        self.check(t, outcome)
+    }
+
     fn feed(&self, t: &Thread, data: &Value) -> PyResult<()> {
+        if let Some(builder) = self.builder_for_short_cut()
+            && let Some(utf8) = immutable_utf8(t, data)
+            && let mut reader = plain::Reader::default()
+            && reader.read(t, utf8.as_slice()) == 0
+            && let Some(root) = reader.finish()
+        {
+            builder.adopt(root.into());
+            self.unseen.set(Some((data.clone(), false)));
+            return Ok(());
+        }
+        self.catch_up(t)?;
         self.check(t, self.parser.parse_value(t, self, data, false))
     }
 
     fn finish(&self, t: &Thread) -> PyResult<()> {
+        if let Some((document, false)) = self.unseen.get() {
+            self.unseen.set(Some((document, true)));
+            return Ok(());
+        }
+        self.catch_up(t)?;
         self.check(t, self.parser.parse(t, self, b"", true))
+    }
+
+    /// Tries the short cut on a file, and otherwise feeds Expat what that has read. Says whether the file has ended.
+    fn begin_file(&self, t: &Thread, read: &Value) -> PyResult<bool> {
+        let Some(builder) = self.builder_for_short_cut() else { return Ok(false) };
+        let (mut reader, mut pieces, mut unread) = (plain::Reader::default(), Vec::new(), Vec::new());
+        let has_ended = loop {
+            let piece = call!(t, read, READ_SIZE)?;
+            if !ops::truth(t, &piece)? {
+                break true;
+            }
+            let utf8 = immutable_utf8(t, &piece);
+            pieces.push(piece);
+            let Some(utf8) = utf8 else { break false };
+            unread.extend_from_slice(utf8.as_slice());
+            unread.drain(..unread.len() - reader.read(t, &unread));
+            // A short piece may mean that the next is slow to come, and an error should not wait for it.
+            if unread.len() > if utf8.len() < READ_SIZE { 0 } else { LONGEST_TOKEN } {
+                break false;
+            }
+            t.check_signals()?;
+        };
+        if let Some(root) = reader.finish().filter(|_| has_ended && unread.is_empty()) {
+            builder.adopt(root.into());
+            // Any document will do for Expat to say that it has finished.
+            self.unseen.set(Some(("<a/>".into(), false)));
+            return Ok(true);
+        }
+        pieces.into_iter().try_for_each(|piece| self.feed(t, &piece)).map(|()| has_ended)
     }
 
     /// Expands a reference to an entity that the document does not define.
@@ -237,9 +338,20 @@ fn init(t: &Thread, this: &XmlParser, target: Option<Value>, encoding: Option<&V
         }
     }
     let has_stray_doctype = this.class().lookup(intern!("doctype")).is_some();
-    let (header, names, report, reported) = <_>::default();
-    let job =
-        Job { header, parser, names, entities: Dict::new(), target, methods, has_stray_doctype, report, reported };
+    let (header, names, report, reported, unseen) = <_>::default();
+    let job = Job {
+        header,
+        parser,
+        names,
+        entities: Dict::new(),
+        target,
+        methods,
+        has_stray_doctype,
+        report,
+        reported,
+        may_take_short_cut: Cell::new(encoding.is_none()),
+        unseen,
+    };
     this.job.set(Some(job.allocate()));
     Ok(())
 }
@@ -254,11 +366,8 @@ fn feed(t: &Thread, this: &XmlParser, data: &Value) -> PyResult<()> {
 #[method(XmlParser, "flush(self, /)")]
 fn flush(t: &Thread, this: &XmlParser) -> PyResult<()> {
     let job = this.job(t)?;
-    let was_deferring = job.parser.defers_reparsing();
-    job.parser.defer_reparsing(false);
-    let outcome = job.parser.parse(t, &*job, b"", false);
-    job.parser.defer_reparsing(was_deferring);
-    job.check(t, outcome)
+    job.catch_up(t)?;
+    job.without_deferring(t, || job.parser.parse(t, &*job, b"", false))
 }
 
 /// End the document, and give what the target's `close` does.
@@ -273,13 +382,14 @@ fn close(t: &Thread, this: &XmlParser) -> PyResult {
 #[method(XmlParser, "_parse_whole(self, file, /)")]
 fn parse_whole(t: &Thread, this: &XmlParser, file: &Value) -> PyResult {
     let (job, read) = (this.job(t)?, ops::get_attribute(t, file, intern!("read"))?);
-    loop {
-        let piece = call!(t, &read, job.parser.appetite(READ_SIZE))?;
-        if !ops::truth(t, &piece)? {
-            return job.finish(t).map(|()| job.builder().map(TreeBuilder::root).into());
+    if !job.begin_file(t, &read)? {
+        while let piece = call!(t, &read, job.parser.appetite(READ_SIZE))?
+            && ops::truth(t, &piece)?
+        {
+            job.feed(t, &piece)?;
         }
-        job.feed(t, &piece)?;
     }
+    job.finish(t).map(|()| job.builder().map(TreeBuilder::root).into())
 }
 
 /// Have a pair of a name and a subject appended to a queue for each event of the named kinds.

@@ -98,7 +98,7 @@ fn find_lazily(t: &Thread, this: &Element, path: &Value, namespaces: Option<&Val
 #[class("_elementtree._element_iterator")]
 struct Walk {
     header: Header,
-    /// Until it has been entered.
+    /// The root until it has been entered.
     root: Field<Option<Ref<Element>>>,
     /// The elements that have been entered and not left, each with the index of its next child.
     open: RefCell<Vec<(Ref<Element>, usize)>>,
@@ -118,11 +118,25 @@ impl Walk {
         Self { header: Header::new(), root, open: RefCell::default(), tag, yields_text }.allocate()
     }
 
+    /// The next child from `index` on, but for leaves that are plainly not wanted.
+    #[inline(always)]
+    fn next_child(&self, parent: &Element, index: &mut usize) -> Option<Ref<Element>> {
+        let (children, wanted) = (parent.children.get()?, self.tag.as_ref().and_then(Value::downcast_exact::<Str>));
+        loop {
+            let child = children.get(*index)?.into_ref::<Element>().ok()?;
+            *index += 1;
+            let differs = |wanted: &Str| child.tag.get().downcast_exact::<Str>().is_some_and(|tag| tag != wanted);
+            if child.children.is_set() || !wanted.is_some_and(differs) {
+                return Some(child);
+            }
+        }
+    }
+
     #[inline(always)]
     fn step(&self) -> Option<Step> {
         let mut open = self.open.borrow_mut();
         let next = match open.last_mut() {
-            Some((parent, index)) => parent.child(std::mem::replace(index, *index + 1)),
+            Some((parent, index)) => self.next_child(parent, index),
             None => self.root.take(),
         };
         if let Some(element) = next {
@@ -153,7 +167,9 @@ fn next(t: &Thread, this: &Walk) -> PyResult<Option<Value>> {
             (Step::Left(element), true) => element.tail.get(),
             _ => continue,
         };
-        if ops::truth(t, &text)? {
+        if !text.is_none()
+            && text.downcast_exact::<Str>().map_or_else(|| ops::truth(t, &text), |text| Ok(!text.is_empty()))?
+        {
             return Ok(Some(text));
         }
     }
