@@ -48,19 +48,23 @@ fn decode_other(kind: Kind, order: ByteOrder, bytes: &[u8]) -> Value {
 }
 
 /// Writes over zeroed bytes. The conversion can run Python, so `out` must not be memory that Python can move.
-#[inline]
+#[inline(always)]
 pub fn encode(t: &Thread, scalar: Scalar, order: ByteOrder, value: &Value, out: &mut [u8]) -> Result<(), Fault> {
     match scalar.kind {
-        Kind::Signed | Kind::Unsigned | Kind::Pointer => {
-            let number =
-                value.as_small().map_or_else(|| number::to_i128_clamped(t, value), |small| Ok(small.into()))?;
-            let (least, greatest) = scalar.limits();
-            order.write(number as u64, out);
-            if (least..=greatest).contains(&number) { Ok(()) } else { Err(Fault::OutOfRange(number)) }
-        }
+        Kind::Signed | Kind::Unsigned | Kind::Pointer => match value.as_small() {
+            Some(small) => encode_integer(scalar, order, small.into(), out),
+            None => encode_integer(scalar, order, number::to_i128_clamped(t, value)?, out),
+        },
         Kind::Float => encode_float(order, number::to_f64(t, value)?, out),
         kind => encode_other(t, kind, order, value, out),
     }
+}
+
+#[inline(always)]
+fn encode_integer(scalar: Scalar, order: ByteOrder, number: i128, out: &mut [u8]) -> Result<(), Fault> {
+    let (least, greatest) = scalar.limits();
+    order.write(number as u64, out);
+    if (least..=greatest).contains(&number) { Ok(()) } else { Err(Fault::OutOfRange(number)) }
 }
 
 #[inline]

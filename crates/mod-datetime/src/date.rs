@@ -26,6 +26,7 @@ pub struct Date {
 }
 
 impl Date {
+    #[inline]
     pub fn payload(day: Day, tail: [u8; 3], has_zone: bool) -> Self {
         Self { header: Header::new(), hash: Cell::new(-1), has_zone, packed: fields::pack_day(day), tail }
     }
@@ -34,6 +35,7 @@ impl Date {
         Self::payload(day, [0; 3], false).allocate_as(class).into()
     }
 
+    #[inline]
     pub fn day(&self) -> Day {
         fields::unpack_day(self.packed)
     }

@@ -3,7 +3,7 @@
 use crate::delta::Delta;
 use crate::fields::{self, Clock, Day, Moment};
 use crate::zone::{FixedZone, Zoned};
-use taipan_core::import::import_module;
+use taipan_core::import::{import_module, loaded};
 use taipan_core::prelude::*;
 use taipan_numeric::iso8601;
 
@@ -124,7 +124,8 @@ pub fn check_iso_time(t: &Thread, (clock, offset): iso8601::Time) -> PyResult<(C
 }
 
 fn from_time_module(t: &Thread, name: &Str) -> PyResult {
-    ops::get_attribute(t, &import_module(t, intern!("time"))?, name)
+    let module = intern!("time");
+    ops::get_attribute(t, &loaded(t, module)?.map_or_else(|| import_module(t, module), Ok)?, name)
 }
 
 /// A `time.struct_time`.

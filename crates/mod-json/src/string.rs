@@ -48,6 +48,16 @@ fn plain_run<U: Unit, const ASCII_ONLY: bool>(units: &[U]) -> usize {
     length + units[length..].iter().take_while(|unit| is_plain(unit.code())).count()
 }
 
+/// Between widths, a short run is not worth a call that converts it in bulk.
+#[inline(always)]
+fn push_run<U: Unit>(out: &mut TextBuf, run: &[U]) {
+    match (out.as_text(), U::text(run)) {
+        (Text::Latin1(_), Text::Latin1(run)) => out.push_latin1(run),
+        _ if run.len() <= 16 => run.iter().for_each(|unit| out.push(unit.code())),
+        (_, run) => out.push_text(run),
+    }
+}
+
 /// Reads the literals of one document.
 pub struct Unquoter<'a, U> {
     pub t: &'a Thread,
@@ -82,16 +92,13 @@ impl<'a, U: Unit> Unquoter<'a, U> {
 
     #[inline(never)]
     pub fn unescape(&mut self, start: usize) -> PyResult<(Ref<Str>, usize)> {
-        self.unescaped.reset(usize::MAX);
         let mut at = start;
         loop {
             let length = plain_run::<U, false>(&self.units[at..]);
-            if length != 0 {
-                self.unescaped.push_text(U::text(&self.units[at..at + length]));
-                at += length;
-            }
+            push_run(&mut self.unescaped, &self.units[at..at + length]);
+            at += length;
             let (code, length) = match self.units.get(at).map(|unit| unit.code()) {
-                Some(QUOTE) => return Ok((Str::from_text(self.unescaped.as_text()), at + 1)),
+                Some(QUOTE) => return Ok((self.take_unescaped(), at + 1)),
                 Some(BACKSLASH) if at + 1 < self.units.len() => self.escape(at)?,
                 Some(BACKSLASH) | None => return Err(self.unterminated(start)),
                 Some(_) if self.strict => return Err(self.malformed("Invalid control character at", at)),
@@ -100,6 +107,16 @@ impl<'a, U: Unit> Unquoter<'a, U> {
             self.unescaped.push(code);
             at += length;
         }
+    }
+
+    /// The next literal is likely to be as wide as this one, so wide storage is kept just while it is needed.
+    fn take_unescaped(&mut self) -> Ref<Str> {
+        let string = Str::from_text(self.unescaped.as_text());
+        match string.as_text() {
+            Text::Latin1(_) => self.unescaped.reset(usize::MAX),
+            _ => self.unescaped.clear(),
+        }
+        string
     }
 
     /// The character that the escape at `at` stands for, and the escape's length.
@@ -200,11 +217,7 @@ fn write_literal<U: Unit, const ASCII_ONLY: bool>(out: &mut TextBuf, mut units: 
     out.push(QUOTE);
     loop {
         let (plain, rest) = units.split_at(plain_run::<U, ASCII_ONLY>(units));
-        match plain {
-            [] => {}
-            [only] => out.push(only.code()),
-            _ => out.push_text(U::text(plain)),
-        }
+        push_run(out, plain);
         let Some((special, rest)) = rest.split_first() else { return out.push(QUOTE) };
         write_escape(out, special.code());
         units = rest;

@@ -40,3 +40,6 @@ try:
 except TypeError as error:
     places = [note.removeprefix("when serializing ") for note in error.__notes__]
     assert places == ["dict item 'parts'", "Plain state", "Plain object", "list item 1"]
+
+large = [b"b" * 70_000, "\xe9" * 70_000, 1, "\ud800" * 70_000, bytearray(70_000), "a" * 70_000]
+assert pickle.dumps(large * 2) == pickle._dumps(large * 2)

@@ -13,7 +13,7 @@ def file_of(instants, rule):
     kinds = [(3600, 0, 0), (7200, 1, 2), (1800, 0, 0), (0, 1, 2)]
     header = b"TZif3" + bytes(15)
     body = struct.pack(f">6l{len(instants)}q", 0, 0, 0, len(instants), len(kinds), 4, *instants)
-    body += bytes(chance.randrange(len(kinds)) for _ in instants)
+    body += bytes(chance.randrange(len(kinds)) if instant < instants[-1] else 0 for instant in instants)
     body += b"".join(struct.pack(">lbb", *kind) for kind in kinds) + b"A\0B\0"
     return header + bytes(24) + header + body + f"\n{rule}\n".encode()
 

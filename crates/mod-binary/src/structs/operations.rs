@@ -6,7 +6,7 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 use taipan_core::prelude::*;
-use taipan_numeric::packing::{Kind, Layout, Scalar};
+use taipan_numeric::packing::{self, Kind, Layout, Scalar};
 
 #[cold]
 fn explain(t: &Thread, scalar: Scalar, value: &Value, fault: Fault) -> Raised {
@@ -40,10 +40,15 @@ fn check_count(t: &Thread, layout: &Layout, function: &str, given: usize) -> PyR
 
 /// `out` must be zeroed, and out of Python's reach.
 fn encode(t: &Thread, layout: &Layout, values: &[Value], out: &mut [u8]) -> PyResult<()> {
-    layout.items().zip(values).try_for_each(|((scalar, place), value)| {
-        scalar::encode(t, scalar, layout.order, value, &mut out[place])
-            .map_err(|fault| explain(t, scalar, value, fault))
-    })
+    let mut values = values.iter();
+    // Loops of their own let the compiler decide once for all the items of a field.
+    for &packing::Field { scalar, offset, size, count } in &layout.fields {
+        for (index, value) in (0..count).zip(&mut values) {
+            scalar::encode(t, scalar, layout.order, value, &mut out[offset + index * size..][..size])
+                .map_err(|fault| explain(t, scalar, value, fault))?;
+        }
+    }
+    Ok(())
 }
 
 fn encode_to_bytes(t: &Thread, layout: &Layout, values: &[Value]) -> PyResult<Ref<Bytes>> {

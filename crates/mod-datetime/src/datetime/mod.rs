@@ -64,12 +64,11 @@ impl DateTime {
         packed
     }
 
-    /// A number that orders readings, since the packed fields run from the most significant.
-    #[inline]
-    fn rank(&self) -> u128 {
-        let mut bytes = [0; 16];
-        bytes[..10].copy_from_slice(&self.packed());
-        u128::from_be_bytes(bytes)
+    /// Numbers that order readings, since the packed fields run from the most significant.
+    #[inline(always)]
+    fn rank(&self) -> (u32, u64) {
+        let clock = |bytes: [u8; 3]| bytes.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
+        (u32::from_be_bytes(fields::pack_day(self.date.day())), clock(self.date.tail) << 24 | clock(self.microsecond))
     }
 
     /// The offset that this reading would have with the given fold.
@@ -176,6 +175,11 @@ fn compare(t: &Thread, this: &DateTime, other: &Value, op: Comparison) -> PyResu
     if this.zoned().has_zone_of(other.zoned()) {
         return Ok(op.holds(&this.rank(), &other.rank()).into());
     }
+    compare_between_zones(t, this, other, op)
+}
+
+#[inline(never)]
+fn compare_between_zones(t: &Thread, this: &DateTime, other: &DateTime, op: Comparison) -> PyResult {
     let Some(difference) = this.since(t, other)? else { return zone::compare_unlike(t, op, "datetimes") };
     // Hashes ignore the fold, so a reading that depends on it cannot equal one in another zone.
     let is_excepted = difference == 0 && op.is_equality() && (this.depends_on_fold(t)? || other.depends_on_fold(t)?);

@@ -73,7 +73,7 @@ impl Saver<'_> {
         ];
         match text.as_ascii() {
             _ if !self.binary => self.out.line(self.t, UNICODE, &escape(text.as_text()))?,
-            Some(ascii) => self.save_counted(opcodes, ascii.as_bytes(), None, "string")?,
+            Some(ascii) => self.save_counted(opcodes, ascii.as_bytes(), Some(&text.as_value()), "string")?,
             None => self.save_encoded(opcodes, text)?,
         }
         self.memoize(&text.as_value(), owners)
@@ -83,7 +83,7 @@ impl Saver<'_> {
     #[inline(never)]
     fn save_encoded(&mut self, opcodes: [Option<u8>; 3], text: &Str) -> PyResult<()> {
         match self.t.catch::<exception::UnicodeEncodeError, _>(text.to_str(self.t))? {
-            Some(utf8) => self.save_counted(opcodes, utf8.as_bytes(), None, "string"),
+            Some(utf8) => self.save_counted(opcodes, utf8.as_bytes(), Some(&text.as_value()), "string"),
             None => {
                 self.save_counted(opcodes, text.encode(self.t, "utf-8", "surrogatepass")?.as_slice(), None, "string")
             }

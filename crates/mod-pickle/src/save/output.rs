@@ -17,11 +17,13 @@ pub struct Output<'a> {
     checkpoint: usize,
     /// The file's `write`. Without one, everything stays in `bytes`.
     write: Option<&'a Value>,
+    /// Large strings and bytes, each with its place in `bytes`. They are copied just once, into the result.
+    omitted: Vec<(usize, Value)>,
 }
 
 impl<'a> Output<'a> {
     pub fn new(write: Option<&'a Value>) -> Self {
-        Self { bytes: Vec::with_capacity(1024), frame: None, checkpoint: FRAME_TARGET, write }
+        Self { bytes: Vec::with_capacity(1024), frame: None, checkpoint: FRAME_TARGET, write, omitted: Vec::new() }
     }
 
     #[inline(always)]
@@ -54,7 +56,7 @@ impl<'a> Output<'a> {
         self.append(t, text).map(|()| self.op(b'\n'))
     }
 
-    /// An instruction whose `header` counts the `bytes` after it. `object` exports just those, if there is one.
+    /// An instruction whose `header` counts the `bytes` after it. If there is an `object`, those are its buffer or its UTF-8.
     #[inline(always)]
     pub fn payload(&mut self, t: &Thread, header: &[u8], bytes: &[u8], object: Option<&Value>) -> PyResult<()> {
         if bytes.len() >= FRAME_TARGET {
@@ -82,13 +84,17 @@ impl<'a> Output<'a> {
     fn large_payload(&mut self, t: &Thread, header: &[u8], bytes: &[u8], object: Option<&Value>) -> PyResult<()> {
         let was_framing = self.close_frame();
         self.raw(header);
-        match self.write {
-            Some(write) => {
-                let object = object.map_or_else(|| copy(t, bytes), |object| Ok(object.clone()))?;
+        match (self.write, object) {
+            (Some(write), _) => {
+                let exporter = object.filter(|object| !object.is_exactly::<Str>());
+                let object = exporter.map_or_else(|| copy(t, bytes), |object| Ok(object.clone()))?;
                 self.flush(t)?;
                 call!(t, write, object)?;
             }
-            None => self.append(t, bytes)?,
+            (None, Some(object)) if object.is_exactly::<Str>() || object.is_exactly::<Bytes>() => {
+                self.omitted.push((self.bytes.len(), object.clone()));
+            }
+            (None, _) => self.append(t, bytes)?,
         }
         if was_framing {
             self.open_frame();
@@ -141,7 +147,29 @@ impl<'a> Output<'a> {
     /// Returns the pickle, or `None` if it went to a file.
     pub fn finish(mut self, t: &Thread) -> PyResult {
         self.close_frame();
-        if self.write.is_some() { self.flush(t).map(Value::from) } else { copy(t, &self.bytes) }
+        match self.write {
+            Some(_) => self.flush(t).map(Value::from),
+            None if self.omitted.is_empty() => copy(t, &self.bytes),
+            None => self.assemble(t),
+        }
+    }
+
+    fn assemble(&self, t: &Thread) -> PyResult {
+        let (mut parts, mut done) = (Vec::new(), 0);
+        for (place, object) in &self.omitted {
+            parts.push(&self.bytes[std::mem::replace(&mut done, *place)..*place]);
+            parts.push(match object.downcast::<Str>() {
+                Some(text) => text.to_str(t)?.as_bytes(),
+                None => object.downcast().map_or(&[][..], Bytes::as_slice),
+            });
+        }
+        parts.push(&self.bytes[done..]);
+        let fill = |mut room: &mut [u8]| {
+            for part in &parts {
+                room.split_off_mut(..part.len()).expect("there is room for all").copy_from_slice(part);
+            }
+        };
+        Bytes::overwrite(t, parts.iter().map(|part| part.len()).sum(), fill).map(Value::from)
     }
 }
 
