@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 type Parcel = tuple[str, Any]
+# An entry of a queue or a channel: its parcel, its unboundop, its sender, and in a channel what that one waits on.
+type Item = tuple[Parcel | None, int, int, Any]
 
 # What becomes of a queued item whose sender has ended.
 REMOVE, ERROR, REPLACE = 1, 2, 3
@@ -69,23 +71,21 @@ def resolve_policy(unboundop: int, fallback: int, default_unboundop: int, defaul
     return (default_unboundop if unboundop < 0 else unboundop), (default_fallback if fallback < 0 else fallback)
 
 
-def new_item(parcel: Parcel, unboundop: int) -> SimpleNamespace:
-    """An entry of a queue or a channel."""
-    return SimpleNamespace(parcel=parcel, unboundop=unboundop, sender=current())
+def open_item(item: Item) -> tuple[object, int | None]:
+    parcel, unboundop, _, _ = item
+    return (None, unboundop) if parcel is None else (unpack(parcel), None)
 
 
-def open_item(item: SimpleNamespace) -> tuple[object, int | None]:
-    return (None, item.unboundop) if item.parcel is None else (unpack(item.parcel), None)
-
-
-def unbind_items(items: deque[SimpleNamespace]) -> None:
-    """Withdraws from a deque what this interpreter, which is ending, has sent."""
+def unbind_items(items: deque[Item]) -> None:
+    """Withdraws what this interpreter, which is ending, has sent."""
     for _ in range(len(items)):
-        item = items.popleft()
-        if item.sender == current():
-            item.parcel = None
-        if item.parcel is not None or item.unboundop != REMOVE:
+        _, unboundop, sender, receipt = item = items.popleft()
+        if sender != current():
             items.append(item)
+        elif unboundop != REMOVE:
+            items.append((None, unboundop, sender, receipt))
+        elif receipt:
+            receipt.settled.release()
 
 
 def at_end(function: Callable[[], None]) -> None:

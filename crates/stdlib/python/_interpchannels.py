@@ -123,7 +123,7 @@ def _shut(channel: SimpleNamespace) -> None:
     """Drops the items, and wakes those who wait for them to be received."""
     channel.is_open = channel.is_listed = False
     while channel.items:
-        channel.items.popleft().settled.release()
+        channel.items.popleft()[-1].settled.release()
 
 
 def _channel_id(
@@ -179,9 +179,9 @@ def send(
         problem = "timeout value must be a non-negative number"
         raise ValueError(problem if blocking else "can't specify a timeout for a non-blocking call")
     unboundop, fallback = _cross.resolve_policy(unboundop, fallback, *_find_open(cid, to_send=True).defaults)
-    item = _cross.new_item(_cross.pack(obj, bool(fallback)), unboundop)
-    item.settled, item.is_received = _thread.allocate_lock(), False
-    item.settled.acquire()
+    receipt = SimpleNamespace(settled=_thread.allocate_lock(), is_received=False)
+    receipt.settled.acquire()
+    item = _cross.pack(obj, bool(fallback)), unboundop, _cross.current(), receipt
     with _lock:
         channel = _find_open(cid, to_send=True)
         _associate(channel, "send")
@@ -189,12 +189,12 @@ def send(
     if not blocking:
         return
     try:
-        is_settled = item.settled.acquire(timeout=-1 if timeout is None else timeout)
+        is_settled = receipt.settled.acquire(timeout=-1 if timeout is None else timeout)
     finally:
         with _lock:
-            if not item.is_received:
-                channel.items = deque(other for other in channel.items if other is not item)
-    if not item.is_received:
+            if not receipt.is_received:
+                channel.items = deque(other for other in channel.items if other[-1] is not receipt)
+    if not receipt.is_received:
         raise ChannelClosedError(f"channel {channel.id} has closed") if is_settled else TimeoutError("timed out")
 
 
@@ -217,8 +217,8 @@ def recv(cid: object, default: object = _NO_DEFAULT) -> tuple[object, int | None
         channel = _find_open(cid)
         _associate(channel, "recv")
         if item := channel.items.popleft() if channel.items else None:
-            item.is_received = True
-            item.settled.release()
+            item[-1].is_received = True
+            item[-1].settled.release()
         if channel.is_closing and not channel.items:
             _shut(channel)
     if item:

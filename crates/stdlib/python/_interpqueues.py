@@ -66,7 +66,7 @@ def put(qid: int, obj: object, unboundop: int = -1, fallback: int = -1) -> None:
     """Add an object to a queue that is not full."""
     queue = _find(qid)
     unboundop, fallback = _cross.resolve_policy(unboundop, fallback, *queue.defaults)
-    item = _cross.new_item(_cross.pack(obj, bool(fallback)), unboundop)
+    item = _cross.pack(obj, bool(fallback)), unboundop, _cross.current(), None
     with _lock:
         if not 0 < queue.maxsize <= len(queue.items):
             queue.items.append(item)

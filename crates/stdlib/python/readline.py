@@ -6,10 +6,11 @@ This has the interface of GNU Readline's module and reads its configuration, but
 import operator
 import os
 import sys
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
     from _line_editor import Editor
 
 type _Path = str | bytes | os.PathLike[str] | os.PathLike[bytes] | None
