@@ -71,6 +71,11 @@ fn PyDescr_NewGetSet(class: &Type, definition: &'static GetSetDefinition) -> PyR
     definition.describe(class)
 }
 
+#[export]
+fn PyWrapper_New(t: &Thread, wrapper: &Value, receiver: &Value) -> PyResult {
+    taipan_core::descriptor::bind(t, wrapper.clone(), receiver)
+}
+
 /// `PyMemberDef`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(C)]
@@ -135,13 +140,14 @@ impl MemberDefinition {
         }
     }
 
-    /// A copy with an absolute offset. `start` is where the class's own data is, if its size was relative.
-    pub fn placed_at(&self, t: &Thread, start: Option<usize>) -> PyResult<Self> {
-        match (self.flags & RELATIVE_OFFSET != 0, start) {
+    /// A copy with an absolute offset. `own` is the start and size of the class's own data, if its size was relative.
+    pub fn placed_at(&self, t: &Thread, own: Option<(isize, isize)>) -> PyResult<Self> {
+        match (self.flags & RELATIVE_OFFSET != 0, own) {
             (false, _) => Ok(*self),
-            (true, Some(start)) => {
-                Ok(Self { offset: self.offset + start as isize, flags: self.flags & !RELATIVE_OFFSET, ..*self })
+            (true, Some((start, size))) if (0..size).contains(&self.offset) => {
+                Ok(Self { offset: self.offset + start, flags: self.flags & !RELATIVE_OFFSET, ..*self })
             }
+            (true, Some(_)) => raise!(t, SystemError, "Member offset out of range (0..-basicsize)"),
             (true, None) => raise!(t, SystemError, "With Py_RELATIVE_OFFSET, basicsize must be negative."),
         }
     }
@@ -202,6 +208,9 @@ fn PyDescr_NewMember(
 /// The object must have this member.
 #[export]
 unsafe fn PyMember_GetOne(t: &Thread, object: *mut u8, member: &'static MemberDefinition) -> PyResult {
+    if member.flags & RELATIVE_OFFSET != 0 {
+        raise!(t, SystemError, "PyMember_GetOne used with Py_RELATIVE_OFFSET");
+    }
     // SAFETY: the caller's promise; the kind says what is there.
     unsafe {
         let place = object.offset(member.offset);
@@ -246,6 +255,9 @@ unsafe fn PyMember_SetOne(
     member: &'static MemberDefinition,
     value: Option<Borrowed>,
 ) -> PyResult<()> {
+    if member.flags & RELATIVE_OFFSET != 0 {
+        raise!(t, SystemError, "PyMember_SetOne used with Py_RELATIVE_OFFSET");
+    }
     if member.flags & READ_ONLY != 0 {
         raise!(t, AttributeError, "readonly attribute");
     }

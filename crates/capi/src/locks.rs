@@ -114,6 +114,20 @@ fn PyThread_start_new_thread(function: usize, argument: usize) -> u64 {
 }
 
 #[export]
+fn PyThread_get_stacksize(t: &Thread) -> PyResult<isize> {
+    // Asking also resets it.
+    let function = taipan_core::import::import_attribute(t, "_thread", "stack_size")?;
+    let size = call!(t, &function)?;
+    call!(t, &function, &size).and_then(|_| number::to_isize(t, &size))
+}
+
+#[export]
+fn PyThread_set_stacksize(t: &Thread, size: usize) -> c_int {
+    let set = || call!(t, &taipan_core::import::import_attribute(t, "_thread", "stack_size")?, size);
+    t.preserving_exception(|| if set().is_ok() { 0 } else { -1 })
+}
+
+#[export]
 fn PyThread_GetInfo(t: &Thread) -> PyResult {
     taipan_core::import::import_attribute(t, "sys", "thread_info")
 }

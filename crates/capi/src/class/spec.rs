@@ -7,7 +7,7 @@ use crate::descriptor::MemberDefinition;
 use crate::prelude::*;
 use crate::{allocation, entries, lasting_text, lifetime, utf8};
 use taipan_core::BaseObject;
-use taipan_core::types::{SlotId, flags, most_derived_metaclass};
+use taipan_core::types::{SlotId, classes_in, flags, most_derived_metaclass};
 
 /// `PyType_Spec`.
 #[repr(C)]
@@ -34,7 +34,13 @@ impl Spec {
         };
         // SAFETY: the API ends the array with a zero number.
         let slots = (0..).map(|at| unsafe { &*self.slots.add(at) }).take_while(|slot| slot.number != 0);
-        slots.map(|slot| Ok((place(slot)?, slot.value))).collect()
+        let slots = slots.map(|slot| Ok((place(slot)?, slot.value))).collect::<PyResult<Vec<_>>>()?;
+        for (place, name) in [(tp::MEMBERS, "members"), (tp::DOC, "doc")] {
+            if slots.iter().filter(|slot| slot.0 == place).count() > 1 {
+                raise!(t, SystemError, "Multiple Py_tp_{name} slots are not supported.");
+            }
+        }
+        Ok(slots)
     }
 }
 
@@ -70,6 +76,13 @@ fn PyType_FromMetaclass(
     }
     let slots = spec.slots(t)?;
     let bases = bases_of(t, bases, &slots)?;
+    // SAFETY: the API makes it a string.
+    let dotted = unsafe { CStr::from_ptr(spec.name) };
+    let name = utf8(dotted.to_bytes())?;
+    let is_immutable = u64::from(spec.flags) & flags::IMMUTABLE != 0;
+    if let Some(base) = classes_in(&bases).find(|base| is_immutable && !base.has_flag(flags::IMMUTABLE)) {
+        raise!(t, TypeError, "Creating immutable type {name} from mutable base {}", base.full_name());
+    }
     let metaclass = metaclass.unwrap_or(Type::static_type());
     ready(t, metaclass)?;
     let metaclass = most_derived_metaclass(t, metaclass, bases.as_slice())?;
@@ -81,9 +94,6 @@ fn PyType_FromMetaclass(
     }
     let base = Type::best_base(t, &bases)?;
     let basic_size = basic_size(t, spec, &base)?;
-    // SAFETY: the API makes it a string.
-    let dotted = unsafe { CStr::from_ptr(spec.name) };
-    let name = utf8(dotted.to_bytes())?;
     let (module_name, name) = name.rsplit_once('.').map_or((None, name), |(module, name)| (Some(module), name));
 
     let class = allocation::instantiate(t, &metaclass)?.into_ref::<Type>().map_err(|_| bad_internal_call())?;
@@ -134,10 +144,10 @@ fn fill_slot(t: &Thread, class: &Type, spec: &Spec, base: &Type, place: Place, v
         // SAFETY: the API makes it a string.
         tp::DOC if value != 0 => lasting_text(unsafe { CStr::from_ptr(value as *const c_char) }).as_ptr() as usize,
         tp::MEMBERS => {
-            let start = (spec.basic_size < 0).then(|| data_offset(base));
+            let own = (spec.basic_size < 0).then(|| (data_offset(base) as isize, -spec.basic_size as isize));
             // SAFETY: the API ends the array with an entry that has no name.
             let members = unsafe { entries::<MemberDefinition>(value as _) };
-            let members = members.map(|member| member.placed_at(t, start)).collect::<PyResult<Vec<_>>>()?;
+            let members = members.map(|member| member.placed_at(t, own)).collect::<PyResult<Vec<_>>>()?;
             for member in &members {
                 member.offset_field().inspect(|&field| class.set(field, member.offset as usize));
             }

@@ -47,7 +47,14 @@ fn normalized(t: &Thread, class: &Value, value: Option<&Value>) -> PyResult {
 /// Like all that only raise, this returns null for those in C that pass the result on.
 #[export]
 pub fn PyErr_SetObject(t: &Thread, class: &Value, value: Option<&Value>) -> PyResult {
-    Err(exception::raise_instance(t, normalized(t, class, value)?))
+    let explain = |_| {
+        let shown =
+            t.preserving_exception(|| ops::repr(t, &value.into()).map_or("<unknown>".into(), |it| it.to_string()));
+        let failed =
+            |class: &Type| exception::add_note(t, &format!("Normalization failed: type={} args={shown}", class.name()));
+        exception::as_exception_class(class).map_or(Raised, failed)
+    };
+    Err(exception::raise_instance(t, normalized(t, class, value).map_err(explain)?))
 }
 
 #[export]
