@@ -111,7 +111,10 @@ impl<'f> Cursor<'f> {
             self.release(b);
             return Ok(joined.into());
         }
-        let are_dying = [a.taken, b.taken].map(|taken| taken && a.register != b.register);
+        // A variable that the result replaces does not count: a handler would see it if the operation failed.
+        let is_overwritten =
+            |register| register == self.instruction.dst && u32::from(register) >= self.frame.code.slot_count;
+        let are_dying = [a, b].map(|it| (it.taken || is_overwritten(it.register)) && a.register != b.register);
         self.using_both(|a, b| ops::binary_consuming(t, op, a, b, are_dying))
     }
 
