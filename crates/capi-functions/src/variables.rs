@@ -19,6 +19,10 @@ fn publish(t: &Thread) {
     copy_flags(t);
 }
 
+/// Starts with the key of SipHash, so that compiled code can hash strings as the runtime does.
+#[unsafe(no_mangle)]
+static _Py_HashSecret: Global<Cell<[u64; 3]>> = Global::new(Cell::new([0; 3]));
+
 macro_rules! flags {
     ($($name:ident $field:literal,)*) => {
         $(
@@ -27,6 +31,8 @@ macro_rules! flags {
         )*
 
         fn copy_flags(t: &Thread) {
+            let [first, second] = taipan_text::hash::key();
+            _Py_HashSecret.set([first, second, 0]);
             let Some(flags) = t.interpreter().sys_attribute(intern!("flags")) else { return };
             // Only the original is read, so that no Python runs.
             if StructSeq::of(t, flags.class()).is_ok() {

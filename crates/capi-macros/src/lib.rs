@@ -10,7 +10,7 @@ pub fn export(aliases: TokenStream, item: TokenStream) -> TokenStream {
     let aliases = syn::parse_macro_input!(aliases with Punctuated::<Ident, Token![,]>::parse_terminated);
     let function = syn::parse_macro_input!(item as ItemFn);
     let shims = std::iter::once(&function.sig.ident).chain(&aliases).map(|symbol| shim(&function, symbol));
-    quote!(#[allow(non_snake_case, clippy::too_many_arguments)] #function #(#shims)*).into()
+    quote!(#[inline] #[allow(non_snake_case, clippy::too_many_arguments)] #function #(#shims)*).into()
 }
 
 fn shim(function: &ItemFn, symbol: &Ident) -> proc_macro2::TokenStream {

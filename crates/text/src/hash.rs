@@ -13,6 +13,10 @@ pub fn set_key(key: [u8; 16]) {
     }
 }
 
+pub fn key() -> [u64; 2] {
+    [KEY[0].load(Relaxed), KEY[1].load(Relaxed)]
+}
+
 /// The key that `PYTHONHASHSEED=seed` stands for, so that sets iterate as they do in CPython under the same seed.
 pub fn key_from_seed(seed: u32) -> [u8; 16] {
     let mut state = seed;
