@@ -32,7 +32,7 @@ impl Context {
 
     pub fn logical_invert(&mut self, a: &Decimal) -> Decimal {
         let width = self.precision;
-        if !digits::can_hold(width) {
+        if !digits::can_hold(width) && as_bits(a).is_some() {
             return self.fail(OUT_OF_MEMORY);
         }
         self.logical(a, a, |a, _| a ^ UBig::ones(width as usize))

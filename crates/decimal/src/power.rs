@@ -139,13 +139,7 @@ impl Context {
         }
         let magnitude = if whole { self.whole_power(&base, b) } else { self.real_power(&base, b) };
         match magnitude {
-            Some(magnitude) => {
-                let result = self.fit(Decimal { negative, ..magnitude });
-                if self.status & (SUBNORMAL | INEXACT) == SUBNORMAL | INEXACT {
-                    self.status |= UNDERFLOW;
-                }
-                result
-            }
+            Some(magnitude) => self.fit(Decimal { negative, ..magnitude }),
             None => self.out_of_range(negative, grows),
         }
     }

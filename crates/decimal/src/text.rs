@@ -143,7 +143,7 @@ impl Decimal {
     }
 
     pub fn to_text(&self, notation: Notation, capitals: bool) -> String {
-        let mut out = String::with_capacity(48);
+        let mut out = String::with_capacity(32 + self.coefficient.as_words().len() * 20);
         if self.negative {
             out.push('-');
         }

@@ -7,7 +7,7 @@ use std::cell::{Cell, OnceCell};
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 use taipan_core::prelude::*;
-use taipan_decimal::status::{OUT_OF_MEMORY, Status};
+use taipan_decimal::status::{INVALID_OPERATION, OUT_OF_MEMORY, Status};
 use taipan_decimal::{Context as Arithmetic, MAX_EMAX, MAX_PRECISION, MIN_EMIN, Rounding, Short};
 
 pub const IEEE_MAX_BITS: i64 = 512;
@@ -86,7 +86,7 @@ impl Context {
     /// Sets the flags, and raises if one is trapped.
     #[inline]
     pub fn signal(&self, t: &Thread, status: Status) -> PyResult<()> {
-        self.flags().update(|flags| flags | status);
+        self.flags().update(|flags| flags | if status & OUT_OF_MEMORY == 0 { status } else { INVALID_OPERATION });
         match status & (self.traps().get() | OUT_OF_MEMORY) {
             0 => Ok(()),
             trapped => signals::raise_trapped(t, trapped),

@@ -71,8 +71,10 @@ fn log(t: &Thread, z: Complex, base: Option<Complex>) -> PyResult<Complex> {
 
 /// The angle of z from the positive real axis, from -pi to pi.
 #[function(CMATH, "phase(z, /)")]
-fn phase(z: Complex) -> f64 {
-    complex::phase(z)
+fn phase(t: &Thread, z: Complex) -> PyResult<f64> {
+    let angle = complex::phase(z);
+    let underflowed = angle == 0.0 && z.im != 0.0 && z.re.is_finite();
+    if underflowed { Err(Error::MATH_RANGE).or_raise(t) } else { Ok(angle) }
 }
 
 /// The pair of abs(z) and phase(z).

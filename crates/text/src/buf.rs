@@ -140,7 +140,7 @@ impl TextBuf {
     #[inline(always)]
     pub fn push_array<const N: usize>(&mut self, latin1: [u8; N]) {
         match &mut self.0 {
-            Storage::Latin1(units) => units.extend(latin1),
+            Storage::Latin1(units) => units.extend((0..N).map(|at| latin1[at])),
             _ => self.push_mixed(Text::Latin1(&latin1)),
         }
     }

@@ -76,7 +76,7 @@ fn stride_units<U: Unit>(units: &[U], start: usize, step: isize, count: usize) -
     if step == -1 && count > 0 {
         return units[start + 1 - count..=start].iter().rev().copied().collect();
     }
-    (0..count as isize).map(|index| units[start.wrapping_add_signed(index * step)]).collect()
+    (0..count as isize).map(move |index| units[start.wrapping_add_signed(index * step)]).collect()
 }
 
 /// How much of `spare` goes on the left for `center`. An odd one out goes left exactly when the width is odd too.

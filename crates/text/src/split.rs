@@ -157,8 +157,23 @@ pub fn lines<'a, E>(
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 fn line_len(text: Text<'_>, alphabet: Alphabet) -> usize {
+    // Many lines are short, and the first control character or other byte of note in a word is found without a loop.
+    if let Text::Latin1(bytes) = text {
+        const ONES: u64 = u64::from_ne_bytes([1; 8]);
+        for (index, word) in bytes.as_chunks().0.iter().take(2).enumerate() {
+            let word = u64::from_le_bytes(*word);
+            let notable = (word.wrapping_sub(ONES * 0x1F) | word) & (ONES << 7);
+            if notable != 0 {
+                let at = index * 8 + notable.trailing_zeros() as usize / 8;
+                if bytes[at] == b'\n' {
+                    return at;
+                }
+                break;
+            }
+        }
+    }
     // A cheap test, which vectorises, passes over most of the line.
     let is_plain = |code: u32| (code > 0x1E) & (code != 0x85) & (code | 1 != 0x2029);
     with_units!(text, |units| {

@@ -82,7 +82,10 @@ impl<'a> Items<'a> {
             Self::Tuple(items) => Ok(items.next().cloned()),
             Self::Text(text, at) => Ok(character(text, std::mem::replace(at, *at + 1))),
             Self::Bytes(bytes) => Ok(bytes.next().map(|&byte| byte.into())),
-            Self::Iterator(iterator) => t.poll().and_then(|()| next(t, iterator)),
+            Self::Iterator(iterator) => {
+                t.poll()?;
+                next(t, iterator)
+            }
         }
     }
 }

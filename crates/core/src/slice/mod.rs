@@ -136,7 +136,7 @@ pub fn get_stepped_slice(t: &Thread, container: &Value, start: &Value, stop: &Va
         if span.len == text.len() {
             return Ok(container.clone());
         }
-        return Ok(Str::from_text(text.as_text().slice(span.start as usize..span.start as usize + span.len)).into());
+        return Ok(text.slice(span.start as usize..span.start as usize + span.len).into());
     }
     ops::get_item(t, container, &Slice::new(start.clone(), stop.clone(), step.clone()).into())
 }

@@ -61,7 +61,7 @@ functions! {
     /// The number whose hyperbolic tangent is x.
     atanh "atanh(x, /)" = libm::atanh, Pole, "a number between -1 and 1";
     /// The real cube root of x.
-    cbrt "cbrt(x, /)" = f64::cbrt, Pole, ANY;
+    cbrt "cbrt(x, /)" = libm::cbrt, Pole, ANY;
     /// The cosine of x radians.
     cos "cos(x, /)" = f64::cos, Pole, FINITE;
     /// The hyperbolic cosine of x.

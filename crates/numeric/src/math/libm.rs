@@ -6,6 +6,9 @@ unsafe extern "C" {
     pub safe fn acosh(x: f64) -> f64;
     pub safe fn asinh(x: f64) -> f64;
     pub safe fn atanh(x: f64) -> f64;
+    /// Under its usual name, the linker would take Rust's own version, which rounds differently.
+    #[link_name = "cbrtf64"]
+    pub safe fn cbrt(x: f64) -> f64;
     pub safe fn erf(x: f64) -> f64;
     pub safe fn erfc(x: f64) -> f64;
     pub safe fn nextafter(x: f64, y: f64) -> f64;

@@ -116,42 +116,42 @@ fn is_ascii_block<U: Unit>(block: &[U]) -> bool {
     block.len() == BLOCK && count_while(block, |unit| unit.code() < 0x80) == BLOCK
 }
 
-/// Copies some of the ASCII that `utf8` starts with, and says how much. What it writes beyond that is of no use.
+/// Copies the ASCII that `utf8` starts with, or at least its first byte, and says how much. It may scribble on the rest.
 #[inline(always)]
 fn copy_ascii_run<U: Unit>(utf8: &[u8], units: &mut [U]) -> usize {
-    const HIGH_BITS: u128 = u128::from_ne_bytes([0x80; 16]);
-    let Some((bytes, room)) = utf8.first_chunk::<16>().zip(units.first_chunk_mut::<16>()) else {
-        units[0] = U::from_code(utf8[0].into());
-        return 1;
-    };
-    *room = bytes.map(|byte| U::from_code(byte.into()));
-    (u128::from_le_bytes(*bytes) & HIGH_BITS).trailing_zeros() as usize / 8
+    const HIGH_BITS: u64 = u64::from_ne_bytes([0x80; 8]);
+    let mut run = 0;
+    for (bytes, room) in utf8.as_chunks::<8>().0.iter().zip(units.as_chunks_mut::<8>().0) {
+        let word = u64::from_le_bytes(*bytes);
+        *room = word.to_le_bytes().map(|byte| U::from_code(byte.into()));
+        if word & HIGH_BITS != 0 {
+            return run + (word & HIGH_BITS).trailing_zeros() as usize / 8;
+        }
+        run += 8;
+    }
+    units[0] = U::from_code(utf8[0].into());
+    run.max(1)
 }
 
 fn decode_valid<U: Unit>(utf8: &[u8], units: &mut [U]) {
     let (mut at, mut len) = (0, 0);
     let tail = |at: usize| u32::from(utf8[at] & 0x3F);
     while at < utf8.len() {
-        let end = utf8.len().min(at + BLOCK);
-        if is_ascii_block(&utf8[at..end]) {
-            Text::Latin1(&utf8[at..end]).copy_to(&mut units[len..len + BLOCK]);
-            (at, len) = (end, len + BLOCK);
+        let lead = u32::from(utf8[at]);
+        // A lone space between the words of another script is not worth a run.
+        if lead < 0x80 && utf8.get(at + 1).is_some_and(u8::is_ascii) {
+            let run = copy_ascii_run(&utf8[at..], &mut units[len..]);
+            (at, len) = (at + run, len + run);
+            continue;
         }
-        while at < end {
-            let lead = u32::from(utf8[at]);
-            if lead < 0x80 {
-                let run = copy_ascii_run(&utf8[at..], &mut units[len..]);
-                (at, len) = (at + run, len + run);
-                continue;
-            }
-            let (code, size) = match lead {
-                ..0xE0 => ((lead & 0x1F) << 6 | tail(at + 1), 2),
-                0xE0..0xF0 => ((lead & 0x0F) << 12 | tail(at + 1) << 6 | tail(at + 2), 3),
-                _ => ((lead & 0x07) << 18 | tail(at + 1) << 12 | tail(at + 2) << 6 | tail(at + 3), 4),
-            };
-            units[len] = U::from_code(code);
-            (at, len) = (at + size, len + 1);
-        }
+        let (code, size) = match lead {
+            ..0x80 => (lead, 1),
+            0x80..0xE0 => ((lead & 0x1F) << 6 | tail(at + 1), 2),
+            0xE0..0xF0 => ((lead & 0x0F) << 12 | tail(at + 1) << 6 | tail(at + 2), 3),
+            _ => ((lead & 0x07) << 18 | tail(at + 1) << 12 | tail(at + 2) << 6 | tail(at + 3), 4),
+        };
+        units[len] = U::from_code(code);
+        (at, len) = (at + size, len + 1);
     }
 }
 
