@@ -58,7 +58,11 @@ fn namespace_of(builtins: &Value) -> Value {
 
 /// The built-in namespace of the running code.
 pub fn current_builtins(t: &Thread) -> Value {
-    t.frame().map_or_else(|| t.interpreter().builtins().to_value(), |frame| frame.function.builtins.clone())
+    let function = match crate::tier::FUNCTION_OF_ACTIVATION.installed() {
+        Some(find) if t.frame_link.get().0 & 1 != 0 => Some(find(t.frame_link.get())),
+        _ => t.frame().map(|frame| frame.function.clone()),
+    };
+    function.map_or_else(|| t.interpreter().builtins().to_value(), |function| function.builtins.clone())
 }
 
 impl Function {

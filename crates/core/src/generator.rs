@@ -64,6 +64,7 @@ pub fn wrap_yielded(value: Value) -> Value {
 impl Generator {
     pub const FRAME_OFFSET: usize = offset_of!(Self, frame);
 
+    #[inline]
     fn size(&self) -> usize {
         Self::FRAME_OFFSET + Frame::size_with(self.register_count)
     }

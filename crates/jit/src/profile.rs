@@ -263,7 +263,10 @@ pub fn interest(op: Op) -> (usize, Option<usize>) {
         | Op::GetIterator { .. }
         | Op::Next { .. }
         | Op::LoadSpecial { .. } => (1, None),
-        Op::Routine { routine: Routine::CallIntrinsic1 | Routine::FormatSimple, .. } => (1, None),
+        Op::Routine {
+            routine: Routine::CallIntrinsic1 | Routine::FormatSimple | Routine::GetYieldFromIter, ..
+        } => (1, None),
+        Op::Routine { routine: Routine::DictMerge, .. } => (3, None),
         _ => (0, None),
     }
 }

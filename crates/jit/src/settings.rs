@@ -22,8 +22,6 @@ pub enum Mode {
 static MODE: Global<Cell<Mode>> = Global::new(Cell::new(Mode::Off));
 static BACKEND: Global<Cell<Backend>> = Global::new(Cell::new(Backend::BEST));
 
-static HOT: Global<Cell<u32>> = Global::new(Cell::new(1500));
-
 pub fn backend() -> Backend {
     BACKEND.get()
 }
@@ -45,7 +43,7 @@ pub struct Thresholds {
 pub fn thresholds() -> Thresholds {
     match mode() {
         Mode::Eager => Thresholds { warm: 1, hot: 1, exits: 1 },
-        Mode::On | Mode::Off => Thresholds { warm: HOT.get() * 2 / 5, hot: HOT.get(), exits: 16 },
+        Mode::On | Mode::Off => Thresholds { warm: 600, hot: 1500, exits: 16 },
     }
 }
 
@@ -74,7 +72,6 @@ fn configure(t: &Thread, sys: &Module) -> PyResult<()> {
         Some("cranelift") => Backend::Cranelift,
         Some(other) => raise!(t, ValueError, "the JIT's back end must be best or cranelift, not '{other}'"),
     });
-    option(t, sys, "jit_hot", "TAIPAN_JIT_HOT")?.and_then(|it| it.parse().ok()).inspect(|&hot| HOT.set(hot));
     if mode() != Mode::Off {
         FIRST_COUNTDOWN.set(thresholds().warm);
     }

@@ -100,3 +100,24 @@ def origin():
 warm(origin)
 sys.set_coroutine_origin_tracking_depth(1)
 assert origin()[0][2] == "origin"
+
+
+class Bag:
+    def __iter__(self):
+        yield 1
+        yield 2
+
+
+def emptied(bag):
+    total = sum([item for item in bag])
+    yield total
+    yield total + 1
+    total += 2
+    yield from bag
+
+
+bag = Bag()
+warm(lambda: list(emptied(bag)))
+assert list(emptied(bag)) == [3, 4, 1, 2]
+Bag.__iter__ = lambda self: iter([5])
+assert list(emptied(bag)) == [5, 6, 5]

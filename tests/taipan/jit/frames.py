@@ -92,3 +92,15 @@ def calls_across_yields(limit):
 
 warm(lambda: list(calls_across_yields(3)))
 assert list(calls_across_yields(4)) == [6, 24, 60, 120, (None, 0.5)]
+
+
+restricted = {"__builtins__": {"eval": eval, "marker": "inner"}}
+exec("def look_up(code): return eval(code, {})", restricted)
+look_up, MARKER, LEN = restricted["look_up"], compile("marker", "", "eval"), compile("len", "", "eval")
+
+
+def inherits_builtins():
+    assert look_up(MARKER) == "inner" and eval(LEN, {}) is len
+
+
+warm(inherits_builtins)

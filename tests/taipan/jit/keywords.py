@@ -43,3 +43,23 @@ def work():
 
 
 warm(work)
+
+
+def forward(target, *args, **keywords):
+    return target(*args, **keywords)
+
+
+def spread(mapping):
+    return collect(**mapping)
+
+
+def forwarding():
+    mapping = {"a": 1}
+    assert spread(mapping) == {"a": 1, "seen": 1} and mapping == {"a": 1}
+    assert list(map(forward, [collect])) == [{"seen": 0}]
+    assert forward(dict, [(1, 2)], b=3) == {1: 2, "b": 3}
+
+
+warm(forwarding)
+assert str(failure(spread, {1: 2})) == "keywords must be strings"
+assert "must be a mapping" in str(failure(spread, 1))

@@ -291,6 +291,30 @@ impl Builder<'_> {
         self.deliver(result);
     }
 
+    /// `f(**mapping)` needs no copy of a dict, if the call is the next thing to happen.
+    pub(super) fn spread_mapping_itself(&mut self, keywords: V, mapping: V) -> bool {
+        let next = self.program().ops[self.scope().pc as usize + 1];
+        let regcode::Op::CallSpread { keywords: regcode::Operand::Take(register), positional, .. } = next else {
+            return false;
+        };
+        // Iterating over anything else could change the dict.
+        let is_tuple = |this: &mut Self| {
+            let class = this.optional(positional).and_then(|positional| this.class_of(positional));
+            class.is_some_and(|class| is::<Tuple>(&class))
+        };
+        let is_plain = self.is_fresh_dict(keywords)
+            && self.register(register) == Some(keywords)
+            && self.view(2, mapping).is_exactly::<Dict>();
+        if !is_plain || !is_tuple(self) {
+            return false;
+        }
+        self.guard_class(mapping, Dict::static_type());
+        self.set_register(register, Some(mapping));
+        let none = self.none();
+        self.finish(Some(none));
+        true
+    }
+
     pub(super) fn call_spread(&mut self, callee: V, positional: V, keywords: Option<V>) {
         if let Some(items) =
             self.tuple_items(positional).filter(|_| keywords.is_none_or(|keywords| self.is_fresh_dict(keywords)))

@@ -111,6 +111,14 @@ impl Builder<'_> {
         for index in (0..count).filter(|index| taken >> index & 1 == 0) {
             self.env.slots[index] = Some(self.emit(Op::Argument(index as u32), Repr::Object, &[]));
         }
+        // The call has made this tuple.
+        let (flags, named) =
+            (self.scope().code.flags, (self.scope().code.arg_count + self.scope().code.kwonly_arg_count) as usize);
+        if let Some(Some(rest)) =
+            self.env.slots.get(named).copied().filter(|_| flags.contains(taipan_bytecode::CodeFlags::VARARGS))
+        {
+            self.learn(rest, super::env::Fact::Class(Tuple::static_type().into(), None));
+        }
         let (arguments, nothing) = (self.emit(Op::Param(2), Repr::Int, &[]), self.object_or_empty(None));
         for index in (0..count).filter(|index| taken >> index & 1 != 0) {
             let access = Access { field: Field::Object, ..register_at(index) };

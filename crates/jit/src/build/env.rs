@@ -86,6 +86,8 @@ pub struct Layout {
     pub frames: SmallVec<[FrameLayout; 1]>,
     /// The slot of each of the state's values. Any further values are only kept alive.
     pub slots: Box<[u32]>,
+    /// The position among the values of the innermost frame's function.
+    pub innermost_function: u32,
 }
 
 impl Builder<'_> {
@@ -196,7 +198,8 @@ impl Builder<'_> {
         values.extend(also_alive);
         let frames =
             self.scopes.iter().map(|scope| FrameLayout { code: NonNull::from(&*scope.code), pc: scope.pc }).collect();
-        self.layouts.push(Layout { frames, slots: slots.into() });
+        let innermost_function = (slots.len() - self.held().iter().flatten().count()) as u32;
+        self.layouts.push(Layout { frames, slots: slots.into(), innermost_function });
         let depth = self.scopes.len() - usize::from(self.taken_from_frame.is_some());
         self.ir.add_state(State { values, depth: depth as u32 })
     }

@@ -31,6 +31,19 @@ impl Builder<'_> {
         true
     }
 
+    /// Completes the current instruction with `iter(iterable)`, if its `__iter__` is a generator function.
+    pub(super) fn iterate_by_generator(&mut self, iterable: V) -> bool {
+        let Some(class) = self.view(0, iterable).only_class() else { return false };
+        let method = self.python_method(&class, intern!("__iter__"));
+        let Some(target) =
+            method.filter(|it| it.code().flags.contains(CodeFlags::GENERATOR)).and_then(|it| self.target(&it))
+        else {
+            return false;
+        };
+        self.guard_class(iterable, &class);
+        self.start_generator(&target, &[iterable])
+    }
+
     /// Whether `await` or `yield from` would delegate to the value itself, which is new and has been passed to nothing.
     pub(super) fn is_own_delegate(&self, routine: Routine, value: V) -> bool {
         let is_new = self.operands_of(value, &table::START_GENERATOR).is_some()

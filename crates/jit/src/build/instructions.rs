@@ -124,6 +124,14 @@ impl Builder<'_> {
         if let Some(result) = self.simple_routine(routine, arg, inputs) {
             return self.finish(Some(result));
         }
+        if routine == Routine::GetYieldFromIter && inputs.first().is_some_and(|&it| self.iterate_by_generator(it)) {
+            return;
+        }
+        if let (Routine::DictMerge, &[_, keywords, mapping]) = (routine, inputs)
+            && self.spread_mapping_itself(keywords, mapping)
+        {
+            return;
+        }
         let intrinsic = match routine {
             Routine::CallIntrinsic1 => UNARY_RECORDS.get(arg as usize),
             Routine::CallIntrinsic2 => BINARY_RECORDS.get(arg as usize),

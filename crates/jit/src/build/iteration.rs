@@ -245,6 +245,7 @@ impl Builder<'_> {
                 let iterator = self.iterate_in_parts(iterable, &view);
                 self.finish(Some(iterator));
             }
+            _ if self.iterate_by_generator(iterable) => {}
             _ => self.finish_with(&table::GET_ITERATOR, &[iterable]),
         }
     }

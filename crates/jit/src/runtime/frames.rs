@@ -8,10 +8,10 @@ use std::ptr::NonNull;
 
 use foldhash::HashMap;
 use taipan_backend::{Activation, Home, HomeId};
-use taipan_core::Code;
 use taipan_core::frame::{Frame, FrameLink};
 use taipan_core::prelude::*;
-use taipan_core::tier::EXPAND_ACTIVATION;
+use taipan_core::tier::{EXPAND_ACTIVATION, FUNCTION_OF_ACTIVATION};
+use taipan_core::{Code, Function};
 use taipan_interp::Executable;
 use taipan_ir::StateId;
 use taipan_layout::frame::REGISTERS;
@@ -128,7 +128,7 @@ impl Frames {
         if self.state.replace(state) == Some(state) {
             return;
         }
-        let (Layout { frames, slots }, homes) = unit.state(state);
+        let (Layout { frames, slots, .. }, homes) = unit.state(state);
         let mut reader = Reader { activation, exits: unit.exits(), made: &mut self.made, keeps_all: !is_final };
         // All are read before any is written, since some have their homes in the registers of a continued frame.
         let objects = &mut self.objects;
@@ -205,6 +205,21 @@ pub fn expand(activation: &Activation) -> *const Frame {
 #[hook(EXPAND_ACTIVATION)]
 fn expand_link(link: FrameLink) -> *const Frame {
     expand(super::activation_at(link).expect("the link is to an activation"))
+}
+
+#[hook(FUNCTION_OF_ACTIVATION)]
+fn innermost_function(link: FrameLink) -> Ref<Function> {
+    let activation = super::activation_at(link).expect("the link is to an activation");
+    let unit = super::unit_of(activation);
+    // The constants of an invalid unit live on only in its frames.
+    if unit.attention.get() & attention::INVALID != 0 {
+        // SAFETY: the frames last as long as the call.
+        return unsafe { &*expand(activation) }.function.clone();
+    }
+    let (layout, homes) = unit.state(unit.exits().points[activation.exit as usize].state);
+    let mut reader = Reader { activation, exits: unit.exits(), made: &mut Made::default(), keeps_all: false };
+    let function = reader.object(homes[layout.innermost_function as usize]);
+    function.and_then(|function| function.into_ref().ok()).expect("a state has each frame's function")
 }
 
 /// The frames that were built during the activation's last call, if any.
