@@ -68,6 +68,8 @@ struct State {
     /// Zero once the stream is closed.
     capacity: usize,
     ahead: Vec<u8>,
+    /// What a raw stream that is not one of ours last read into.
+    foreign_room: Option<Ref<ByteArray>>,
     /// How much of `ahead` has been handed out.
     consumed: usize,
     /// The part of `ahead` that has been written over, and must go back to the file before it is discarded.

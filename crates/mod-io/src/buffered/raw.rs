@@ -9,6 +9,8 @@ use super::Locked;
 use crate::base::despite_signals;
 use crate::file::{self, FileIO};
 
+const LARGEST_FOREIGN_READ: usize = 256 << 10;
+
 pub fn to_offset(t: &Thread, value: &Value) -> PyResult<i64> {
     number::as_i64(&number::index(t, value)?)
         .ok_or_else(|| error!(t, ValueError, "cannot fit '{}' into an offset-sized integer", value.type_name()))
@@ -31,8 +33,18 @@ fn transfer(t: &Thread, raw: &Value, method: &Str, data: &Value, size: usize) ->
 }
 
 /// Gives `keep` what one call of a foreign `readinto` brought.
-fn read_foreign(t: &Thread, raw: &Value, limit: usize, keep: impl FnOnce(&[u8])) -> PyResult<Option<usize>> {
-    let room = ByteArray::overwrite(t, limit, |room| room.fill(0))?;
+///
+/// A socket may fill very little of the room that it is given. So the room is bounded, and is kept in `spare` for the
+/// next call, or clearing it would cost more than the reading.
+fn read_foreign(
+    t: &Thread,
+    raw: &Value,
+    limit: usize,
+    spare: &mut Option<Ref<ByteArray>>,
+    keep: impl FnOnce(&[u8]),
+) -> PyResult<Option<usize>> {
+    let unshared = spare.take().filter(|room| room.len() == limit && room.header().refcount() == 1);
+    let room = spare.insert(unshared.map_or_else(|| ByteArray::overwrite(t, limit, |room| room.fill(0)), Ok)?);
     // This export stops the array from being resized, whatever becomes of the view.
     let contents = Buffer::readable(t, &room.as_value())?;
     Ok(transfer(t, raw, intern!("readinto"), &room.as_value(), limit)?
@@ -48,7 +60,11 @@ impl Locked<'_> {
     pub(super) fn read_raw(&mut self, room: &mut [u8]) -> PyResult<Option<usize>> {
         let count = match FileIO::pristine(&self.raw) {
             Some(file) => file.read_into(self.t, room)?,
-            None => read_foreign(self.t, &self.raw, room.len(), |data| room[..data.len()].copy_from_slice(data))?,
+            None => {
+                let limit = room.len().min(self.capacity.max(LARGEST_FOREIGN_READ));
+                let keep = |data: &[u8]| room[..data.len()].copy_from_slice(data);
+                read_foreign(self.t, &self.raw, limit, &mut self.state.foreign_room, keep)?
+            }
         };
         Ok(self.advance(count))
     }
@@ -56,11 +72,12 @@ impl Locked<'_> {
     /// Replaces the buffer, which must have been used up, with what one read brings.
     pub(super) fn refill(&mut self) -> PyResult<Option<usize>> {
         self.discard_ahead();
-        let (t, limit, ahead) = (self.t, self.capacity, &mut self.state.ahead);
+        let (t, limit, state) = (self.t, self.capacity, &mut *self.state);
+        let (ahead, spare) = (&mut state.ahead, &mut state.foreign_room);
         reserve(t, ahead, limit)?;
         let count = match FileIO::pristine(&self.raw) {
             Some(file) => file.read_more(t, ahead, limit)?,
-            None => read_foreign(t, &self.raw, limit, |data| ahead.extend_from_slice(data))?,
+            None => read_foreign(t, &self.raw, limit, spare, |data| ahead.extend_from_slice(data))?,
         };
         Ok(self.advance(count))
     }
