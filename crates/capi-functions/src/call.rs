@@ -2,7 +2,7 @@
 
 use crate::build_value::build_arguments;
 use crate::prelude::*;
-use taipan_capi::unboxed;
+use taipan_capi::{forward_call, forward_vectorcall, unboxed};
 
 /// Set in a vectorcall's count if the callee may use the word before the arguments.
 const ARGUMENTS_OFFSET: usize = 1 << (usize::BITS - 1);
@@ -32,8 +32,12 @@ fn PyObject_Vectorcall(
     arguments: Array<Value>,
     count: usize,
     names: Option<&Tuple>,
-) -> PyResult {
-    unboxed(all_of(arguments, count, names), |values| ops::call(t, &callable, Args::with_names(values, names)))
+) -> PyResult<Exposed> {
+    let arguments = all_of(arguments, count, names);
+    forward_vectorcall(t, &callable, arguments, names).unwrap_or_else(|| {
+        let call = |values: &[Value]| ops::call(t, &callable, Args::with_names(values, names));
+        unboxed(arguments, call).map(Exposed::new)
+    })
 }
 
 #[export]
@@ -64,7 +68,10 @@ fn PyObject_VectorcallDict(
 
 #[export(PyCFunction_Call)]
 pub fn PyObject_Call(t: &Thread, callable: Borrowed, arguments: &Tuple, keywords: Option<&Dict>) -> PyResult {
-    unboxed(arguments.as_slice(), |values| ops::call_with_dict(t, &callable, values, keywords))
+    match forward_call(t, &callable, arguments, keywords) {
+        Some(result) => result.map(Exposed::into_boxed),
+        None => unboxed(arguments.as_slice(), |values| ops::call_with_dict(t, &callable, values, keywords)),
+    }
 }
 
 #[export]

@@ -88,9 +88,12 @@ fn PyCapsule_IsValid(capsule: Option<&Value>, name: Option<&CStr>) -> bool {
 }
 
 #[export]
-fn PyCapsule_GetPointer(t: &Thread, capsule: Option<&Value>, name: Option<&CStr>) -> PyResult<*mut c_void> {
+fn PyCapsule_GetPointer(t: &Thread, capsule: Option<&Value>, name: Array<u8>) -> PyResult<*mut c_void> {
     match checked(t, capsule, "GetPointer")? {
-        capsule if capsule.name() == name => capsule.pointer(t),
+        // NumPy asks several times in each operation, with the very string that it gave.
+        capsule if capsule.name.get() == name.as_ptr().cast() || capsule.name() == name.as_c_str() => {
+            capsule.pointer(t)
+        }
         _ => raise!(t, ValueError, "PyCapsule_GetPointer called with incorrect name"),
     }
 }

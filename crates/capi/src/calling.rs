@@ -1,8 +1,11 @@
 //! Calls across the boundary: how arguments are passed, and what results mean.
 
+use crate::class::fields::{Fields, tp};
+use crate::class::vectorcall_of;
 use crate::exposure::{as_immediate, expose};
 use crate::prelude::*;
 use smallvec::SmallVec;
+use taipan_core::types::flags;
 
 /// Calls the C function at an address, with the parameters that the arguments' types spell.
 macro_rules! call_c {
@@ -87,7 +90,7 @@ pub fn unboxed<R>(arguments: &[Value], then: impl FnOnce(&[Value]) -> R) -> R {
     then(if arguments.iter().all(|argument| as_immediate(argument).is_none()) {
         arguments
     } else {
-        copies.extend(arguments.iter().map(|argument| unbox(argument.borrowed())));
+        arguments.iter().for_each(|argument| copies.push(unbox(argument.borrowed())));
         Borrowed::as_values(&copies)
     })
 }
@@ -109,6 +112,39 @@ pub fn from_tuple(
     }
     let names = Tuple::from_vec(names);
     unboxed(&[positional, &named].concat(), |values| then(Args::with_names(values, Some(&names))))
+}
+
+/// Passes a vectorcall from C straight on, if the callee is C's too. That saves unboxing and boxing all that it carries.
+#[inline]
+pub fn forward_vectorcall(
+    t: &Thread,
+    callable: &Value,
+    arguments: &[Value],
+    names: Option<&Tuple>,
+) -> Option<PyResult<Exposed>> {
+    let function = if callable.class().has_flag(flags::HAVE_VECTORCALL) { vectorcall_of(callable) } else { 0 };
+    let count = arguments.len() - names.map_or(0, Tuple::len);
+    let call =
+        || call_c!(function, Lent::of(callable), arguments.as_ptr(), count, names.map(Lent::object) => Option<Exposed>);
+    (function != 0).then(|| forward(t, callable, call))
+}
+
+/// As `forward_vectorcall`, for a tuple and a dict.
+#[inline]
+pub fn forward_call(t: &Thread, callable: &Value, tuple: &Tuple, keywords: Option<&Dict>) -> Option<PyResult<Exposed>> {
+    let function = if callable.class().has_flag(flags::DEFINED_IN_C) { callable.class().get(tp::CALL) } else { 0 };
+    let call =
+        || call_c!(function, Lent::of(callable), Lent::object(tuple), keywords.map(Lent::object) => Option<Exposed>);
+    (function != 0).then(|| forward(t, callable, call))
+}
+
+#[inline(always)]
+fn forward(t: &Thread, callable: &Value, call: impl FnOnce() -> Option<Exposed>) -> PyResult<Exposed> {
+    t.check_stack(" while calling a Python object")?;
+    match call() {
+        Some(result) if !t.has_exception() => Ok(result),
+        outcome => crate::checked_result(t, outcome, || callable.type_name().into()).map(Exposed::new),
+    }
 }
 
 /// What a slot's result means.

@@ -29,7 +29,7 @@ mod thunk;
 mod tracing;
 mod verification;
 
-pub use calling::{unbox, unboxed};
+pub use calling::{forward_call, forward_vectorcall, unbox, unboxed};
 pub use class::activate;
 pub use convert::{Argument, Out, Outcome, bad_internal_call, null_argument, utf8};
 use convert::{entries, lasting_text};

@@ -64,7 +64,13 @@ fn require_int<'a>(t: &Thread, object: &'a Value) -> PyResult<&'a Value> {
 /// Through `__index__`, with one message for a number that is too large and another for one that is negative.
 #[inline]
 fn convert<T: TryFrom<i128>>(t: &Thread, object: &Value, too_large: &str, negative: &str) -> PyResult<T> {
-    let number = object.as_small().map_or_else(|| number::to_i128_clamped(t, object), |small| Ok(small.into()))?;
+    let small = object.as_small().and_then(|small| T::try_from(small.into()).ok());
+    small.map_or_else(|| convert_any(t, object, too_large, negative), Ok)
+}
+
+#[inline(never)]
+fn convert_any<T: TryFrom<i128>>(t: &Thread, object: &Value, too_large: &str, negative: &str) -> PyResult<T> {
+    let number = number::to_i128_clamped(t, object)?;
     T::try_from(number).map_err(|_| error!(t, OverflowError, "{}", if number < 0 { negative } else { too_large }))
 }
 

@@ -14,6 +14,7 @@ pub fn finalize(_t: &Thread, this: &Value) -> PyResult<()> {
     Ok(())
 }
 
+#[inline]
 fn checked(t: &Thread, callable: &Value, outcome: Option<Exposed>) -> PyResult {
     checked_result(t, outcome, || {
         ops::repr(t, callable).map_or_else(|_| callable.type_name().into(), |it| it.to_string())
@@ -34,6 +35,23 @@ pub fn init(t: &Thread, this: &Value, args: Args) -> PyResult {
     let function = context();
     let this = Passed::new(this);
     status(t, as_tuple(args, |tuple, dict| call_c!(function, this.get(), tuple, dict => c_int))).map(|_| Value::none())
+}
+
+/// Both `new` and `init`, which can then share one tuple of the arguments.
+pub fn construct(t: &Thread, this: &Value, args: Args) -> PyResult {
+    let class = this.downcast::<Type>().expect("only a class is constructed");
+    let new = class.get(tp::NEW);
+    if new == 0 {
+        raise!(t, TypeError, "cannot create '{}' instances", class.name());
+    }
+    as_tuple(args, |tuple, dict| {
+        let object = checked(t, this, call_c!(new, Lent::object(class), tuple, dict => Option<Exposed>))?;
+        let init = object.class().get(tp::INIT);
+        if init != 0 && !object.class().has_object_init() && object.class().is_subtype(class) {
+            status(t, call_c!(init, Passed::new(&object).get(), tuple, dict => c_int))?;
+        }
+        Ok(object)
+    })
 }
 
 /// The function that an instance has for vectorcalls, or zero.

@@ -2,10 +2,11 @@
 
 use super::fields::{Fields, heap, tp};
 use super::inheritance::{inherit_behaviour, inherit_layout};
-use super::{activate, slots};
+use super::{activate, into_c, slots};
 use crate::descriptor::{GetSetDefinition, MemberDefinition};
 use crate::function::{MethodDefinition, method_flags};
 use crate::prelude::*;
+use crate::thunk::Thunk;
 use crate::{entries, utf8};
 use taipan_core::BaseObject;
 use taipan_core::types::flags;
@@ -107,6 +108,10 @@ fn complete(t: &Thread, class: &Type, base: &Type) -> PyResult<()> {
     inherit_behaviour(class, base);
     slots::read_c_slots(class);
     class.wrap_slots(0);
+    let makes_instances_in_c = class.get(tp::NEW) != 0 && Thunk::at(class.get(tp::NEW)).is_none();
+    if makes_instances_in_c && class.has_type_call() && class.class().has_flag(flags::IMMUTABLE) {
+        class.slots().construct.set(Some(into_c::construct));
+    }
     class.note_written_slots();
     Ok(())
 }
