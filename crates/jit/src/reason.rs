@@ -41,7 +41,7 @@ causes! { Refusal:
     Irreducible "a jump enters a loop from the side",
     Namespace "its globals or built-ins are not a plain dict of names",
     TooShort "it does too little before it yields or returns",
-    ExitsTooOften "it leaves for the interpreter too often",
+    ExitsTooOften "it raises, or has its frames looked at, too often to gain",
     Backend "no machine code could be made",
 }
 

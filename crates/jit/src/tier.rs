@@ -27,7 +27,7 @@ use crate::{operands, worker};
 const WHILE_COMPILING: u32 = 200;
 /// How often it asks when there is nothing to expect.
 const WHEN_SETTLED: u32 = 20_000;
-const LONG_CLOSURE_DOUBLINGS: u32 = 7;
+const LONG_CLOSURE_DOUBLINGS: u32 = 6;
 /// Code that has left this often by raising, or for want of support, is not worth inlining.
 const MOST_EXITS_BY_DESIGN: u32 = 12;
 
@@ -151,6 +151,14 @@ impl Tier {
 
     pub fn exits_by_design(&self) -> bool {
         self.exits_by_design.get() > MOST_EXITS_BY_DESIGN
+    }
+
+    pub fn note_detours(&self) {
+        self.exits_by_design.update(|count| count.max(MOST_EXITS_BY_DESIGN + 1));
+    }
+
+    pub fn is_entered_by(&self, unit: &Unit) -> bool {
+        self.with_door(unit.pc, |door| door.unit.as_deref().is_some_and(|current| std::ptr::eq(current, unit)))
     }
 
     pub fn add_dependent(&self, unit: &Rc<Unit>) {

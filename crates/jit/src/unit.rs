@@ -6,7 +6,7 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use taipan_backend::{CodeSpace, Compiled, ExecutableMemory, Exits, HomeId};
 use taipan_core::Code;
@@ -23,9 +23,9 @@ use crate::statistics::{self, Event};
 use crate::tier::{Closure, Tier};
 use crate::{runtime, worker};
 
-const EXITS_IN_BATCH: u32 = 256;
-/// Code that exits more often than this gains less between exits than it loses in them.
-const SHORTEST_PROFITABLE_RUN: Duration = Duration::from_nanos(1200);
+const DETOURS_IN_BATCH: u32 = 128;
+/// Building frames costs about as much as compiled code gains on this many instructions.
+const SHORTEST_PROFITABLE_RUN: u64 = 60;
 
 /// The bits of `Unit::attention`.
 pub mod attention {
@@ -56,8 +56,10 @@ pub struct Unit {
     exits_left: Cell<u32>,
     /// An instruction has raised that had not when this was built.
     pub has_new_raise: Cell<bool>,
-    /// When the current batch of exits by design began, and how many it has.
-    batch: Cell<(Instant, u32)>,
+    /// How often it has had to build frames, though it guessed nothing wrong, in the current batch.
+    detours: Cell<u32>,
+    /// The instructions that it has run meanwhile, if it counts them.
+    progress: Option<Box<Cell<u64>>>,
     _held: Vec<Ref<Code>>,
 }
 
@@ -103,7 +105,8 @@ impl Unit {
             Entry::Frame(frame) => Some(tier.executable().index_of(frame.pc.get())),
         };
         let place = statistics::wants_places().then(|| Box::new(Place::new(tier.code(), pc)));
-        let snapshot = build::build(t, tier, entry)
+        let progress = tier.exits_by_design().then(Box::default);
+        let snapshot = build::build(t, tier, entry, progress.as_deref())
             .inspect_err(|&refusal| statistics::record(Event::Refused(refusal), place.as_deref(), format_args!("")))
             .ok()?;
         let unit = Rc::new_cyclic(|this| Self {
@@ -119,7 +122,8 @@ impl Unit {
             was_taken: RefCell::default(),
             exits_left: Cell::new(thresholds().exits.saturating_mul(1 << compilations.min(24))),
             has_new_raise: Cell::new(false),
-            batch: Cell::new((Instant::now(), 0)),
+            detours: Cell::new(0),
+            progress,
             _held: snapshot.assumptions.held,
         });
         // From here on a change invalidates the unit, whether or not it has been compiled yet.
@@ -163,7 +167,9 @@ impl Unit {
     }
 
     fn record(&self, event: Event, detail: std::fmt::Arguments) {
-        statistics::record(event, self.place.as_deref(), detail);
+        // Everything is discarded at the end, which is no news.
+        let place = self.place.as_deref().filter(|_| !Thread::current().interpreter().finalizing.get());
+        statistics::record(event, place, detail);
     }
 
     pub fn next_number() -> u64 {
@@ -219,17 +225,24 @@ impl Unit {
         }
     }
 
-    /// Counts an exit that no compilation could avoid, and leaves the code to the interpreter if they come too fast.
-    pub fn count_exit_by_design(&self) {
-        let (start, count) = self.batch.get();
-        self.batch.set(if count < EXITS_IN_BATCH { (start, count + 1) } else { (Instant::now(), 0) });
-        if let Some(tier) = self
-            .tier
-            .upgrade()
-            .filter(|_| count == EXITS_IN_BATCH && start.elapsed() < SHORTEST_PROFITABLE_RUN * EXITS_IN_BATCH)
-        {
-            self.record(Event::Refused(Refusal::ExitsTooOften), format_args!(""));
-            tier.close(self, Closure::ForLong);
+    /// Counts a need for frames that no compilation could avoid. After many the code is compiled again to measure its
+    /// progress, and if it makes too little between them it is left to the interpreter.
+    pub fn count_detour(&self) {
+        self.detours.update(|count| (count + 1) % DETOURS_IN_BATCH);
+        let is_due = self.detours.get() == 0;
+        let Some(tier) = is_due.then(|| self.tier.upgrade()).flatten().filter(|tier| tier.is_entered_by(self)) else {
+            return;
+        };
+        match self.progress.as_deref().map(Cell::take) {
+            None => {
+                tier.note_detours();
+                tier.close(self, Closure::UntilHot);
+            }
+            Some(steps) if steps < SHORTEST_PROFITABLE_RUN * u64::from(DETOURS_IN_BATCH) => {
+                self.record(Event::Refused(Refusal::ExitsTooOften), format_args!(""));
+                tier.close(self, Closure::ForLong);
+            }
+            Some(_) => {}
         }
     }
 

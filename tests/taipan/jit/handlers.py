@@ -53,3 +53,31 @@ assert tally([2], 0) == 1 and KEPT.__traceback__.tb_frame.f_code is tally.__code
 assert isinstance(failure(tally, [3], 0), OSError) and isinstance(failure(lookup, {}, []), TypeError)
 Caught = 5
 assert str(failure(tally, [1], 0)) == "catching classes that do not inherit from BaseException is not allowed"
+
+
+def fails_always(n):
+    raise KeyError(n)
+
+
+def does_little(n):
+    try:
+        fails_always(n)
+    except KeyError as error:
+        return error.args[0]
+
+
+def does_much(n):
+    total = 0
+    for k in range(200):
+        total += k
+    return does_little(n) + total
+
+
+if sys._jit.is_enabled():
+    refusals = sys._jit.statistics().get("Refused(ExitsTooOften)", 0)
+    for n in range(10**6):
+        assert does_much(n) == n + 19900
+        if n > 5000 and sys._jit.statistics().get("Refused(ExitsTooOften)", 0) > refusals and sys._jit.is_compiled(does_much):
+            break
+    else:
+        raise AssertionError("only the code that does much between exceptions should stay compiled")

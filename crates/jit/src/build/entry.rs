@@ -195,6 +195,7 @@ impl Builder<'_> {
         let pc = self.constant(&crate::runtime::going_on_at(self.scope().tier.executable().pc_at(self.scope().pc)));
         stores.into_iter().for_each(|(index, value)| self.store(register_at(index), &[registers, value]));
         let pc = self.object(pc);
+        self.record_progress();
         self.terminate(Inst::new(Op::Return, Repr::Void, &[pc]));
     }
 
@@ -206,6 +207,7 @@ impl Builder<'_> {
             return self.hand_over();
         }
         let result = self.object(value);
+        self.record_progress();
         self.terminate(Inst::new(Op::Return, Repr::Void, &[result]));
     }
 }

@@ -56,6 +56,8 @@ pub struct Env {
     pub has_dropped: bool,
     /// As `has_dropped`, when the program could tell: the next instruction must begin with a check.
     pub needs_check: bool,
+    /// About how many instructions the path has run since it last recorded its progress.
+    pub steps: u32,
 }
 
 /// One function's part in the build.

@@ -7,11 +7,12 @@
 use std::rc::Rc;
 
 use smallvec::SmallVec;
-use taipan_ir::{Block, Inst, Op, Range, Repr};
+use taipan_ir::{Access, Block, Field, Inst, IntOp, Op, Range, Regions, Repr};
 use taipan_regcode as regcode;
 
 use super::env::{EMPTY_FLOAT, Env, Fact};
 use super::loops::combine;
+use super::values::address_of;
 use super::{Builder, LARGEST_FUNCTION, V};
 use crate::reason::{Reason, Refusal};
 
@@ -46,6 +47,7 @@ impl Builder<'_> {
             if let Some(end_pc) = self.scope().reach.loop_ends[pc as usize] {
                 self.open_loop(end_pc);
             }
+            self.env.steps += 1;
             self.instruction();
             debug_assert!(self.block.is_none(), "{:?} did not go anywhere", self.op());
             position = pc + 1;
@@ -182,8 +184,19 @@ impl Builder<'_> {
         self.block.take().expect("a path ends once")
     }
 
+    pub(super) fn record_progress(&mut self) {
+        let steps = std::mem::take(&mut self.env.steps);
+        if let Some(progress) = self.progress.filter(|_| self.unwinding.is_none()) {
+            let (address, access) = (self.ir.int(address_of(progress)), Access::new(Field::I64, 0, Regions::FRAME));
+            let before = self.load(access, &[address]);
+            let after = self.int_op_with(IntOp::Add, before, steps.into());
+            self.store(access, &[address, after]);
+        }
+    }
+
     /// Ends the current path by leaving the instruction to the interpreter.
     pub(super) fn leave(&mut self, reason: Reason) {
+        self.record_progress();
         let exit = self.exit(reason);
         let block = self.terminate(Inst { exit, ..Inst::new(Op::Exit, Repr::Void, &[]) });
         self.ir[block].cold = self.ir[block].preds.len() == 1;
@@ -224,6 +237,7 @@ impl Builder<'_> {
             phis.iter().for_each(|&(slot, phi)| self.feed(phi, self.env.slots[slot]));
             merged.shapes.retain(|known| self.env.shapes.iter().any(|other| Rc::ptr_eq(&known.cases, &other.cases)));
             merged.has_dropped |= self.env.has_dropped;
+            merged.steps = merged.steps.midpoint(self.env.steps);
             merged.needs_check |= self.env.needs_check;
             merged.facts.retain_mut(|(value, fact)| match (*fact, self.fact(*value)) {
                 (Fact::Class(class, proof), Some(Fact::Class(other, other_proof))) if proof != other_proof => {

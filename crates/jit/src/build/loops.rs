@@ -68,6 +68,7 @@ impl Builder<'_> {
                 self.hints.carried.get(&(identity, slot)).copied().unwrap_or_else(|| self.first_guess(slot, is_changed))
             })
             .collect();
+        self.record_progress();
         self.seal_fresh_objects();
         self.env.shapes.clear();
         let header = self.ir.add_block();
@@ -144,6 +145,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn close_loop(&mut self, open: usize) {
+        self.record_progress();
         let exit = self.exit(Reason::Interrupt);
         self.append(Inst { exit, ..Inst::new(Op::Poll, Repr::Void, &[]) });
         let OpenLoop { header, identity, ref slots, .. } = self.scope().loops[open];

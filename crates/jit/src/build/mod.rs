@@ -33,6 +33,7 @@ mod values;
 mod variables;
 mod view;
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
@@ -83,6 +84,7 @@ pub struct Builder<'a> {
     layouts: Vec<Layout>,
     assumptions: Assumptions,
     hints: &'a mut Hints,
+    progress: Option<&'a Cell<u64>>,
     /// The function being compiled, and then each inlined call that leads to the current instruction.
     scopes: Vec<Scope>,
     env: Env,
@@ -106,11 +108,12 @@ pub struct Builder<'a> {
     refusal: Option<Refusal>,
 }
 
-pub fn build(t: &Thread, tier: &Rc<Tier>, entry: Entry) -> Result<Snapshot, Refusal> {
+/// The code adds to `progress` the instructions that it runs.
+pub fn build(t: &Thread, tier: &Rc<Tier>, entry: Entry, progress: Option<&Cell<u64>>) -> Result<Snapshot, Refusal> {
     // What a loop does to each variable is known only at its end, so a build that guessed wrongly is repeated.
     let mut hints = Hints::default();
     for _ in (0..MOST_ATTEMPTS).filter(|_| tier.program().register_count <= MOST_REGISTERS) {
-        let mut builder = Builder::new(t, &mut hints);
+        let mut builder = Builder::new(t, &mut hints, progress);
         builder.enter(tier, entry)?;
         let Builder { ir, layouts, assumptions, refusal, .. } = builder;
         if let Some(refusal) = refusal {
@@ -124,13 +127,14 @@ pub fn build(t: &Thread, tier: &Rc<Tier>, entry: Entry) -> Result<Snapshot, Refu
 }
 
 impl<'a> Builder<'a> {
-    fn new(t: &'a Thread, hints: &'a mut Hints) -> Self {
+    fn new(t: &'a Thread, hints: &'a mut Hints, progress: Option<&'a Cell<u64>>) -> Self {
         Self {
             t,
             ir: ir::Function::default(),
             layouts: Vec::new(),
             assumptions: Assumptions::default(),
             hints,
+            progress,
             scopes: Vec::new(),
             env: Env::default(),
             block: Some(ir::Function::ENTRY),

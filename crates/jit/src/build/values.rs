@@ -353,6 +353,7 @@ impl Builder<'_> {
                 self.check();
             }
             self.take_inputs();
+            self.record_progress();
             // The callee only borrows these, and may rebind whatever keeps them alive.
             let constants: Operands =
                 operands.iter().copied().filter(|&operand| matches!(self.ir[operand].op, Op::Known(_))).collect();

@@ -74,8 +74,9 @@ fn learn(unit: &Unit, number: usize, reason: Reason, layout: &Layout) {
     }
     if reason.is_wrong_guess() || is_by_design && (layout.frames.len() > 1 || unit.has_new_raise.get()) {
         unit.count_avoidable_exit(reason);
-    } else if is_by_design {
-        unit.count_exit_by_design();
+    }
+    if is_by_design {
+        unit.count_detour();
     }
 }
 

@@ -242,6 +242,7 @@ pub fn discard(activation: &Activation, unit: &Unit) -> bool {
         return false;
     }
     let Some(mut frames) = take(activation, unit) else { return true };
+    unit.count_detour();
     !super::quietly(Thread::current(), || {
         while let Some(built) = frames.built.last() {
             if built.is_ours() {
