@@ -27,12 +27,9 @@ impl Paths {
         let home = config.variable("PYTHONHOME").and_then(|home| env::split_paths(&home).next());
         let environment = if home.is_none() { virtual_environment(&executable) } else { None };
         let base_executable = match &environment {
-            // An environment made with copies has only its configuration to say where they came from. But it is
-            // another Python's if Taipan was installed into it from a wheel.
+            // An environment made with copies has only its configuration to say where they came from.
             Some((_, settings)) if resolved == executable => {
-                let size = |path: &Path| fs::metadata(path).map(|status| status.len()).ok();
-                let original = setting(settings, "executable").map(PathBuf::from);
-                original.filter(|original| size(original) == size(&resolved)).unwrap_or(resolved)
+                setting(settings, "executable").map_or(resolved, PathBuf::from)
             }
             Some(_) => resolved,
             None => executable.clone(),
