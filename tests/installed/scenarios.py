@@ -17,6 +17,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 PACKAGES = Path(sys.argv[1]).resolve()
+ROOT = Path(__file__).resolve().parents[2]
 IS_TAIPAN = "import sys; print(hasattr(sys.implementation, '_taipan'))"
 SCENARIOS = {}
 
@@ -75,6 +76,14 @@ def pip():
 
 
 @scenario
+def extension():
+    """This needs CPython 3.14 on the path, with its headers."""
+    environment("pip")
+    build = "env/bin/pip install --no-cache-dir --no-binary markupsafe markupsafe"
+    run(f"{build} && env/bin/python -c 'import markupsafe._speedups'")
+
+
+@scenario
 def uv():
     assert is_taipan("uv run --python taipan --with six --no-project python")
 
@@ -128,6 +137,13 @@ def fastapi():
     environment("fastapi 'uvicorn[standard]'")
     with serving("env/bin/uvicorn app:app --host 127.0.0.1 --port {port}") as get:
         assert [json.loads(get(f"/square/{n}"))["square"] for n in range(200)] == [n * n for n in range(200)]
+
+
+@scenario
+def cluster():
+    environment("'dask[distributed]'")
+    example = ROOT / "examples/cluster.py"
+    assert run(f"env/bin/python {example} env/bin/python env/bin/python").count("511935 takes 469 steps") == 2
 
 
 with tempfile.TemporaryDirectory() as home:

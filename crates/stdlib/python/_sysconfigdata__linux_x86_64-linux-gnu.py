@@ -1,7 +1,20 @@
 """What `sysconfig` reports about this build: the ABI is that of CPython 3.14, so that its wheels install."""
 
+import os
 import sys
 
+
+def _find_headers() -> str:
+    """Extensions are built with CPython's own headers. Without them, they get one that says what to install."""
+    programs = (os.path.join(folder, "python3.14") for folder in os.get_exec_path() if os.path.isabs(folder))
+    prefixes = [os.path.dirname(os.path.dirname(os.path.realpath(it))) for it in programs if os.path.exists(it)]
+    for prefix in [sys.base_prefix, *prefixes, "/usr/local", "/usr"]:
+        if os.path.isfile(f"{prefix}/include/python3.14/Python.h"):
+            return f"{prefix}/include/python3.14"
+    return os.path.join(os.path.dirname(__file__), "taipan", "include")
+
+
+_headers = _find_headers()
 _prefix = sys.base_prefix
 _triplet = "x86_64-linux-gnu"
 _soabi = f"cpython-314-{_triplet}"
@@ -25,9 +38,9 @@ build_time_vars: dict[str, str | int] = {
     "exec_prefix": sys.base_exec_prefix,
     "BINDIR": f"{_prefix}/bin",
     "BINLIBDEST": f"{_prefix}/lib/python3.14",
-    "CONFINCLUDEPY": f"{_prefix}/include/python3.14",
+    "CONFINCLUDEPY": _headers,
     "INCLUDEDIR": f"{_prefix}/include",
-    "INCLUDEPY": f"{_prefix}/include/python3.14",
+    "INCLUDEPY": _headers,
     "LIBDEST": f"{_prefix}/lib/python3.14",
     "LIBDIR": f"{_prefix}/lib",
     "LIBPC": f"{_prefix}/lib/pkgconfig",
