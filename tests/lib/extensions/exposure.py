@@ -1,5 +1,8 @@
 """C reads numbers out of nested lists and tuples, including those stored after it first saw them."""
 
+import bisect
+import heapq
+import itertools
 import random
 
 from _build import load
@@ -27,6 +30,9 @@ changes = [
     lambda items: items.__setitem__(-1, make(2)),
     lambda items: items.sort(key=expected),
     lambda items: items.__imul__(2),
+    lambda items: items.extend(range(1000, 1003)),
+    lambda items: items.extend({0.5: 1, 2000: 2}),
+    lambda items: items.__init__(b"ab"),
 ]
 for _ in range(300):
     items = [make(3), make(0)]
@@ -53,3 +59,30 @@ for step in range(5000):
     counts[0] += step
     counts[1] += 0.5
     assert total(counts) == counts[0] + counts[1]
+
+# An iterator may fill its last tuple again.
+numbers = range(1000, 1006)
+for make_iterator in [
+    lambda: zip(numbers, numbers),
+    lambda: enumerate(numbers, 1000),
+    lambda: iter(dict.fromkeys(numbers, 0.5).items()),
+    lambda: reversed(dict.fromkeys(numbers, 0.5).items()),
+    lambda: itertools.product(numbers, numbers),
+    lambda: itertools.combinations(numbers, 2),
+    lambda: itertools.combinations_with_replacement(numbers, 2),
+    lambda: itertools.permutations(numbers, 2),
+    lambda: itertools.pairwise(numbers),
+    lambda: itertools.zip_longest(numbers, numbers),
+    lambda: itertools.batched(numbers, 2),
+]:
+    assert list(map(total, make_iterator())) == list(map(sum, make_iterator()))
+
+queue = [1000]
+for change in [heapq.heappush, heapq.heapreplace, heapq.heappushpop, bisect.insort] * 100:
+    assert total(queue) == sum(queue)
+    change(queue, random.randrange(1000, 9000))
+
+big = 2**70
+for _ in range(2000):
+    assert total(big) == float(big)
+    big += 2**60
