@@ -35,6 +35,13 @@ fn closes_silently(generator: &Generator) -> bool {
         || matches!(stopped_at(generator), Some(Op::Yield { unguarded: true, .. })) && !tracing::is_active()
 }
 
+/// Spares a dying generator its finaliser, if that would only release the frame.
+pub fn skip_idle_finalizer(generator: &Generator) {
+    if closes_silently(generator) && delegate(generator).is_none() {
+        taipan_core::heap::skip_finalizer(generator.header());
+    }
+}
+
 /// Notes where a new coroutine was made, if `sys.set_coroutine_origin_tracking_depth` asks for that.
 #[inline]
 pub fn record_origin(t: &Thread, generator: &Generator) {

@@ -68,3 +68,30 @@ subject = Plain()
 references = sys.getrefcount(subject)
 warm(lambda: shuffle(subject, False))
 assert shuffle(subject, True) is subject and sys.getrefcount(subject) == references
+
+
+class Noted:
+    def __del__(self):
+        abandoned.append("local")
+
+
+def holds(item):
+    yield 1
+    yield 2
+
+
+def guards():
+    try:
+        yield 1
+    finally:
+        abandoned.append("finally")
+
+
+def abandons():
+    abandoned.clear()
+    assert next(holds(Noted())) == 1 and abandoned == ["local"]
+    assert next(guards()) == 1 and abandoned == ["local", "finally"]
+
+
+abandoned = []
+warm(abandons)

@@ -81,3 +81,26 @@ def equals_unrepresentable(x):
 
 warm(lambda: equals_unrepresentable(1.5))
 assert not equals_unrepresentable(2.0**53)
+
+
+class Point:
+    def __sub__(self, other):
+        return NotImplemented if isinstance(other, Reflecting) else type(other).__name__
+
+
+class Reflecting:
+    def __rsub__(self, other):
+        return "reflected"
+
+
+class Preferred(Point):
+    def __rsub__(self, other):
+        return "subclass"
+
+
+def differences(others):
+    return [Point() - other for other in others]
+
+
+warm(lambda: differences([Point(), "", Reflecting()]))
+assert differences([Point(), "", Reflecting(), Preferred(), 1]) == ["Point", "str", "reflected", "subclass", "int"]

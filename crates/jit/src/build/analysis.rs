@@ -8,7 +8,7 @@ use crate::operands;
 /// The part of a program that compiled code can get to from one instruction.
 pub struct Reach {
     pub is_reachable: Vec<bool>,
-    /// For each loop header, its last back edge.
+    /// For each loop header, the last back edge of that loop or of any inside it.
     pub loop_ends: Vec<Option<u32>>,
 }
 
@@ -34,6 +34,12 @@ impl Reach {
                 reach.loop_ends[header as usize] = reach.loop_ends[header as usize].max(Some(pc));
             }
             pending.extend(successors(op, pc));
+        }
+        // A `break` that goes round an outer loop can come before the inner loop's last back edge.
+        for header in (0..program.ops.len()).rev() {
+            if let Some(end) = reach.loop_ends[header] {
+                reach.loop_ends[header] = reach.loop_ends[header..=end as usize].iter().copied().max().flatten();
+            }
         }
         reach
     }

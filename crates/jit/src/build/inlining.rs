@@ -145,15 +145,17 @@ impl Builder<'_> {
         let Some(target) = self.python_method(&left, name).and_then(|method| self.target(&method)) else {
             return false;
         };
-        let right = views[1].only_class();
-        let goes_first = right.as_ref().is_some_and(|right| std::ptr::eq(&**right, &*left) || !right.is_subtype(&left));
+        let right = views[1].few_classes();
+        let waits = |right: &Ref<Type>| std::ptr::eq(&**right, &*left) || !right.is_subtype(&left);
+        let goes_first = right.as_ref().is_some_and(|right| right.iter().all(waits));
         if !(goes_first || views[1].only_numbers().is_some()) || !self.should_inline(&target, &[a, b]) {
             return false;
         }
         let Some(parameters) = self.bind(&target, &Arguments::positional(&[a, b])) else { return false };
         self.guard_class(a, &left);
-        match right {
-            Some(right) => self.guard_class(b, &right),
+        match right.as_deref() {
+            Some([right]) => self.guard_class(b, right),
+            Some(right) => self.classes_case(b, &right.iter().map(|class| &**class).collect::<Vec<_>>(), true, |_| {}),
             None if views[1].is_int() => _ = self.int(b),
             None => _ = self.float(b, &views[1]),
         }

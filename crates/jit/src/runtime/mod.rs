@@ -15,6 +15,7 @@ use std::ptr::NonNull;
 use taipan_backend::{Activation, Runtime};
 use taipan_core::Float;
 use taipan_core::frame::{Frame, FrameLink};
+use taipan_core::generator::Generator;
 use taipan_core::heap::{self, HEAP};
 use taipan_core::prelude::*;
 use taipan_core::thread::poll;
@@ -117,6 +118,10 @@ extern "C" fn allocate(size_class: usize) -> NonNull<u8> {
 }
 
 unsafe extern "C" fn destroy(object: NonNull<Header>, unit: &Unit) {
+    // SAFETY: the object is whole until it is destroyed.
+    if let Some(generator) = unsafe { Borrowed::from_word(object.as_ptr() as u64) }.downcast_exact::<Generator>() {
+        taipan_interp::generator::skip_idle_finalizer(generator);
+    }
     FREEING.set(unit.address());
     // SAFETY: compiled code has given up the last reference.
     if quietly(Thread::current(), || unsafe { heap::destroy(object) }) {

@@ -1,0 +1,22 @@
+"""Code is entered in the middle of loops whose instructions overlap."""
+import sys
+
+
+def search(limit):
+    total, rest = 0, 0
+    while True:
+        step = 0
+        while step < 7:
+            step += 1
+            total += step
+        while rest < limit:
+            rest += 1
+            if rest % 3 == 0:
+                break
+            total += rest & 1
+        else:
+            return total
+
+
+assert search(300_000) == 100_001 * 28 + 100_000
+assert "Refused(Irreducible)" not in sys._jit.statistics()
