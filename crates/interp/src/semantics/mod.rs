@@ -108,10 +108,6 @@ fn describe_callee(t: &Thread, callee: &Value) -> PyResult<String> {
     }
 }
 
-fn is_iterable(value: &Value) -> bool {
-    value.class().slots().iter.get().is_some() || ops::is_sequence(value)
-}
-
 /// Lays out the arguments of `callee(*positional, **keywords)` for `call`.
 pub fn spread<R>(
     t: &Thread,
@@ -120,7 +116,7 @@ pub fn spread<R>(
     keywords: Option<&Value>,
     call: impl FnOnce(Args) -> PyResult<R>,
 ) -> PyResult<R> {
-    if !is_iterable(positional) {
+    if !ops::is_iterable(positional) {
         raise!(
             t,
             TypeError,

@@ -1,6 +1,6 @@
 //! Displays, unpacking, and the merging that `*` and `**` do.
 
-use super::{describe_callee, is_iterable};
+use super::describe_callee;
 use smallvec::SmallVec;
 use taipan_core::prelude::*;
 use taipan_core::{Set, Slice};
@@ -49,7 +49,7 @@ pub fn unpack(t: &Thread, source: &Value, count: usize, star: Option<u8>) -> PyR
     if let Some(parts) = items.and_then(|items| split(items, count, star)) {
         return Ok(parts);
     }
-    if !is_iterable(source) {
+    if !ops::is_iterable(source) {
         raise!(t, TypeError, "cannot unpack non-iterable {} object", source.type_name());
     }
     let (iterator, mut items) = (ops::iter(t, source)?, SmallVec::new());
@@ -84,7 +84,7 @@ fn too_many(t: &Thread, source: &Value, count: usize) -> Raised {
 }
 
 pub fn extend(t: &Thread, list: &List, iterable: &Value) -> PyResult<()> {
-    if !is_iterable(iterable) {
+    if !ops::is_iterable(iterable) {
         raise!(t, TypeError, "Value after * must be an iterable, not {}", iterable.type_name());
     }
     list.extend(t, iterable)
