@@ -22,21 +22,23 @@ fn is_printable_ascii(code: u32) -> bool {
 #[inline(always)]
 fn write_escaped<U: Unit>(out: &mut TextBuf, mut units: &[U], quote: u8, is_printable: impl Fn(u32) -> bool) {
     let is_plain = |code| is_printable(code) && code != u32::from(quote) && code != u32::from(b'\\');
-    while let Some(at) = units.iter().position(|unit| !is_plain(unit.code())) {
-        match at {
-            ..6 => units[..at].iter().for_each(|unit| out.push(unit.code())),
-            _ => out.push_text(U::text(&units[..at])),
+    while !units.is_empty() {
+        let (plain, rest) = units.split_at(units.iter().position(|unit| !is_plain(unit.code())).unwrap_or(units.len()));
+        out.push_text(U::text(plain));
+        // Escapes come in crowds, and between them a run is not worth measuring.
+        let crowd;
+        (crowd, units) = rest.split_at(rest.len().min(32));
+        for unit in crowd {
+            match unit.code() {
+                code if is_plain(code) => out.push(code),
+                0x09 => out.push_array(*b"\\t"),
+                0x0A => out.push_array(*b"\\n"),
+                0x0D => out.push_array(*b"\\r"),
+                code if is_printable_ascii(code) => out.push_array([b'\\', code as u8]),
+                code => write_code_escape(out, code),
+            }
         }
-        match units[at].code() {
-            0x09 => out.push_array(*b"\\t"),
-            0x0A => out.push_array(*b"\\n"),
-            0x0D => out.push_array(*b"\\r"),
-            code if is_printable_ascii(code) => out.push_array([b'\\', code as u8]),
-            code => write_code_escape(out, code),
-        }
-        units = &units[at + 1..];
     }
-    out.push_text(U::text(units));
 }
 
 /// Escapes everything but printable ASCII, and also the backslash and `quote` (which may be the backslash).

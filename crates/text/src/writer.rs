@@ -97,9 +97,9 @@ fn copy(source: &[u8], target: &mut [u8]) {
 const PIECE: usize = 2048;
 
 /// Past `PIECE` bytes `memcpy` uses a string instruction, which some processors run ten times slower when the target
-/// is just after the source within a page. That is where the characters of a large `str` lie, beside a `bytes`.
+/// is just after the source within a page. That is how the contents of large buffers and objects lie.
 fn copy_in_pieces(source: &[u8], target: &mut [u8]) {
-    if target.as_ptr().addr().wrapping_sub(source.as_ptr().addr()) % 4096 < 64 {
+    if target.as_ptr().addr().wrapping_sub(source.as_ptr().addr()) % 4096 < 128 {
         source.chunks(PIECE).zip(target.chunks_mut(PIECE)).for_each(|(from, to)| to.copy_from_slice(from));
     } else {
         target.copy_from_slice(source);

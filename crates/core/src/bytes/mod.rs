@@ -76,7 +76,8 @@ impl Bytes {
             // SAFETY: the new object has room for exactly the contents.
             _ => unsafe {
                 let bytes = Self::uninitialized(class, contents.len())?;
-                bytes.data().copy_from_nonoverlapping(contents.as_ptr(), contents.len());
+                let room = slice::from_raw_parts_mut(bytes.data(), contents.len());
+                taipan_text::TextWriter::Latin1(room).write(Text::Latin1(contents));
                 Some(bytes)
             },
         }

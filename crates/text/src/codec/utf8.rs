@@ -122,8 +122,9 @@ fn copy_ascii_run<U: Unit>(utf8: &[u8], units: &mut [U]) -> usize {
     const HIGH_BITS: u64 = u64::from_ne_bytes([0x80; 8]);
     let mut run = 0;
     for (bytes, room) in utf8.as_chunks::<8>().0.iter().zip(units.as_chunks_mut::<8>().0) {
-        let word = u64::from_le_bytes(*bytes);
-        *room = word.to_le_bytes().map(|byte| U::from_code(byte.into()));
+        room.iter_mut().zip(bytes).for_each(|(unit, &byte)| *unit = U::from_code(byte.into()));
+        // Given the one load, the compiler would widen by shifting this word and not with a vector.
+        let word = u64::from_le_bytes(*if size_of::<U>() == 1 { bytes } else { std::hint::black_box(bytes) });
         if word & HIGH_BITS != 0 {
             return run + (word & HIGH_BITS).trailing_zeros() as usize / 8;
         }
