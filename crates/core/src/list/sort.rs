@@ -28,6 +28,12 @@ impl List {
     }
 }
 
+/// Whether one slot, which cannot change, compares all the keys. Tuples have a quicker way.
+fn share_built_in_class(keys: &[Value]) -> bool {
+    let class = keys[0].class();
+    !class.is_heap() && tuple::plain(&keys[0]).is_none() && keys.iter().all(|key| key.class().is(class))
+}
+
 fn sort_items(t: &Thread, items: &mut [Value], key: Option<&Value>, reverse: bool) -> PyResult<()> {
     let mut keys = None;
     if let Some(key) = key {
@@ -73,6 +79,15 @@ fn sort_ascending(t: &Thread, items: &mut [Value], keys: Option<&[Value]>) -> Py
         sort_by_rank(&mut ranked);
         let text = |entry: &Ranked| keys[entry.index].downcast_exact::<Str>().map(Str::as_text);
         ranked.chunk_by_mut(|a, b| a.rank == b.rank).for_each(|tied| tied.sort_by(|a, b| text(a).cmp(&text(b))));
+    } else if let Some(compare) = keys[0].class().slots().compare.get().filter(|_| share_built_in_class(keys)) {
+        rank_by(&|_| Some(0));
+        outcome = taipan_sort::sort_by(&mut ranked, |a, b| {
+            let (a, b) = (&keys[a.index], &keys[b.index]);
+            match compare(t, a, b, Comparison::Lt)? {
+                answer if answer.is_not_implemented() => ops::compare_truth(t, a, b, Comparison::Lt),
+                answer => answer.as_bool().map_or_else(|| ops::truth(t, &answer), Ok),
+            }
+        });
     } else {
         // The first items of tuples settle most comparisons, with the answers that the tuples would have given.
         let mut rank_by_first = |rank: fn(&Value) -> Option<i64>| rank_by(&|key| rank(tuple::plain(key)?.get(0)?));
