@@ -217,6 +217,10 @@ fn return_specially<'f>(t: &Thread, at: Cursor<'f>, result: Value) -> Onward<'f>
     }
     if caller.has(WANTS_RESULT) {
         caller.give(result);
+        // Compiled code may take over what follows an `await` or a `yield from`.
+        if !tracing::is_active() {
+            return if let Step::Continue(at) = go_round(t, caller.target()) { Some(at) } else { None };
+        }
     }
     Some(caller.target())
 }

@@ -15,7 +15,7 @@ use taipan_core::instance::{self, Shape};
 use taipan_core::native::NativeFunction;
 use taipan_core::prelude::*;
 use taipan_core::watch::{Dependent, Subject};
-use taipan_core::{BoundMethod, Float, Function};
+use taipan_core::{BaseObject, BoundMethod, Float, Function};
 use taipan_regcode::{Op, Routine};
 
 use crate::reason::Reason;
@@ -138,8 +138,13 @@ pub fn prepare_callee(t: &Thread, callee: &Value) {
 }
 
 /// Whether a callee is one for which the shape of the first argument matters.
-pub fn reads_attribute(callee: &Value) -> bool {
+pub fn reaches_attribute(callee: &Value) -> bool {
     callee.downcast_exact::<BuiltinFunction>().is_some_and(|it| matches!(it.function.name, "getattr" | "hasattr"))
+        || is_method_of_object(callee, intern!("__setattr__"))
+}
+
+pub fn is_method_of_object(callee: &Value, name: &Str) -> bool {
+    BaseObject::static_type().lookup(name).is_some_and(|method| method.is(callee))
 }
 
 fn python_function(callee: &Value) -> Option<&Function> {

@@ -303,8 +303,11 @@ fn observe(t: &Thread, frame: &Frame, pc: u32) {
                 value.as_ref().inspect(|value| profile::prepare_callee(t, value));
             }
             is_news |= seen.record(value.as_ref(), in_detail == Some(position));
-            if position == 0 && matches!(op, Op::Call { .. }) && value.as_ref().is_some_and(profile::reads_attribute) {
-                in_detail = Some(2);
+            // A call's first argument is its receiver, or else the next input.
+            match (op, position, &value) {
+                (Op::Call { .. }, 0, Some(callee)) if profile::reaches_attribute(callee) => in_detail = Some(1),
+                (Op::Call { .. }, 1, None) if in_detail == Some(1) => in_detail = Some(2),
+                _ => {}
             }
         }
     }

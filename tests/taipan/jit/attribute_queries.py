@@ -93,3 +93,30 @@ plain = Base()
 warm(lambda: hasattr(plain, "later"))
 Base.later = 1
 assert hasattr(plain, "later")
+
+
+class Frozen:
+    def __init__(self, x):
+        assert super().__init__() is None
+        assert object.__setattr__(self, "x", x) is None
+        super().__setattr__("x", x + 1)
+        object.__setattr__(self, "doubled", x)
+
+    def __setattr__(self, name, value):
+        raise TypeError("frozen")
+
+    doubled = property(None, lambda self, value: object.__setattr__(self, "y", 2 * value) or "ignored")
+
+
+def reset(it):
+    return object.__setattr__(it, "x", 0)
+
+
+def freeze():
+    it = Frozen(3)
+    assert vars(it) == {"x": 4, "y": 6} and reset(it) is None and it.x == 0
+
+
+warm(freeze)
+assert isinstance(failure(reset, Base), TypeError) and isinstance(failure(reset, 1), AttributeError)
+assert str(failure(setattr, Frozen(1), "x", 1)) == "frozen"

@@ -63,3 +63,22 @@ def forwarding():
 warm(forwarding)
 assert str(failure(spread, {1: 2})) == "keywords must be strings"
 assert "must be a mapping" in str(failure(spread, 1))
+
+
+def adder(first, second):
+    def add(a, b=first, c=second):
+        return a + b + c
+
+    return add
+
+
+def apply(function):
+    return function(1), function(1, c=0)
+
+
+adders = [adder(n, 10 * n) for n in range(3)]
+warm(lambda: [apply(add) for add in adders])
+assert [apply(add) for add in adders] == [(1, 1), (12, 2), (23, 3)]
+adders[0].__defaults__, adders[1].__defaults__, adders[2].__defaults__ = (7, 8, 9, 100), (5,), None
+assert apply(adders[0]) == (110, 10)
+assert "missing 1" in str(failure(apply, adders[1])) and "missing 2" in str(failure(apply, adders[2]))

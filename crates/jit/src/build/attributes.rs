@@ -341,12 +341,36 @@ impl Builder<'_> {
     }
 
     pub(super) fn store_attribute(&mut self, object: V, name: &Str, value: V) {
-        match self.plan_all(object, &self.view(0, object), |this, case| this.plan_store(case, name)) {
+        match self.plan_all(object, &self.view(0, object), |this, case| {
+            case.class.has_generic_set_attribute().then(|| this.plan_store(case, name))?
+        }) {
             Some(arms) => self.dispatch(object, arms, |this, arm| this.store_by_plan(object, arm, value)),
             None => {
                 let name = self.constant(&name.as_value());
                 self.finish_with(&table::SET_ATTRIBUTE, &[object, name, value]);
             }
+        }
+    }
+
+    /// A call to `object.__setattr__`, as frozen classes make. The path goes on unless there are plans for it.
+    pub(super) fn store_plainly(&mut self, [object, name, value]: [V; 3], view: &View) {
+        let Some(name) = self.known(name).filter(Value::is_exactly::<Str>).and_then(|name| name.into_ref::<Str>().ok())
+        else {
+            return;
+        };
+        // A native base may have rules of its own, and the result of a setter is not the call's.
+        let is_plain = |class: &Type| {
+            class.info().layout.basic_size == taipan_layout::header::SIZE
+                && class.has_flag(flags::HEAP_TYPE)
+                && !class.has_flag(flags::FOREIGN)
+        };
+        let plan = |this: &mut Self, case: &Case| {
+            is_plain(&case.class)
+                .then(|| this.plan_store(case, &name))?
+                .filter(|arm| !matches!(arm.plan, Plan::Accessor(_)))
+        };
+        if let Some(arms) = name.is_interned().then(|| self.plan_all(object, view, plan)).flatten() {
+            self.dispatch(object, arms, |this, arm| this.store_by_plan(object, arm, value));
         }
     }
 
@@ -380,6 +404,7 @@ impl Builder<'_> {
             }
             _ => unreachable!("no store has such a plan"),
         }
-        self.finish(None);
+        let none = self.none();
+        self.finish(Some(none));
     }
 }

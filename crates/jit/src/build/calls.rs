@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 use taipan_bytecode::CodeFlags;
-use taipan_core::descriptor::{BuiltinFunction, MethodDescriptor};
+use taipan_core::descriptor::{BuiltinFunction, MethodDescriptor, WrapperDescriptor};
 use taipan_core::native::NativeFn;
 use taipan_core::prelude::*;
 use taipan_core::types::flags;
@@ -18,7 +18,7 @@ use super::entry;
 use super::values::address_of;
 use super::view::{Case, is};
 use super::{Builder, V};
-use crate::profile::{Detail, Plain};
+use crate::profile::{Detail, Plain, is_method_of_object};
 use crate::reason::Reason;
 use crate::table;
 use crate::tier::Tier;
@@ -41,16 +41,6 @@ pub struct Target {
     pub tier: Rc<Tier>,
     /// Known or guarded, if the function can be inlined.
     pub namespaces: Option<[Ref<Dict>; 2]>,
-}
-
-/// Where a parameter's value comes from.
-enum Source {
-    Argument(V),
-    Default(Value),
-    /// `*args`.
-    Rest(Operands),
-    /// `**kwargs`, as names and values in turn.
-    Keywords(Operands),
 }
 
 impl Arguments {
@@ -241,11 +231,29 @@ impl Builder<'_> {
             {
                 self.call_directly(method.call, receiver, rest, arguments);
             }
+        } else if callee.is_exactly::<WrapperDescriptor>() {
+            self.call_method_of_object(callee, arguments);
         } else {
             self.call_instance(value, callee.class(), arguments);
         }
         if self.block.is_some() {
             self.call_generic(value, arguments);
+        }
+    }
+
+    /// The path goes on unless the callee is one of those at which chains of `super()` end.
+    fn call_method_of_object(&mut self, callee: &Value, arguments: &Arguments) {
+        match arguments.values[..] {
+            _ if arguments.names.is_some()
+                || !matches!(self.op(), regcode::Op::Call { .. } | regcode::Op::CallSpread { .. }) => {}
+            [_] if is_method_of_object(callee, intern!("__init__")) => {
+                let none = self.none();
+                self.finish(Some(none));
+            }
+            [object, name, value] if is_method_of_object(callee, intern!("__setattr__")) => {
+                self.store_plainly([object, name, value], &self.view(arguments.profiled_from as usize, object));
+            }
+            _ => {}
         }
     }
 
@@ -375,64 +383,5 @@ impl Builder<'_> {
         }
         self.deliver(instance.unwrap_or(result));
         true
-    }
-
-    /// A value for each parameter, if the call is a correct one.
-    pub(super) fn bind(&mut self, target: &Target, arguments: &Arguments) -> Option<Operands> {
-        let sources = self.match_parameters(target, arguments)?;
-        let values = sources.into_iter().map(|source| match source {
-            Source::Argument(value) => value,
-            Source::Default(value) => self.constant(&value),
-            Source::Rest(items) => self.new_tuple(&items),
-            Source::Keywords(items) if items.is_empty() => self.call(&table::NEW_DICT, &[]),
-            Source::Keywords(items) => self.call(&table::BUILD_KEYWORDS, &items),
-        });
-        Some(values.collect())
-    }
-
-    fn match_parameters(&mut self, target: &Target, arguments: &Arguments) -> Option<Vec<Source>> {
-        let code = target.tier.code();
-        let (positional_count, named_count) =
-            (code.arg_count as usize, (code.arg_count + code.kwonly_arg_count) as usize);
-        let names = arguments.names.as_ref().map_or(&[][..], |names| names.as_slice());
-        let (positional, by_name) = arguments.values.split_at(arguments.values.len() - names.len());
-        let (bound, rest) = positional.split_at(positional.len().min(positional_count));
-        let mut given: Vec<Option<V>> = bound.iter().copied().map(Some).collect();
-        given.resize(named_count, None);
-        let mut keywords = Operands::new();
-        for (name, &value) in names.iter().zip(by_name) {
-            match (code.posonly_arg_count as usize..named_count)
-                .find(|&index| name.downcast() == Some(code.local_name(index)))
-            {
-                Some(index) => given[index].replace(value).is_none().then_some(())?,
-                None => keywords.extend([self.constant(name), value]),
-            }
-        }
-        let default = |this: &mut Self, index: usize| {
-            let function = target.known.as_ref()?;
-            if index < positional_count {
-                let defaults = function.defaults()?;
-                return defaults.as_slice().get((index + defaults.len()).checked_sub(positional_count)?).cloned();
-            }
-            let defaults = function.keyword_defaults().filter(|defaults| defaults.has_only_string_keys())?;
-            let subject = Some(Subject::dict(&defaults, Some(code.local_name(index))))
-                .filter(|subject| subject.changes() == 0)?;
-            this.depend_on(subject);
-            defaults.get_str(code.local_name(index))
-        };
-        let sources = given
-            .into_iter()
-            .enumerate()
-            .map(|(index, value)| value.map(Source::Argument).or_else(|| default(self, index).map(Source::Default)));
-        let mut sources = sources.collect::<Option<Vec<_>>>()?;
-        match code.flags.contains(CodeFlags::VARARGS) {
-            true => sources.push(Source::Rest(rest.into())),
-            false => rest.is_empty().then_some(())?,
-        }
-        match code.flags.contains(CodeFlags::VARKEYWORDS) {
-            true => sources.push(Source::Keywords(keywords)),
-            false => keywords.is_empty().then_some(())?,
-        }
-        Some(sources)
     }
 }

@@ -10,6 +10,7 @@
 mod analysis;
 mod arithmetic;
 mod attributes;
+mod binding;
 mod calls;
 mod comparisons;
 mod dicts;

@@ -194,8 +194,9 @@ impl Builder<'_> {
         (!needs_native_binding).then(|| Arm { case: case.clone(), shape, empty_dict, plan })
     }
 
+    /// As `object.__setattr__` would do it.
     pub(super) fn plan_store(&mut self, case: &Case, name: &Str) -> Option<Arm> {
-        let class = Some(&*case.class).filter(|class| class.has_generic_set_attribute())?;
+        let class = &*case.class;
         if let Some(found) = self.descriptor(class, name)?.filter(descriptor::is_data) {
             return Some(Arm {
                 case: case.clone(),
