@@ -140,7 +140,8 @@ fn PyCapsule_SetDestructor(t: &Thread, capsule: Option<&Value>, destructor: Opti
 
 /// The first part of the path is a module, and the others are attributes.
 #[export]
-fn PyCapsule_Import(t: &Thread, path: &str, _no_block: c_int) -> PyResult<*mut c_void> {
+fn PyCapsule_Import(t: &Thread, path: &CStr, _no_block: c_int) -> PyResult<*mut c_void> {
+    let path = path.to_string_lossy();
     let mut parts = path.split('.');
     let module = parts.next().unwrap_or_default();
     let module = import(t, module)

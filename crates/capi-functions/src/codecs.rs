@@ -17,8 +17,12 @@ fn PyCodec_Unregister(t: &Thread, search: &Value) -> PyResult<()> {
     call!(t, &codec_function(t, "unregister")?, search).map(drop)
 }
 
+fn required<'a>(t: &Thread, encoding: Option<&'a str>) -> PyResult<&'a str> {
+    encoding.ok_or_else(|| bad_argument(t))
+}
+
 fn lookup(t: &Thread, encoding: Option<&str>) -> PyResult {
-    call!(t, &codec_function(t, "lookup")?, encoding.ok_or_else(|| bad_argument(t))?)
+    call!(t, &codec_function(t, "lookup")?, required(t, encoding)?)
 }
 
 #[export]
@@ -33,12 +37,12 @@ fn call_with_errors(t: &Thread, function: &Value, arguments: &[Value], errors: O
 
 #[export]
 pub fn PyCodec_Encode(t: &Thread, input: &Value, encoding: Option<&str>, errors: Option<&str>) -> PyResult {
-    call_with_errors(t, &codec_function(t, "encode")?, &[input.clone(), encoding.into()], errors)
+    call_with_errors(t, &codec_function(t, "encode")?, &[input.clone(), required(t, encoding)?.into()], errors)
 }
 
 #[export]
 pub fn PyCodec_Decode(t: &Thread, input: &Value, encoding: Option<&str>, errors: Option<&str>) -> PyResult {
-    call_with_errors(t, &codec_function(t, "decode")?, &[input.clone(), encoding.into()], errors)
+    call_with_errors(t, &codec_function(t, "decode")?, &[input.clone(), required(t, encoding)?.into()], errors)
 }
 
 /// One of the four functions in a `CodecInfo`.

@@ -14,7 +14,10 @@ use taipan_core::hooks::{CREATE_EXTENSION, EXECUTE_EXTENSION};
 use taipan_core::import::{add_module, import_attribute};
 
 /// Extensions that rewrite CPython's private state, and would corrupt the runtime's.
-const REFUSED: [(&str, &str); 1] = [("greenlet._greenlet", "it switches stacks by rewriting CPython's private state")];
+const REFUSED: [(&str, &str); 2] = [
+    ("greenlet._greenlet", "it switches stacks by rewriting CPython's private state"),
+    ("_time_machine", "it replaces the C functions inside CPython's own modules"),
+];
 
 /// A module that cannot be initialised twice. Importing it again copies what it first had.
 struct Initialized {
