@@ -59,6 +59,12 @@ fn option(t: &Thread, sys: &Module, name: &str, variable: &str) -> PyResult<Opti
 }
 
 #[module_init(SYS)]
+fn add_to_sys(t: &Thread, sys: &Module) -> PyResult<()> {
+    sys.add("_jit", Module::from_definition(t, &JIT));
+    // The settings are the process's.
+    if t.interpreter().is_main() { configure(t, sys) } else { Ok(()) }
+}
+
 fn configure(t: &Thread, sys: &Module) -> PyResult<()> {
     MODE.set(match option(t, sys, "jit", "TAIPAN_JIT")?.as_deref() {
         None if option(t, sys, "jit", "PYTHON_JIT")?.is_some_and(|value| value == "0") => Mode::Off,
@@ -80,7 +86,6 @@ fn configure(t: &Thread, sys: &Module) -> PyResult<()> {
         crate::report::start();
     }
     crate::statistics::PERF_MAP.set(option(t, sys, "perf", "PYTHONPERFSUPPORT")?.is_some_and(|value| value != "0"));
-    sys.add("_jit", Module::from_definition(t, &JIT));
     Ok(())
 }
 

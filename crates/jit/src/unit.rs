@@ -88,7 +88,7 @@ fn free_retired(t: &Thread) {
     let mut retired = RETIRED.take();
     if !retired.is_empty() {
         let mut running = foldhash::HashSet::default();
-        runtime::for_each_activation(t, |activation| _ = running.insert(activation.unit));
+        runtime::for_each_activation(|activation| _ = running.insert(activation.unit));
         let freed: Vec<_> =
             retired.extract_if(.., |unit| Rc::strong_count(unit) == 1 && !running.contains(&unit.address())).collect();
         RETIRED.borrow_mut().extend(retired);

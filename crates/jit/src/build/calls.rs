@@ -368,6 +368,8 @@ impl Builder<'_> {
             return true;
         }
         self.assumptions.callees.push(target.tier.clone());
+        // A finaliser that ran after the entry was read could have it discarded.
+        self.check_if_dropped();
         let entry = self.ir.int(address_of(&target.tier.executable().compiled));
         let (compiled, interpreter) = (
             self.load(Access::new(Field::I64, 0, Regions::OTHER), &[entry]),

@@ -72,6 +72,12 @@ impl Builder<'_> {
         (self.env.has_dropped, self.env.needs_check) = (false, false);
     }
 
+    pub(super) fn check_if_dropped(&mut self) {
+        if self.env.has_dropped || self.env.needs_check {
+            self.check();
+        }
+    }
+
     pub(super) fn load(&mut self, access: Access, address: &[V]) -> V {
         self.emit_proven(Op::Load(access), access.field.repr(), address)
     }
@@ -349,9 +355,7 @@ impl Builder<'_> {
                 .ir
                 .constant(Op::Const(if inst.repr == Repr::Object { Value::none().word() } else { 0 }), inst.repr);
         } else if callee.effects.runs_python() {
-            if self.env.has_dropped || self.env.needs_check {
-                self.check();
-            }
+            self.check_if_dropped();
             self.take_inputs();
             self.record_progress();
             // The callee only borrows these, and may rebind whatever keeps them alive.

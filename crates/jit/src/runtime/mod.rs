@@ -62,8 +62,9 @@ fn unit_of<'a>(activation: &Activation) -> &'a Unit {
     unsafe { &*(activation.unit as *const Unit) }
 }
 
-pub fn for_each_activation(t: &Thread, mut visit: impl FnMut(&Activation)) {
-    t.interpreter().for_each_thread(|thread| {
+/// Those of every interpreter, since all share the lists of units.
+pub fn for_each_activation(mut visit: impl FnMut(&Activation)) {
+    taipan_core::thread::for_each(|thread| {
         let mut link = thread.frame_link.get();
         while link.0 != 0 {
             link = match activation_at(link).inspect(|activation| visit(activation)) {
@@ -82,7 +83,7 @@ pub fn expand_activations_of(unit: &Unit) {
     }
     let t = Thread::current();
     let between_states = activation_at(t.frame_link.get()).filter(|_| FREEING.get() == unit.address());
-    for_each_activation(t, |activation| {
+    for_each_activation(|activation| {
         if activation.unit == unit.address() && !between_states.is_some_and(|top| std::ptr::eq(top, activation)) {
             frames::expand(activation);
         }
