@@ -61,7 +61,10 @@ fn _PyDict_GetItem_KnownHash(t: &Thread, dict: &Dict, key: &Value, hash: i64) ->
 
 #[export]
 pub fn PyDict_GetItemWithError(t: &Thread, dict: &Dict, key: &Value) -> PyResult<Option<Lent>> {
-    _PyDict_GetItem_KnownHash(t, dict, key, hash_key(t, key)?)
+    match dict.find_plainly(key) {
+        Some(position) => Ok(position.map(|position| lend_value(dict, position))),
+        None => _PyDict_GetItem_KnownHash(t, dict, key, hash_key(t, key)?),
+    }
 }
 
 #[export]

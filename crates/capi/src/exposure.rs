@@ -41,11 +41,11 @@ const TAG: usize = 2;
 const LEN_SHIFT: u32 = 3;
 const DIGIT_BITS: u32 = 30;
 
-/// An exposed int with one reference, which becomes the result.
+/// An exposed number with one reference, which becomes the result.
 #[inline(always)]
-fn int_of_words<const N: usize>(words: [u64; N]) -> Value {
+fn number_of_words<const N: usize>(words: [u64; N]) -> Value {
     let room = HEAP.allocate(size_of_val(&words), false).unwrap_or_else(|| heap::out_of_memory());
-    // SAFETY: callers pass the words of an int.
+    // SAFETY: callers pass the words of an int or a float.
     unsafe {
         room.cast().write(words);
         Value::from_word(room.as_ptr() as u64)
@@ -60,8 +60,8 @@ fn fresh_int(is_negative: bool, magnitude: u64) -> Value {
     let tag = len << LEN_SHIFT | if magnitude == 0 { 1 } else { u64::from(is_negative) << 1 };
     let first_two = magnitude & MASK | (magnitude >> DIGIT_BITS & MASK) << 32;
     match magnitude >> (2 * DIGIT_BITS) {
-        0 => int_of_words([1, class, tag, first_two]),
-        third => int_of_words([1, class, tag, first_two, third]),
+        0 => number_of_words([1, class, tag, first_two]),
+        third => number_of_words([1, class, tag, first_two, third]),
     }
 }
 
@@ -84,11 +84,8 @@ fn share(place: &Field<Option<Value>>, number: i64) -> Value {
 /// The exposed box of an immediate.
 #[inline]
 fn boxed(value: &Value) -> Option<Value> {
-    value.as_small().map(box_small).or_else(|| {
-        let float = number::box_float(value.as_immediate_float()?);
-        float.header().inspect(|header| header.bits().set(0));
-        Some(float)
-    })
+    let class = std::ptr::from_ref(BoxedFloat::static_type()) as u64;
+    value.as_small().map(box_small).or_else(|| Some(number_of_words([1, class, value.as_immediate_float()?.to_bits()])))
 }
 
 /// The immediate that a boxed `int` or `float` stands for, if it fits one.

@@ -94,7 +94,8 @@ fn PyLong_GetNativeLayout() -> *const [i8; 4] {
 #[repr(C)]
 struct Export {
     value: i64,
-    negative: bool,
+    /// A byte in C. With its padding, the struct is written in whole words.
+    negative: u64,
     len: usize,
     digits: *const u32,
     owner: Option<Value>,
@@ -102,7 +103,7 @@ struct Export {
 
 #[export]
 fn PyLong_Export(t: &Thread, int: Borrowed, mut out: Out<Export>) -> PyResult<()> {
-    let small = |value| Export { value, negative: false, len: 0, digits: std::ptr::null(), owner: None };
+    let small = |value| Export { value, negative: 0, len: 0, digits: std::ptr::null(), owner: None };
     let fitting = taipan_capi::unbox(int).as_small();
     out.put(small(fitting.unwrap_or(0)));
     if fitting.is_some() {
@@ -112,7 +113,7 @@ fn PyLong_Export(t: &Thread, int: Borrowed, mut out: Out<Export>) -> PyResult<()
     out.put(number::as_i64(&int).map_or_else(
         || Export {
             value: 0,
-            negative: view.limbs().negative,
+            negative: view.limbs().negative.into(),
             len: view.limbs().digits().len(),
             // An exposed int is followed by its digits.
             digits: (int.word() as usize + size_of::<BoxedInt>()) as *const u32,

@@ -22,10 +22,16 @@ fn PyUnicode_Compare(t: &Thread, a: Borrowed, b: Borrowed) -> PyResult<c_int> {
 
 #[export(_PyUnicode_Equal)]
 fn PyUnicode_Equal(t: &Thread, a: Borrowed, b: Borrowed) -> PyResult<bool> {
-    let wrong =
-        |which, given: &Value| error!(t, TypeError, "{which} argument must be str, not {}", given.class().full_name());
-    Ok(a.downcast::<Str>().ok_or_else(|| wrong("first", &a))?
-        == b.downcast::<Str>().ok_or_else(|| wrong("second", &b))?)
+    match (a.downcast::<Str>(), b.downcast::<Str>()) {
+        (Some(a), Some(b)) => Ok(a == b),
+        (None, _) => Err(not_text(t, "first", &a)),
+        (_, None) => Err(not_text(t, "second", &b)),
+    }
+}
+
+#[cold]
+fn not_text(t: &Thread, which: &str, given: &Value) -> Raised {
+    error!(t, TypeError, "{which} argument must be str, not {}", given.class().full_name())
 }
 
 #[export]
