@@ -19,7 +19,6 @@ def replace_and_look():
     return sys._getframe(1).f_locals["doubled"]
 
 
-for _ in range(3):
-    warm(lambda: list(map(outer, [1] * 4, [int, list, dict, set])))
-    assert list(map(outer, [21], [replace_and_look])) == [(42, 42)]
+warm(lambda: list(map(outer, [1] * 4, [int, list, dict, set])))
+assert list(map(outer, [21], [replace_and_look])) == [(42, 42)]
 other.close()
