@@ -241,10 +241,12 @@ impl Table {
         }
     }
 
+    /// A whole `Entry` would be spilled in words and read back as a vector, which stalls.
     #[inline(always)]
-    fn put(&self, position: u32, entry: Entry) {
+    fn put(&self, position: u32, hash: i64, key: Value, value: Value) {
         assert!(self.counts().room.get() > 0);
-        self.rewrite_slot(entry.hash, |slot, _| slot <= REMOVED, |tag| tag | (position + POSITION_BIAS));
+        self.rewrite_slot(hash, |slot, _| slot <= REMOVED, |tag| tag | (position + POSITION_BIAS));
+        let entry = Entry { hash, key: Some(key), value: ManuallyDrop::new(value) };
         // SAFETY: callers pass a hole, or the end, which is within the capacity while there is room.
         unsafe { self.entries.get().add(position as usize).write(entry) };
         self.counts().room.set(self.counts().room.get() - 1);
@@ -254,14 +256,14 @@ impl Table {
     /// Adds an entry whose key is not in the table. There must be room.
     #[inline(always)]
     pub fn append(&self, hash: i64, key: Value, value: Value) {
-        self.put(self.end.get(), Entry { hash, key: Some(key), value: ManuallyDrop::new(value) });
+        self.put(self.end.get(), hash, key, value);
         self.end.set(self.end.get() + 1);
     }
 
     /// As `append`, before all other entries. There must be room, and a hole in front.
     pub fn prepend(&self, hash: i64, key: Value, value: Value) {
         self.counts().start.set(self.counts().start.get().checked_sub(1).expect("the caller made a hole"));
-        self.put(self.counts().start.get(), Entry { hash, key: Some(key), value: ManuallyDrop::new(value) });
+        self.put(self.counts().start.get(), hash, key, value);
     }
 
     /// Removes the entry at `position`, if there is one.

@@ -100,8 +100,9 @@ impl Saver<'_> {
         kind: &str,
     ) -> PyResult<()> {
         let (opcode, width) = match (opcodes, bytes.len()) {
-            ([Some(opcode), ..], len @ ..0x100) => {
-                return self.out.payload(self.t, &[opcode, len as u8], bytes, object);
+            ([Some(opcode), ..], ..0x100) => {
+                self.out.short_payload(opcode, bytes);
+                return Ok(());
             }
             ([_, Some(opcode), _], ..0x1_0000_0000) => (opcode, 4),
             ([.., Some(opcode)], _) => (opcode, 8),

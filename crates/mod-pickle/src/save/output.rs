@@ -39,9 +39,8 @@ impl<'a> Output<'a> {
 
     #[inline(always)]
     pub fn op_with<const N: usize>(&mut self, opcode: u8, operand: [u8; N]) {
-        let mut instruction = [opcode; 9];
-        instruction[1..=N].copy_from_slice(&operand);
-        self.raw(&instruction[..=N]);
+        self.op(opcode);
+        self.bytes.extend(operand);
     }
 
     pub fn append(&mut self, t: &Thread, bytes: &[u8]) -> PyResult<()> {
@@ -57,27 +56,37 @@ impl<'a> Output<'a> {
     }
 
     /// An instruction whose `header` counts the `bytes` after it. If there is an `object`, those are its buffer or its UTF-8.
-    #[inline(always)]
     pub fn payload(&mut self, t: &Thread, header: &[u8], bytes: &[u8], object: Option<&Value>) -> PyResult<()> {
         if bytes.len() >= FRAME_TARGET {
             return self.large_payload(t, header, bytes, object);
         }
         self.raw(header);
+        self.raw(bytes);
+        Ok(())
+    }
+
+    /// An instruction whose one byte of operand counts the `bytes` after it.
+    #[inline(always)]
+    pub fn short_payload(&mut self, opcode: u8, bytes: &[u8]) {
+        self.op(opcode);
+        self.op(bytes.len() as u8);
         match bytes.len() {
+            ..4 => bytes.iter().for_each(|&byte| self.op(byte)),
             4..8 => self.raw_by_ends::<4>(bytes),
             8..=16 => self.raw_by_ends::<8>(bytes),
             _ => self.raw(bytes),
         }
-        Ok(())
     }
 
     /// Two overlapping moves of `N` bytes cost less than a call to `memcpy`.
     #[inline(always)]
     fn raw_by_ends<const N: usize>(&mut self, bytes: &[u8]) {
-        let last = bytes.len() - N;
-        self.raw(&bytes[..N]);
-        self.bytes.truncate(self.bytes.len() - N + last);
-        self.raw(&bytes[last..last + N]);
+        let Some((&first, &last)) = bytes.first_chunk::<N>().zip(bytes.last_chunk::<N>()) else {
+            return self.raw(bytes);
+        };
+        self.bytes.extend(first);
+        self.bytes.truncate(self.bytes.len() + bytes.len() - 2 * N);
+        self.bytes.extend(last);
     }
 
     #[cold]
