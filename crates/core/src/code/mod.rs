@@ -58,9 +58,13 @@ pub struct Code {
     pub executable: OnceCell<Box<dyn Executable>>,
     /// What the interpreter needs to start a call; null until `executable` is set.
     pub entry: Cell<*const ()>,
+    /// The rest of `PyCodeObject`, which Cython writes to.
+    #[untraced]
+    c_rest: [Cell<usize>; 4],
 }
 
 const _: () = assert!(offset_of!(Code, flags) == 48 && offset_of!(Code, local_names) == 96);
+const _: () = assert!(offset_of!(Code, c_rest) <= 192 && size_of::<Code>() >= 208);
 
 /// What a code object is made from.
 pub struct Parts {
@@ -139,6 +143,7 @@ impl Code {
             bytecode: parts.bytecode,
             executable: OnceCell::new(),
             entry: Cell::new(std::ptr::null()),
+            c_rest: Default::default(),
         };
         Ok(code.allocate())
     }
