@@ -1,12 +1,13 @@
 //! Backslash escapes, as `repr` and `ascii` write them.
 
-use crate::{Text, TextBuf, Unit, hex, search, unicode, with_units};
+use crate::{Text, TextBuf, Unit, search, unicode, with_units};
 
 /// Writes `\xhh`, `\uhhhh` or `\Uhhhhhhhh`, whichever is shortest.
 #[inline(always)]
 pub fn write_code_escape(out: &mut TextBuf, code: u32) {
-    let [_, top, high, low] = code.to_be_bytes();
-    let ([a, b], [c, d], [e, f]) = (hex::digits(top), hex::digits(high), hex::digits(low));
+    // A table, since the arithmetic that `hex` vectorises becomes unpredictable branches here.
+    let digit = |place: u32| b"0123456789abcdef"[(code >> (4 * place)) as usize & 0xF];
+    let [a, b, c, d, e, f] = [digit(5), digit(4), digit(3), digit(2), digit(1), digit(0)];
     match code {
         ..0x100 => out.push_array([b'\\', b'x', e, f]),
         0x100..0x1_0000 => out.push_array([b'\\', b'u', c, d, e, f]),
