@@ -94,7 +94,13 @@ pub fn is_tracked(value: &Value) -> bool {
     let Some(header) = value.header().filter(|header| header.class().has_flag(flags::HAVE_GC)) else { return false };
     let is_settled = |tuple: &Tuple| {
         let can_look = Thread::current().stack_remaining() > 0;
-        Standing::of(header) != Standing::Young && can_look && !tuple.as_slice().iter().any(is_tracked)
+        if Standing::of(header) == Standing::Young || !can_look {
+            return false;
+        }
+        // C may not have filled every slot yet.
+        let mut holds_tracked = false;
+        crate::Trace::trace(tuple, &mut |item| holds_tracked = holds_tracked || is_tracked(item));
+        !holds_tracked
     };
     !header.is_immortal() && !value.downcast_exact().is_some_and(is_settled)
 }
