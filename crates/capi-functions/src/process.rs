@@ -18,6 +18,11 @@ fn Py_IsFinalizing() -> bool {
     taipan_core::thread::gil::are_other_threads_excluded()
 }
 
+#[export]
+fn Py_Exit(t: &Thread, status: c_int) -> ! {
+    taipan_mod_runtime::atexit::EXIT_PROCESS.get()(t, status as u8)
+}
+
 /// The function runs after the runtime has shut down.
 #[export]
 fn Py_AtExit(function: extern "C" fn()) -> c_int {

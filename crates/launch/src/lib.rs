@@ -65,6 +65,11 @@ fn run() -> Result<u8, Refusal> {
     })
 }
 
+#[taipan_core::hook(taipan_mod_runtime::atexit::EXIT_PROCESS)]
+fn exit_process(t: &Thread, status: u8) -> ! {
+    std::process::exit(if finalize(t) { status } else { FLUSH_FAILED }.into())
+}
+
 /// Builds the interpreter for another program, from the options of a command line. Called at most once.
 pub fn start_embedded(options: impl Iterator<Item = OsString>) -> Result<&'static Thread, String> {
     let words = std::env::args_os().take(1).chain(options).collect();

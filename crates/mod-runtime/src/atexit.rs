@@ -5,6 +5,9 @@ use std::rc::Rc;
 
 use taipan_core::prelude::*;
 
+/// Shuts the runtime down, wherever it is, and ends the process with this status.
+pub static EXIT_PROCESS: taipan_core::hooks::Hook<fn(&Thread, u8) -> !> = taipan_core::hooks::Hook::empty();
+
 native_module!(ATEXIT, "atexit", "Functions to call when the interpreter exits, latest first.");
 
 struct Callback {
