@@ -222,7 +222,7 @@ impl Decompress for Decompression {
         /// The header is not to be trusted further than this many times the size of the input.
         const PLAUSIBLE_RATIO: usize = 256;
         // With room for all of it, a whole frame is decompressed in place and not through the context's buffers.
-        if let Some((Some(size), _)) = frame_header(input) {
+        if let Some((Some(size), _)) = frame_header(input).filter(|_| frame_size(input).is_ok()) {
             _ = out.try_reserve_exact((size as usize).min(limit).min(input.len().saturating_mul(PLAUSIBLE_RATIO)));
         }
         let outcome = pump(input, out, limit, |window| {
