@@ -40,6 +40,7 @@ causes! { Refusal:
     TooLarge "it is too large",
     Irreducible "a jump enters a loop from the side",
     Namespace "its globals or built-ins are not a plain dict of names",
+    CountsReferences "it calls sys.getrefcount, and compiled code borrows its arguments",
     TooShort "it does too little before it yields or returns",
     ExitsTooOften "it raises, or has its frames looked at, too often to gain",
     Backend "no machine code could be made",

@@ -44,12 +44,21 @@ pub fn namespaces(function: &Function) -> Option<[Ref<Dict>; 2]> {
     Some([plain(&function.globals.as_value())?, plain(&function.builtins)?])
 }
 
+/// pandas tells chained assignment by the count of `self`, which is exact only in a frame that owns its arguments.
+pub fn counts_references(code: &taipan_core::Code) -> bool {
+    let names = code.names.as_slice();
+    code.arg_count > 0 && names.iter().any(|name| name.is(&intern!("getrefcount").as_value()))
+}
+
 impl Builder<'_> {
     pub(super) fn enter(&mut self, tier: &Rc<Tier>, entry: Entry) -> Result<(), Refusal> {
         let (function, start) = match entry {
             Entry::Call(function) => (function, 0),
             Entry::Frame(frame) => (&*frame.function, Executable::running_in(frame).index_of(frame.pc.get())),
         };
+        if counts_references(&function.code()) {
+            return Err(Refusal::CountsReferences);
+        }
         let namespaces = namespaces(function).ok_or(Refusal::Namespace)?;
         let this_function = self.emit(Op::Param(1), Repr::Object, &[]);
         self.push_scope(tier, namespaces.clone(), start, [Some(this_function), None, None]);

@@ -28,7 +28,8 @@ impl Builder<'_> {
     pub(super) fn should_inline(&self, target: &Target, arguments: &[V]) -> bool {
         let (tier, code) = (&target.tier, target.tier.code());
         let is_ordinary = code.flags & (CodeFlags::OPTIMIZED | CodeFlags::RESUMABLE) == CodeFlags::OPTIMIZED
-            && target.namespaces.is_some();
+            && target.namespaces.is_some()
+            && !super::entry::counts_references(code);
         let is_huge =
             tier.program().ops.len().max(8 * tier.program().register_count as usize) > 4 * LARGEST_WITH_FRESH_ARGUMENT;
         // A function that raises often is worth inlining only where its exceptions can be caught in line.
