@@ -1,6 +1,8 @@
 import io
 import pickle
 import tracemalloc
+import types
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -30,3 +32,17 @@ assert grow() == (4,)
 frame = pd.read_csv(io.StringIO("day,key,x\n2024-01-31,a,1\n2024-02-01,b,2\n2024-02-02,a,4\n"), parse_dates=["day"])
 assert frame.groupby("key")["x"].sum().to_dict() == {"a": 5, "b": 2}
 assert (frame["day"][0] + pd.Timedelta(days=1)).isoformat() == "2024-02-01T00:00:00"
+
+# pandas tells chained assignment from the ordinary kind by reference counts, which hot code must keep.
+holder = types.SimpleNamespace(frame=frame)
+
+
+def assign(local):
+    holder.frame["x"] = frame["y"] = local["x"] = 1
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        local["x"][0] = 2
+    return len(caught)
+
+
+warnings.simplefilter("error")
+assert {assign(frame.copy()) for _ in range(3000)} == {1}
