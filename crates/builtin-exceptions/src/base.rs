@@ -3,6 +3,7 @@
 use crate::attributes;
 use taipan_core::exception::{self, Attribute, BaseException, StopIteration, SystemExit, Traceback};
 use taipan_core::instance;
+use taipan_core::native::plural;
 use taipan_core::prelude::*;
 
 #[slot(BaseException, new, "BaseException(*args, **kwargs)")]
@@ -61,7 +62,7 @@ pub fn store_args(this: &BaseException, args: &[Value]) {
 pub fn store_keywords(t: &Thread, class: &str, args: Args, attributes: &[(&str, &Attribute)]) -> PyResult<()> {
     let (most, given) = (attributes.len(), args.keywords().count());
     if given > most {
-        let plural = if most == 1 { "" } else { "s" };
+        let plural = plural(most);
         raise!(t, TypeError, "{class}() takes at most {most} keyword argument{plural} ({given} given)");
     }
     if let Some((name, _)) = args.keywords().find(|(name, _)| !attributes.iter().any(|known| name.equals(known.0))) {

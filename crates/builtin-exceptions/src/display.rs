@@ -10,6 +10,7 @@ use std::io::Write as _;
 use std::os::unix::ffi::OsStringExt;
 use taipan_core::exception::{BaseException, RuntimeError, SyntaxError, SystemExit, Traceback};
 use taipan_core::native::SYS;
+use taipan_core::native::plural;
 use taipan_core::prelude::*;
 use taipan_core::{audit, import};
 use taipan_parser::{decode_source, normalize_newlines};
@@ -80,7 +81,7 @@ pub(crate) fn push_traceback(t: &Thread, out: &mut TextBuf, traceback: &Value) {
             source.iter().for_each(|source| _ = writeln!(out, "    {}", source.trim()));
         }
         if let Some(more @ 1..) = run.len().checked_sub(MOST_REPEATS) {
-            _ = writeln!(out, "  [Previous line repeated {more} more time{}]", if more == 1 { "" } else { "s" });
+            _ = writeln!(out, "  [Previous line repeated {more} more time{}]", plural(more));
         }
     }
 }
@@ -168,6 +169,9 @@ pub(crate) fn triple(exception: &Value) -> [Value; 3] {
     let traceback = exception.downcast::<BaseException>().and_then(|exception| exception.traceback.get());
     [exception.class().into(), exception.clone(), traceback.into()]
 }
+
+/// Treats the pending exception as one that ended the program: prints it, or exits if it is a `SystemExit`.
+pub static REPORT_UNCAUGHT: taipan_core::hooks::Hook<fn(&Thread)> = taipan_core::hooks::Hook::empty();
 
 /// Takes the pending exception, records it as `sys.last_exc` and hands it to `sys.excepthook`. If the hook raises
 /// `SystemExit`, that is left pending.

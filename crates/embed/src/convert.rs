@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use taipan_core::native::plural;
 use taipan_core::prelude::*;
 
 /// A Rust value that Python can be given.
@@ -134,7 +135,7 @@ macro_rules! for_tuples {
 pub(crate) use for_tuples;
 
 pub(crate) fn exactly<'a, const N: usize>(t: &Thread, values: &'a [Value], what: &str) -> PyResult<&'a [Value; N]> {
-    let plural = if N == 1 { "" } else { "s" };
+    let plural = plural(N);
     values.try_into().map_err(|_| error!(t, TypeError, "expected {N} {what}{plural}, got {}", values.len()))
 }
 

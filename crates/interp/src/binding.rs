@@ -2,7 +2,7 @@
 
 use taipan_bytecode::CodeFlags;
 use taipan_core::frame::{Frame, Register};
-use taipan_core::native::unexpected_keyword;
+use taipan_core::native::{plural, unexpected_keyword};
 use taipan_core::prelude::*;
 
 struct Binding<'a> {
@@ -62,10 +62,6 @@ fn collect_surplus(first: Option<&Value>, rest: &[Value]) -> Ref<Tuple> {
         }
         None => Tuple::from_slice(rest),
     }
-}
-
-fn plural(count: usize) -> &'static str {
-    if count == 1 { "" } else { "s" }
 }
 
 impl Binding<'_> {

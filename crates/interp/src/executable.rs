@@ -30,6 +30,7 @@ pub struct Executable {
     /// Parallel to the program's operands. Instructions point into it.
     _inputs: Box<[Input]>,
     pub program: Program,
+    lines: code::Lines,
     /// The JIT's own state for this code.
     pub tier: OnceCell<Box<dyn Any>>,
     pub(crate) tracing: OnceCell<Box<tracing::CodeState>>,
@@ -103,6 +104,7 @@ impl Executable {
             instructions: (0..program.ops.len()).map(|index| packer.pack(index)).collect(),
             _inputs: inputs,
             program,
+            lines: OnceCell::new(),
             tier: OnceCell::new(),
             tracing: OnceCell::new(),
             countdown_before_tracing: Cell::new(None),
@@ -208,5 +210,9 @@ impl Drop for Executable {
 impl code::Executable for Executable {
     fn bytecode_offset(&self, pc: *const ()) -> usize {
         self.program.offsets[self.index_of(pc) as usize] as usize
+    }
+
+    fn lines(&self) -> &code::Lines {
+        &self.lines
     }
 }

@@ -70,6 +70,13 @@ fn exit_process(t: &Thread, status: u8) -> ! {
     std::process::exit(if finalize(t) { status } else { FLUSH_FAILED }.into())
 }
 
+#[taipan_core::hook(display::REPORT_UNCAUGHT)]
+fn report_uncaught(t: &Thread) {
+    if let Ending::Exited(status) = program::conclude(t, Err(taipan_core::Raised), false) {
+        exit_process(t, status);
+    }
+}
+
 /// Builds the interpreter for another program, from the options of a command line. Called at most once.
 pub fn start_embedded(options: impl Iterator<Item = OsString>) -> Result<&'static Thread, String> {
     let words = std::env::args_os().take(1).chain(options).collect();

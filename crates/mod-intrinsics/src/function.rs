@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use taipan_ccall::Returned;
 use taipan_core::descriptor::BuiltinFunction;
 use taipan_core::native::NativeFunction;
+use taipan_core::native::plural;
 use taipan_core::prelude::*;
 use taipan_ir::{Callee, Foreign};
 use taipan_manifest::foreign::{Fit, Form, Number, Overload, candidates};
@@ -65,7 +66,7 @@ impl Function {
     fn call_only(&self, t: &Thread, overload: &Overload, values: &[Value]) -> PyResult {
         let (name, count) = (self.native.name, overload.params.len());
         if values.len() != count {
-            let plural = if count == 1 { "" } else { "s" };
+            let plural = plural(count);
             raise!(t, TypeError, "{name}() takes exactly {count} argument{plural} ({} given)", values.len());
         }
         let mut arguments = Arguments::default();

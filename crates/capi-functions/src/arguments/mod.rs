@@ -8,6 +8,7 @@ mod units;
 use crate::parameters::{SUCCESS, Success};
 use crate::prelude::*;
 use std::fmt::{self, Display};
+use taipan_core::native::plural;
 use units::Parser;
 pub use units::WANTS_CLEANUP;
 
@@ -48,10 +49,6 @@ impl<'a> Label<'a> {
             _ => error!(t, TypeError, "{standard}"),
         }
     }
-}
-
-fn plural(count: usize) -> &'static str {
-    if count == 1 { "" } else { "s" }
 }
 
 /// How many arguments the units need, and how many they take.

@@ -12,8 +12,7 @@ fn PyErr_PrintEx(t: &Thread, is_recorded: c_int) {
     let (sys, names) =
         (t.interpreter().sys(), ["last_exc", "last_type", "last_value", "last_traceback"].map(Str::interned));
     let before = names.each_ref().map(|name| sys.get_str(name));
-    display::print_pending(t);
-    t.clear_exception();
+    display::REPORT_UNCAUGHT.get()(t);
     for (name, value) in names.iter().zip(before).filter(|_| is_recorded == 0) {
         match value {
             Some(value) => sys.set_str(name, value),

@@ -5,6 +5,7 @@
 
 use super::{Order, View, flags};
 use crate::heap;
+use crate::native::plural;
 use crate::prelude::*;
 use crate::slice::Span;
 use std::cell::{Cell, UnsafeCell};
@@ -191,7 +192,7 @@ impl MemoryView {
         match self.exports.get() {
             0 => self.managed.set(None),
             count => {
-                raise!(t, BufferError, "memoryview has {count} exported buffer{}", if count == 1 { "" } else { "s" })
+                raise!(t, BufferError, "memoryview has {count} exported buffer{}", plural(count))
             }
         }
         Ok(())

@@ -15,10 +15,16 @@ pub static KEEP_COLUMNS: Global<Cell<bool>> = Global::new(Cell::new(true));
 
 const MAX_FRAME_SLOTS: u64 = i32::MAX as u64 / 8 - 16;
 
+/// For each run of bytecode on one line, the byte offset at which it ends, and the line.
+pub type Lines = OnceCell<Box<[(u32, i32)]>>;
+
 /// The form of a code object that runs.
 pub trait Executable: Any {
     /// The offset in bytes of the bytecode instruction that a frame's `pc` stands for.
     fn bytecode_offset(&self, pc: *const ()) -> usize;
+
+    /// Where `Code::line_at` keeps its index.
+    fn lines(&self) -> &Lines;
 }
 
 /// A compiled block of Python.
@@ -160,7 +166,24 @@ impl Code {
 
     /// The line of the instruction at a byte offset.
     pub fn line_at(&self, offset: usize) -> Option<i32> {
-        Some(self.position_at(offset).line).filter(|&line| line >= 0)
+        let line = match self.executable.get() {
+            // Tracers and loggers ask again and again.
+            Some(executable) => {
+                let runs = executable.lines().get_or_init(|| self.index_lines());
+                runs.get(runs.partition_point(|&(end, _)| end as usize <= offset))?.1
+            }
+            None => self.position_at(offset).line,
+        };
+        (line >= 0).then_some(line)
+    }
+
+    fn index_lines(&self) -> Box<[(u32, i32)]> {
+        let mut runs: Vec<(u32, i32)> = Vec::new();
+        for (units, Position { line, .. }) in self.positions() {
+            runs.pop_if(|last| last.1 == line);
+            runs.push((units.end.saturating_mul(2), line));
+        }
+        runs.into()
     }
 
     pub fn local_name(&self, slot: usize) -> &Str {

@@ -20,7 +20,8 @@ pub fn required(argument: Option<&Value>) -> &Value {
     argument.expect("binding checks required arguments")
 }
 
-fn plural(count: usize) -> &'static str {
+/// The ending of an English noun for that many things.
+pub fn plural(count: usize) -> &'static str {
     if count == 1 { "" } else { "s" }
 }
 

@@ -33,7 +33,7 @@ mod bind;
 mod convert;
 
 pub use args::{Args, Keywords};
-pub use bind::{Parameter, Signature, required, unexpected_keyword};
+pub use bind::{Parameter, Signature, plural, required, unexpected_keyword};
 pub use convert::{FromArg, Receiver, Return};
 #[doc(hidden)]
 pub use linkme;

@@ -4,6 +4,7 @@ use super::special::Role;
 use super::{SetAttributeFn, SlotFunction, SlotId, Special};
 use crate::buffer;
 use crate::native::NativeFunction;
+use crate::native::plural;
 use crate::prelude::*;
 
 /// The `__new__` of every built-in class, which is its receiver.
@@ -42,7 +43,7 @@ fn call_new(t: &Thread, this: &Value, args: Args) -> PyResult {
 
 #[inline]
 fn exactly<'a, const N: usize>(t: &Thread, arguments: &'a [Value]) -> PyResult<&'a [Value; N]> {
-    let plural = if N == 1 { "" } else { "s" };
+    let plural = plural(N);
     arguments.try_into().map_err(|_| error!(t, TypeError, "expected {N} argument{plural}, got {}", arguments.len()))
 }
 

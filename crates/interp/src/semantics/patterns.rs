@@ -1,6 +1,7 @@
 //! The mapping and class patterns of `match`. Each gives the values for its sub-patterns, or `None`.
 
 use smallvec::SmallVec;
+use taipan_core::native::plural;
 use taipan_core::prelude::*;
 use taipan_core::types::flags;
 use taipan_core::{BaseObject, Set};
@@ -49,7 +50,7 @@ fn positional_names(t: &Thread, class: &Type, count: usize) -> PyResult<Option<R
     };
     let allowed = names.as_ref().map_or(1, |names| names.len());
     if count > allowed {
-        let plural = if allowed == 1 { "" } else { "s" };
+        let plural = plural(allowed);
         raise!(t, TypeError, "{}() accepts {allowed} positional sub-pattern{plural} ({count} given)", class.name());
     }
     Ok(names)

@@ -7,6 +7,7 @@ use super::{CURRENT_EVENT, EPOCH};
 use crate::Executable;
 use taipan_bytecode::Opcode;
 use taipan_core::frame::{Frame, FrameObject, TracePosition};
+use taipan_core::native::plural;
 use taipan_core::prelude::*;
 use taipan_regcode::Landmark;
 
@@ -110,7 +111,7 @@ fn check_event(t: &Thread) -> PyResult<Event> {
 fn bind_unbound_variables(t: &Thread, frame: &Frame) -> PyResult<()> {
     let unbound = || frame.registers()[..frame.code.slot_count as usize].iter().filter(|register| !register.is_set());
     if let count @ 1.. = unbound().count() {
-        let message = format!("assigning None to {count} unbound local{}", if count == 1 { "" } else { "s" });
+        let message = format!("assigning None to {count} unbound local{}", plural(count));
         exception::warn(t, exception::RuntimeWarning::static_type(), &message, 0)?;
     }
     unbound().for_each(|register| register.set(Some(Value::none())));

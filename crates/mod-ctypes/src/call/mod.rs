@@ -17,6 +17,7 @@ use crate::library;
 use crate::scalar::Basic;
 use parameters::Parameters;
 use prototype::{ArgumentTypes, ResultType};
+use taipan_core::native::plural;
 use taipan_core::prelude::*;
 
 /// The metaclass of function pointers.
@@ -154,7 +155,7 @@ fn call(t: &Thread, this: &Function, args: Args) -> PyResult {
 fn check_count(t: &Thread, required: usize, given: usize, flags: u32) -> PyResult<()> {
     let may_be_variadic = flags & prototype::CDECL != 0;
     if given < required || given > required && !may_be_variadic {
-        let (bound, plural) = (if may_be_variadic { "at least " } else { "" }, if required == 1 { "" } else { "s" });
+        let (bound, plural) = (if may_be_variadic { "at least " } else { "" }, plural(required));
         raise!(t, TypeError, "this function takes {bound}{required} argument{plural} ({given} given)");
     }
     Ok(())

@@ -3,6 +3,7 @@
 use super::classes;
 use taipan_core::exception::DeprecationWarning;
 use taipan_core::instance;
+use taipan_core::native::plural;
 use taipan_core::prelude::*;
 
 const REPR_DEPTH: usize = 3;
@@ -67,8 +68,7 @@ fn init(t: &Thread, this: &Value, args: Args) -> PyResult<()> {
     let fields = fields.as_slice();
     let is_named = |field: &Value, name: &Str| field.downcast::<Str>() == Some(name);
     if given.len() > fields.len() {
-        let (bound, plural) =
-            (if fields.is_empty() { "" } else { "at most " }, if fields.len() == 1 { "" } else { "s" });
+        let (bound, plural) = (if fields.is_empty() { "" } else { "at most " }, plural(fields.len()));
         raise!(
             t,
             TypeError,
@@ -191,7 +191,7 @@ fn replace(t: &Thread, this: &Ast, changes: Keywords) -> PyResult {
     }
     if !missing.is_empty() {
         missing.sort();
-        let plural = if missing.len() == 1 { "" } else { "s" };
+        let plural = plural(missing.len());
         raise!(
             t,
             TypeError,

@@ -3,6 +3,7 @@
 use super::ELEMENT_TREE;
 use taipan_core::Slice;
 use taipan_core::list::{ListIterator, SequenceIterator};
+use taipan_core::native::plural;
 use taipan_core::prelude::*;
 
 /// An XML element: a tag, attributes, the text before its first child, its children, and the text after it.
@@ -104,12 +105,7 @@ fn bind<'a, const N: usize>(t: &Thread, name: &str, args: Args<'a>) -> PyResult<
         Some((leading, [])) => (leading, None),
         Some((leading, [given])) => (leading, Some(given)),
         Some(_) => raise!(t, TypeError, "{name}() takes at most {} arguments ({count} given)", N + 1),
-        None => raise!(
-            t,
-            TypeError,
-            "{name}() takes at least {N} argument{} ({count} given)",
-            if N == 1 { "" } else { "s" }
-        ),
+        None => raise!(t, TypeError, "{name}() takes at least {N} argument{} ({count} given)", plural(N)),
     };
     let named = args.keywords().get("attrib").filter(|_| given.is_none());
     let mut attributes = match (given, named) {
