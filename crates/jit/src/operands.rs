@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 use taipan_regcode::{Op, Operand, Program, Register};
 
+#[inline(always)]
 pub fn inputs(op: Op, program: &Program) -> SmallVec<[Operand; 6]> {
     let mut inputs = SmallVec::new();
     program.for_each_input(op, |input| inputs.push(input));

@@ -34,16 +34,20 @@ pub fn mode() -> Mode {
 pub struct Thresholds {
     /// Before code is profiled.
     pub warm: u32,
-    /// From then until it is compiled. It doubles with each compilation.
+    /// Between looks at where it is.
+    pub period: u32,
+    /// Spent at one door before that is compiled. It doubles with each compilation.
     pub hot: u32,
+    /// Added to `hot` for each instruction that has run, since compiling takes that much longer.
+    pub per_instruction: u32,
     /// The wrong guesses that a unit may make before it is replaced, which also double.
     pub exits: u32,
 }
 
 pub fn thresholds() -> Thresholds {
     match mode() {
-        Mode::Eager => Thresholds { warm: 1, hot: 1, exits: 1 },
-        Mode::On | Mode::Off => Thresholds { warm: 600, hot: 1500, exits: 16 },
+        Mode::Eager => Thresholds { warm: 1, period: 1, hot: 1, per_instruction: 0, exits: 1 },
+        Mode::On | Mode::Off => Thresholds { warm: 1000, period: 997, hot: 2500, per_instruction: 50, exits: 16 },
     }
 }
 

@@ -27,6 +27,8 @@ use crate::{operands, worker};
 const WHILE_COMPILING: u32 = 200;
 /// How often it asks when there is nothing to expect.
 const WHEN_SETTLED: u32 = 20_000;
+/// Longer code waits no longer to be compiled.
+const LARGEST_COUNTED: usize = 600;
 const LONG_CLOSURE_DOUBLINGS: u32 = 6;
 /// Code that has left this often by raising, or for want of support, is not worth inlining.
 const MOST_EXITS_BY_DESIGN: u32 = 12;
@@ -104,7 +106,7 @@ impl Tier {
         }
         executable.tier.get_or_init(|| Box::new(tier.clone()));
         tier.observe_all();
-        tier.count_down_from(thresholds().hot);
+        tier.count_down_from(thresholds().period);
         tier
     }
 
@@ -199,11 +201,11 @@ impl Tier {
 
     fn restart_countdown(&self) {
         let period = |door: &Door| match &door.unit {
-            Some(unit) if !unit.is_ready() => WHILE_COMPILING.min(thresholds().hot),
-            None if !door.is_refused => thresholds().hot,
+            Some(unit) if !unit.is_ready() => WHILE_COMPILING.min(thresholds().period),
+            None if !door.is_refused => thresholds().period,
             _ => WHEN_SETTLED,
         };
-        self.count_down_from(self.doors.borrow().iter().map(period).min().unwrap_or(thresholds().hot));
+        self.count_down_from(self.doors.borrow().iter().map(period).min().unwrap_or(thresholds().period));
     }
 
     fn with_door<R>(&self, pc: Option<u32>, work: impl FnOnce(&mut Door) -> R) -> R {
@@ -215,6 +217,12 @@ impl Tier {
         work(&mut doors[position])
     }
 
+    /// Whether code that has gained this much heat is likely to repay its compilation.
+    fn repays(&self, heat: u32) -> bool {
+        let size = || self.sites.iter().filter(|site| site.borrow().samples > 0).take(LARGEST_COUNTED).count() as u32;
+        heat.checked_sub(thresholds().hot).is_some_and(|spare| spare >= thresholds().per_instruction * size())
+    }
+
     /// Adds the heat of one countdown to a door, and compiles it if that is enough.
     fn heat(self: &Rc<Self>, t: &Thread, pc: Option<u32>, entry: Entry) {
         let due = self.with_door(pc, |door| {
@@ -222,7 +230,7 @@ impl Tier {
             let is_due = mode() != Mode::Off
                 && door.unit.is_none()
                 && !door.is_refused
-                && door.heat >> door.compilations.min(31) >= thresholds().hot;
+                && self.repays(door.heat >> door.compilations.min(31));
             is_due.then_some(door.compilations)
         });
         if let Some(compilations) = due {

@@ -16,7 +16,7 @@ def warm(work):
         assert time.monotonic() < deadline, "nothing was compiled"
         work()
     # Callees are compiled before their callers.
-    for _ in range(6000 if sys._jit.is_enabled() else 0):
+    for _ in range(9000 if sys._jit.is_enabled() else 0):
         work()
 
 

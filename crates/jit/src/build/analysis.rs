@@ -61,30 +61,30 @@ impl Reach {
     }
 }
 
-/// The temporaries that hold a value before an instruction, one bit each, if there are few enough.
-pub fn live_temporaries(program: &Program, at: u32) -> Option<u128> {
+/// The temporaries that hold a value before each instruction, one bit each, if there are few enough.
+pub fn live_temporaries(program: &Program) -> Option<Vec<u128>> {
     if program.register_count - program.variable_count >= u128::BITS {
         return None;
     }
     let bit =
         |index: usize| index.checked_sub(program.variable_count as usize).map_or(0, |temporary| 1u128 << temporary);
-    let mut live = vec![0u128; program.ops.len()];
+    let (mut live, mut written) = (vec![0u128; program.ops.len()], vec![0u128; program.ops.len()]);
+    for (pc, &op) in program.ops.iter().enumerate() {
+        program.for_each_output(op, |output| written[pc] |= bit(output.index()));
+        program.for_each_input(op, |input| live[pc] |= input.register().map_or(0, |input| bit(input.index())));
+        if let Op::Move { dst: released, source: Operand::Absent } = op {
+            live[pc] |= bit(released.index());
+        }
+        live[pc] |=
+            program.handler_for(pc as u32).map_or(0, |handler| bit(handler.first_dead.index()).saturating_sub(1));
+    }
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for (pc, &op) in program.ops.iter().enumerate().rev() {
-            let mut before = successors(op, pc as u32).fold(0, |after, next| after | live[next as usize]);
-            operands::outputs(op, program).iter().for_each(|output| before &= !bit(output.index()));
-            operands::inputs(op, program)
-                .iter()
-                .filter_map(|it| it.register())
-                .for_each(|input| before |= bit(input.index()));
-            if let Op::Move { dst: released, source: Operand::Absent } = op {
-                before |= bit(released.index());
-            }
-            before |=
-                program.handler_for(pc as u32).map_or(0, |handler| bit(handler.first_dead.index()).saturating_sub(1));
+            let after = successors(op, pc as u32).fold(0, |after, next| after | live[next as usize]);
+            let before = live[pc] | after & !written[pc];
             changed |= std::mem::replace(&mut live[pc], before) != before;
         }
     }
-    Some(live[at as usize])
+    Some(live)
 }

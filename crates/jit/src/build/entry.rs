@@ -148,7 +148,8 @@ impl Builder<'_> {
         {
             return Err(Refusal::TooShort);
         }
-        let live = analysis::live_temporaries(program, scope.pc).ok_or(Refusal::TooLarge)?;
+        let live_temporaries = analysis::live_temporaries(program).ok_or(Refusal::TooLarge)?;
+        let live = live_temporaries[scope.pc as usize];
         let (mut taken, variables) =
             (scope.reach.changed_registers(program, 0..program.ops.len()), program.variable_count as usize);
         // A handler that has run may be compiled too.
@@ -176,7 +177,7 @@ impl Builder<'_> {
             self.maybe_empty.insert(value);
             self.env.slots[index] = Some(value);
         }
-        self.taken_from_frame = Some(taken);
+        (self.taken_from_frame, self.live_temporaries) = (Some(taken), live_temporaries);
         Ok(())
     }
 
@@ -186,7 +187,7 @@ impl Builder<'_> {
             return self.leave(Reason::Unsupported);
         };
         let (mut stores, variables) = (Vec::new(), self.program().variable_count as usize);
-        let live = analysis::live_temporaries(self.program(), self.scope().pc).expect("they were few enough on entry");
+        let live = self.live_temporaries[self.scope().pc as usize];
         for index in (0..taken.len()).filter(|&index| taken[index]) {
             let Some(value) = self.env.slots[index] else {
                 // A call's empty receiver is live, and its register may keep a stale number from before.

@@ -101,6 +101,8 @@ pub struct Builder<'a> {
     maybe_empty: HashSet<V>,
     /// The registers that compiled code has taken out of the frame that it continues.
     taken_from_frame: Option<Vec<bool>>,
+    /// Before each instruction of that frame.
+    live_temporaries: Vec<u128>,
     /// How the values that a continued frame holds right now would be unboxed.
     samples: HashMap<V, Repr>,
     /// Inside a handler, the one exit that all guards take.
@@ -144,6 +146,7 @@ impl<'a> Builder<'a> {
             escaped: HashSet::default(),
             maybe_empty: HashSet::default(),
             taken_from_frame: None,
+            live_temporaries: Vec::new(),
             samples: HashMap::default(),
             unwinding: None,
             inlined_instructions: 0,

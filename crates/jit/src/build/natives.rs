@@ -1,7 +1,9 @@
 //! Calls to built-in callables that a manifest gives a typed form.
 
+use std::cell::RefCell;
 use std::mem::offset_of;
 
+use foldhash::HashMap;
 use taipan_core::descriptor::{BuiltinFunction, MethodDescriptor};
 use taipan_core::native::{MODULES, Member, NativeFunction, Owner};
 use taipan_core::prelude::*;
@@ -17,8 +19,20 @@ use super::{Builder, V};
 use crate::reason::Reason;
 use crate::table;
 
+/// What `is_declared_by` has answered, by the addresses of the record and the function.
+type Answers = HashMap<[i64; 2], bool>;
+
+static ANSWERS: Global<RefCell<Option<Answers>>> = Global::new(RefCell::new(None));
+
 fn implements(intrinsic: &Intrinsic, native: &NativeFunction) -> bool {
     let Some((owner, _)) = intrinsic.binding.filter(|&(_, name)| name == native.name) else { return false };
+    let mut answers = ANSWERS.borrow_mut();
+    let answer = answers.get_or_insert_default().entry([address_of(intrinsic), address_of(native)]);
+    *answer.or_insert_with(|| is_declared_by(owner, intrinsic, native))
+}
+
+/// This searches the members of every module and class.
+fn is_declared_by(owner: &str, intrinsic: &Intrinsic, native: &NativeFunction) -> bool {
     let owner = match intrinsic.params.first() {
         Some(&Kind::Class(class)) if !intrinsic.is_static => Some(Owner::class(class)),
         _ => MODULES.iter().find(|module| module.name == owner).map(|module| Owner::module(module)),
