@@ -98,6 +98,46 @@ intrinsics:
     safe_intrinsic: true
     reads: []
 
+  - name: IntMinOfThree
+    description: min(int, int, int)
+    class_name: builtins
+    method_name: min
+    static: true
+    signature: {ret: i64, args: [i64, i64, i64]}
+    impl: minimum_of_three
+    codegen_func: minimum_of_three
+    safe_intrinsic: true
+    reads: []
+
+  - name: IntMaxOfThree
+    description: max(int, int, int)
+    class_name: builtins
+    method_name: max
+    static: true
+    signature: {ret: i64, args: [i64, i64, i64]}
+    impl: maximum_of_three
+    codegen_func: maximum_of_three
+    safe_intrinsic: true
+    reads: []
+
+  - name: Min
+    description: min(object, object)
+    class_name: builtins
+    method_name: min
+    static: true
+    signature: {ret: object, args: [object, object]}
+    impl: lesser
+    codegen_func: lesser
+
+  - name: Max
+    description: max(object, object)
+    class_name: builtins
+    method_name: max
+    static: true
+    signature: {ret: object, args: [object, object]}
+    impl: greater
+    codegen_func: greater
+
   - name: IntOfInt
     description: int(int)
     class_name: builtins

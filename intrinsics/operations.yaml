@@ -117,6 +117,30 @@ intrinsics:
     set_flags: [no_hoist]
     reads: []
 
+  - name: StrCompare
+    description: Whether two strings are in some order.
+    signature: {ret: u1, args: [i64, str, str]}
+    impl: str_compare
+    safe_intrinsic: true
+    set_flags: [no_hoist]
+    reads: []
+
+  - name: StrContains
+    description: Whether the second string is part of the first.
+    signature: {ret: u1, args: [str, str]}
+    impl: str_contains
+    safe_intrinsic: true
+    set_flags: [no_hoist]
+    reads: []
+
+  - name: StrIsAmong
+    description: Whether a string equals an item of a tuple of exact strings.
+    signature: {ret: u1, args: [str, tuple]}
+    impl: str_is_among
+    safe_intrinsic: true
+    set_flags: [no_hoist]
+    reads: []
+
   - name: StrAppend
     description: Joins two strings, in place if nothing else refers to the first.
     signature: {ret: str, args: [str, str]}
@@ -218,6 +242,14 @@ intrinsics:
     description: container[start:stop:step]
     signature: {ret: object, args: [object, object, object, object]}
     impl: get_stepped_slice
+
+  - name: SliceSequence
+    description: A slice of an exact list, tuple or string, whose bounds are ints or None.
+    signature: {ret: object, args: [object, object, object, object]}
+    impl: get_stepped_slice
+    clear_flags: [runtime_call, heap_inv, barrier]
+    reads: [list_size, list_items]
+    writes: []
 
   - name: SetSlice
     description: container[start:stop] = value
@@ -339,6 +371,15 @@ intrinsics:
     description: From the list and the next index.
     signature: {ret: object, args: [list, i64]}
     impl: list_iterator
+    consumes: [0]
+    safe_intrinsic: true
+    set_flags: [alloc, no_hoist, no_cse]
+    reads: []
+
+  - name: ListReverseIterator
+    description: From the list and how many items remain.
+    signature: {ret: object, args: [list, i64]}
+    impl: list_reverse_iterator
     consumes: [0]
     safe_intrinsic: true
     set_flags: [alloc, no_hoist, no_cse]

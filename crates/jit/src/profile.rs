@@ -264,6 +264,7 @@ pub fn interest(op: Op) -> (usize, Option<usize>) {
         Op::Binary { .. } | Op::Compare { .. } | Op::Test { .. } | Op::Branch { .. } => (2, None),
         Op::Negate { .. }
         | Op::Invert { .. }
+        | Op::GetSlice { .. }
         | Op::Unpack { .. }
         | Op::GetIterator { .. }
         | Op::Next { .. }

@@ -26,3 +26,19 @@ def failure(work, *args):
     except Exception as error:
         return error
     raise AssertionError("nothing was raised")
+
+
+def outcome(work, *args):
+    try:
+        return repr(work(*args))
+    except Exception as error:
+        return repr(error)
+
+
+def agrees(names, source, typical, others):
+    """Compares code that was compiled for the typical arguments with code that has never run."""
+    for args in others:
+        compiled = eval(f"lambda a, b=None: {source}", names)
+        warm(lambda: compiled(*typical))
+        for given in typical, args, typical:
+            assert outcome(compiled, *given) == outcome(eval(f"lambda a, b=None: {source}", names), *given), (source, given)

@@ -246,6 +246,7 @@ impl Builder<'_> {
                 let number = self.float(value, &view);
                 self.float_op(FloatOp::Neg, &[number])
             }
+            _ if self.call_special(&view, intern!("__neg__"), &[value]) => return,
             _ => self.call(&table::NEGATE, &[value]),
         };
         self.finish(Some(result));

@@ -237,6 +237,7 @@ impl Builder<'_> {
                 (self.read_field(base, access), None)
             }
             &Plan::Member(offset) => (self.read_field(object, attribute_at(Field::Optional, offset)), None),
+            &Plan::Item(index) if let Some(item) = self.own_item(object, index as usize) => (item, None),
             &Plan::Item(index) => {
                 let (index, length, storage) = (
                     self.ir.int(index),

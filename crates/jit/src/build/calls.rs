@@ -222,6 +222,7 @@ impl Builder<'_> {
             }
         } else if let Some(builtin) = callee.downcast_exact::<BuiltinFunction>() {
             let receiver = self.constant(&builtin.this());
+            self.call_new_of_tuple(callee, arguments);
             self.call_native(builtin.function, Some(receiver), arguments);
             self.call_directly(builtin.call, receiver, &arguments.values, arguments);
         } else if let Some(method) = callee.downcast_exact::<MethodDescriptor>() {
@@ -339,6 +340,9 @@ impl Builder<'_> {
         if !class.has_type_call() {
             return;
         }
+        if self.inline_new_of_tuple(class, arguments) {
+            return;
+        }
         if class.has_object_init() && arguments.values.is_empty() {
             return self.new_instance(class).into_iter().for_each(|instance| self.finish(Some(instance)));
         }
@@ -364,7 +368,7 @@ impl Builder<'_> {
             return true;
         }
         if is_inlined {
-            self.inline(target, &parameters, [instance, None]);
+            self.inline(target, &parameters, [instance, None], None);
             return true;
         }
         self.assumptions.callees.push(target.tier.clone());

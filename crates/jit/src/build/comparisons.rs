@@ -8,7 +8,6 @@ use taipan_core::{BaseObject, Bool, Float, Int, Set};
 use taipan_ir::{Cond, Op, Range, Repr};
 use taipan_regcode::{self as regcode, Test};
 
-use super::subscripts::ASCII_CHARACTER;
 use super::view::{Numeric, View, is};
 use super::{Builder, V};
 use crate::reason::Reason;
@@ -116,6 +115,11 @@ impl Builder<'_> {
         }
         if is_closed {
             self.truth_of_objects(value, &classes);
+        } else if let [class] = &classes[..]
+            && self.block.is_some()
+            && view.only_objects().is_some()
+        {
+            self.inline_truth(value, class);
         }
         if self.block.is_some() {
             let answer = self.call(&table::TRUTH, &[value]);
@@ -182,6 +186,9 @@ impl Builder<'_> {
         {
             return;
         }
+        if views.iter().all(View::is_exactly::<Str>) {
+            return self.order_strings(op, cond, [a, b]);
+        }
         let op = self.ir.int(op as i64);
         match self.op() {
             regcode::Op::Compare { .. } => self.finish_with(&table::COMPARE, &[op, a, b]),
@@ -198,10 +205,8 @@ impl Builder<'_> {
             let answer = if op == Comparison::Eq { equal } else { this.not(equal) };
             this.conclude(answer);
         };
-        if views.iter().all(View::is_exactly::<Str>) {
-            self.guard_class(a, Str::static_type());
-            self.guard_class(b, Str::static_type());
-            self.compare_strings(a, b, conclude);
+        self.equate_strings([a, b], views, conclude);
+        if self.block.is_none() {
             return true;
         }
         let classes = [&views[0], &views[1]].map(View::few_classes);
@@ -218,46 +223,6 @@ impl Builder<'_> {
         let same = self.identical(a, b);
         conclude(self, same);
         true
-    }
-
-    /// Most strings that are compared are the same object, or differ in length.
-    fn compare_strings(&mut self, a: V, b: V, conclude: impl Fn(&mut Self, V)) {
-        let (same, [yes, no]) = (self.compare(Cond::Eq, a, b), [true, false].map(|truth| self.ir.bool(truth)));
-        if self.is_shared_character(a) && self.is_shared_character(b) {
-            return conclude(self, same);
-        }
-        let [first, second] = [a, b].map(|text| {
-            self.guard_class(text, Str::static_type());
-            self.length(text, Str::static_type()).expect("a string has a length")
-        });
-        if !self.when(same, |this| conclude(this, yes)) {
-            return;
-        }
-        let differ = self.compare(Cond::Ne, first, second);
-        if !self.when(differ, |this| conclude(this, no)) {
-            return;
-        }
-        let character =
-            |text: V| Some(self.known(text)?.downcast::<Str>()?.as_ascii().filter(|it| it.len() == 1)?.as_bytes()[0]);
-        if let Some((text, character)) = character(b).map(|it| (a, it)).or_else(|| Some((b, character(a)?))) {
-            let is_ascii = self.is_compact_ascii(text);
-            self.when(is_ascii, |this| {
-                let first = this.load(ASCII_CHARACTER, &[text]);
-                let equal = this.compare_with(Cond::Eq, first, character.into());
-                conclude(this, equal);
-            });
-        }
-        let equal = self.call(&table::STR_EQUAL, &[a, b]);
-        conclude(self, equal);
-    }
-
-    /// Whether a string is known to be the one shared object for its one character.
-    fn is_shared_character(&self, text: V) -> bool {
-        let is_shared = |text: &Str| {
-            text.len() == 1
-                && u8::try_from(text.as_text().at(0)).is_ok_and(|code| std::ptr::eq(Str::latin1(code), text))
-        };
-        self.ir[text].op == Op::Immediate || self.known(text).is_some_and(|text| text.downcast().is_some_and(is_shared))
     }
 
     fn contains(&mut self, item: V, container: V) {
@@ -277,6 +242,9 @@ impl Builder<'_> {
         }
         let view = self.view(1, container);
         self.search_dict(container, item, [&view, &self.view(0, item)]);
+        if self.block.is_some() && self.view(0, item).is_exactly::<Str>() {
+            self.search_for_string(item, container, &view);
+        }
         if self.block.is_none() || self.inline_membership(&view, container, item) {
             return;
         }

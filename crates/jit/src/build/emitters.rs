@@ -49,15 +49,13 @@ expressions! {
 
     float_absolute(b, number) { b.float_op(FloatOp::Abs, &[number]) }
 
-    minimum(b, first, second) {
-        let is_less = b.compare(Cond::Lt, second, first);
-        b.select(is_less, second, first)
-    }
+    minimum(b, first, second) { b.choose(Cond::Lt, first, second) }
 
-    maximum(b, first, second) {
-        let is_greater = b.compare(Cond::Gt, second, first);
-        b.select(is_greater, second, first)
-    }
+    maximum(b, first, second) { b.choose(Cond::Gt, first, second) }
+
+    minimum_of_three(b, first, second, third) { [second, third].into_iter().fold(first, |best, next| b.choose(Cond::Lt, best, next)) }
+
+    maximum_of_three(b, first, second, third) { [second, third].into_iter().fold(first, |best, next| b.choose(Cond::Gt, best, next)) }
 
     truncate(b, number) { b.emit_checked(Op::FloatToInt, Repr::Int, &[number], Reason::Range) }
 
@@ -91,6 +89,43 @@ expressions! {
     }
 }
 
+impl Builder<'_> {
+    /// The first of two numbers, unless the second compares to it in this way.
+    fn choose(&mut self, cond: Cond, first: V, second: V) -> V {
+        let is_better = self.compare(cond, second, first);
+        self.select(is_better, second, first)
+    }
+}
+
+/// For an int and a float, either of which is the result as it stands.
+fn choose_among_mixed(b: &mut Builder, cond: Cond, arguments: &[Argument]) {
+    let is_number = |argument: &Argument| argument.view.only_numbers().is_some();
+    if !arguments.iter().all(is_number) {
+        return;
+    }
+    let [first, second] = [0, 1].map(|at| {
+        // No int of 2**53 or more rounds to less than that, so smaller numbers compare exactly.
+        let number = b.float(arguments[at].value, &arguments[at].view);
+        if arguments[at].view.plain.contains(Plain::INT) {
+            let magnitude = b.float_op(FloatOp::Abs, &[number]);
+            b.guard_that(Cond::Lt, magnitude, 1 << f64::MANTISSA_DIGITS, Reason::Range);
+        }
+        number
+    });
+    let is_better = b.compare(cond, second, first);
+    if b.when(is_better, |b| b.finish(Some(arguments[1].value))) {
+        b.finish(Some(arguments[0].value));
+    }
+}
+
+pub fn lesser(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
+    choose_among_mixed(b, Cond::Lt, arguments);
+}
+
+pub fn greater(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
+    choose_among_mixed(b, Cond::Gt, arguments);
+}
+
 pub fn list_append(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
     b.append_item(arguments[0].value, arguments[1].value);
 }
@@ -111,6 +146,8 @@ pub fn length(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
                 b.finish(length);
             });
         }
+    } else if let Some(class) = view.only_class() {
+        b.inline_length(*value, &class);
     }
 }
 
@@ -236,6 +273,9 @@ pub fn zip(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
 pub fn reversed(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
     if arguments[0].view.is_exactly::<Range>() {
         let iterator = b.reversed_range(arguments[0].value);
+        b.finish(Some(iterator));
+    } else if arguments[0].view.is_exactly::<List>() {
+        let iterator = b.reversed_list(arguments[0].value);
         b.finish(Some(iterator));
     }
 }

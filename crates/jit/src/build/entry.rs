@@ -61,7 +61,7 @@ impl Builder<'_> {
         }
         let namespaces = namespaces(function).ok_or(Refusal::Namespace)?;
         let this_function = self.emit(Op::Param(1), Repr::Object, &[]);
-        self.push_scope(tier, namespaces.clone(), start, [Some(this_function), None, None]);
+        self.push_scope(tier, namespaces.clone(), start, [Some(this_function), None, None, None]);
         match entry {
             Entry::Call(_) => self.take_parameters()?,
             Entry::Frame(frame) => self.take_registers(frame)?,
@@ -99,6 +99,7 @@ impl Builder<'_> {
             reach,
             pending: BTreeMap::new(),
             loops: Vec::new(),
+            purpose: None,
         });
         self.state = None;
     }

@@ -21,8 +21,8 @@ use crate::profile::Site;
 use crate::reason::Reason;
 use crate::tier::Tier;
 
-/// After a frame's registers come its function and two values that its caller needs when it returns.
-pub const HELD_SLOTS: usize = 3;
+/// After a frame's registers come its function, and what its caller needs when it returns: two values and a `Purpose`.
+pub const HELD_SLOTS: usize = 4;
 /// The bits of an unboxed float variable that is unbound. Compiled code never computes this NaN.
 pub const EMPTY_FLOAT: u64 = 0x7ff0_0000_0000_0001;
 /// Older facts are forgotten, which costs a guard that value numbering will most likely remove.
@@ -62,6 +62,7 @@ pub struct Env {
 
 /// One function's part in the build.
 pub struct Scope {
+    pub purpose: Option<super::Purpose>,
     pub tier: Rc<Tier>,
     pub code: Ref<Code>,
     pub globals: Ref<Dict>,

@@ -5,14 +5,13 @@
 
 use std::rc::Rc;
 
-use taipan_bytecode::{BinaryOp, CodeFlags};
+use taipan_bytecode::CodeFlags;
 use taipan_core::prelude::*;
 use taipan_ir::{Cond, Repr};
 use taipan_regcode::Op;
 
-use super::calls::{Arguments, Target};
-use super::view::View;
-use super::{Builder, V, arithmetic, comparisons};
+use super::calls::Target;
+use super::{Builder, V};
 use crate::reason::Reason;
 
 const DEEPEST: usize = 7;
@@ -23,6 +22,28 @@ const LARGEST: usize = 60;
 /// For a function that is passed something which it may save from being allocated.
 const LARGEST_WITH_FRESH_ARGUMENT: usize = 120;
 const BUDGET: usize = 300;
+
+/// Why a function was called, where the instruction that called it does not tell.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// It is `__len__`, for `len` or for a test of truth.
+    Length,
+    /// It is `__bool__`.
+    Truth,
+    /// It is the in-place method of an operator.
+    InPlace,
+    /// It is the reflected method of an operator, whose left operand has declined.
+    Reflected,
+    /// It is `__new__`. The class is held, and a tuple of the keywords' names, or `None`, and then the arguments.
+    New,
+}
+
+impl Purpose {
+    pub fn of(held: &Value) -> Self {
+        let number = held.as_small().expect("a purpose is held as an int");
+        [Self::Length, Self::Truth, Self::InPlace, Self::Reflected, Self::New][number as usize]
+    }
+}
 
 impl Builder<'_> {
     pub(super) fn should_inline(&self, target: &Target, arguments: &[V]) -> bool {
@@ -59,7 +80,7 @@ impl Builder<'_> {
     }
 
     /// Completes the current instruction with the body of a function. `held` is what the return needs.
-    pub(super) fn inline(&mut self, target: &Target, parameters: &[V], held: [Option<V>; 2]) {
+    pub(super) fn inline(&mut self, target: &Target, parameters: &[V], held: [Option<V>; 2], purpose: Option<Purpose>) {
         let namespaces = target.namespaces.clone().expect("only these are inlined");
         if target.known.is_none() {
             self.guard_namespaces(target.function, &namespaces);
@@ -70,7 +91,9 @@ impl Builder<'_> {
         self.inlined_instructions +=
             (0..target.tier.program().ops.len() as u32).filter(|&pc| target.tier.site(pc).samples > 0).count();
         self.take_inputs();
-        self.push_scope(&target.tier, namespaces, 0, [Some(target.function), held[0], held[1]]);
+        let held = [Some(target.function), held[0], held[1], purpose.map(|purpose| self.ir.int(purpose as i64))];
+        self.push_scope(&target.tier, namespaces, 0, held);
+        self.scope_mut().purpose = purpose;
         let base = self.scope().base;
         self.env.slots[base..].iter_mut().zip(parameters).for_each(|(slot, &parameter)| *slot = Some(parameter));
         self.go_to(0);
@@ -80,7 +103,16 @@ impl Builder<'_> {
 
     pub(super) fn return_to_caller(&mut self, mut result: V) {
         let caller = &self.scopes[self.scopes.len() - 2];
+        let purpose = self.scope().purpose;
         match (caller.tier.program().ops[caller.pc as usize], self.held()[1]) {
+            (op, _) if purpose == Some(Purpose::Length) => {
+                result = self.untag(result, Repr::Int, Reason::Unsupported);
+                self.guard_that(Cond::Ge, result, 0, Reason::Unsupported);
+                if matches!(op, Op::Test { .. } | Op::Branch { .. }) {
+                    result = self.compare_with(Cond::Ne, result, 0);
+                }
+            }
+            (_, Some(class)) if purpose == Some(Purpose::New) => self.guard_made_by(result, class),
             (Op::Call { .. } | Op::CallSpread { .. }, Some(instance)) => {
                 let none = self.none();
                 let is_none = self.identical(result, none);
@@ -126,67 +158,5 @@ impl Builder<'_> {
             Op::LoadMethod { receiver, .. } => self.finish_method(result, None, Some(receiver)),
             _ => self.finish(Some(result)),
         }
-    }
-
-    /// Completes the current instruction with a special method of `values[0]`, if that is one Python function.
-    pub(super) fn call_special(&mut self, view: &View, name: &Str, values: &[V]) -> bool {
-        let Some((method, class)) =
-            view.only_class().and_then(|class| Some((self.python_method(&class, name)?, class)))
-        else {
-            return false;
-        };
-        self.guard_class(values[0], &class);
-        self.call_known(&method, values);
-        true
-    }
-
-    /// Inlines the left operand's method for an operator, where Python would try that first.
-    fn inline_left_method(&mut self, name: &Str, [a, b]: [V; 2], views: &[View; 2]) -> bool {
-        let Some(left) = views[0].only_class() else { return false };
-        let Some(target) = self.python_method(&left, name).and_then(|method| self.target(&method)) else {
-            return false;
-        };
-        let right = views[1].few_classes();
-        let waits = |right: &Ref<Type>| std::ptr::eq(&**right, &*left) || !right.is_subtype(&left);
-        let goes_first = right.as_ref().is_some_and(|right| right.iter().all(waits));
-        if !(goes_first || views[1].only_numbers().is_some()) || !self.should_inline(&target, &[a, b]) {
-            return false;
-        }
-        let Some(parameters) = self.bind(&target, &Arguments::positional(&[a, b])) else { return false };
-        self.guard_class(a, &left);
-        match right.as_deref() {
-            Some([right]) => self.guard_class(b, right),
-            Some(right) => self.classes_case(b, &right.iter().map(|class| &**class).collect::<Vec<_>>(), true, |_| {}),
-            None if views[1].is_int() => _ = self.int(b),
-            None => _ = self.float(b, &views[1]),
-        }
-        self.inline(&target, &parameters, [Some(a), Some(b)]);
-        true
-    }
-
-    pub(super) fn inline_operator(&mut self, op: BinaryOp, operands: [V; 2], views: &[View; 2]) -> bool {
-        let Some(left) = views[0].only_class().filter(|class| class.has_flag(taipan_core::types::flags::HEAP_TYPE))
-        else {
-            return false;
-        };
-        let [plain, _, in_place] = arithmetic::method_names(op);
-        // A sequence falls back on concatenating or repeating, which the continuation does not do.
-        let is_sequence = left.slots().concat.get().is_some() || left.slots().repeat.get().is_some();
-        let is_in_place = op.is_inplace() && left.lookup(&in_place).is_some();
-        !is_sequence && !is_in_place && self.inline_left_method(&plain, operands, views)
-    }
-
-    pub(super) fn inline_membership(&mut self, view: &View, container: V, item: V) -> bool {
-        let Some(class) = view.only_class() else { return false };
-        let target = self.python_method(&class, intern!("__contains__")).and_then(|method| self.target(&method));
-        let Some(target) = target.filter(|target| self.should_inline(target, &[item])) else { return false };
-        let Some(parameters) = self.bind(&target, &Arguments::positional(&[container, item])) else { return false };
-        self.guard_class(container, &class);
-        self.inline(&target, &parameters, [None; 2]);
-        true
-    }
-
-    pub(super) fn inline_comparison(&mut self, op: Comparison, operands: [V; 2], views: &[View; 2]) -> bool {
-        self.inline_left_method(comparisons::method_name(op), operands, views)
     }
 }

@@ -79,7 +79,7 @@ impl Builder<'_> {
             (Op::SetItem { .. }, &[container, key, value]) => self.set_item(container, key, value),
             (Op::GetSlice { .. }, &[container, start, stop]) => {
                 let step = self.none();
-                self.finish_with(&table::GET_SLICE, &[container, start, stop, step]);
+                self.get_slice(container, [start, stop, step]);
             }
             (Op::SetSlice { .. }, &[value, container, start, stop]) => {
                 self.finish_with(&table::SET_SLICE, &[container, start, stop, value])

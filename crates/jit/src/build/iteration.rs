@@ -30,13 +30,16 @@ enum Iterator {
     Range,
     /// The sequence and the next index.
     Over(Sequence),
+    /// A list and how many of its items remain, which are taken from the last.
+    Backward,
     /// Another iterator and the next count.
     Enumerate,
     /// Other iterators.
     Zip,
 }
 
-const ITERATORS: [(Iterator, &Intrinsic); 7] = [
+const ITERATORS: [(Iterator, &Intrinsic); 8] = [
+    (Iterator::Backward, &table::LIST_REVERSE_ITERATOR),
     (Iterator::Range, &table::RANGE_ITERATOR),
     (Iterator::Over(Sequence::List), &table::LIST_ITERATOR),
     (Iterator::Over(Sequence::Tuple), &table::TUPLE_ITERATOR),
@@ -49,12 +52,19 @@ const ITERATORS: [(Iterator, &Intrinsic); 7] = [
 impl Iterator {
     /// Whether advancing changes the part at this position, other than by advancing it.
     fn counts_with(self, position: usize) -> bool {
-        matches!((self, position), (Self::Range, 0 | 2) | (Self::Over(_) | Self::Enumerate, 1))
+        matches!((self, position), (Self::Range, 0 | 2) | (Self::Over(_) | Self::Backward | Self::Enumerate, 1))
     }
 
     fn nests_at(self, position: usize) -> bool {
         matches!((self, position), (Self::Enumerate, 0) | (Self::Zip, _))
     }
+}
+
+const MOST_KINDS_OF_ITERATOR: usize = 3;
+
+/// Whether a loop that sees several classes of iterator gains by an arm for this one.
+fn is_simple(class: &Type) -> bool {
+    is::<ListIterator>(class) || is::<TupleIterator>(class) || is::<RangeIterator>(class)
 }
 
 fn field(field: Field, offset: usize) -> Access {
@@ -91,7 +101,7 @@ impl Builder<'_> {
             } else if kind.counts_with(position) {
                 let range = match (kind, position) {
                     (Iterator::Range, 0) => self.range_of_counter(parts[0], parts[1]),
-                    (Iterator::Over(_), _) => ir::Range::SIZE,
+                    (Iterator::Over(_) | Iterator::Backward, _) => ir::Range::SIZE,
                     _ => ir::Range::FULL,
                 };
                 copy.args[position + 1] =
@@ -229,6 +239,12 @@ impl Builder<'_> {
         self.iterator(Iterator::Range, &parts)
     }
 
+    pub(super) fn reversed_list(&mut self, list: V) -> V {
+        self.guard_class(list, List::static_type());
+        let length = self.sequence_length(list, Sequence::List);
+        self.iterator(Iterator::Backward, &[list, length])
+    }
+
     pub(super) fn enumerate(&mut self, inner: V, start: V) -> V {
         self.iterator(Iterator::Enumerate, &[inner, start])
     }
@@ -260,7 +276,23 @@ impl Builder<'_> {
             }
             return;
         }
-        match self.view(0, iterator).only_class() {
+        let classes = self.view(0, iterator).few_classes().filter(|classes| classes.len() <= MOST_KINDS_OF_ITERATOR);
+        let Some(classes) = classes.filter(|classes| classes.len() == 1 || classes.iter().all(|it| is_simple(it)))
+        else {
+            return self.next_of_class(iterator, None, end);
+        };
+        if let [class] = &classes[..] {
+            return self.next_of_class(iterator, Some(class.clone()), end);
+        }
+        for (position, class) in classes.iter().enumerate() {
+            self.class_case(iterator, class, position + 1 == classes.len(), |this| {
+                this.next_of_class(iterator, Some(class.clone()), end)
+            });
+        }
+    }
+
+    fn next_of_class(&mut self, iterator: V, class: Option<Ref<Type>>, end: u32) {
+        match class {
             Some(class) if is::<RangeIterator>(&class) => self.advance_range_in_memory(iterator, end),
             Some(class) if is::<ListIterator>(&class) => {
                 self.advance_in_memory::<ListIterator>(iterator, Sequence::List, end)
@@ -323,6 +355,16 @@ impl Builder<'_> {
                 self.when(has_ended, |this| this.go_to(end)).then_some(())?;
                 parts[1] = self.int_op_with(IntOp::Add, index, 1);
                 self.item(sequence, storage, index)
+            }
+            Iterator::Backward => {
+                self.proof = self.ir[iterator].after;
+                let (length, storage) =
+                    (self.sequence_length(parts[0], Sequence::List), self.storage(parts[0], Sequence::List));
+                parts[1] = self.int_op_with(IntOp::Sub, parts[1], 1);
+                let is_within = self.compare(Cond::Below, parts[1], length);
+                let has_ended = self.not(is_within);
+                self.when(has_ended, |this| this.go_to(end)).then_some(())?;
+                self.item(Sequence::List, storage, parts[1])
             }
             Iterator::Enumerate => {
                 let ((item, inner), count) = (self.advance(parts[0], end)?, parts[1]);

@@ -58,6 +58,9 @@ fn accepts(kind: Kind, view: &View, is_receiver: bool) -> bool {
 impl Builder<'_> {
     /// `receiver` is what a built-in function is bound to. The path goes on unless a typed form fits.
     pub(super) fn call_native(&mut self, native: &NativeFunction, receiver: Option<V>, arguments: &Arguments) {
+        if self.block.is_none() {
+            return;
+        }
         if let Some(function) = foreign::Function::of(native) {
             return self.call_foreign(function, arguments);
         }

@@ -45,9 +45,13 @@ impl Builder<'_> {
         if bytes > page::LARGEST_CELL {
             return self.call(&table::BUILD_TUPLE, items);
         }
+        self.allocate_tuple(Tuple::static_type(), items)
+    }
+
+    pub(super) fn allocate_tuple(&mut self, class: &Type, items: &[V]) -> V {
         let mut fields = Operands::from_slice(&[self.ir.int(items.len() as i64), self.ir.int(-1)]);
         fields.extend(self.objects(items));
-        self.allocate(Tuple::static_type(), bytes, &fields)
+        self.allocate(class, tuple::ITEMS + 8 * items.len(), &fields)
     }
 
     pub(super) fn new_cell(&mut self, contents: Option<V>) -> V {
@@ -101,6 +105,12 @@ impl Builder<'_> {
             return None;
         }
         (position_of(offset)..self.ir[value].args.len()).map(|position| self.part(value, position)).collect()
+    }
+
+    /// An item of a tuple of any class, if this code made it.
+    pub(super) fn own_item(&mut self, object: V, index: usize) -> Option<V> {
+        let (made, position) = (&self.ir[object], position_of(tuple::ITEMS).checked_add(index)?);
+        (matches!(made.op, Op::New(_)) && position < made.args.len()).then(|| self.part(object, position))?
     }
 
     pub(super) fn fresh_shape(&self, value: V) -> Option<Detail> {

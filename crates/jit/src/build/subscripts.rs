@@ -241,7 +241,7 @@ impl Builder<'_> {
             return;
         }
         match self.parts_of::<Slice>(key, header::SIZE).filter(|_| self.is_fresh(key)) {
-            Some(bounds) => self.finish_with(&table::GET_SLICE, &[container, bounds[0], bounds[1], bounds[2]]),
+            Some(bounds) => self.get_slice(container, [bounds[0], bounds[1], bounds[2]]),
             None => self.finish_with(&table::GET_ITEM, &[container, key]),
         }
     }

@@ -34,6 +34,22 @@ pub fn maximum<Number: PartialOrd>(first: Number, second: Number) -> Number {
     if second > first { second } else { first }
 }
 
+pub fn minimum_of_three(first: i64, second: i64, third: i64) -> i64 {
+    first.min(second).min(third)
+}
+
+pub fn maximum_of_three(first: i64, second: i64, third: i64) -> i64 {
+    first.max(second).max(third)
+}
+
+pub fn lesser(t: &Thread, first: &Value, second: &Value) -> PyResult {
+    Ok(if ops::compare_truth(t, second, first, Comparison::Lt)? { second } else { first }.clone())
+}
+
+pub fn greater(t: &Thread, first: &Value, second: &Value) -> PyResult {
+    Ok(if ops::compare_truth(t, second, first, Comparison::Gt)? { second } else { first }.clone())
+}
+
 pub fn truncate(number: f64) -> Option<i64> {
     (number.abs() < -(i64::MIN as f64)).then_some(number as i64)
 }

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use taipan_builtin_containers::iterators::{Enumerate, Zip};
+use taipan_builtin_containers::iterators::{Enumerate, ListReverseIterator, Zip};
 use taipan_bytecode::{BinaryOp, SpecialMethod};
 use taipan_core::descriptor::GetSetDescriptor;
 use taipan_core::dict::DictItemIterator;
@@ -106,6 +106,18 @@ pub fn float_power(base: f64, exponent: f64) -> f64 {
 
 pub fn str_equal(a: &Str, b: &Str) -> bool {
     a == b
+}
+
+pub fn str_compare(op: i64, a: &Str, b: &Str) -> bool {
+    a.compare(b, Comparison::ALL[op as usize])
+}
+
+pub fn str_contains(text: &Str, part: &Str) -> bool {
+    taipan_text::search::find(text.as_text(), part.as_text()).is_some()
+}
+
+pub fn str_is_among(text: &Str, choices: &Tuple) -> bool {
+    choices.as_slice().iter().any(|choice| choice.downcast_exact::<Str>() == Some(text))
 }
 
 pub fn str_append(t: &Thread, text: Ref<Str>, tail: &Str) -> PyResult<Ref<Str>> {
@@ -223,6 +235,10 @@ pub fn list_iterator(list: Ref<List>, index: i64) -> Value {
     let iterator = ListIterator::new(list);
     iterator.index.set(index as usize);
     iterator.into()
+}
+
+pub fn list_reverse_iterator(list: Ref<List>, remaining: i64) -> Value {
+    ListReverseIterator::new(list, remaining as usize).into()
 }
 
 pub fn tuple_iterator(tuple: Ref<Tuple>, index: i64) -> Value {

@@ -2,21 +2,31 @@
 
 use taipan_bytecode::BinaryOp;
 use taipan_core::frame::Frame;
+use taipan_core::number;
 use taipan_core::prelude::*;
 use taipan_interp::Executable;
 use taipan_regcode::{Op, Register, Test};
 
-use crate::build;
+use crate::build::{self, Purpose};
 use crate::helpers::operations::check_init_result;
 
-/// `held` is the instance that an `__init__` was called for, or the operands of an operator.
-pub fn complete(t: &Thread, frame: &Frame, mut result: Value, held: [Option<Value>; 2]) -> PyResult<()> {
+/// `held` is the instance that an `__init__` was called for, the operands of an operator, or what its purpose says.
+pub fn complete(t: &Thread, frame: &Frame, mut result: Value, held: [Option<Value>; 3]) -> PyResult<()> {
     let executable = Executable::running_in(frame);
     let (op, mut next) = (executable.op_at(frame.pc.get()), executable.index_of(frame.pc.get()) + 1);
-    match (op, held) {
+    let [first, second, purpose] = held;
+    let purpose = purpose.as_ref().map(Purpose::of);
+    match (op, [first, second]) {
+        _ if purpose == Some(Purpose::Length) => result = as_length(t, &result)?,
+        _ if purpose == Some(Purpose::Truth) && result.as_bool().is_none() => {
+            raise!(t, TypeError, "__bool__ should return bool, returned {}", result.type_name())
+        }
+        (_, [Some(class), Some(arguments)]) if purpose == Some(Purpose::New) => {
+            initialize(t, &result, &class, &arguments)?
+        }
         (_, [Some(instance), None]) => result = check_init_result(t, &result).map(|()| instance)?,
         (Op::Binary { op, .. }, [Some(a), Some(b)]) if result.is_not_implemented() => {
-            result = reflect_operator(t, op, &a, &b)?
+            result = finish_operator(t, op, &a, &b, purpose)?
         }
         (
             Op::Compare { op, .. }
@@ -41,15 +51,39 @@ pub fn complete(t: &Thread, frame: &Frame, mut result: Value, held: [Option<Valu
     Ok(())
 }
 
-/// What is left of an operator once the left operand has declined.
-fn reflect_operator(t: &Thread, op: BinaryOp, a: &Value, b: &Value) -> PyResult {
-    let [_, reflected, _] = build::method_names(op);
-    if !std::ptr::eq(a.class(), b.class())
-        && let Some(method) = ops::find_special(t, b, &reflected)?
+fn as_length(t: &Thread, result: &Value) -> PyResult {
+    let length = number::index(t, result)?;
+    if number::to_isize_clamped(t, &length)? < 0 {
+        raise!(t, ValueError, "__len__() should return >= 0");
+    }
+    Ok((number::to_index(t, &length, exception::OverflowError::static_type())? as i64).into())
+}
+
+/// What is left of calling a class once `__new__` has returned.
+fn initialize(t: &Thread, made: &Value, class: &Value, arguments: &Value) -> PyResult<()> {
+    let arguments = arguments.downcast_exact::<Tuple>().and_then(|tuple| tuple.as_slice().split_first());
+    let (names, values) = arguments.expect("the builder made them");
+    if class.downcast().is_some_and(|class| made.class().is_subtype(class))
+        && let Some(init) = ops::find_special(t, made, intern!("__init__"))?
     {
-        let result = method.call(t, b, Args::new(std::slice::from_ref(a)))?;
-        if !result.is_not_implemented() {
-            return Ok(result);
+        let args = Args::with_names(values, names.downcast_exact());
+        check_init_result(t, &init.call(t, made, args)?)?;
+    }
+    Ok(())
+}
+
+/// What is left of an operator once the inlined method has declined.
+fn finish_operator(t: &Thread, op: BinaryOp, a: &Value, b: &Value, purpose: Option<Purpose>) -> PyResult {
+    let [plain, reflected, _] = build::method_names(op);
+    let left = (purpose == Some(Purpose::InPlace)).then_some((a, plain, b));
+    let right =
+        (purpose != Some(Purpose::Reflected) && !std::ptr::eq(a.class(), b.class())).then_some((b, reflected, a));
+    for (receiver, name, other) in left.into_iter().chain(right) {
+        if let Some(method) = ops::find_special(t, receiver, &name)? {
+            let result = method.call(t, receiver, Args::new(std::slice::from_ref(other)))?;
+            if !result.is_not_implemented() {
+                return Ok(result);
+            }
         }
     }
     let symbol = if op == BinaryOp::Power { "** or pow()" } else { op.text() };

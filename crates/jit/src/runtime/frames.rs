@@ -23,7 +23,7 @@ use crate::unit::{Unit, attention};
 pub struct BuiltFrame {
     pub frame: NonNull<Frame>,
     /// What its caller needs when it returns.
-    pub held: [Option<Value>; 2],
+    pub held: [Option<Value>; 3],
     /// Empty for the frame that the activation continues, which is not ours.
     memory: Vec<u64>,
 }
@@ -65,7 +65,7 @@ impl BuiltFrame {
         let frame = NonNull::from(&mut memory[..]).cast::<Frame>();
         // SAFETY: the memory has room for the head, and zero is an empty register.
         unsafe { frame.write(Frame::head(function, code.to_ref(), executable.pc_at(0), executable.register_count)) };
-        let built = Self { frame, held: [None, None], memory };
+        let built = Self { frame, held: Default::default(), memory };
         built.get().previous.set(previous);
         built
     }
@@ -73,7 +73,7 @@ impl BuiltFrame {
     fn continued_by(activation: &Activation) -> Self {
         let frame = NonNull::new(activation.arguments.wrapping_byte_sub(REGISTERS).cast_mut().cast())
             .expect("it has registers");
-        Self { frame, held: [None, None], memory: Vec::new() }
+        Self { frame, held: Default::default(), memory: Vec::new() }
     }
 
     pub fn get(&self) -> &Frame {
@@ -99,7 +99,7 @@ impl Frames {
     }
 
     /// Forgets the innermost frame, which has been finished or is not ours, and gives what it held for its caller.
-    pub fn pop(&mut self) -> [Option<Value>; 2] {
+    pub fn pop(&mut self) -> [Option<Value>; 3] {
         let BuiltFrame { held, mut memory, .. } = self.built.pop().expect("there is a frame");
         memory.clear();
         self.spare_memory.extend((memory.capacity() > 0).then_some(memory));
@@ -143,7 +143,7 @@ impl Frames {
                 [held_from, held_from + HELD_SLOTS as u32].map(|limit| slots.partition_point(|&slot| slot < limit));
             let mut held = [const { None }; HELD_SLOTS];
             (registers_end..end).for_each(|at| held[(slots[at] - held_from) as usize] = objects[at].take());
-            let [function, first, second] = held;
+            let [function, for_caller @ ..] = held;
             if depth == self.built.len() {
                 let previous = self.built.last().map_or(previous, |caller| FrameLink::to(caller.get()));
                 let is_continued = depth == 0 && unit.pc.is_some();
@@ -158,7 +158,7 @@ impl Frames {
                     ),
                 });
             }
-            self.built[depth].held = [first, second];
+            self.built[depth].held = for_caller;
             let frame = self.built[depth].get();
             frame.pc.set(executable.pc_at(layout.pc));
             let register = |slot: u32| &frame.registers()[(slot - base) as usize];
