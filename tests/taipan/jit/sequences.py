@@ -8,7 +8,9 @@ from _warm import agrees, outcome, warm
 def agrees_on_all(source, typical, *choices):
     compiled = eval(f"lambda a, b: {source}")
     warm(lambda: [compiled(*args) for args in typical])
-    for args in itertools.product(*choices):
+    # Other classes come last, since they soon have the code discarded.
+    usual = {tuple(map(type, args)) for args in typical}
+    for args in sorted(itertools.product(*choices), key=lambda args: tuple(map(type, args)) not in usual):
         assert outcome(compiled, *args) == outcome(eval(f"lambda a, b: {source}"), *args), (source, args)
 
 
@@ -22,11 +24,11 @@ class Odd(str):
 
 BOUNDS = [1, -1, -2, 5, -9, 2**61, 0, 2**70, None, True, 1.5]
 for sequence in [1, "two", 3.0], (1, "two", 3.0), "thrée":
-    for source in "a[b:]", "a[1:b]", "a[::b]", "a[b::-1] + a[:1]":
+    for source in "a[b:]", "a[1:b]", "a[::b]", "a[b::-1] + a[:1]", "a[1:], a[::-1], a[-2:9]":
         agrees_on_all(source, [(sequence, 2)], [sequence, sequence[:0], b"abc"], BOUNDS)
 
 TEXTS = ["a", "b", "ab", "if", "é", "€", "\U0001f600", "", None, Odd("z"), 3]
-for source in "a < b", "a >= b", "a in b", "a[0] <= b[0]", "'a' <= a[0] <= 'z'", "a in ('if', '€', '')":
+for source in "a < b", "a >= b", "a in b", "a[0] <= b[0]", "'a' <= a[0] <= 'z'", "a[0] in 'xia'", "a[0] in ''", "a in ('if', '€', '')":
     agrees_on_all(source, [("a", "bc"), ("if", "a")], TEXTS, TEXTS)
 for source in "a == b", "b != a":
     agrees_on_all(source, [("a", "bc"), (None, "a")], TEXTS, TEXTS)
@@ -34,7 +36,7 @@ for source in "a == b", "b != a":
 
 NUMBERS = [1, 1.0, -2, 0, -0.0, 2.5, 2.0**53, 2**53 + 1, math.inf, math.nan, True, "a"]
 for source in "min(a, b)", "max(a, b)", "min(a, 0, b)", "max(a, b, 1)":
-    for typical in [(1, 2)], [(1, 2.5), (3.5, 2)], [("a", "b")]:
+    for typical in [(1, 2)], [(1, 2.5), (3.5, 2)], [(True, False)]:
         agrees_on_all(source, typical, NUMBERS, NUMBERS)
 
 

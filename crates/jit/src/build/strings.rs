@@ -4,9 +4,13 @@ use taipan_core::prelude::*;
 use taipan_ir::{Cond, Op};
 
 use super::subscripts::ASCII_CHARACTER;
+use super::values::address_of;
 use super::view::{View, is};
 use super::{Builder, V};
 use crate::table;
+
+/// A constant string up to this long is searched by comparing with each character.
+const MOST_CHARACTERS_TRIED: usize = 12;
 
 fn is_text_or_none(view: &View) -> bool {
     let is_either = |class: &Type| is::<Str>(class) || std::ptr::eq(class, Value::none().class());
@@ -56,13 +60,28 @@ impl Builder<'_> {
             return;
         }
         self.guard_class(text, Str::static_type());
-        let answer = if is_choice {
-            self.call(&table::STR_IS_AMONG, &[text, container])
-        } else {
-            self.guard_class(container, Str::static_type());
-            self.call(&table::STR_CONTAINS, &[container, text])
-        };
+        let answer =
+            if let Some(characters) = self.few_characters(container).filter(|_| self.ir[text].op == Op::Immediate) {
+                self.one_of(self.ir[text].args[0], characters.into_iter().map(|code| address_of(Str::latin1(code))))
+            } else if is_choice {
+                self.call(&table::STR_IS_AMONG, &[text, container])
+            } else {
+                self.guard_class(container, Str::static_type());
+                self.call(&table::STR_CONTAINS, &[container, text])
+            };
         self.conclude(answer);
+    }
+
+    /// The characters of a short, constant ASCII string.
+    fn few_characters(&self, text: V) -> Option<Vec<u8>> {
+        Some(
+            self.known(text)?
+                .downcast_exact::<Str>()?
+                .as_ascii()
+                .filter(|it| it.len() <= MOST_CHARACTERS_TRIED)?
+                .as_bytes()
+                .to_vec(),
+        )
     }
 
     /// Most strings that are compared are the same object, or differ in length.

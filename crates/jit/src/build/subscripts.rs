@@ -3,7 +3,7 @@
 use taipan_core::buffer::{ARRAY_CLASS, array_layout};
 use taipan_core::prelude::*;
 use taipan_core::set::FrozenSet;
-use taipan_core::{Set, Slice, str as text};
+use taipan_core::{Set, str as text};
 use taipan_ir::{Access, Cond, Field, IntOp, Op, Range, Regions, Repr};
 use taipan_layout::{header, list, tuple};
 use taipan_regcode::{Operand, Register};
@@ -240,9 +240,9 @@ impl Builder<'_> {
         if self.block.is_none() || self.call_special(&view, method, &[container, key]) {
             return;
         }
-        match self.parts_of::<Slice>(key, header::SIZE).filter(|_| self.is_fresh(key)) {
-            Some(bounds) => self.get_slice(container, [bounds[0], bounds[1], bounds[2]]),
-            None => self.finish_with(&table::GET_ITEM, &[container, key]),
+        self.get_by_slice(container, key);
+        if self.block.is_some() {
+            self.finish_with(&table::GET_ITEM, &[container, key]);
         }
     }
 
