@@ -29,6 +29,7 @@ const WHILE_COMPILING: u32 = 200;
 const WHEN_SETTLED: u32 = 20_000;
 /// Longer code waits no longer to be compiled.
 const LARGEST_COUNTED: usize = 600;
+const SAMPLES_AT_A_GLANCE: u8 = 3;
 const LONG_CLOSURE_DOUBLINGS: u32 = 6;
 /// Code that has left this often by raising, or for want of support, is not worth inlining.
 const MOST_EXITS_BY_DESIGN: u32 = 12;
@@ -174,6 +175,17 @@ impl Tier {
         self.executable().observe(pc, true);
     }
 
+    /// Takes a few more samples everywhere, since a program's first are seldom all that it has to show.
+    fn glance(&self) {
+        for ((site, &op), pc) in self.sites.iter().zip(&self.program().ops).zip(0..) {
+            let mut site = site.borrow_mut();
+            if site.samples_wanted == 0 && profile::interest(op).0 > 0 {
+                site.samples_wanted = SAMPLES_AT_A_GLANCE;
+                self.executable().observe(pc, true);
+            }
+        }
+    }
+
     pub fn observe_all(&self) {
         (0..self.sites.len() as u32).for_each(|pc| self.observe_again(pc));
     }
@@ -217,20 +229,21 @@ impl Tier {
         work(&mut doors[position])
     }
 
-    /// Whether code that has gained this much heat is likely to repay its compilation.
-    fn repays(&self, heat: u32) -> bool {
+    /// Whether the code behind a door is hot enough to be likely to repay its compilation.
+    fn repays(&self, door: &Door) -> bool {
         let size = || self.sites.iter().filter(|site| site.borrow().samples > 0).take(LARGEST_COUNTED).count() as u32;
-        heat.checked_sub(thresholds().hot).is_some_and(|spare| spare >= thresholds().per_instruction * size())
+        let least = thresholds().hot.saturating_mul(1 << door.compilations.min(31));
+        door.heat.checked_sub(least).is_some_and(|spare| spare >= thresholds().per_instruction * size())
     }
 
     /// Adds the heat of one countdown to a door, and compiles it if that is enough.
     fn heat(self: &Rc<Self>, t: &Thread, pc: Option<u32>, entry: Entry) {
         let due = self.with_door(pc, |door| {
             door.heat = door.heat.saturating_add(self.period.get());
-            let is_due = mode() != Mode::Off
-                && door.unit.is_none()
-                && !door.is_refused
-                && self.repays(door.heat >> door.compilations.min(31));
+            let is_due = mode() != Mode::Off && door.unit.is_none() && !door.is_refused && self.repays(door);
+            if !is_due && door.unit.is_none() && !door.is_refused && door.compilations < LONG_CLOSURE_DOUBLINGS {
+                self.glance();
+            }
             is_due.then_some(door.compilations)
         });
         if let Some(compilations) = due {

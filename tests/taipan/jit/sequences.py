@@ -24,12 +24,15 @@ class Odd(str):
 
 BOUNDS = [1, -1, -2, 5, -9, 2**61, 0, 2**70, None, True, 1.5]
 for sequence in [1, "two", 3.0], (1, "two", 3.0), "thrée":
-    for source in "a[b:]", "a[1:b]", "a[::b]", "a[b::-1] + a[:1]", "a[1:], a[::-1], a[-2:9]":
+    for source in "a[b:]", "a[1:b]", "a[::b]", "a[b::-1] + a[:1]", "(a[1:], a[::-1], a[-2:9])":
         agrees_on_all(source, [(sequence, 2)], [sequence, sequence[:0], b"abc"], BOUNDS)
 
 TEXTS = ["a", "b", "ab", "if", "é", "€", "\U0001f600", "", None, Odd("z"), 3]
 for source in "a < b", "a >= b", "a in b", "a[0] <= b[0]", "'a' <= a[0] <= 'z'", "a[0] in 'xia'", "a[0] in ''", "a in ('if', '€', '')":
     agrees_on_all(source, [("a", "bc"), ("if", "a")], TEXTS, TEXTS)
+CHARACTERS = [chr(code) for code in range(300)] + TEXTS
+for members in r"'\0?@a\x7fé'", r"('\0', '?', '@', 'if', '\x7f', 'é')", "{'a', '?', '', 'if', '€'}", "{'a', 3}":
+    agrees_on_all(f"a in {members}", [("a", 0), ("b", 0)], CHARACTERS, [0])
 for source in "a == b", "b != a":
     agrees_on_all(source, [("a", "bc"), (None, "a")], TEXTS, TEXTS)
     agrees_on_all(source, [(None, "a")], TEXTS, TEXTS)

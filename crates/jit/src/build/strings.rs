@@ -1,16 +1,33 @@
 //! Comparing and searching exact strings, which runs no Python.
 
 use taipan_core::prelude::*;
-use taipan_ir::{Cond, Op};
+use taipan_core::set::{FrozenSet, Table};
+use taipan_ir::{Cond, IntOp, Op};
 
-use super::subscripts::ASCII_CHARACTER;
-use super::values::address_of;
+use super::subscripts::{ASCII_CHARACTER, Sequence};
 use super::view::{View, is};
 use super::{Builder, V};
 use crate::table;
 
-/// A constant string up to this long is searched by comparing with each character.
-const MOST_CHARACTERS_TRIED: usize = 12;
+/// The builder does not look through a larger constant.
+const MOST_MEMBERS: usize = 512;
+
+/// A bit for each ASCII character that is in a string, or in a tuple or frozen set of nothing but exact strings.
+fn ascii_members(container: &Value) -> Option<u128> {
+    let bit = |text: &Str, at: usize| 1u128.unbounded_shl(text.as_text().at(at));
+    let add = |bits: u128, member: &Value| {
+        member.downcast_exact::<Str>().map(|text| if text.len() == 1 { bits | bit(text, 0) } else { bits })
+    };
+    if let Some(text) = container.downcast_exact::<Str>() {
+        (text.len() <= MOST_MEMBERS).then(|| (0..text.len()).fold(0, |bits, at| bits | bit(text, at)))
+    } else if let Some(tuple) = container.downcast_exact::<Tuple>() {
+        Some(tuple.as_slice()).filter(|items| items.len() <= MOST_MEMBERS)?.iter().try_fold(0, add)
+    } else {
+        let table =
+            Table::of(container).filter(|table| container.is_exactly::<FrozenSet>() && table.len() <= MOST_MEMBERS)?;
+        table.items().try_fold(0, |bits, member| add(bits, &member))
+    }
+}
 
 fn is_text_or_none(view: &View) -> bool {
     let is_either = |class: &Type| is::<Str>(class) || std::ptr::eq(class, Value::none().class());
@@ -52,36 +69,44 @@ impl Builder<'_> {
         self.conclude(answer);
     }
 
-    /// `text in container`, for a string or a constant tuple of them. The path goes on for other containers.
+    /// `text in container`, for a string or a constant collection of them. The path goes on for other containers.
     pub(super) fn search_for_string(&mut self, text: V, container: V, view: &View) {
-        let are_strings = |tuple: &Tuple| tuple.as_slice().iter().all(Value::is_exactly::<Str>);
-        let is_choice = self.known(container).is_some_and(|known| known.downcast_exact().is_some_and(are_strings));
+        let known = self.known(container);
+        let characters = known.as_ref().and_then(ascii_members);
+        if let Some(characters) = characters.filter(|&characters| characters != 0) {
+            self.search_for_character(text, characters);
+        }
+        let is_choice = characters.is_some() && known.is_some_and(|known| known.is_exactly::<Tuple>());
         if !is_choice && !view.is_exactly::<Str>() {
             return;
         }
         self.guard_class(text, Str::static_type());
-        let answer =
-            if let Some(characters) = self.few_characters(container).filter(|_| self.ir[text].op == Op::Immediate) {
-                self.one_of(self.ir[text].args[0], characters.into_iter().map(|code| address_of(Str::latin1(code))))
-            } else if is_choice {
-                self.call(&table::STR_IS_AMONG, &[text, container])
-            } else {
-                self.guard_class(container, Str::static_type());
-                self.call(&table::STR_CONTAINS, &[container, text])
-            };
+        let answer = if is_choice {
+            self.call(&table::STR_IS_AMONG, &[text, container])
+        } else {
+            self.guard_class(container, Str::static_type());
+            self.call(&table::STR_CONTAINS, &[container, text])
+        };
         self.conclude(answer);
     }
 
-    /// The characters of a short, constant ASCII string.
-    fn few_characters(&self, text: V) -> Option<Vec<u8>> {
-        Some(
-            self.known(text)?
-                .downcast_exact::<Str>()?
-                .as_ascii()
-                .filter(|it| it.len() <= MOST_CHARACTERS_TRIED)?
-                .as_bytes()
-                .to_vec(),
-        )
+    /// Tests one ASCII character against a bit for each. The path goes on for any other string.
+    fn search_for_character(&mut self, text: V, characters: u128) {
+        self.guard_class(text, Str::static_type());
+        let (length, is_ascii) = (self.sequence_length(text, Sequence::Ascii), self.is_compact_ascii(text));
+        let zero = self.ir.int(0);
+        let ascii_length = self.select(is_ascii, length, zero);
+        let is_character = self.compare_with(Cond::Eq, ascii_length, 1);
+        self.when(is_character, |this| {
+            let code = this.load(ASCII_CHARACTER, &[text]);
+            let [low, high] = [characters, characters >> 64].map(|half| this.ir.int(half as i64));
+            let (is_low, position) = (this.compare_with(Cond::Lt, code, 64), this.int_op_with(IntOp::And, code, 63));
+            let half = this.select(is_low, low, high);
+            let shifted = this.int_op(IntOp::Sar, half, position);
+            let bit = this.int_op_with(IntOp::And, shifted, 1);
+            let answer = this.compare_with(Cond::Ne, bit, 0);
+            this.conclude(answer);
+        });
     }
 
     /// Most strings that are compared are the same object, or differ in length.
