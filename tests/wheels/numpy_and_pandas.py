@@ -45,4 +45,4 @@ def assign(local):
 
 
 warnings.simplefilter("error")
-assert {assign(frame.copy()) for _ in range(3000)} == {1}
+assert {assign(frame.copy()) for _ in range(20_000)} == {1}

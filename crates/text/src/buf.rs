@@ -140,11 +140,7 @@ impl TextBuf {
     #[inline(always)]
     pub fn push_array<const N: usize>(&mut self, latin1: [u8; N]) {
         match &mut self.0 {
-            Storage::Latin1(units) => {
-                for byte in latin1 {
-                    units.push(byte);
-                }
-            }
+            Storage::Latin1(units) => units.extend((0..N).map(|index| latin1[index])),
             _ => self.push_mixed(Text::Latin1(&latin1)),
         }
     }

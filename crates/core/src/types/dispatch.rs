@@ -119,7 +119,11 @@ pub(super) fn truth(t: &Thread, this: &Value) -> PyResult<bool> {
     let Some(method) = enabled(t, this, intern!("__bool__"), "cannot be interpreted as a boolean")? else {
         return Ok(true);
     };
-    let result = method.call(t, this, Args::default())?;
+    returned_truth(t, &method.call(t, this, Args::default())?)
+}
+
+/// Checks what a `__bool__` returned.
+pub fn returned_truth(t: &Thread, result: &Value) -> PyResult<bool> {
     result.as_bool().ok_or_else(|| error!(t, TypeError, "__bool__ should return bool, returned {}", result.type_name()))
 }
 
@@ -136,11 +140,15 @@ pub(super) fn next(t: &Thread, this: &Value) -> PyResult<Option<Value>> {
 }
 
 pub(super) fn length(t: &Thread, this: &Value) -> PyResult<usize> {
-    let result = call_special(t, this, intern!("__len__"), &[])?;
+    returned_length(t, &call_special(t, this, intern!("__len__"), &[])?)
+}
+
+/// Checks what a `__len__` returned.
+pub fn returned_length(t: &Thread, result: &Value) -> PyResult<usize> {
     if let Some(length @ 0..) = result.as_small() {
         return Ok(length as usize);
     }
-    let result = number::index(t, &result)?;
+    let result = number::index(t, result)?;
     if number::to_isize_clamped(t, &result)? < 0 {
         raise!(t, ValueError, "__len__() should return >= 0");
     }

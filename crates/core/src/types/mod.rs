@@ -19,6 +19,7 @@ mod wrap;
 
 pub(crate) use builtin::initialize;
 pub use create::most_derived_metaclass;
+pub use dispatch::{returned_length, returned_truth};
 pub use foreign::{C_RUNTIME, CRuntime};
 pub use lookup::dict_will_change;
 pub use slots::*;

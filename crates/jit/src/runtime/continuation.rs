@@ -4,6 +4,7 @@ use taipan_bytecode::BinaryOp;
 use taipan_core::frame::Frame;
 use taipan_core::number;
 use taipan_core::prelude::*;
+use taipan_core::types::{returned_length, returned_truth};
 use taipan_interp::Executable;
 use taipan_regcode::{Op, Register, Test};
 
@@ -17,10 +18,8 @@ pub fn complete(t: &Thread, frame: &Frame, mut result: Value, held: [Option<Valu
     let [first, second, purpose] = held;
     let purpose = purpose.as_ref().map(Purpose::of);
     match (op, [first, second]) {
-        _ if purpose == Some(Purpose::Length) => result = as_length(t, &result)?,
-        _ if purpose == Some(Purpose::Truth) && result.as_bool().is_none() => {
-            raise!(t, TypeError, "__bool__ should return bool, returned {}", result.type_name())
-        }
+        _ if purpose == Some(Purpose::Length) => result = returned_length(t, &result)?.into(),
+        _ if purpose == Some(Purpose::Truth) => _ = returned_truth(t, &result)?,
         (_, [Some(class), Some(arguments)]) if purpose == Some(Purpose::New) => {
             initialize(t, &result, &class, &arguments)?
         }
@@ -49,14 +48,6 @@ pub fn complete(t: &Thread, frame: &Frame, mut result: Value, held: [Option<Valu
     }
     frame.pc.set(executable.pc_at(next));
     Ok(())
-}
-
-fn as_length(t: &Thread, result: &Value) -> PyResult {
-    let length = number::index(t, result)?;
-    if number::to_isize_clamped(t, &length)? < 0 {
-        raise!(t, ValueError, "__len__() should return >= 0");
-    }
-    Ok((number::to_index(t, &length, exception::OverflowError::static_type())? as i64).into())
 }
 
 /// What is left of calling a class once `__new__` has returned.
