@@ -2,7 +2,6 @@
 
 use taipan_bytecode::BinaryOp;
 use taipan_core::frame::Frame;
-use taipan_core::number;
 use taipan_core::prelude::*;
 use taipan_core::types::{returned_length, returned_truth};
 use taipan_interp::Executable;
