@@ -116,7 +116,7 @@ def _is_stateless(function: FunctionType) -> bool:
     if function.__defaults__ or function.__kwdefaults__ or code.co_freevars:
         return False
     names = {code.co_names[at >> 1] for opcode, at in _instructions(code) if opcode == opmap["LOAD_GLOBAL"]}
-    builtins = function.__builtins__  # type: ignore[attr-defined]
+    builtins = function.__builtins__
     return all(name in builtins and name not in function.__globals__ for name in names)
 
 
