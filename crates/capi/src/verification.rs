@@ -1,21 +1,21 @@
-//! What the tests use to run any script as if C had seen all its data.
+//! The stress mode that runs any script as if C had seen all its data.
 
 use crate::exposure::{expose, visible_fields};
 use crate::prelude::*;
-use taipan_core::gc;
 
-native_module!(EXPOSURE, "_taipan_exposure", "Exposes objects as crossing into C does, for Taipan's own tests.");
-
-/// Check that C can reach no immediate number from what it has seen, and then let it see every container.
-#[function(EXPOSURE, "expose_everything()")]
-fn expose_everything(t: &Thread) -> PyResult<()> {
+#[hook(taipan_core::stress::EXPOSE)]
+fn expose_all(t: &Thread, objects: &[Value]) -> PyResult<()> {
+    // The C API cannot start before the import system has.
+    if t.interpreter().modules().get_str(intern!("__main__")).is_none() {
+        return Ok(());
+    }
     crate::activate();
-    for object in gc::find_objects(|_| true) {
+    for object in objects {
         let Some(header) = object.header() else { continue };
         let is_immediate = |field: &Field<Option<Value>>| field.get().is_some_and(|item| item.header().is_none());
         // A closure's stores are not exposed, which `docs/wheels.md` lists as a limit.
         let is_kept_exposed = header.bits().get() == 0 && !object.is_exactly::<taipan_core::CellObject>();
-        if is_kept_exposed && visible_fields(&object).into_iter().flatten().any(is_immediate) {
+        if is_kept_exposed && visible_fields(object).into_iter().flatten().any(is_immediate) {
             raise!(t, SystemError, "C can reach an immediate number from a '{}' object", object.type_name());
         }
         expose(header);

@@ -30,6 +30,7 @@ pub mod set;
 pub mod singleton;
 pub mod slice;
 pub mod str;
+pub mod stress;
 pub mod structseq;
 pub mod suggestion;
 pub mod thread;

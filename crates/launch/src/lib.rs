@@ -90,6 +90,9 @@ pub fn start_embedded(options: impl Iterator<Item = OsString>) -> Result<&'stati
 fn start(config: Config) -> Result<(&'static Thread, &'static Config), Refusal> {
     let paths = paths::Paths::find(&config)?;
     taipan_text::hash::set_key(config.hash_key()?);
+    if let Some(modes) = config.variable("TAIPAN_STRESS") {
+        taipan_core::stress::select(&modes.to_string_lossy()).map_err(Refusal::Fatal)?;
+    }
     let t = taipan_core::initialize();
     let (config, paths) = subinterpreters::keep_settings(config, paths);
     if startup::start(t, config, paths).is_err() {

@@ -6,7 +6,7 @@
 use taipan_core::prelude::*;
 use taipan_core::thread::gil;
 use taipan_core::weakref::WeakRef;
-use taipan_core::{gc, import};
+use taipan_core::{gc, import, stress};
 use taipan_mod_runtime::atexit;
 
 use crate::{streams, subinterpreters};
@@ -62,7 +62,16 @@ pub fn finalize(t: &Thread) -> bool {
     let flushed = flushed && flush_streams(t);
     import::audit::remove_hooks();
     blank(sys);
+    if stress::is_on(stress::Mode::Leaks) && t.interpreter().is_main() {
+        report_leaks();
+    }
     flushed
+}
+
+fn report_leaks() {
+    for (class, count) in stress::leaked_instances() {
+        crate::complain(format!("leaked: {count} of class {class}\n"));
+    }
 }
 
 fn flush_streams(t: &Thread) -> bool {

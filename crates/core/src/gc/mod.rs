@@ -116,6 +116,15 @@ pub fn find_objects(mut keep: impl FnMut(&Header) -> bool) -> Vec<Value> {
     found
 }
 
+/// About the last `count` of those that were made outside the pages.
+pub(crate) fn newest_objects(count: usize) -> Vec<Value> {
+    let mut found = Vec::new();
+    HEAP.for_each_large(HEAP.large_containers().saturating_sub(count), |object| {
+        found.extend(marks::is_ordinary(object).then(|| object.as_value().to_value()));
+    });
+    found
+}
+
 pub fn generation_of(object: &Header) -> usize {
     match Standing::of(object) {
         Standing::Young => 0,
@@ -194,13 +203,13 @@ impl Collector {
         self.running.get()
     }
 
+    /// Whether a collection may start now without being asked for.
+    pub(crate) fn is_automatic(&self) -> bool {
+        self.thresholds()[0] != 0 && self.is_enabled() && !self.running.get()
+    }
+
     fn growth_limit(&self) -> usize {
-        match self.thresholds()[0] {
-            threshold if threshold != 0 && self.is_enabled() && !self.running.get() => {
-                threshold.saturating_mul(self.backoff.get())
-            }
-            _ => usize::MAX,
-        }
+        if self.is_automatic() { self.thresholds()[0].saturating_mul(self.backoff.get()) } else { usize::MAX }
     }
 
     fn schedule(&self) {

@@ -9,7 +9,7 @@
 //! death that it must hear of is then on a slow path already, so the fast paths have no test for it.
 
 use crate::thread::poll;
-use crate::{Global, Header};
+use crate::{Global, Header, stress};
 use std::alloc::Layout;
 use std::cell::{Cell, RefCell};
 use std::mem::offset_of;
@@ -94,6 +94,8 @@ pub struct Heap {
     /// Collected large objects; those from `first_young_large` on may be young.
     large: RefCell<Vec<NonNull<Header>>>,
     first_young_large: Cell<usize>,
+    /// Large objects of both kinds.
+    large_count: Cell<usize>,
     growth: Cell<usize>,
     growth_limit: Cell<usize>,
     observer: Cell<Option<&'static Observer>>,
@@ -115,6 +117,7 @@ pub static HEAP: Global<Heap> = Global::new(Heap {
     nursery: RefCell::new(Vec::new()),
     large: RefCell::new(Vec::new()),
     first_young_large: Cell::new(0),
+    large_count: Cell::new(0),
     growth: Cell::new(0),
     growth_limit: Cell::new(usize::MAX),
     observer: Cell::new(None),
@@ -226,7 +229,7 @@ impl Heap {
 
     #[cold]
     fn refill(&self, class: usize, size: usize) -> Option<NonNull<u8>> {
-        if self.observer.get().is_some() {
+        if self.observer.get().is_some() || stress::avoids_pages() {
             return self.allocate_large(size, class & 1 != 0);
         }
         let page = match self.reusable[class].get() {
@@ -342,7 +345,9 @@ impl Heap {
             if collected {
                 large.push(prefix.add(1).cast());
                 self.grow(1);
+                stress::note_birth();
             }
+            self.large_count.update(|count| count + 1);
             Some(prefix.add(1).cast())
         }
     }
@@ -351,6 +356,7 @@ impl Heap {
     /// As for `free`.
     unsafe fn free_large(&self, object: NonNull<Header>) {
         self.report_freed(object.as_ptr().cast());
+        self.large_count.update(|count| count - 1);
         // SAFETY: every large object, whether this one or one in the list, has a prefix.
         unsafe {
             let prefix_of = |object: NonNull<Header>| object.cast::<LargePrefix>().sub(1).as_ptr();
@@ -482,7 +488,11 @@ impl Heap {
         self.for_each_large(0, visit);
     }
 
-    fn for_each_large(&self, from: usize, visit: impl FnMut(&Header)) {
+    pub(crate) fn large_containers(&self) -> usize {
+        self.large.borrow().len()
+    }
+
+    pub(crate) fn for_each_large(&self, from: usize, visit: impl FnMut(&Header)) {
         // SAFETY: an object leaves the list when it is freed.
         self.large.borrow()[from..]
             .iter()
@@ -499,7 +509,7 @@ impl Heap {
         self.growth.set(0);
     }
 
-    /// How many objects are in pages.
+    /// How many objects there are.
     pub fn allocated_cells(&self) -> usize {
         // SAFETY: the used part of the range is all pages.
         let pages =
@@ -510,6 +520,6 @@ impl Heap {
             State::Reusable => page.slack.get() as usize,
             State::Empty => 0,
         };
-        pages.map(live).sum()
+        pages.map(live).sum::<usize>() + self.large_count.get()
     }
 }

@@ -1,7 +1,7 @@
 //! Work that waits for running code to reach a safe point: a call, a loop's back edge, or a long native operation.
 
 use super::{Thread, gil};
-use crate::{Global, PyResult, exception, gc, heap, hooks};
+use crate::{Global, PyResult, exception, gc, heap, hooks, stress};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -12,6 +12,7 @@ pub const ASYNC_EXCEPTION: u32 = 8;
 pub const DEFERRED_FREES: u32 = 16;
 /// Memory has all but run out, in an allocation that could not say so.
 pub const MEMORY_ERROR: u32 = 32;
+pub const STRESS: u32 = 1 << 16;
 
 /// Compiled code tests this word directly.
 pub static REQUESTS: AtomicU32 = AtomicU32::new(0);
@@ -74,6 +75,9 @@ impl Thread {
         self.check_signals()?;
         if take(COLLECT) {
             gc::collect_automatically(self);
+        }
+        if take(STRESS) {
+            stress::at_safe_point(self)?;
         }
         if take(YIELD_GIL) {
             gil::yield_to_waiter(self);
