@@ -13,6 +13,7 @@ mod memory;
 mod op;
 pub mod passes;
 mod text;
+mod verify;
 mod word;
 
 pub use cfg::{Cfg, Loop};

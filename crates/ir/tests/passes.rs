@@ -42,3 +42,22 @@ fn count_references() {
 fn remove_idle_checks() {
     run(passes::remove_idle_checks, include_str!("passes/remove_idle_checks.ir"));
 }
+
+#[test]
+fn the_verifier_names_the_broken_rule() {
+    let verify = |body: &str| format!("b0:\nv0 = argument 0\n{body}").parse::<Function>().unwrap().verify();
+    let diamond = "branch true -> b1, b2\nb1:\nv1 = untag_int v0 exit [v0]\njump -> b3\nb2:\njump -> b3\nb3:\n";
+    assert_eq!(verify(&format!("{diamond}v2 = phi.int v1, 0\nleave exit [v2]")), Ok(()));
+    for (ending, rule) in [
+        ("v2 = int.add v1, 1\nreturn v0", "operands come before a use"),
+        ("v2 = phi.int 0, v1\nreturn v0", "operands come before a use"),
+        ("v2 = phi.int v1\nreturn v0", "an operand for each predecessor"),
+        ("v2 = phi.int v1, v0\nreturn v0", "held as it is"),
+        ("leave exit [v1]", "an exit can find its state"),
+        ("guard true\nreturn v0", "has an exit"),
+        ("pin", "terminator"),
+    ] {
+        let problem = verify(&format!("{diamond}{ending}")).unwrap_err();
+        assert!(problem.contains(rule), "{problem}");
+    }
+}

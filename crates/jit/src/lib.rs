@@ -12,6 +12,7 @@ mod report;
 mod runtime;
 mod settings;
 mod statistics;
+mod stress;
 mod tier;
 mod unit;
 mod worker;

@@ -34,6 +34,7 @@ causes! { Reason:
     Interrupt "a signal, the collector or another thread wanted a turn",
     Attention "something that was taken for constant changed",
     Captured "the frame was kept or written to",
+    Stress "TAIPAN_STRESS made a guard fail",
 }
 
 causes! { Refusal:

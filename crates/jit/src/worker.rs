@@ -8,7 +8,7 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use taipan_backend::{Backend, Compiled, Runtime};
-use taipan_core::Global;
+use taipan_core::{Global, stress};
 use taipan_ir::{Function, passes};
 
 use crate::runtime;
@@ -26,6 +26,8 @@ struct Job {
     backend: Backend,
     /// The title under which to log the optimised IR.
     title: Option<String>,
+    /// The address of the random numbers by which guards are to fail.
+    generator: Option<i64>,
 }
 
 struct Queue {
@@ -44,15 +46,25 @@ fn queue() -> MutexGuard<'static, Queue> {
     QUEUE.lock().expect("a panic aborts")
 }
 
+fn verify(maker: &str, function: &Function) {
+    if stress::is_on(stress::Mode::Verify)
+        && let Err(problem) = function.verify()
+    {
+        panic!("{maker} broke a rule of the IR at {problem}\n{function}");
+    }
+}
+
 fn work() {
     let next_job = || {
         let mut queue = queue();
         queue.is_being_worked = !queue.jobs.is_empty();
         queue.jobs.pop_front()
     };
-    while let Some(Job { mut function, runtime, backend, title }) = next_job() {
+    while let Some(Job { mut function, runtime, backend, title, generator }) = next_job() {
         let start = Instant::now();
-        passes::optimise(&mut function);
+        verify("the builder", &function);
+        passes::optimise(&mut function, verify);
+        generator.inspect(|&generator| crate::stress::add_failing_guards(&mut function, generator));
         title.inspect(|title| eprintln!("jit: IR of {title}\n{function}"));
         let outcome = backend.compile(&function, &runtime);
         queue().finished.push_back((outcome, start.elapsed()));
@@ -67,6 +79,7 @@ pub fn submit(unit: &Rc<Unit>, function: Function) {
         runtime: runtime::addresses(unit),
         backend: backend(),
         title: unit.place.as_ref().filter(|_| log_level() >= Log::Ir).map(ToString::to_string),
+        generator: stress::is_on(stress::Mode::Guards).then(crate::stress::address_of_generator),
     });
     let is_done_here = mode() == Mode::Eager || is_small && !queue.is_being_worked;
     if is_done_here && !taipan_core::Thread::current().is_deep_in_native_stack() {

@@ -15,13 +15,19 @@ pub use settle::remove_idle_checks;
 
 use crate::Function;
 
-/// Runs every pass, leaving a function that is ready for the back end.
-pub fn optimise(function: &mut Function) {
-    number_values(function);
-    if hoist_invariants(function) {
-        number_values(function);
+/// Runs every pass, leaving a function that is ready for the back end. `inspect` sees what each has made of it.
+pub fn optimise(function: &mut Function, inspect: impl Fn(&str, &Function)) {
+    let run = |function: &mut Function, name, pass: fn(&mut Function)| {
+        pass(function);
+        inspect(name, function);
+    };
+    run(function, "number_values", number_values);
+    let has_moved = hoist_invariants(function);
+    inspect("hoist_invariants", function);
+    if has_moved {
+        run(function, "number_values", number_values);
     }
-    remove_dead_code(function);
-    count_references(function);
-    remove_idle_checks(function);
+    run(function, "remove_dead_code", remove_dead_code);
+    run(function, "count_references", count_references);
+    run(function, "remove_idle_checks", remove_idle_checks);
 }
