@@ -57,6 +57,8 @@ pub(crate) struct Plan {
     pub point_of: Vec<Option<u32>>,
     /// For each point, the values whose slots it reads.
     pub needed: Vec<Vec<Value>>,
+    /// A release may have left something to attend to when the code returns.
+    pub has_releases: bool,
     home_of: Vec<Option<HomeId>>,
 }
 
@@ -65,9 +67,10 @@ impl Plan {
         let states = vec![None; function.states.len()];
         let exits = Exits { points: Vec::new(), states, homes: Vec::new(), linked_depth: None };
         let none = vec![None; function.insts.len()];
-        let mut plan = Self { exits, point_of: none.clone(), needed: Vec::new(), home_of: none };
+        let mut plan = Self { exits, point_of: none.clone(), needed: Vec::new(), has_releases: false, home_of: none };
         let (placed, mut shared) = (function.placed(order), HashMap::default());
         for &value in order.iter().flat_map(|&block| &function[block].insts) {
+            plan.has_releases |= matches!(function[value].op, Op::Release(_));
             let Some(exit) = &function[value].exit else { continue };
             if function[value].op == Op::Enter {
                 plan.exits.linked_depth = Some(function[exit.state].depth);
@@ -76,6 +79,10 @@ impl Plan {
             plan.point_of[value.index()] = Some(point);
         }
         plan
+    }
+
+    pub fn point(&self, inst: Value) -> u32 {
+        self.point_of[inst.index()].expect("the instruction has an exit")
     }
 
     /// By value, whether it must be in its slot because the runtime may look at it during a call.

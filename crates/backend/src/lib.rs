@@ -5,6 +5,8 @@
 
 mod division;
 mod exits;
+mod lower;
+mod machine;
 mod memory;
 mod portable;
 mod x64;

@@ -20,12 +20,7 @@ fn machine_type(number: Number) -> clif::Type {
 
 impl Lowering<'_> {
     /// `operands` are whole words and doubles, and so is the result.
-    pub(crate) fn call_foreign(
-        &mut self,
-        foreign: Foreign,
-        address: clif::Value,
-        operands: &[clif::Value],
-    ) -> clif::Value {
+    pub fn call_foreign(&mut self, foreign: Foreign, address: clif::Value, operands: &[clif::Value]) -> clif::Value {
         let narrow =
             |(&param, &operand)| if param == Number::F32 { self.cursor.ins().fdemote(F32, operand) } else { operand };
         let args: Vec<_> = foreign.params.iter().zip(operands).map(narrow).collect();

@@ -5,7 +5,7 @@ mod calls;
 mod foreign;
 mod homes;
 mod lower;
-mod objects;
+mod places;
 
 use std::sync::{LazyLock, Mutex};
 

@@ -124,8 +124,10 @@ macro_rules! conditions {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Flag { $($name),* }
 
-        impl Flag {
-            pub fn opposite(self) -> Self {
+        impl std::ops::Not for Flag {
+            type Output = Self;
+
+            fn not(self) -> Self {
                 match self { $(Self::$name => Self::$opposite),* }
             }
         }

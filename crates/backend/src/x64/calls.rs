@@ -1,15 +1,15 @@
-//! Calls, and the protocol by which compiled code enters, shows itself to the runtime and returns.
+//! The native frame, parameters, calls and returns.
 
 use std::mem::offset_of;
 
 use smallvec::SmallVec;
-use taipan_ir::{Block, Callee, Field, Function, Op, Repr, Returns};
-use taipan_layout::thread;
+use taipan_ir::{Block, Callee, Function, Op, Repr, Returns, Value};
 
-use super::assembler::{Assembler, Flag, Operand, RAX, RCX, RDI, RDX, RSI, RSP, Reg, SCRATCH, THREAD, UNIT, XMM0};
+use super::assembler::{Assembler, Operand, RAX, RCX, RDI, RDX, RSI, RSP, Reg, THREAD, UNIT, XMM0};
 use super::link::{Label, Part};
 use super::lower::Lowering;
 use super::registers::{CALLEE_SAVED, Moves, members};
+use crate::machine::{Calls, Places};
 use crate::{Activation, split_operands};
 
 /// As the System V convention has them.
@@ -23,8 +23,6 @@ pub struct Frame {
     pub slots: i32,
     array: i32,
     size: i32,
-    /// A release may have left something to attend to.
-    pub has_released: bool,
     /// Takes the exit whose number is in `RDX`.
     pub leave: Label,
     /// Returns what is in `RAX`.
@@ -32,6 +30,7 @@ pub struct Frame {
 }
 
 /// Hands out the places of a call's arguments.
+#[derive(Default)]
 struct Parameters {
     words: usize,
     floats: u8,
@@ -40,7 +39,7 @@ struct Parameters {
 
 impl Parameters {
     fn new(callee: &Callee) -> Self {
-        Self { words: if callee.foreign.is_some() { 0 } else { 1 }, floats: 0, on_stack: 0 }
+        Self { words: if callee.foreign.is_some() { 0 } else { 1 }, ..Self::default() }
     }
 
     fn next(&mut self, repr: Repr) -> Operand {
@@ -71,21 +70,17 @@ impl Frame {
         let slots = activation + size_of::<Activation>() as i32;
         let array = slots + 8 * slot_count as i32;
         let size = array + 8 * longest_array as i32;
-        Self { activation, slots, array, size, has_released: false, leave: code.label(), epilogue: code.label() }
+        Self { activation, slots, array, size, leave: code.label(), epilogue: code.label() }
     }
 
-    fn field(&self, offset: usize) -> Operand {
+    pub fn field(&self, offset: usize) -> Operand {
         RSP.at(self.activation + offset as i32)
     }
 }
 
-fn of_thread(offset: usize) -> Operand {
-    THREAD.at(offset as i32)
-}
-
-impl Lowering<'_> {
-    /// `is_entering` says that only parameters have been read so far, so that they are still in their registers.
-    pub fn parameter(&mut self, is_entering: bool) -> Reg {
+impl Calls for Lowering<'_> {
+    fn parameter(&mut self) -> Reg {
+        let is_entering = self.is_entering;
         if is_entering {
             self.registers.locked |= RSI.bit() | RDX.bit();
         }
@@ -105,14 +100,14 @@ impl Lowering<'_> {
         result
     }
 
-    pub fn call(&mut self, callee: &Callee) -> Reg {
+    fn call(&mut self, callee: &Callee) -> Reg {
         let ((direct, listed), mut parameters) = (split_operands(callee, self.args()), Parameters::new(callee));
         for (position, &value) in (0..).zip(listed) {
-            self.code.copy(RSP.at(self.frame.array + 8 * position), self.location(value));
+            self.code.copy(RSP.at(self.frame.array + 8 * position), self.place_of(value));
         }
         let mut moves: Moves =
-            direct.iter().map(|&value| (parameters.next(self.function[value].repr), self.location(value))).collect();
-        let mut address = self.location(self.args()[0]);
+            direct.iter().map(|&value| (parameters.next(self.function[value].repr), self.place_of(value))).collect();
+        let mut address = self.place_of(self.args()[0]);
         if let Operand::Reg(_) = address {
             moves.push((RAX.into(), std::mem::replace(&mut address, RAX.into())));
         }
@@ -128,121 +123,41 @@ impl Lowering<'_> {
             self.code.address_of(start, RSP.at(self.frame.array));
             self.code.copy(length, listed.len() as i64);
         }
-        let inlined_depth = if callee.effects.runs_python() { self.publish_call_site() } else { 0 };
-        self.add_depth(inlined_depth);
         self.code.call(address);
         self.registers.call();
-        self.add_depth(-inlined_depth);
         callee.foreign.inspect(|&foreign| self.widen_result(foreign));
-        let is_caught = self.function[self.current].exit.as_ref().is_some_and(|exit| exit.is_caught);
-        if (callee.effects.can_throw() || callee.effects.can_decline()) && !is_caught {
-            let has_failed = self.test_for_failure(callee);
-            self.exit_if(has_failed);
-        }
         if callee.returns == Returns::Float { XMM0 } else { RAX }
     }
 
-    fn test_for_failure(&mut self, callee: &Callee) -> Flag {
-        match callee.returns.failure() {
-            _ if callee.foreign.is_some() => {
-                self.code.test(of_thread(thread::EXCEPTION));
-                return Flag::NotEqual;
-            }
-            _ if callee.returns == Returns::Float => {
-                self.code.compare_floats(XMM0, XMM0.into());
-                return Flag::Unordered;
-            }
-            0 => self.code.test(RAX),
-            failure => self.code.compare(RAX, failure),
-        }
-        Flag::Equal
-    }
-
-    /// Calls the runtime on a rare path, leaving the `saved` registers as they were. `pass` is told how far the stack
-    /// pointer has moved.
-    pub fn call_saving(
-        &mut self,
-        saved: u32,
-        function: u64,
-        result: Option<Reg>,
-        pass: impl FnOnce(&mut Assembler, i32),
-    ) {
-        let mut saved: SmallVec<[Reg; 24]> = members(saved).collect();
+    /// The arguments are moved in order, so none but the first may be in another's register.
+    fn call_runtime(&mut self, function: u64, args: &[Operand], result: Option<Reg>) {
+        let mut saved: SmallVec<[Reg; 24]> = members(self.registers_to_save()).collect();
         if saved.len() % 2 == 1 {
             saved.push(UNIT);
         }
         saved.iter().for_each(|&register| self.code.push(register));
-        pass(&mut self.code, 8 * saved.len() as i32);
+        let mut parameters = Parameters::default();
+        for &arg in args {
+            let is_float = matches!(arg, Operand::Reg(register) if register.is_float());
+            match (parameters.next(if is_float { Repr::Float } else { Repr::Int }), arg) {
+                (Operand::Reg(to), Operand::Memory { base: RSP, offset }) => {
+                    self.code.address_of(to, RSP.at(offset + 8 * saved.len() as i32));
+                }
+                (to, _) => self.code.copy(to, arg),
+            }
+        }
         self.code.call(Operand::Constant(function as i64));
         result.inspect(|&result| self.code.copy(result, RAX));
         saved.iter().rev().for_each(|&register| self.code.pop(register));
     }
 
-    /// Says which state describes this activation from now on, and gives the number of inlined frames in it.
-    fn publish_call_site(&mut self) -> i32 {
-        let point = self.plan.point_of[self.current.index()].expect("a call to Python has a state");
-        self.code.store(Field::U32, self.frame.field(offset_of!(Activation, exit)), i64::from(point).into());
-        let state = self.plan.exits.points[point as usize].state;
-        (self.function[state].depth - self.plan.exits.linked_depth.expect("code that calls Python enters first")) as i32
-    }
-
-    fn add_depth(&mut self, frames: i32) {
-        if frames != 0 {
-            self.code.subtract_32(of_thread(thread::RECURSION_REMAINING), frames);
-        }
-    }
-
-    pub fn enter(&mut self) {
-        self.code.copy(self.frame.field(offset_of!(Activation, previous)), of_thread(thread::FRAME));
-        self.code.copy(self.frame.field(offset_of!(Activation, unit)), UNIT);
-        self.code.address_of(SCRATCH, RSP.at(self.frame.activation + Activation::TAG));
-        self.code.copy(of_thread(thread::FRAME), SCRATCH);
-
-        let linked = self.plan.exits.linked_depth.unwrap_or(0) as i32;
-        let deepest = self.function.states.iter().map(|state| state.depth).max().unwrap_or(0) as i32;
-        self.add_depth(linked);
-        if linked == 0 || deepest > linked {
-            self.code.compare_32(of_thread(thread::RECURSION_REMAINING), deepest - linked);
-        }
-        self.exit_if(Flag::Less);
-
-        self.code.subtract(SCRATCH, i64::from(self.runtime.stack_margin));
-        self.code.compare(SCRATCH, of_thread(thread::NATIVE_STACK_LIMIT));
-        self.exit_if(Flag::Below);
-        self.poll();
-    }
-
-    pub fn poll(&mut self) {
-        let interrupts = self.code.global(self.runtime.interrupts);
-        self.code.compare_32(interrupts, 0);
-        self.exit_if(Flag::NotEqual);
-    }
-
-    pub fn check_releases(&mut self) {
-        self.code.test_bits(UNIT.at(0), self.runtime.urgent.into());
-        self.exit_if(Flag::NotEqual);
-    }
-
-    pub fn check(&mut self) {
-        let (saved, done, activation) = (self.registers_to_save(false), self.code.label(), self.frame.activation);
-        self.code.compare_32(UNIT.at(0), 0);
-        self.aside_if(Flag::NotEqual, |this| {
-            this.call_saving(saved, this.runtime.attend, Some(SCRATCH), |code, pushed| {
-                code.address_of(RDI, RSP.at(pushed + activation));
-                code.copy(RSI, UNIT);
-            });
-            this.code.test(SCRATCH);
-            this.exit_if(Flag::NotEqual);
-            this.code.jump(done);
-        });
-        self.code.bind(done);
-    }
-
-    pub fn leave_normally(&mut self) {
-        self.code.copy(RAX, self.location(self.args()[0]));
+    fn return_value(&mut self, value: Value) {
+        self.code.copy(RAX, self.place_of(value));
         self.code.jump(self.frame.epilogue);
     }
+}
 
+impl Lowering<'_> {
     /// These come last, when it is known which of the caller's registers are used.
     pub fn prologue_and_epilogue(&mut self) {
         let saved: SmallVec<[Reg; 6]> =
@@ -259,23 +174,9 @@ impl Lowering<'_> {
 
         self.code.switch_to(Part::Epilogue);
         self.code.bind(self.frame.epilogue);
-        if let Some(depth) = self.plan.exits.linked_depth {
-            self.code.copy(of_thread(thread::FRAME), self.frame.field(offset_of!(Activation, previous)));
-            self.add_depth(-(depth as i32));
-        }
-        let restore = self.code.label();
-        let call_and_return = move |this: &mut Self, function: u64| {
-            this.code.copy(RSI, UNIT);
-            this.code.call(Operand::Constant(function as i64));
-            this.code.jump(restore);
-        };
-        if self.frame.has_released {
-            self.code.compare_32(UNIT.at(0), 0);
-            self.aside_if(Flag::NotEqual, |this| {
-                this.code.copy(RDI, RAX);
-                call_and_return(this, this.runtime.finish);
-            });
-        }
+        self.registers.clear();
+        let (job, restore) = (self.job(), self.code.label());
+        job.before_return(self, RAX);
         self.code.bind(restore);
         self.code.add(RSP, size);
         saved.iter().rev().for_each(|&register| self.code.pop(register));
@@ -283,7 +184,7 @@ impl Lowering<'_> {
 
         self.code.switch_to(Part::Aside);
         self.code.bind(self.frame.leave);
-        self.code.address_of(RDI, self.frame.field(0));
-        call_and_return(self, self.runtime.leave);
+        job.take_exit(self, RDX, RAX);
+        self.code.jump(restore);
     }
 }

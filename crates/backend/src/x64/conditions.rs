@@ -6,6 +6,20 @@ use super::assembler::{FLOAT_SCRATCH, Flag, Operand, Reg, SCRATCH};
 use super::link::Label;
 use super::lower::Lowering;
 use super::schedule::tested_bits;
+use crate::machine::{Data, Places, Tests};
+
+/// The flag that says, after a comparison of integers, that the condition holds.
+fn flag_of(cond: Cond) -> Flag {
+    match cond {
+        Cond::Eq => Flag::Equal,
+        Cond::Ne => Flag::NotEqual,
+        Cond::Lt => Flag::Less,
+        Cond::Le => Flag::NotGreater,
+        Cond::Gt => Flag::Greater,
+        Cond::Ge => Flag::NotLess,
+        Cond::Below => Flag::Below,
+    }
+}
 
 impl Lowering<'_> {
     fn fused_op(&self, value: Value) -> Option<Op> {
@@ -20,16 +34,16 @@ impl Lowering<'_> {
                 let subject = if choices.is_empty() { self.comparand(subject) } else { self.register(subject).into() };
                 let (target, otherwise) = (target(self), self.code.label());
                 for &choice in choices {
-                    self.code.compare(subject, self.location(choice));
+                    self.code.compare(subject, self.place_of(choice));
                     self.code.jump_if(Flag::Equal, if outcome { target } else { otherwise });
                 }
-                self.code.compare(subject, self.location(last));
+                self.code.compare(subject, self.place_of(last));
                 self.code.jump_if(if outcome { Flag::Equal } else { Flag::NotEqual }, target);
                 self.code.bind(otherwise);
             }
             _ => {
                 let (flag, target) = (self.flag_for(condition), target(self));
-                self.code.jump_if(if outcome { flag } else { flag.opposite() }, target);
+                self.code.jump_if(if outcome { flag } else { !flag }, target);
             }
         }
     }
@@ -55,28 +69,17 @@ impl Lowering<'_> {
 
     fn evaluate(&mut self, condition: Value) -> Flag {
         match (self.function[condition].op, &self.function[condition].args[..]) {
-            (Op::Not, &[opposite]) => self.flag_for(opposite).opposite(),
+            (Op::Not, &[opposite]) => !self.flag_for(opposite),
             (Op::CompareFloat(cond), &[a, b]) => self.compare_floats(cond, a, b),
             (Op::CompareInt(cond), &[a, b]) => {
                 if let Some((word, mask)) = tested_bits(self.function, condition).filter(|_| self.fused_op(a).is_some())
                 {
                     let word = self.register(word);
                     self.code.test_bits(word, mask);
-                } else {
-                    match (self.comparand(a), self.operand(b)) {
-                        (a, Operand::Constant(0)) => self.code.test(a),
-                        (a, b) => self.code.compare(a, b),
-                    }
+                    return flag_of(cond);
                 }
-                match cond {
-                    Cond::Eq => Flag::Equal,
-                    Cond::Ne => Flag::NotEqual,
-                    Cond::Lt => Flag::Less,
-                    Cond::Le => Flag::NotGreater,
-                    Cond::Gt => Flag::Greater,
-                    Cond::Ge => Flag::NotLess,
-                    Cond::Below => Flag::Below,
-                }
+                let (a, b) = (self.comparand(a), self.operand(b));
+                self.compare(cond, a, b)
             }
             (op, _) => unreachable!("{op:?} is no condition"),
         }
@@ -101,31 +104,55 @@ impl Lowering<'_> {
         };
         match cond {
             Cond::Eq => equal,
-            Cond::Ne => equal.opposite(),
+            Cond::Ne => !equal,
             Cond::Le | Cond::Ge => Flag::NotBelow,
             Cond::Lt | Cond::Gt | Cond::Below => Flag::Above,
         }
     }
+}
 
-    /// The current instruction's answer, as one or zero.
-    pub fn truth(&mut self) -> Reg {
-        let (flag, result) = (self.evaluate(self.current), self.late_result(Repr::Bool));
+impl Tests for Lowering<'_> {
+    fn compare(&mut self, cond: Cond, a: impl Into<Operand>, b: impl Into<Operand>) -> Flag {
+        match b.into() {
+            Operand::Constant(0) => self.code.test(a),
+            b => self.code.compare(a, b),
+        }
+        flag_of(cond)
+    }
+
+    fn compare_32(&mut self, cond: Cond, memory: Operand, constant: i32) -> Flag {
+        self.code.compare_32(memory, constant);
+        flag_of(cond)
+    }
+
+    fn has_any_bit(&mut self, word: impl Into<Operand>, mask: i32) -> Flag {
+        self.code.test_bits(word, mask);
+        Flag::NotEqual
+    }
+
+    fn is_nan(&mut self, float: Reg) -> Flag {
+        self.code.compare_floats(float, float.into());
+        Flag::Unordered
+    }
+
+    fn truth(&mut self, condition: Value) -> Reg {
+        let (flag, result) = (self.evaluate(condition), self.late_result(Repr::Bool));
         self.code.set_if(flag, result);
         result
     }
 
-    pub fn box_truth(&mut self, condition: Value) -> Reg {
+    fn select_constant(&mut self, condition: Value, yes: u64, no: u64) -> Reg {
         let (flag, result) = (self.flag_for(condition), self.late_result(Repr::Object));
-        self.code.copy(result, self.runtime.false_object as i64);
-        self.code.move_if(flag, result, Operand::Constant(self.runtime.true_object as i64));
+        self.code.copy(result, no as i64);
+        self.code.move_if(flag, result, Operand::Constant(yes as i64));
         result
     }
 
-    pub fn select(&mut self, condition: Value, yes: Value, no: Value) -> Reg {
+    fn select(&mut self, condition: Value, yes: Value, no: Value) -> Reg {
         let (flag, yes, result) = (self.flag_for(condition), self.operand(yes), self.consume(no));
         if result.is_float() {
             let done = self.code.label();
-            self.code.jump_if(flag.opposite(), done);
+            self.code.jump_if(!flag, done);
             self.code.copy(result, yes);
             self.code.bind(done);
         } else {

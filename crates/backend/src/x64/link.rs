@@ -141,7 +141,7 @@ fn remove_needless_jumps(marks: Vec<(u32, Mark)>) -> Vec<(u32, Mark)> {
                     [.., (at, Mark::Jump(Some(flag), skip)), (_, Mark::Jump(None, target))]
                         if at == offset && skip == label =>
                     {
-                        kept[end - 2].1 = Mark::Jump(Some(flag.opposite()), target);
+                        kept[end - 2].1 = Mark::Jump(Some(!flag), target);
                         kept.remove(end - 1);
                     }
                     _ => {}

@@ -10,6 +10,8 @@ use super::liveness::Liveness;
 use super::registers::Registers;
 use super::schedule::{Place, Schedule};
 use crate::exits::Plan;
+use crate::lower::Job;
+use crate::machine::Control;
 use crate::{Compiled, Runtime};
 
 /// A value that more exits than this would store is spilled, unless that would be a store in a loop.
@@ -28,13 +30,15 @@ pub struct Lowering<'a> {
     pub runtime: &'a Runtime,
     pub schedule: &'a Schedule,
     pub liveness: &'a Liveness,
-    pub plan: Plan,
+    pub plan: &'a Plan,
     pub frame: Frame,
     pub code: Assembler,
     pub registers: Registers,
     /// The IR instruction being lowered, and its block's place.
     pub current: Value,
     pub place: Place,
+    /// Only parameters have been read so far, so they are still in their registers.
+    pub is_entering: bool,
     stubs: Vec<Stub>,
     latest_stub_of_point: Vec<Option<usize>>,
 }
@@ -51,13 +55,14 @@ pub fn compile(function: &Function, runtime: &Runtime) -> Compiled {
         registers: Registers::new(plan.shown_by_calls(function), function.blocks.len()),
         current: Value(0),
         place: Place::default(),
+        is_entering: false,
         stubs: Vec::new(),
         latest_stub_of_point: vec![None; plan.needed.len()],
         function,
         runtime,
         schedule,
         liveness,
-        plan,
+        plan: &plan,
         code,
     };
     // Hot paths go first, so that they decide what the registers hold where paths meet.
@@ -70,7 +75,7 @@ pub fn compile(function: &Function, runtime: &Runtime) -> Compiled {
     lowering.prologue_and_epilogue();
     let code = std::mem::take(&mut lowering.code);
     let code = code.link(|value| lowering.registers.is_spilled[value.index()].then(|| lowering.slot(value)));
-    Compiled { code, exits: lowering.plan.finish(&liveness.slots) }
+    Compiled { code, exits: plan.finish(&liveness.slots) }
 }
 
 impl<'a> Lowering<'a> {
@@ -78,11 +83,16 @@ impl<'a> Lowering<'a> {
         &self.function[self.current].args
     }
 
+    pub fn job(&self) -> Job<'a> {
+        Job { function: self.function, runtime: self.runtime, plan: self.plan }
+    }
+
     fn block(&mut self, block: Block) {
         self.place = self.schedule.place(block);
         self.code.bind(Label(block.0));
         self.begin_block(block);
-        let mut is_entering = block == Function::ENTRY;
+        self.is_entering = block == Function::ENTRY;
+        let job = self.job();
         for (position, value) in self.schedule.insts(self.function, block) {
             let op = self.function[value].op;
             let is_unused = matches!(op, Op::Argument(_)) && !self.liveness.is_operand(value);
@@ -91,80 +101,9 @@ impl<'a> Lowering<'a> {
             }
             self.current = value;
             self.registers.begin_instruction(position);
-            is_entering &= matches!(op, Op::Param(_) | Op::Argument(_));
-            let result = match op {
-                Op::Param(_) | Op::Argument(_) => Some(self.parameter(is_entering)),
-                Op::Load(access) => Some(self.load(access)),
-                Op::Swap(access) => Some(self.swap(access)),
-                Op::New(allocation) => Some(self.allocate(allocation)),
-                Op::Call(callee) => Some(self.call(callee)),
-                _ if self.perform(op, block) => None,
-                _ => Some(self.compute(op)),
-            };
-            result.inspect(|&register| self.define(value, register));
+            self.is_entering &= matches!(op, Op::Param(_) | Op::Argument(_));
+            job.instruction(self, block, value).inspect(|&register| self.define(value, register));
         }
-    }
-
-    /// Lowers an instruction if it has no result.
-    fn perform(&mut self, op: Op, block: Block) -> bool {
-        match op {
-            Op::Store(access) => self.store(access),
-            Op::Retain(kinds) => self.retain(kinds),
-            Op::Release(kinds) => self.release(kinds),
-            Op::Enter => self.enter(),
-            Op::Poll => self.poll(),
-            Op::Check => self.check(),
-            Op::CheckReleases => self.check_releases(),
-            Op::Return => self.leave_normally(),
-            Op::Guard => self.jump_on(self.args()[0], false, Self::exit),
-            Op::Exit => {
-                let exit = self.exit();
-                self.code.jump(exit);
-            }
-            Op::Jump => {
-                self.conform(block);
-                self.code.jump(Label(self.function[block].succs[0].0));
-            }
-            Op::Branch => {
-                let &[yes, no] = &self.function[block].succs[..] else { unreachable!("a branch has two targets") };
-                self.jump_on(self.args()[0], true, |_| Label(yes.0));
-                self.code.jump(Label(no.0));
-                self.registers.branch_to(yes);
-                self.registers.branch_to(no);
-            }
-            _ => return false,
-        }
-        true
-    }
-
-    /// Where to jump for the current instruction's exit, for as long as the registers hold what they do now.
-    pub fn exit(&mut self) -> Label {
-        let point = self.plan.point_of[self.current.index()].expect("the instruction has an exit");
-        let unstored =
-            self.plan.needed[point as usize].iter().filter(|value| !self.registers.is_spilled[value.index()]);
-        let in_registers: SmallVec<_> =
-            unstored.map(|&value| (value, self.registers.of(value).expect("a live value is somewhere"))).collect();
-        let latest = &mut self.latest_stub_of_point[point as usize];
-        if latest.is_none_or(|stub| self.stubs[stub].in_registers != in_registers) {
-            *latest = Some(self.stubs.len());
-            self.stubs.push(Stub { label: self.code.label(), point, in_registers });
-        }
-        self.stubs[latest.expect("it has just been made")].label
-    }
-
-    pub fn exit_if(&mut self, flag: Flag) {
-        let exit = self.exit();
-        self.code.jump_if(flag, exit);
-    }
-
-    /// Emits a rare path, which is taken if the flag is set and which `path` must end with a jump.
-    pub fn aside_if(&mut self, flag: Flag, path: impl FnOnce(&mut Self)) {
-        let start = self.code.label();
-        self.code.jump_if(flag, start);
-        let part = self.code.switch_to(Part::Aside);
-        self.code.bind(start);
-        path(self);
-        self.code.switch_to(part);
     }
 
     fn exit_stubs(&mut self) {
@@ -188,5 +127,64 @@ impl<'a> Lowering<'a> {
             self.code.copy(RDX, i64::from(point));
             self.code.jump(self.frame.leave);
         }
+    }
+}
+
+impl Control for Lowering<'_> {
+    type Label = Label;
+
+    fn label(&mut self, _differing: Option<Reg>) -> Label {
+        self.code.label()
+    }
+
+    fn exit(&mut self) -> Label {
+        let point = self.plan.point(self.current);
+        let unstored =
+            self.plan.needed[point as usize].iter().filter(|value| !self.registers.is_spilled[value.index()]);
+        let in_registers: SmallVec<_> =
+            unstored.map(|&value| (value, self.registers.of(value).expect("a live value is somewhere"))).collect();
+        let latest = &mut self.latest_stub_of_point[point as usize];
+        if latest.is_none_or(|stub| self.stubs[stub].in_registers != in_registers) {
+            *latest = Some(self.stubs.len());
+            self.stubs.push(Stub { label: self.code.label(), point, in_registers });
+        }
+        self.stubs[latest.expect("it has just been made")].label
+    }
+
+    fn bind(&mut self, label: Label) {
+        self.code.bind(label);
+    }
+
+    fn jump(&mut self, label: Label) {
+        self.code.jump(label);
+    }
+
+    fn jump_if(&mut self, flag: Flag, label: Label) {
+        self.code.jump_if(flag, label);
+    }
+
+    fn aside_if(&mut self, flag: Flag, path: impl FnOnce(&mut Self)) {
+        let start = self.code.label();
+        self.code.jump_if(flag, start);
+        let part = self.code.switch_to(Part::Aside);
+        self.code.bind(start);
+        path(self);
+        self.code.switch_to(part);
+    }
+
+    fn guard(&mut self, condition: Value) {
+        self.jump_on(condition, false, Self::exit);
+    }
+
+    fn branch(&mut self, condition: Value, yes: Block, no: Block) {
+        self.jump_on(condition, true, |_| Label(yes.0));
+        self.code.jump(Label(no.0));
+        self.registers.branch_to(yes);
+        self.registers.branch_to(no);
+    }
+
+    fn go_on_from(&mut self, block: Block) {
+        self.conform(block);
+        self.code.jump(Label(self.function[block].succs[0].0));
     }
 }

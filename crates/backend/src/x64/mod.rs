@@ -4,11 +4,11 @@ mod arithmetic;
 mod assembler;
 mod calls;
 mod conditions;
+mod data;
 mod foreign;
 mod link;
 mod liveness;
 mod lower;
-mod objects;
 mod registers;
 mod schedule;
 

@@ -7,10 +7,11 @@
 use smallvec::SmallVec;
 use taipan_ir::{Block, Op, Repr, Value};
 
-use super::assembler::{FLOAT_SCRATCH, Operand, RSP, Reg};
+use super::assembler::{FLOAT_SCRATCH, Flag, Operand, RSP, Reg};
 use super::link::Mark;
 use super::liveness::{Use, phi_inputs};
 use super::lower::Lowering;
+use crate::machine::Places;
 
 /// Sets of registers, a bit for each.
 const VOLATILE_WORDS: u32 = 0b0000_0111_1100_0111;
@@ -118,15 +119,14 @@ impl Registers {
         self.free_unneeded_from(self.now);
     }
 
-    /// The current instruction has no more jumps to its exit.
-    pub fn pass_exit(&mut self) {
-        self.now |= 1;
-    }
-
     /// The operands have been passed, and the callee may overwrite what its convention allows.
     pub fn call(&mut self) {
         self.free_unneeded_from(self.now + 1);
         members(self.occupied & !CALLEE_SAVED).for_each(|register| self.evict(register));
+    }
+
+    pub fn clear(&mut self) {
+        members(self.occupied).for_each(|register| self.free(register));
     }
 
     /// Each side of a branch starts with what the registers hold now.
@@ -135,31 +135,21 @@ impl Registers {
     }
 }
 
-impl Lowering<'_> {
-    pub fn slot(&self, value: Value) -> Operand {
-        RSP.at(self.frame.slots + 8 * self.liveness.slots[value.index()] as i32)
+impl Places for Lowering<'_> {
+    type Reg = Reg;
+    type Operand = Operand;
+    type Flag = Flag;
+
+    fn location(&mut self, value: Value) -> Operand {
+        self.place_of(value)
     }
 
-    /// Where a value is now.
-    pub fn location(&self, value: Value) -> Operand {
-        match (self.function.bits(value), self.registers.of(value)) {
-            (Some(bits), _) => Operand::Constant(bits as i64),
-            (_, Some(register)) => register.into(),
-            _ => {
-                debug_assert!(self.registers.is_spilled[value.index()]);
-                self.slot(value)
-            }
-        }
-    }
-
-    /// As `location`, and it stays there for the rest of the instruction.
-    pub fn operand(&mut self, value: Value) -> Operand {
+    fn operand(&mut self, value: Value) -> Operand {
         self.registers.of(value).map(|register| self.registers.lock(register));
-        self.location(value)
+        self.place_of(value)
     }
 
-    /// A register with the value, which the instruction must not change.
-    pub fn register(&mut self, value: Value) -> Reg {
+    fn register(&mut self, value: Value) -> Reg {
         let from = self.operand(value);
         if let Operand::Reg(register) = from {
             return register;
@@ -172,8 +162,7 @@ impl Lowering<'_> {
         register
     }
 
-    /// A register with the value, which the instruction may change. It must have located its other operands.
-    pub fn consume(&mut self, value: Value) -> Reg {
+    fn consume(&mut self, value: Value) -> Reg {
         match self.operand(value) {
             Operand::Reg(register) if !self.registers.outlives(value) => {
                 self.registers.free(register);
@@ -187,8 +176,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// A register for the result, which no operand is in.
-    pub fn result(&mut self, repr: Repr) -> Reg {
+    fn result(&mut self, repr: Repr) -> Reg {
         let available = kind_for(repr) & !self.registers.occupied & !self.registers.locked;
         match self.registers.hints[self.current.index()].filter(|hint| available & hint.bit() != 0) {
             Some(hint) => self.registers.lock(hint),
@@ -196,14 +184,13 @@ impl Lowering<'_> {
         }
     }
 
-    /// A register for a result that is written after the last operand is read.
-    pub fn late_result(&mut self, repr: Repr) -> Reg {
+    fn late_result(&mut self, repr: Repr) -> Reg {
         self.registers.locked = 0;
         self.registers.free_unneeded_from(self.registers.now + 1);
         self.result(repr)
     }
 
-    pub fn temporary(&mut self, repr: Repr) -> Reg {
+    fn temporary(&mut self, repr: Repr) -> Reg {
         let usable = kind_for(repr) & !self.registers.locked;
         let free = usable & !self.registers.occupied;
         let register = members(free & (self.registers.ever_used | !CALLEE_SAVED)).next().unwrap_or_else(|| {
@@ -216,6 +203,28 @@ impl Lowering<'_> {
             })
         });
         self.registers.lock(register)
+    }
+
+    fn pass_exit(&mut self) {
+        self.registers.now |= 1;
+    }
+}
+
+impl Lowering<'_> {
+    pub fn slot(&self, value: Value) -> Operand {
+        RSP.at(self.frame.slots + 8 * self.liveness.slots[value.index()] as i32)
+    }
+
+    /// Where a value is now.
+    pub fn place_of(&self, value: Value) -> Operand {
+        match (self.function.bits(value), self.registers.of(value)) {
+            (Some(bits), _) => Operand::Constant(bits as i64),
+            (_, Some(register)) => register.into(),
+            _ => {
+                debug_assert!(self.registers.is_spilled[value.index()]);
+                self.slot(value)
+            }
+        }
     }
 
     /// Empties these registers for the instruction's own use. It must not have located any operand.
@@ -238,8 +247,10 @@ impl Lowering<'_> {
         self.liveness.next_use(value, self.registers.now / 2, self.place.innermost_loop)
     }
 
-    /// The registers that a call on a rare path must save, counting the instruction's operands or not.
-    pub fn registers_to_save(&mut self, with_operands: bool) -> u32 {
+    /// The registers that a call on a rare path must save.
+    pub fn registers_to_save(&mut self) -> u32 {
+        // Only an allocation reads its operands after such a call.
+        let with_operands = matches!(self.function[self.current].op, Op::New(_));
         let mut saved = 0;
         for (register, value) in self.registers.held(!CALLEE_SAVED) {
             if self.registers.is_spilled[value.index()] && self.next_use(value).is_none() {
@@ -253,12 +264,12 @@ impl Lowering<'_> {
 
     pub fn begin_block(&mut self, block: Block) {
         let (function, registers) = (self.function, &mut self.registers);
-        members(registers.occupied).for_each(|register| registers.free(register));
+        registers.clear();
         let entry = registers.entries[block.index()].clone().unwrap_or_default();
         let known = entry.iter().map(|(_, value)| value).chain(&function[block].insts);
         known.for_each(|value| registers.needed_until[value.index()] = 0);
         for (position, inst) in self.schedule.insts(function, block) {
-            self.liveness.visit_uses(function, &self.plan, block, inst, &mut |value, how| {
+            self.liveness.visit_uses(function, self.plan, block, inst, &mut |value, how| {
                 registers.needed_until[value.index()] = 2 * position + u32::from(how == Use::Exit);
             });
         }
@@ -281,10 +292,10 @@ impl Lowering<'_> {
             |value: Value| entry.iter().find(|(_, other)| *other == value).map(|&(register, _)| register);
         let mut moves = Moves::new();
         for (phi, input) in phi_inputs(function, from) {
-            moves.push((register_for(phi).map_or(self.slot(phi), Operand::Reg), self.location(input)));
+            moves.push((register_for(phi).map_or(self.slot(phi), Operand::Reg), self.place_of(input)));
         }
         for &(register, value) in entry.iter().filter(|(_, value)| !function.phis(target).contains(value)) {
-            moves.push((register.into(), self.location(value)));
+            moves.push((register.into(), self.place_of(value)));
         }
         for (register, value) in self.registers.held(!0) {
             if self.registers.needed_until[value.index()] == LIVE_OUT && register_for(value).is_none() {
