@@ -1,10 +1,4 @@
-def message(kind, action):
-    try:
-        action()
-    except kind as error:
-        return str(error)
-    raise AssertionError(f"expected {kind.__name__}")
-
+from _support import message
 
 assert bytes(2) == b"\0\0" and bytes([1, 255]) == b"\x01\xff" and bytes("é", "latin-1") == b"\xe9"
 assert bytes(memoryview(b"abcdef")[::-2]) == b"fdb"
@@ -12,7 +6,7 @@ assert message(ValueError, lambda: bytes([256])) == "bytes must be in range(0, 2
 assert message(TypeError, lambda: bytearray("a")) == "string argument without an encoding"
 
 assert repr(b"'\\\t\x7f") == r'''b"'\\\t\x7f"'''
-assert repr(bytearray(b"'")) == r'''bytearray(b"\'")'''
+assert repr(bytearray(b"'")) == r"""bytearray(b"\'")"""
 
 assert b"\x01\x02\xff".hex(":", 2) == "01:02ff" and b"\x01\x02\xff".hex(":", -2) == "0102:ff"
 assert bytearray.fromhex(" 01 Ff") == b"\x01\xff"

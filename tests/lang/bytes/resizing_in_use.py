@@ -1,12 +1,6 @@
 """Python code that runs in the middle of a method cannot pull the bytes out from under it."""
 
-
-def message(kind, action):
-    try:
-        action()
-    except kind as error:
-        return str(error)
-    raise AssertionError(f"expected {kind.__name__}")
+from _support import message
 
 
 class Clears:

@@ -1,11 +1,7 @@
+from _support import chooser
+
 CLASSES = (KeyError, ValueError, TypeError)
-state = 7
-
-
-def below(bound):
-    global state
-    state = (state * 1103515245 + 12345) % 2**31
-    return (state >> 8) % bound
+below = chooser(7)
 
 
 def random_tree(depth):

@@ -1,10 +1,4 @@
-def message(kind, action):
-    try:
-        action()
-    except kind as error:
-        return str(error)
-    raise AssertionError(f"expected {kind.__name__}")
-
+from _support import message
 
 assert "{{{}}} {!r:>5} {:{}.{}f}".format(1, "a", 2.5, 6, 2) == "{1}   'a'   2.50"
 assert "{0[k][1]} {0[}]} {x.real}".format({"k": "ab", "}": 2}, x=3) == "b 2 3"

@@ -1,10 +1,4 @@
-def message(kind, action):
-    try:
-        action()
-    except kind as error:
-        return str(error)
-    raise AssertionError(f"expected {kind.__name__}")
-
+from _support import message
 
 assert "%5s|%-5s|%.2s|%c%c|%%" % ("a", "b", "xyz", "é", 0x1F600) == "    a|b    |xy|é😀|%"
 assert "%+05d|% d|%.3d|%-#6x|%#06X|%#o" % (-3, 4, 5, 255, 255, 8) == "-0003| 4|005|0xff  |0X00FF|0o10"

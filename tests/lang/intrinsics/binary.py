@@ -1,5 +1,9 @@
 """Each slot of CALL_INTRINSIC_2, under CPython's number."""
+
 import types
+
+from _support import failure
+
 
 CALL_INTRINSIC_2 = 54
 
@@ -15,14 +19,6 @@ def define(source, slot):
     namespace = {}
     exec(code, namespace)
     return namespace["f"]
-
-
-def failure(work):
-    try:
-        work()
-    except Exception as error:
-        return error
-    raise AssertionError("nothing was raised")
 
 
 split = define("def f():\n try: raise ExceptionGroup('g', [KeyError(1), OSError(2)])\n except* KeyError: pass", 1)

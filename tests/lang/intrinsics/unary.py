@@ -1,6 +1,10 @@
 """Each slot of CALL_INTRINSIC_1, under CPython's number."""
+
 import sys
 import types
+
+from _support import failure
+
 
 CALL_INTRINSIC_1 = 53
 
@@ -16,14 +20,6 @@ def run(source, slot, mode="exec"):
     namespace = {}
     exec(code, namespace)
     return namespace
-
-
-def failure(work, *args):
-    try:
-        work(*args)
-    except Exception as error:
-        return error
-    raise AssertionError("nothing was raised")
 
 
 def invalid():

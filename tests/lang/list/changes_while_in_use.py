@@ -1,9 +1,4 @@
-def message(kind, function, *args):
-    try:
-        function(*args)
-    except kind as error:
-        return str(error)
-    raise AssertionError("nothing was raised")
+from _support import message
 
 
 class Meddler:

@@ -1,10 +1,4 @@
-def message(kind, function, *args):
-    try:
-        function(*args)
-    except kind as error:
-        return str(error)
-    raise AssertionError("nothing was raised")
-
+from _support import message
 
 for huge in (2**58, 2**62, 2**63 - 1):
     message(MemoryError, lambda n: [1, 2] * n, huge)

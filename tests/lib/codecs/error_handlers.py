@@ -1,12 +1,6 @@
 import codecs
 
-
-def message(kind, action):
-    try:
-        action()
-    except kind as error:
-        return str(error)
-    raise AssertionError(f"expected {kind.__name__}")
+from _support import message
 
 
 for handler, expected in {

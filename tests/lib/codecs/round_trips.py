@@ -2,11 +2,7 @@
 
 import codecs
 
-
-def numbers(state):
-    while True:
-        state = (state * 6364136223846793005 + 1442695040888963407) % 2**64
-        yield state >> 33
+from _support import numbers
 
 
 random = numbers(3)

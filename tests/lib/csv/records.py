@@ -1,19 +1,7 @@
 import _csv
 import io
 
-
-def message(kind, action):
-    try:
-        action()
-    except kind as error:
-        return str(error)
-    raise AssertionError(f"expected {kind.__name__}")
-
-
-def numbers(state):
-    while True:
-        state = (state * 6364136223846793005 + 1442695040888963407) % 2**64
-        yield state >> 33
+from _support import message, numbers
 
 
 random = numbers(5)

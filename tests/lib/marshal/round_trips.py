@@ -1,12 +1,9 @@
 import marshal
 
-state = 99
+from _support import chooser
 
 
-def below(limit):
-    global state
-    state = (state * 6364136223846793005 + 1) % 2**64
-    return (state >> 33) % limit
+below = chooser(99)
 
 
 def atom():

@@ -2,13 +2,10 @@ import io
 import pickle
 from collections import OrderedDict, deque
 
-seed = 1
+from _support import chooser
 
 
-def below(bound):
-    global seed
-    seed = (seed * 6364136223846793005 + 1442695040888963407) % 2**64
-    return (seed >> 33) % bound
+below = chooser(1)
 
 
 class Plain:

@@ -1,13 +1,7 @@
 import unicodedata
 from unicodedata import ucd_3_2_0 as old
 
-
-def message(kind, action):
-    try:
-        action()
-    except kind as error:
-        return str(error)
-    raise AssertionError(f"expected {kind.__name__}")
+from _support import message
 
 
 assert unicodedata.name("각") == "HANGUL SYLLABLE GAG" and unicodedata.name("\0", None) is None
