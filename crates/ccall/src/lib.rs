@@ -7,6 +7,10 @@
 #[cfg(not(all(target_arch = "x86_64", unix)))]
 compile_error!("only the System V convention for x86-64 is described here");
 
+mod number;
+
+pub use number::Number;
+
 const WORD_REGISTERS: usize = 6;
 const FLOAT_REGISTERS: usize = 8;
 const STACK_WORDS: usize = 10;

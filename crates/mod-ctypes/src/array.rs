@@ -8,6 +8,7 @@ use crate::{assigned, wide};
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
+use taipan_ccall::Number;
 use taipan_core::descriptor::GetSetDescriptor;
 use taipan_core::native::{GetterFn, SetterFn};
 use taipan_core::prelude::*;
@@ -312,7 +313,7 @@ fn set_slice(t: &Thread, row: &Row, span: Span, values: &Value) -> PyResult<()> 
     }
     if let Some(bytes) = values.downcast_exact::<Bytes>()
         && span.step == 1
-        && matches!(row.basic(), Some(Basic::Char | Basic::I8 | Basic::U8))
+        && matches!(row.basic(), Some(Basic::Char | Basic::Number(Number::I8 | Number::U8)))
     {
         // SAFETY: the span lies within the array, and is as long as the bytes.
         unsafe { row.address(span.start).copy_from(bytes.data(), span.len) };

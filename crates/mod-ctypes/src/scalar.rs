@@ -5,6 +5,7 @@ use crate::libffi::{Code, FfiType};
 use crate::wide;
 use std::ffi::CStr;
 use taipan_capi::{Exposed, unbox};
+use taipan_ccall::Number::{self, *};
 use taipan_core::Complex;
 use taipan_core::prelude::*;
 
@@ -13,21 +14,11 @@ pub const LETTERS: &str = "cbBhHiIlLdDFGfuzZqQPOv?g";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Basic {
-    I8,
-    U8,
-    I16,
-    U16,
-    I32,
-    U32,
-    I64,
-    U64,
-    Bool,
+    Number(Number),
     /// COM's: a `short` that is -1 for true.
     VariantBool,
     Char,
     WideChar,
-    Float,
-    Double,
     LongDouble,
     FloatComplex,
     DoubleComplex,
@@ -115,20 +106,9 @@ pub type Encoded = (Image, Option<Value>);
 impl Basic {
     pub fn from_letter(letter: u8) -> Option<Self> {
         Some(match letter {
-            b'b' => Self::I8,
-            b'B' => Self::U8,
-            b'h' => Self::I16,
-            b'H' => Self::U16,
-            b'i' => Self::I32,
-            b'I' => Self::U32,
-            b'l' | b'q' => Self::I64,
-            b'L' | b'Q' => Self::U64,
-            b'?' => Self::Bool,
             b'v' => Self::VariantBool,
             b'c' => Self::Char,
             b'u' => Self::WideChar,
-            b'f' => Self::Float,
-            b'd' => Self::Double,
             b'g' => Self::LongDouble,
             b'F' => Self::FloatComplex,
             b'D' => Self::DoubleComplex,
@@ -137,23 +117,25 @@ impl Basic {
             b'Z' => Self::WideCharPointer,
             b'P' => Self::VoidPointer,
             b'O' => Self::Object,
-            _ => return None,
+            // These two are only `struct`'s.
+            b'n' | b'N' => return None,
+            _ => Self::Number(Number::of_letter(letter)?),
         })
     }
 
     #[inline]
     pub fn ffi_type(self) -> FfiType {
         match self {
-            Self::I8 | Self::Char => FfiType::plain(Code::I8, 1),
-            Self::U8 | Self::Bool => FfiType::plain(Code::U8, 1),
-            Self::I16 | Self::VariantBool => FfiType::plain(Code::I16, 2),
-            Self::U16 => FfiType::plain(Code::U16, 2),
-            Self::I32 | Self::WideChar => FfiType::INT,
-            Self::U32 => FfiType::plain(Code::U32, 4),
-            Self::I64 => FfiType::plain(Code::I64, 8),
-            Self::U64 => FfiType::WORD,
-            Self::Float => FfiType::FLOAT,
-            Self::Double => FfiType::DOUBLE,
+            Self::Number(I8) | Self::Char => FfiType::plain(Code::I8, 1),
+            Self::Number(U8 | Bool) => FfiType::plain(Code::U8, 1),
+            Self::Number(I16) | Self::VariantBool => FfiType::plain(Code::I16, 2),
+            Self::Number(U16) => FfiType::plain(Code::U16, 2),
+            Self::Number(I32) | Self::WideChar => FfiType::INT,
+            Self::Number(U32) => FfiType::plain(Code::U32, 4),
+            Self::Number(I64) => FfiType::plain(Code::I64, 8),
+            Self::Number(U64) => FfiType::WORD,
+            Self::Number(F32) => FfiType::FLOAT,
+            Self::Number(F64) => FfiType::DOUBLE,
             Self::LongDouble => FfiType::LONG_DOUBLE,
             Self::FloatComplex => FfiType::compound(Code::Complex, 8, 4, &[Some(&FfiType::FLOAT), None]),
             Self::DoubleComplex => FfiType::compound(Code::Complex, 16, 8, &[Some(&FfiType::DOUBLE), None]),
@@ -163,11 +145,11 @@ impl Basic {
     }
 
     pub fn is_signed(self) -> bool {
-        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64 | Self::VariantBool)
+        self == Self::VariantBool || matches!(self, Self::Number(number) if number.is_signed())
     }
 
     pub fn is_integer(self) -> bool {
-        self.is_signed() || matches!(self, Self::U8 | Self::U16 | Self::U32 | Self::U64 | Self::Bool)
+        self == Self::VariantBool || matches!(self, Self::Number(number) if !number.is_float())
     }
 
     pub fn is_pointer(self) -> bool {
@@ -175,8 +157,7 @@ impl Basic {
     }
 
     pub fn has_other_byte_order(self) -> bool {
-        self.is_integer() && self != Self::VariantBool
-            || matches!(self, Self::Float | Self::Double | Self::FloatComplex | Self::DoubleComplex)
+        matches!(self, Self::Number(_) | Self::FloatComplex | Self::DoubleComplex)
     }
 
     /// Bits beyond the type's size are ignored.
@@ -188,20 +169,20 @@ impl Basic {
         let word = image.word();
         let single = |bits: u64| f64::from(f32::from_bits(bits as u32));
         Ok(match self {
-            Self::I8 => (word as i8).into(),
-            Self::U8 => (word as u8).into(),
-            Self::I16 => (word as i16).into(),
-            Self::U16 => (word as u16).into(),
-            Self::I32 => (word as i32).into(),
-            Self::U32 => (word as u32).into(),
-            Self::I64 => (word as i64).into(),
-            Self::U64 => word.into(),
-            Self::Bool => (word as u8 != 0).into(),
+            Self::Number(I8) => (word as i8).into(),
+            Self::Number(U8) => (word as u8).into(),
+            Self::Number(I16) => (word as i16).into(),
+            Self::Number(U16) => (word as u16).into(),
+            Self::Number(I32) => (word as i32).into(),
+            Self::Number(U32) => (word as u32).into(),
+            Self::Number(I64) => (word as i64).into(),
+            Self::Number(U64) => word.into(),
+            Self::Number(Bool) => (word as u8 != 0).into(),
             Self::VariantBool => (word as u16 != 0).into(),
             Self::Char => Bytes::new(&[word as u8]).into(),
             Self::WideChar => wide::decode(t, &[word as u32])?,
-            Self::Float => single(word).into(),
-            Self::Double => f64::from_bits(word).into(),
+            Self::Number(F32) => single(word).into(),
+            Self::Number(F64) => f64::from_bits(word).into(),
             Self::LongDouble => long_double_to_f64(image.0[0]).into(),
             Self::FloatComplex => Complex::new(single(word), single(word >> 32)).into(),
             Self::DoubleComplex => Complex::new(f64::from_bits(word), f64::from_bits(image.second_word())).into(),
@@ -225,15 +206,13 @@ impl Basic {
     pub fn encode(self, t: &Thread, value: &Value) -> PyResult<Encoded> {
         let single = |number: f64| u64::from((number as f32).to_bits());
         let image = match self {
-            Self::I8 | Self::U8 | Self::I16 | Self::U16 | Self::I32 | Self::U32 | Self::I64 | Self::U64 => {
-                Image::of_word(wrapped(t, value)?)
-            }
-            Self::Bool => Image::of_word(ops::truth(t, value)?.into()),
+            Self::Number(Bool) => Image::of_word(ops::truth(t, value)?.into()),
             Self::VariantBool => Image::of_word(if ops::truth(t, value)? { u16::MAX.into() } else { 0 }),
             Self::Char => Image::of_word(character(t, value)?.into()),
             Self::WideChar => Image::of_word(wide_character(t, value)?.into()),
-            Self::Float => Image::of_word(single(number::to_f64(t, value)?)),
-            Self::Double => Image::of_word(number::to_f64(t, value)?.to_bits()),
+            Self::Number(F32) => Image::of_word(single(number::to_f64(t, value)?)),
+            Self::Number(F64) => Image::of_word(number::to_f64(t, value)?.to_bits()),
+            Self::Number(_) => Image::of_word(wrapped(t, value)?),
             Self::LongDouble => Image([f64_to_long_double(number::to_f64(t, value)?), [0; 16]]),
             Self::FloatComplex | Self::DoubleComplex | Self::LongDoubleComplex => {
                 let taipan_numeric::Complex { re, im } = number::to_complex(t, value)?;

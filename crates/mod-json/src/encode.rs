@@ -13,21 +13,33 @@ const SHALLOW: usize = 32;
 #[class("_json.Encoder")]
 pub struct Encoder {
     header: Header,
-    markers: Option<Ref<Dict>>,
-    default: Value,
-    encoder: Value,
+    layout: Layout,
+    unusual: Unusual,
+}
+
+/// How the text is laid out.
+#[derive(Trace)]
+struct Layout {
     indent: Value,
     key_separator: Ref<Str>,
     item_separator: Ref<Str>,
     sort_keys: bool,
+}
+
+/// What to do with whatever is not plain. By default it is an error, and nothing looks for cycles.
+#[derive(Default, Trace)]
+struct Unusual {
+    markers: Option<Ref<Dict>>,
+    default: Value,
+    encoder: Value,
     skip_keys: bool,
     allow_nan: bool,
 }
 
-attributes! { Encoder:
-    markers "markers", default "default", encoder "encoder", indent "indent", key_separator "key_separator",
-    item_separator "item_separator", sort_keys "sort_keys", skip_keys "skipkeys"
+attributes! { Encoder.layout:
+    indent "indent", key_separator "key_separator", item_separator "item_separator", sort_keys "sort_keys"
 }
+attributes! { Encoder.unusual: markers "markers", default "default", encoder "encoder", skip_keys "skipkeys" }
 
 #[slot(
     Encoder,
@@ -53,25 +65,14 @@ fn new(
         Err(none) if none.is_none() => None,
         Err(other) => raise!(t, TypeError, "make_encoder() argument 1 must be dict or None, not {}", other.type_name()),
     };
-    let header = Header::new();
-    Ok(Encoder {
-        header,
-        markers,
-        default,
-        encoder,
-        indent,
-        key_separator,
-        item_separator,
-        sort_keys,
-        skip_keys,
-        allow_nan,
-    }
-    .allocate())
+    let layout = Layout { indent, key_separator, item_separator, sort_keys };
+    let unusual = Unusual { markers, default, encoder, skip_keys, allow_nan };
+    Ok(Encoder { header: Header::new(), layout, unusual }.allocate())
 }
 
 #[slot(Encoder, call, "_iterencode(obj, _current_indent_level)")]
-fn encode(t: &Thread, settings: &Encoder, value: &Value, level: isize) -> PyResult<(Ref<Str>,)> {
-    Ok((write(t, settings, Quoting::of(&settings.encoder), value, level)?,))
+fn encode(t: &Thread, this: &Encoder, value: &Value, level: isize) -> PyResult<(Ref<Str>,)> {
+    Ok((write(t, &this.layout, &this.unusual, Quoting::of(&this.unusual.encoder), value, level)?,))
 }
 
 /// Whether writing `value` can neither fail nor run Python.
@@ -102,29 +103,26 @@ fn encode_plain(
 ) -> PyResult<Option<Ref<Str>>> {
     let separators = key_separator.downcast_exact::<Str>().zip(item_separator.downcast_exact::<Str>());
     let Some((key_separator, item_separator)) = separators.filter(|_| is_plain(value, 0)) else { return Ok(None) };
-    let (header, markers, default, encoder, skip_keys, allow_nan) = Default::default();
     let (key_separator, item_separator) = (key_separator.to_ref(), item_separator.to_ref());
-    let settings = Encoder {
-        header,
-        markers,
-        default,
-        encoder,
-        indent,
-        key_separator,
-        item_separator,
-        sort_keys,
-        skip_keys,
-        allow_nan,
-    };
-    write(t, &settings, Some(if is_ascii { Quoting::Ascii } else { Quoting::Unicode }), value, 0).map(Some)
+    let layout = Layout { indent, key_separator, item_separator, sort_keys };
+    let quoting = if is_ascii { Quoting::Ascii } else { Quoting::Unicode };
+    write(t, &layout, &Unusual::default(), Some(quoting), value, 0).map(Some)
 }
 
-fn write(t: &Thread, settings: &Encoder, quoting: Option<Quoting>, value: &Value, level: isize) -> PyResult<Ref<Str>> {
+fn write(
+    t: &Thread,
+    layout: &Layout,
+    unusual: &Unusual,
+    quoting: Option<Quoting>,
+    value: &Value,
+    level: isize,
+) -> PyResult<Ref<Str>> {
     let mut writer = Writer {
         t,
-        settings,
+        layout,
+        unusual,
         quoting,
-        indentation: settings.indent.unless_none().map(|step| Indentation::new(t, step, level)).transpose()?,
+        indentation: layout.indent.unless_none().map(|step| Indentation::new(t, step, level)).transpose()?,
         out: TextBuf::with_capacity(512),
         numeral: String::new(),
         shallow: [0; SHALLOW],
@@ -154,7 +152,8 @@ impl<'a> Indentation<'a> {
 
 struct Writer<'a> {
     t: &'a Thread,
-    settings: &'a Encoder,
+    layout: &'a Layout,
+    unusual: &'a Unusual,
     /// `None` if the program has its own function for strings.
     quoting: Option<Quoting>,
     indentation: Option<Indentation<'a>>,
@@ -208,7 +207,7 @@ impl Writer<'_> {
                 float::write_repr(&mut self.numeral, number);
                 &self.numeral
             }
-            _ if !self.settings.allow_nan => {
+            _ if !self.unusual.allow_nan => {
                 let shown = ops::repr(self.t, value)?;
                 raise!(self.t, ValueError, "Out of range float values are not JSON compliant: {shown}")
             }
@@ -231,7 +230,7 @@ impl Writer<'_> {
 
     #[cold]
     fn string_by_calling(&mut self, text: &Str) -> PyResult<()> {
-        match call!(self.t, &self.settings.encoder, text)?.into_ref::<Str>() {
+        match call!(self.t, &self.unusual.encoder, text)?.into_ref::<Str>() {
             Ok(literal) => self.out.push_text(literal.as_text()),
             Err(other) => raise!(self.t, TypeError, "encoder() must return a string, not {}", other.type_name()),
         }
@@ -243,7 +242,7 @@ impl Writer<'_> {
     fn inside(&mut self, container: &Value, write: impl FnOnce(&mut Self) -> PyResult<()>) -> PyResult<()> {
         let t = self.t;
         t.check_stack(" while encoding a JSON object")?;
-        let Some(markers) = &self.settings.markers else { return write(self) };
+        let Some(markers) = &self.unusual.markers else { return write(self) };
         let id = container.word();
         if self.shallow[..self.depth.min(SHALLOW)].contains(&id)
             || (!markers.is_empty() && markers.contains(t, &id.into())?)
@@ -266,7 +265,7 @@ impl Writer<'_> {
     #[inline(never)]
     fn foreign(&mut self, value: &Value) -> PyResult<()> {
         self.inside(value, |this| {
-            let substitute = call!(this.t, &this.settings.default, value)?;
+            let substitute = call!(this.t, &this.unusual.default, value)?;
             this.value(&substitute).map_err(|_| note_place(this.t, value, None))
         })
     }
@@ -274,7 +273,7 @@ impl Writer<'_> {
     #[inline(always)]
     fn begin_member(&mut self, is_first: bool) {
         if !is_first {
-            self.separator(&self.settings.item_separator);
+            self.separator(&self.layout.item_separator);
         }
         if let Some(Indentation { step, newline }) = &mut self.indentation {
             if is_first {
@@ -328,7 +327,7 @@ impl Writer<'_> {
     #[inline(never)]
     fn dict(&mut self, dict: &Dict) -> PyResult<()> {
         self.inside(&dict.as_value(), |this| {
-            if dict.is_empty() || (dict.is_exact() && !this.settings.sort_keys) {
+            if dict.is_empty() || (dict.is_exact() && !this.layout.sort_keys) {
                 this.members(dict, dict.entries())
             } else {
                 this.listed_members(dict)
@@ -346,7 +345,7 @@ impl Writer<'_> {
             members
         } else {
             let items = List::from_iterable(t, &call_method!(t, &dict.as_value(), "items")?)?;
-            if self.settings.sort_keys {
+            if self.layout.sort_keys {
                 items.sort(t, None, false)?;
             }
             let unpack = |item: Value| match item.downcast().map(Tuple::as_slice) {
@@ -374,7 +373,7 @@ impl Writer<'_> {
             };
             self.begin_member(std::mem::take(&mut is_first));
             self.string(name)?;
-            self.separator(&self.settings.key_separator);
+            self.separator(&self.layout.key_separator);
             self.value(&value).map_err(|_| note_place(self.t, &dict.as_value(), Some(&key)))?;
         }
         self.close('}', !is_first);
@@ -390,7 +389,7 @@ impl Writer<'_> {
             self.out.truncate(start);
             return Ok(Some(name));
         }
-        if !self.settings.skip_keys {
+        if !self.unusual.skip_keys {
             raise!(self.t, TypeError, "keys must be str, int, float, bool or None, not {}", key.class().short_name());
         }
         Ok(None)

@@ -31,12 +31,18 @@ fn first_argument<'a>(t: &Thread, given: &'a Value) -> PyResult<&'a Str> {
     given.downcast().ok_or_else(|| error!(t, TypeError, "first argument must be a string, not {}", given.type_name()))
 }
 
-/// Declares read-only attributes that are fields of the same name.
+/// Declares read-only attributes that are fields of the same name, in the class or in one part of it.
 macro_rules! attributes {
-    ($class:ident: $($field:ident $name:tt),*) => {$(
+    ($class:ident: $($field:ident $name:tt),*) => {
+        attributes! { @getters $class: $($field [$field] $name)* }
+    };
+    ($class:ident.$part:ident: $($field:ident $name:tt),*) => {
+        attributes! { @getters $class: $($field [$part.$field] $name)* }
+    };
+    (@getters $class:ident: $($field:ident [$($path:tt)*] $name:tt)*) => {$(
         #[getter($class, $name)]
         fn $field(this: &$class) -> Value {
-            this.$field.to_owned().into()
+            this.$($path)*.to_owned().into()
         }
     )*};
 }

@@ -6,6 +6,7 @@ use crate::ctype::Kind;
 use crate::data::CData;
 use crate::libffi::{Code, FfiType};
 use crate::scalar::{Basic, Image};
+use taipan_ccall::Number;
 use taipan_core::prelude::*;
 
 #[derive(Clone, Trace)]
@@ -45,7 +46,7 @@ impl Argument {
             if !number::as_i128(value).is_some_and(|number| (i64::MIN.into()..=u64::MAX.into()).contains(&number)) {
                 raise!(t, OverflowError, "int too long to convert");
             }
-            Self::encode(t, Basic::I32, value)
+            Self::encode(t, Basic::Number(Number::I32), value)
         } else if value.is_none() || value.is_instance::<Bytes>() {
             Self::encode(t, Basic::CharPointer, value)
         } else if let Some(prepared) = value.downcast_exact::<Prepared>() {

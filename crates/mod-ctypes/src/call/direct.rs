@@ -5,7 +5,7 @@ use super::conversion::{Conversion, Converter};
 use crate::ctype::CType;
 use crate::libffi::Code;
 use crate::scalar::Basic;
-use taipan_ccall::{Call, MAX_ARGUMENTS};
+use taipan_ccall::{Call, MAX_ARGUMENTS, Number};
 use taipan_core::prelude::*;
 
 /// `None` for what is no number or pointer.
@@ -67,9 +67,9 @@ fn declared(conversion: Conversion, class: &Type, value: &Value) -> Option<(Code
     let address = match conversion {
         Conversion::Simple => {
             return Some(match CType::of(class)?.basic()? {
-                Basic::Double => (Code::Double, value.as_immediate_float()?.to_bits()),
-                Basic::Float => (Code::Float, (value.as_immediate_float()? as f32).to_bits().into()),
-                Basic::Bool | Basic::VariantBool => return None,
+                Basic::Number(Number::F64) => (Code::Double, value.as_immediate_float()?.to_bits()),
+                Basic::Number(Number::F32) => (Code::Float, (value.as_immediate_float()? as f32).to_bits().into()),
+                Basic::Number(Number::Bool) | Basic::VariantBool => return None,
                 basic => (basic.ffi_type().code, value.as_small().filter(|_| basic.is_integer())? as u64),
             });
         }
