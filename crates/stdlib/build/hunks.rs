@@ -1,4 +1,5 @@
-//! The files in `patches/`, which mend `Lib` where it lags CPython 3.14.8.
+//! The files in `patches/`, which fit any `Lib` to Taipan, and in `backports/`, which mend the default one where it
+//! lags CPython 3.14.8.
 //!
 //! `@@ path` starts a hunk, and `#` a comment. Each line of a hunk has a mark, then its text:
 //!

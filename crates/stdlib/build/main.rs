@@ -21,6 +21,7 @@ const MODIFIED: u32 = 1_700_000_000;
 fn main() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let mut library = upstream_library()?;
+    apply_patches(&mut library, "patches")?;
     library.extend(read_tree(Path::new("python"), |name| name == "__pycache__")?);
     // In other profiles this script is not optimised, and would take too long.
     if env::var("PROFILE")? == "release" {
@@ -37,9 +38,7 @@ fn upstream_library() -> Result<Library> {
     let Some(folder) = env::var_os("TAIPAN_STDLIB") else {
         let mut library = read_tree(Path::new(rustpython_pylib::LIB_PATH), is_left_out)?;
         patches::apply(&mut library)?;
-        for patch in read_tree(Path::new("patches"), |_| false)?.values() {
-            hunks::apply(&mut library, str::from_utf8(patch)?)?;
-        }
+        apply_patches(&mut library, "backports")?;
         return Ok(library);
     };
     let library = read_tree(Path::new(&folder), is_left_out)?;
@@ -47,7 +46,17 @@ fn upstream_library() -> Result<Library> {
         library.contains_key("annotationlib.py") && library.contains_key("os.py"),
         "TAIPAN_STDLIB is {folder:?}, which is not the Lib folder of Python 3.14"
     );
+    ensure!(
+        library.keys().any(|path| path.starts_with("ensurepip/_bundled/pip-")),
+        "the Lib in {folder:?} has no pip, so a distribution has altered it: take the one in CPython's source, or \
+         conda-forge's"
+    );
     Ok(library)
+}
+
+fn apply_patches(library: &mut Library, folder: &str) -> Result<()> {
+    let patches = read_tree(Path::new(folder), |_| false)?;
+    patches.values().try_for_each(|patch| hunks::apply(library, str::from_utf8(patch)?))
 }
 
 /// Tests, and whatever belongs to one installation of CPython.

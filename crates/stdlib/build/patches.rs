@@ -1,4 +1,4 @@
-//! Turns the `Lib` of `rustpython-pylib` back into CPython's, and fits it to Taipan.
+//! Turns the `Lib` of `rustpython-pylib` back into CPython's.
 //!
 //! Every edit must find its place exactly once, so that a new release of the crate cannot slip past one.
 
@@ -33,12 +33,6 @@ const EDITS: &[(&str, Edit)] = &[
     ("site.py", Replace("/lib/rustpython", "/lib/python")),
     ("sysconfig/__init__.py", Replace("'RustPython'  # XXX: RUSTPYTHON; For site-packages", "'Python'")),
     ("unittest/__init__.py", Cut("\n\n\n# XXX: RUSTPYTHON\n# This", "return test_item\n")),
-    // Taipan cannot look into another process, and `python -m asyncio` should start all the same.
-    ("asyncio/tools.py", Cut("from _remote_debugging", "\n")),
-    (
-        "asyncio/tools.py",
-        Replace("    unwinder = ", "    from _remote_debugging import RemoteUnwinder\n    unwinder = "),
-    ),
 ];
 
 pub fn apply(library: &mut Library) -> Result<()> {
