@@ -1,8 +1,13 @@
-"""Training for the native modules: surveys a folder of Python sources, and stores the results in every format."""
+"""Training for the built-in types and native modules: surveys a folder of Python sources, and stores the results.
+
+A branch that never runs here, in a function that does, is compiled as cold code. So each job is given both single
+lines and whole files, in several scripts.
+"""
 
 import array
 import asyncio
 import base64
+import binascii
 import bisect
 import collections
 import contextlib
@@ -14,6 +19,7 @@ import fractions
 import functools
 import hashlib
 import heapq
+import hmac
 import io
 import itertools
 import json
@@ -29,6 +35,7 @@ import statistics
 import struct
 import sys
 import textwrap
+import unicodedata
 import xml.etree.ElementTree as ET
 import zlib
 from collections.abc import AsyncIterator, Iterator
@@ -38,6 +45,14 @@ from typing import Any
 MOST_FILES = 250
 DEFINITION = re.compile(r"^(?P<indent>[ \t]*)(?P<kind>def|class)\s+(?P<name>\w+)(?:\((.*?)\))?", re.MULTILINE)
 Row = dict[str, Any]
+# Ciphers that turn English into text with the look of other languages, each with an encoding that can hold it.
+SCRIPTS = [
+    ("ascii", {}),
+    ("latin-1", str.maketrans("eouc", "éöùç")),
+    ("cp1251", {code: code - ord("a") + ord("б") for code in range(ord("a"), ord("z") + 1)}),
+    ("shift_jis", {code: code - ord("a") + ord("か") for code in range(ord("a"), ord("z") + 1)}),
+    ("gb18030", str.maketrans("#e", "🐍的")),
+]
 
 
 @dataclasses.dataclass(order=True, frozen=True)
@@ -125,6 +140,85 @@ def calculate(lengths: list[int], chance: random.Random) -> None:
     max(abs(complex(a, b) ** 2) for a, b in zip(samples, reversed(samples), strict=True))
 
 
+def proofread(text: str) -> tuple[object, ...]:
+    """Find the forms by which a search would know the text, and what is odd about its layout."""
+    folded = unicodedata.normalize("NFKD", text).casefold()
+    composed = unicodedata.normalize("NFC", folded)
+    spellings = {text.lower(), text.upper(), text.swapcase(), text.capitalize(), composed}
+    words, clauses = text.split(), text.split(", ")
+    head, _, comment = text.expandtabs(4).rpartition("# ")
+    tidy = " ".join(words).replace(" ,", ",").replace("\t", "").strip(".:; ")
+    banner = "-" * min(len(tidy), 70) + "\n" + tidy[:60].center(70) + comment.rstrip().ljust(8)[::-1]
+    unbalanced = text.count("(") - text.count(")") + text.count('"""') % 2
+    marks = [text.find("TODO"), text.rfind("return"), "lambda" in head, text.endswith((":", ","))]
+    kinds = sum(word.isidentifier() + word.isdigit() + word.isupper() + word.isalnum() for word in words[:50])
+    longest = max(words, key=len, default=""), min(clauses), sorted(set(text))[:3]
+    return len(spellings), banner, unbalanced, marks, kinds, longest, len(repr(text)), len(ascii(text))
+
+
+def transmit(text: str, encoding: str) -> bytes:
+    """Send the text through each encoding and back, and sign it."""
+    for name in ("utf-8", "utf-16", "utf-32", "unicode_escape"):
+        assert text.encode(name).decode(name) == text
+    data = text.encode(encoding, "backslashreplace")
+    data.decode(encoding)
+    data.decode(errors="replace")
+    assert bytes.fromhex(data.hex()) == binascii.a2b_base64(binascii.b2a_base64(data))
+    frame = bytearray(len(data).to_bytes(4))
+    frame += b" ".join(data.upper().split()).replace(b"SELF.", b"@")
+    for line in io.BytesIO(data).readlines()[:40]:
+        frame.extend(line.strip().lower()[:3])
+    del frame[-1:]
+    signature = hmac.digest(b"survey", bytes(memoryview(frame)[2:]), "sha256")
+    assert not hmac.compare_digest(signature, hashlib.sha512(repr(data).encode()).digest()[:32])
+    return zlib.compress(data) if len(data) % 8 == 0 else signature
+
+
+def chart(words: list[str]) -> tuple[object, ...]:
+    """Lay the words out in columns, and find the runs and trends in their lengths."""
+    lengths = list(map(len, words))
+    rows = list(itertools.batched(itertools.chain(words, itertools.repeat("", -len(words) % 4)), 4, strict=True))
+    columns = list(zip(*rows, strict=True))
+    flat = tuple(itertools.chain.from_iterable(columns))
+    shaded = list(itertools.compress(flat, itertools.cycle([True, False, False])))
+    histogram = [0] * (max(lengths, default=0) + 1)
+    for length in reversed(lengths):
+        histogram[length] += 1
+    by_length = sorted(words, key=len)
+    runs = {length: len(list(group)) for length, group in itertools.groupby(by_length, len)}
+    body = list(itertools.takewhile("return".__ne__, itertools.dropwhile(str.isupper, words)))
+    changes = list(itertools.starmap(operator.sub, itertools.zip_longest(lengths, lengths[1:], fillvalue=0)))
+    scores = [change / 3 for change in changes]
+    heapq.heapify(scores)
+    drops = [heapq.heappop(scores) for _ in scores[::8]]
+    places = dict(zip(words, itertools.count()))
+    early, late = set(words[: len(words) // 2]), frozenset(words[len(words) // 2 :])
+    pairs = list(itertools.islice(itertools.combinations(sorted(early & late), 2), 200))
+    repeats = tuple(words) == tuple(reversed(words)), tuple(by_length) < flat, (words * 2 + body)[1:-1].count("if")
+    return len(shaded), sum(histogram), runs, drops, list((places | {"": 0}).items())[:2], pairs, early - late, repeats
+
+
+def fingerprint(data: bytes) -> str:
+    """Treat the bytes as one number, and show it beside an estimate of its square root."""
+    number, previous, checksum = int.from_bytes(data) + 2, 1, 0
+    for shift in range(1, 12):
+        previous, checksum = number - previous, (checksum + previous * shift + (number >> shift)) % (number + 1)
+    assert int(hex(checksum), 16) == int(str(checksum))
+    with decimal.localcontext(prec=len(data) + 5):
+        exact = decimal.Decimal(number) / 7
+        root = decimal.Decimal(str(exact.sqrt()))
+        return f"{(root * root - exact + root).normalize():.6e} {divmod(number, math.isqrt(number))[1] & 0xFFFF:x}"
+
+
+def examine(text: str, encoding: str) -> None:
+    lines = text.splitlines()
+    for piece in [*lines[:: len(lines) // 120 + 1], text[:20_000]]:
+        proofread(piece)
+        transmit(piece, encoding)
+        chart(piece.split())
+        fingerprint(piece.encode()[:1500])
+
+
 async def relay(lines: list[str], log: logging.Logger) -> None:
     queue: asyncio.Queue[str] = asyncio.Queue(8)
 
@@ -146,12 +240,14 @@ def main() -> None:
     database = sqlite3.connect(":memory:")
     database.execute("create table items (title, line, share)")
     logging.basicConfig(stream=io.StringIO(), level=logging.INFO)
-    for path in sorted(Path(sys.argv[1]).rglob("*.py"))[:MOST_FILES]:
+    paths = sorted(Path(sys.argv[1]).rglob("*.py"))[:MOST_FILES]
+    for path, (encoding, cipher) in zip(paths, itertools.cycle([SCRIPTS[0], SCRIPTS[0], *SCRIPTS])):
         text = path.read_text(errors="replace") + "\n"
         with path.open("rb") as file:
             calculate([len(line.rstrip()) for line in file] + [1], random.Random(len(text)))
         rows = describe(path, text)
         serialise(rows)
+        examine(text.translate(cipher), encoding)
         print(vocabulary(text), tabulate(rows, database))
         asyncio.run(relay(text.split("\n")[:200], logging.getLogger(path.stem)))
     database.close()
