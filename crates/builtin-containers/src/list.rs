@@ -91,6 +91,7 @@ fn compare(t: &Thread, this: &List, other: &Value, op: Comparison) -> PyResult {
     if op.is_equality() && this.len() != other.len() {
         return Ok((op == Comparison::Ne).into());
     }
+    t.check_signals()?;
     let mut index = this.shared_prefix(other);
     while let (Some(a), Some(b)) = (this.get(index), other.get(index))
         && ops::same_or_equal(t, &a, &b)?

@@ -27,7 +27,7 @@ pub enum Mode {
     /// Verifies the IR after each pass.
     Verify,
     /// The rest plant a fault in compiled code, to show that the tests would notice one.
-    MiscompileAdd,
+    MiscompileOverflow,
     MiscompileCompare,
     MiscompileRelease,
 }
@@ -39,7 +39,7 @@ const NAMES: [(&str, Mode); 9] = [
     ("no-pages", Mode::NoPages),
     ("guards", Mode::Guards),
     ("verify", Mode::Verify),
-    ("miscompile-add", Mode::MiscompileAdd),
+    ("miscompile-overflow", Mode::MiscompileOverflow),
     ("miscompile-compare", Mode::MiscompileCompare),
     ("miscompile-release", Mode::MiscompileRelease),
 ];

@@ -33,7 +33,7 @@ pub fn satisfies(t: &Thread, predicate: &Value, item: &Value) -> PyResult<bool> 
 fn next(t: &Thread, this: &Filter) -> PyResult<Option<Value>> {
     while let Some(item) = ops::next(t, &this.source)? {
         match t.catch::<exception::StopIteration, _>(satisfies(t, &this.predicate, &item))? {
-            Some(false) => t.check_signals()?,
+            Some(false) => {}
             keeps => return Ok(keeps.map(|_| item)),
         }
     }

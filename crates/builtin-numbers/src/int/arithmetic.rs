@@ -21,8 +21,16 @@ fn with_limbs(a: &Value, b: &Value, operation: impl FnOnce(Limbs, Limbs) -> PyRe
 }
 
 #[inline(never)]
-fn general(t: &Thread, a: Limbs, b: Limbs, operation: fn(BigInt, BigInt) -> Result<BigInt>) -> PyResult {
-    operation(a.to_big(), b.to_big()).or_raise(t).map(Value::from)
+fn general<R>(t: &Thread, a: Limbs, b: Limbs, cost: u64, operation: fn(&BigInt, &BigInt) -> Result<R>) -> PyResult
+where
+    R: Into<Value> + Send + 'static,
+{
+    let (a, b) = (a.to_big(), b.to_big());
+    number::interruptibly(t, cost, move || operation(&a, &b))?.or_raise(t).map(R::into)
+}
+
+fn division_cost(a: Limbs, b: Limbs) -> u64 {
+    number::product_cost(a.bit_length().saturating_sub(b.bit_length()), b.bit_length())
 }
 
 #[inline]
@@ -77,7 +85,7 @@ fn multiply(t: &Thread, a: &Value, b: &Value) -> PyResult {
     with_limbs(a, b, |a, b| match limbs::product_len(a, b) {
         _ if a.magnitude.is_empty() || b.magnitude.is_empty() => Ok(Value::small(0)),
         Some(len) => build(t, len, |out| limbs::mul(a, b, out)),
-        None => general(t, a, b, |a, b| big::mul(&a, &b)),
+        None => general(t, a, b, number::product_cost(a.bit_length(), b.bit_length()), big::mul),
     })
 }
 
@@ -102,7 +110,7 @@ fn floor_divide(t: &Thread, a: &Value, b: &Value) -> PyResult {
                 limbs::divide_by_two_limbs(a.magnitude, u128::from(high) << 64 | u128::from(low), out);
                 false
             }),
-            _ => general(t, a, b, |a, b| big::floor_div(&a, &b)),
+            _ => general(t, a, b, division_cost(a, b), big::floor_div),
         }
     })
 }
@@ -114,7 +122,8 @@ fn remainder(t: &Thread, a: &Value, b: &Value) -> PyResult {
     }
     with_limbs(a, b, |a, b| match b.magnitude {
         &[divisor] if !a.negative && !b.negative => Ok(limbs::rem_limb(a, divisor).into()),
-        _ => wide_div_mod(a, b).map_or_else(|| general(t, a, b, |a, b| big::modulo(&a, &b)), |pair| Ok(pair.1.into())),
+        _ => wide_div_mod(a, b)
+            .map_or_else(|| general(t, a, b, division_cost(a, b), big::modulo), |pair| Ok(pair.1.into())),
     })
 }
 
@@ -124,7 +133,7 @@ fn divmod(t: &Thread, a: &Value, b: &Value) -> PyResult {
         Some(pair) => Ok(pair.into()),
         None => with_limbs(a, b, |a, b| match wide_div_mod(a, b) {
             Some(pair) => Ok(pair.into()),
-            None => big::div_mod(&a.to_big(), &b.to_big()).or_raise(t).map(Value::from),
+            None => general(t, a, b, division_cost(a, b), big::div_mod),
         }),
     }
 }
@@ -148,7 +157,10 @@ fn power(t: &Thread, base: &Value, exponent: &Value, modulus: &Value) -> PyResul
     if number::is_int(base) && number::is_negative(exponent) {
         return crate::float::power(t, base, exponent, modulus);
     }
-    with_limbs(base, exponent, |base, exponent| general(t, base, exponent, |base, exponent| big::pow(&base, &exponent)))
+    with_limbs(base, exponent, |base, exponent| {
+        let bits = base.bit_length().saturating_sub(1).saturating_mul(modest_count(exponent).unwrap_or(u64::MAX));
+        general(t, base, exponent, number::product_cost(bits, bits), big::pow)
+    })
 }
 
 fn modular_power(t: &Thread, base: &Value, exponent: &Value, modulus: &Value) -> PyResult {
@@ -159,7 +171,11 @@ fn modular_power(t: &Thread, base: &Value, exponent: &Value, modulus: &Value) ->
     }
     match [base, exponent, modulus].map(number::as_big) {
         [Some(base), Some(exponent), Some(modulus)] => {
-            big::mod_pow(&base, &exponent, &modulus).or_raise(t).map(Value::from)
+            let bits = big::bit_length(&modulus);
+            let cost = number::product_cost(bits, bits).saturating_mul(big::bit_length(&exponent));
+            number::interruptibly(t, cost, move || big::mod_pow(&base, &exponent, &modulus))?
+                .or_raise(t)
+                .map(Value::from)
         }
         _ => Ok(Value::not_implemented()),
     }
@@ -179,7 +195,7 @@ fn lshift(t: &Thread, value: &Value, count: &Value) -> PyResult {
         Some(count) if !value.magnitude.is_empty() => {
             build(t, limbs::shl_len(value, count), |out| limbs::shl(value, count, out))
         }
-        _ => general(t, value, count, |value, count| big::shl(&value, &count)),
+        _ => general(t, value, count, 0, big::shl),
     })
 }
 
@@ -190,7 +206,7 @@ fn rshift(t: &Thread, value: &Value, count: &Value) -> PyResult {
         (None, Some(count)) if !value.negative => {
             build(t, limbs::shr_len(value, count), |out| limbs::shr(value, count, out))
         }
-        _ => general(t, value, count, |value, count| big::shr(&value, &count)),
+        _ => general(t, value, count, 0, big::shr),
     })
 }
 

@@ -12,6 +12,9 @@ use std::ptr::NonNull;
 const BEING_SORTED: NonNull<Value> =
     NonNull::without_provenance(std::num::NonZero::new(2 * align_of::<Value>()).unwrap());
 
+/// A longer sort handles signals as it goes, and their handlers see an empty list too.
+const LONG: usize = 1 << 18;
+
 impl List {
     pub fn sort(&self, t: &Thread, key: Option<&Value>, reverse: bool) -> PyResult<()> {
         let taken = self.take();
@@ -62,8 +65,7 @@ fn sort_ascending(t: &Thread, items: &mut [Value], keys: Option<&[Value]>) -> Py
         return Ok(());
     }
     if keys.is_none() && items.iter().all(Value::is_small) {
-        items.sort_by_key(|item| item.word() as i64);
-        return Ok(());
+        return sort_in_pieces(t, items, &|piece| piece.sort_by_key(|item| item.word() as i64));
     }
     let keys = keys.unwrap_or(items);
     let mut ranked = room(t, items.len())?;
@@ -72,16 +74,23 @@ fn sort_ascending(t: &Thread, items: &mut [Value], keys: Option<&[Value]>) -> Py
         ranked.extend(keys.iter().zip(0..).map_while(|(key, index)| Some(Ranked { rank: rank(key)?, index })));
         ranked.len() == keys.len()
     };
-    let mut outcome = Ok(());
+    let check_signals = || if keys.len() > LONG { t.check_signals() } else { Ok(()) };
+    let outcome;
     if rank_by(&Value::as_small) || rank_by(&float_rank) {
-        sort_by_rank(&mut ranked);
+        outcome = sort_by_rank(t, &mut ranked);
     } else if rank_by(&text_rank) {
-        sort_by_rank(&mut ranked);
         let text = |entry: &Ranked| keys[entry.index].downcast_exact::<Str>().map(Str::as_text);
-        ranked.chunk_by_mut(|a, b| a.rank == b.rank).for_each(|tied| tied.sort_by(|a, b| text(a).cmp(&text(b))));
+        let by_text = |piece: &mut [Ranked]| piece.sort_by(|a, b| text(a).cmp(&text(b)));
+        outcome = sort_by_rank(t, &mut ranked).and_then(|()| {
+            ranked.chunk_by_mut(|a, b| a.rank == b.rank).try_for_each(|tied| {
+                check_signals()?;
+                sort_in_pieces(t, tied, &by_text)
+            })
+        });
     } else if let Some(compare) = keys[0].class().slots().compare.get().filter(|_| share_built_in_class(keys)) {
         rank_by(&|_| Some(0));
         outcome = taipan_sort::sort_by(&mut ranked, |a, b| {
+            check_signals()?;
             let (a, b) = (&keys[a.index], &keys[b.index]);
             match compare(t, a, b, Comparison::Lt)? {
                 answer if answer.is_not_implemented() => ops::compare_truth(t, a, b, Comparison::Lt),
@@ -94,9 +103,9 @@ fn sort_ascending(t: &Thread, items: &mut [Value], keys: Option<&[Value]>) -> Py
         if !(rank_by_first(Value::as_small) || rank_by_first(float_rank) || rank_by_first(text_rank)) {
             rank_by(&|_| Some(0));
         }
-        outcome = taipan_sort::sort_by(&mut ranked, |a, b| match a.rank == b.rank {
-            true => tuple::less(t, &keys[a.index], &keys[b.index]),
-            false => Ok(a.rank < b.rank),
+        outcome = taipan_sort::sort_by(&mut ranked, |a, b| {
+            check_signals()?;
+            if a.rank == b.rank { tuple::less(t, &keys[a.index], &keys[b.index]) } else { Ok(a.rank < b.rank) }
         });
     }
     permute(items, &mut ranked);
@@ -110,8 +119,21 @@ struct Ranked {
     index: usize,
 }
 
-fn sort_by_rank(ranked: &mut [Ranked]) {
-    ranked.sort_by_key(|entry| entry.rank);
+fn sort_by_rank(t: &Thread, ranked: &mut [Ranked]) -> PyResult<()> {
+    sort_in_pieces(t, ranked, &|piece| piece.sort_by_key(|entry| entry.rank))
+}
+
+/// `sort` cannot be interrupted, but it merges sorted halves in one pass. So it gets the halves of a long slice first.
+#[inline]
+fn sort_in_pieces<T>(t: &Thread, items: &mut [T], sort: &impl Fn(&mut [T])) -> PyResult<()> {
+    if items.len() > LONG * 8 {
+        for half in items.chunks_mut(items.len().div_ceil(2)) {
+            sort_in_pieces(t, half, sort)?;
+            t.check_signals()?;
+        }
+    }
+    sort(items);
+    Ok(())
 }
 
 /// Orders as the number does, with both zeros alike. A NaN has no rank.

@@ -2,10 +2,12 @@
 
 mod convert;
 mod int;
+mod long;
 mod text;
 
 pub use convert::*;
 pub use int::*;
+pub use long::{interruptibly, product_cost, tree_cost};
 pub use taipan_numeric::BigInt;
 pub use text::*;
 

@@ -40,7 +40,8 @@ pub fn int_from_ascii(t: &Thread, text: &[u8], base: u32) -> PyResult<Option<Val
     if let Some(small) = parse::small_int(text, base) {
         return Ok(Some(small.into()));
     }
-    match parse::int(text, base, MAX_STR_DIGITS.get()) {
+    let (cost, limit, text) = (super::tree_cost(text.len() as u64 * 4), MAX_STR_DIGITS.get(), text.to_vec());
+    match super::interruptibly(t, cost, move || parse::int(&text, base, limit))? {
         Ok(number) => Ok(Some(number.into())),
         Err(IntError::Invalid) => Ok(None),
         Err(IntError::TooManyDigits(count)) => Err(too_many_digits(t, Some(count))),
@@ -92,7 +93,8 @@ pub fn parse_float(t: &Thread, value: &Value) -> PyResult<f64> {
 }
 
 pub fn big_to_decimal(t: &Thread, number: &BigInt) -> PyResult<String> {
-    big::to_decimal(number, MAX_STR_DIGITS.get()).ok_or_else(|| too_many_digits(t, None))
+    let (cost, limit, number) = (super::tree_cost(big::bit_length(number)), MAX_STR_DIGITS.get(), number.clone());
+    super::interruptibly(t, cost, move || big::to_decimal(&number, limit))?.ok_or_else(|| too_many_digits(t, None))
 }
 
 /// `int.__repr__`, through `__index__`.

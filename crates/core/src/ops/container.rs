@@ -95,7 +95,6 @@ pub fn contains_by_iterating(t: &Thread, container: &Value, item: &Value) -> PyR
         if ops::same_or_equal(t, &candidate, item)? {
             return Ok(true);
         }
-        t.poll()?;
     }
     Ok(false)
 }

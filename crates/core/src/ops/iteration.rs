@@ -46,6 +46,9 @@ pub fn next(t: &Thread, iterator: &Value) -> PyResult<Option<Value>> {
     let Some(next) = iterator.class().slots().next.get() else { return Err(not_an_iterator(t, iterator)) };
     // Iterators that wrap iterators can be nested without limit.
     t.check_stack(" while iterating")?;
+    // Every native loop over an endless iterator comes through here. Other threads get no turn, as programs count on
+    // `tuple(dict)` and the like to be atomic.
+    t.check_signals()?;
     next(t, iterator)
 }
 
@@ -82,10 +85,7 @@ impl<'a> Items<'a> {
             Self::Tuple(items) => Ok(items.next().cloned()),
             Self::Text(text, at) => Ok(character(text, std::mem::replace(at, *at + 1))),
             Self::Bytes(bytes) => Ok(bytes.next().map(|&byte| byte.into())),
-            Self::Iterator(iterator) => {
-                t.poll()?;
-                next(t, iterator)
-            }
+            Self::Iterator(iterator) => next(t, iterator),
         }
     }
 }

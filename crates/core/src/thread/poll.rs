@@ -52,7 +52,13 @@ impl Thread {
     }
 
     /// Runs the handlers of pending signals, as a system call that was interrupted must, and as a long native loop does.
+    #[inline]
     pub fn check_signals(&self) -> PyResult<()> {
+        if REQUESTS.load(Relaxed) & (SIGNAL | MEMORY_ERROR) == 0 { Ok(()) } else { self.serve_signals() }
+    }
+
+    #[cold]
+    fn serve_signals(&self) -> PyResult<()> {
         if take(MEMORY_ERROR) {
             return Err(exception::memory_error(self));
         }

@@ -9,7 +9,11 @@ use taipan_numeric::{big, small};
 fn gcd_of_two(t: &Thread, a: &Value, b: &Value) -> PyResult {
     match a.as_small().zip(b.as_small()) {
         Some((a, b)) => Ok(small::gcd(a.unsigned_abs(), b.unsigned_abs()).into()),
-        None => Ok(big::gcd(&number::to_big(t, a)?, &number::to_big(t, b)?).into()),
+        None => {
+            let (a, b) = (number::to_big(t, a)?, number::to_big(t, b)?);
+            let cost = (big::bit_length(&a) / 64).saturating_mul(big::bit_length(&b) / 64);
+            number::interruptibly(t, cost, move || big::gcd(&a, &b)).map(Value::from)
+        }
     }
 }
 
@@ -40,7 +44,7 @@ fn isqrt(t: &Thread, n: &Value) -> PyResult {
     }
     match number::to_big(t, n)? {
         n if big::is_negative(&n) => raise!(t, ValueError, "isqrt() argument must be nonnegative"),
-        n => Ok(big::isqrt(&n).into()),
+        n => number::interruptibly(t, number::tree_cost(big::bit_length(&n)), move || big::isqrt(&n)).map(Value::from),
     }
 }
 
@@ -54,8 +58,14 @@ fn factorial(t: &Thread, n: &Value) -> PyResult {
     };
     match combinatorics::small_permutations(n, n) {
         Some(product) => Ok(product.into()),
-        None => combinatorics::factorial(n).or_raise(t).map(Value::from),
+        None => count(t, n.into(), n, |_, n| combinatorics::factorial(n)),
     }
+}
+
+/// Does counting that multiplies `k` factors of up to `n`.
+fn count(t: &Thread, n: BigInt, k: u64, ways: fn(&BigInt, u64) -> taipan_numeric::Result<BigInt>) -> PyResult {
+    let cost = number::tree_cost(big::bit_length(&n).saturating_mul(k));
+    number::interruptibly(t, cost, move || ways(&n, k))?.or_raise(t).map(Value::from)
 }
 
 /// Checks the arguments of `perm` and `comb`, and says whether there are enough items to choose from.
@@ -88,7 +98,7 @@ fn perm(t: &Thread, n: &Value, k: Option<&Value>) -> PyResult {
     if !can_choose(t, &n, &k)? {
         return Ok(Value::small(0));
     }
-    combinatorics::permutations(&n, factor_count(t, k, "k")?).or_raise(t).map(Value::from)
+    count(t, n, factor_count(t, k, "k")?, combinatorics::permutations)
 }
 
 /// The number of unordered selections of k items out of n: the binomial coefficient.
@@ -101,5 +111,6 @@ fn comb(t: &Thread, n: &Value, k: &Value) -> PyResult {
     if !can_choose(t, &n, &k)? {
         return Ok(Value::small(0));
     }
-    combinatorics::combinations(&n, factor_count(t, (&n - &k).min(k), "min(n - k, k)")?).or_raise(t).map(Value::from)
+    let k = factor_count(t, (&n - &k).min(k), "min(n - k, k)")?;
+    count(t, n, k, combinatorics::combinations)
 }
