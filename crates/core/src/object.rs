@@ -82,6 +82,15 @@ impl Header {
         }
     }
 
+    /// As with `retain`, a count that runs out makes the object immortal.
+    #[inline]
+    pub(crate) fn retain_many(&self, count: usize) {
+        if !self.is_immortal() {
+            let total = i32::try_from(self.refcount.get() as usize + count);
+            self.refcount.set(total.map_or(IMMORTAL_REFCOUNT, i32::cast_unsigned));
+        }
+    }
+
     /// # Safety
     /// The caller gives up a reference that it owns.
     #[inline(always)]

@@ -34,10 +34,13 @@ impl Moment {
 
     #[inline]
     pub fn plus(self, t: &Thread, microseconds: i128) -> PyResult<Self> {
-        match i128::from(self.clock.microseconds()) + microseconds {
-            same_day if (0..DAY.into()).contains(&same_day) => Ok(Self { clock: clock_at(same_day as i64), ..self }),
-            _ => Self::from_microseconds(t, i128::from(self.microseconds()) + microseconds),
+        // Every month has 28 days, so within those the calendar has no say.
+        let in_month = i128::from(i64::from(self.day.day) * DAY + self.clock.microseconds()) + microseconds;
+        if (DAY.into()..i128::from(DAY * i64::from(self.day.day.max(28) + 1))).contains(&in_month) {
+            let day = Day { day: (in_month as i64 / DAY) as u8, ..self.day };
+            return Ok(Self { day, clock: clock_at(in_month as i64 % DAY) });
         }
+        Self::from_microseconds(t, i128::from(self.microseconds()) + microseconds)
     }
 }
 

@@ -16,23 +16,33 @@ pub enum Conversion {
 /// Converts the ASCII letters of `source` into `target`, which is as long.
 pub fn convert_ascii(conversion: Conversion, source: &[u8], target: &mut [u8]) {
     const CASE_BIT: u8 = 0x20;
-    let pairs = target.iter_mut().zip(source);
     match conversion {
-        Conversion::Lower | Conversion::Fold => pairs.for_each(|(to, from)| *to = from.to_ascii_lowercase()),
-        Conversion::Upper => pairs.for_each(|(to, from)| *to = from.to_ascii_uppercase()),
-        Conversion::Swap => pairs.for_each(|(to, from)| *to = from ^ (u8::from(from.is_ascii_alphabetic()) * CASE_BIT)),
+        Conversion::Lower | Conversion::Fold => map_bytes(source, target, |byte| byte.to_ascii_lowercase()),
+        Conversion::Upper => map_bytes(source, target, |byte| byte.to_ascii_uppercase()),
+        Conversion::Swap => map_bytes(source, target, |byte| byte ^ (u8::from(byte.is_ascii_alphabetic()) * CASE_BIT)),
         Conversion::Capitalize => {
             convert_ascii(Conversion::Lower, source, target);
             target.iter_mut().take(1).for_each(u8::make_ascii_uppercase);
         }
         Conversion::Title => {
             let mut in_word = false;
-            for (to, from) in pairs {
+            for (to, from) in target.iter_mut().zip(source) {
                 *to = if in_word { from.to_ascii_lowercase() } else { from.to_ascii_uppercase() };
                 in_word = from.is_ascii_alphabetic();
             }
         }
     }
+}
+
+/// Works a vector at a time. The last one overlaps the one before, which leaves no bytes to do singly.
+#[inline(always)]
+fn map_bytes(source: &[u8], target: &mut [u8], convert: impl Fn(u8) -> u8) {
+    let convert_all = |from: [u8; 16], to: &mut [u8; 16]| (0..16).for_each(|at| to[at] = convert(from[at]));
+    let Some((from, to)) = source.last_chunk().zip(target.last_chunk_mut()) else {
+        return target.iter_mut().zip(source).for_each(|(to, &from)| *to = convert(from));
+    };
+    convert_all(*from, to);
+    source.as_chunks().0.iter().zip(target.as_chunks_mut().0).for_each(|(from, to)| convert_all(*from, to));
 }
 
 /// Applies the full Unicode mappings, so the result may be longer or of another width.

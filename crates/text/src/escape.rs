@@ -1,50 +1,121 @@
 //! Backslash escapes, as `repr` and `ascii` write them.
 
+use std::hint::select_unpredictable;
+
 use crate::{Text, TextBuf, Unit, search, unicode, with_units};
 
-/// Writes `\xhh`, `\uhhhh` or `\Uhhhhhhhh`, whichever is shortest.
+/// Escapes come in crowds, and for this many characters after one a run is not worth measuring.
+const CROWD: usize = 32;
+
+/// `\xhh`, `\uhhhh` or `\Uhhhhhhhh`, as `N` is 4, 6 or 10.
+#[inline(always)]
+const fn code_escape<const N: usize>(letter: u8, code: u32) -> [u8; N] {
+    let (mut escape, mut at) = ([b'\\'; N], 2);
+    escape[1] = letter;
+    while at < N {
+        // A table, since the arithmetic that `hex` vectorises becomes unpredictable branches here.
+        escape[at] = b"0123456789abcdef"[(code >> (4 * (N - 1 - at))) as usize & 0xF];
+        at += 1;
+    }
+    escape
+}
+
+/// Writes the shortest escape that gives the character by its number.
 #[inline(always)]
 pub fn write_code_escape(out: &mut TextBuf, code: u32) {
-    // A table, since the arithmetic that `hex` vectorises becomes unpredictable branches here.
-    let digit = |place: u32| b"0123456789abcdef"[(code >> (4 * place)) as usize & 0xF];
-    let [a, b, c, d, e, f] = [digit(5), digit(4), digit(3), digit(2), digit(1), digit(0)];
     match code {
-        ..0x100 => out.push_array([b'\\', b'x', e, f]),
-        0x100..0x1_0000 => out.push_array([b'\\', b'u', c, d, e, f]),
-        _ => out.push_array([b'\\', b'U', b'0', b'0', a, b, c, d, e, f]),
+        ..0x100 => out.push_array(code_escape::<4>(b'x', code)),
+        0x100..0x1_0000 => out.push_array(code_escape::<6>(b'u', code)),
+        _ => out.push_array(code_escape::<10>(b'U', code)),
     }
 }
 
 #[inline]
-fn is_printable_ascii(code: u32) -> bool {
+const fn is_printable_ascii(code: u32) -> bool {
     matches!(code, 0x20..0x7F)
 }
 
+/// What follows the backslash, for a character that has an escape of its own.
 #[inline(always)]
-fn write_escaped<U: Unit>(out: &mut TextBuf, mut units: &[U], quote: u8, is_printable: impl Fn(u32) -> bool) {
-    let is_plain = |code| is_printable(code) && code != u32::from(quote) && code != u32::from(b'\\');
+const fn escape_letter(code: u32) -> Option<u8> {
+    match code {
+        0x09 => Some(b't'),
+        0x0A => Some(b'n'),
+        0x0D => Some(b'r'),
+        0x5C => Some(b'\\'),
+        _ => None,
+    }
+}
+
+/// How a character of the basic plane is written in ASCII, with the length in the last byte. It has no branch.
+#[inline(always)]
+fn spell(code: u32, quote: u8) -> [u8; 8] {
+    static LATIN1: [u64; 256] = {
+        let (mut spellings, mut code) = ([0; _], 0);
+        while code < 256 {
+            let [a, b, c, d] = code_escape(b'x', code);
+            spellings[code as usize] = u64::from_le_bytes(match escape_letter(code) {
+                Some(letter) => [b'\\', letter, 0, 0, 0, 0, 0, 2],
+                None if is_printable_ascii(code) => [code as u8, 0, 0, 0, 0, 0, 0, 1],
+                None => [a, b, c, d, 0, 0, 0, 4],
+            });
+            code += 1;
+        }
+        spellings
+    };
+    static HEX_PAIRS: [u16; 256] = {
+        let (mut pairs, mut code) = ([0; _], 0);
+        while code < 256 {
+            let [_, _, high, low] = code_escape(b'x', code);
+            pairs[code as usize] = u16::from_le_bytes([high, low]);
+            code += 1;
+        }
+        pairs
+    };
+    let pair = |byte: u32| u64::from(HEX_PAIRS[byte as usize % 256]);
+    let wide = u64::from_le_bytes(*b"\\u\0\0\0\0\0\x06") | pair(code >> 8) << 16 | pair(code) << 32;
+    let usual = select_unpredictable(code < 0x100, LATIN1[code as usize % 256], wide);
+    let quoted = u64::from_le_bytes([b'\\', quote, 0, 0, 0, 0, 0, 2]);
+    select_unpredictable(code == u32::from(quote), quoted, usual).to_le_bytes()
+}
+
+/// Copies the runs of plain characters, and has `write_crowd` write what lies between.
+#[inline(always)]
+fn write_runs<U: Unit>(
+    out: &mut TextBuf,
+    mut units: &[U],
+    is_plain: impl Fn(u32) -> bool,
+    mut write_crowd: impl FnMut(&mut TextBuf, &[U]),
+) {
     while !units.is_empty() {
         let (plain, rest) = units.split_at(units.iter().position(|unit| !is_plain(unit.code())).unwrap_or(units.len()));
         out.push_text(U::text(plain));
-        // Escapes come in crowds, and between them a run is not worth measuring.
         let crowd;
-        (crowd, units) = rest.split_at(rest.len().min(32));
-        for unit in crowd {
-            match unit.code() {
-                code if is_plain(code) => out.push(code),
-                0x09 => out.push_array(*b"\\t"),
-                0x0A => out.push_array(*b"\\n"),
-                0x0D => out.push_array(*b"\\r"),
-                code if is_printable_ascii(code) => out.push_array([b'\\', code as u8]),
-                code => write_code_escape(out, code),
-            }
+        (crowd, units) = rest.split_at(rest.len().min(CROWD));
+        write_crowd(out, crowd);
+    }
+}
+
+fn write_in_ascii<U: Unit>(out: &mut TextBuf, crowd: &[U], quote: u8) {
+    // Indexed by a byte, so that it needs no bounds checks.
+    let (mut buffer, mut len) = ([0; 256 + 8], 0);
+    for unit in crowd {
+        if unit.code() > 0xFFFF {
+            out.push_latin1(&buffer[..std::mem::take(&mut len)]);
+            write_code_escape(out, unit.code());
+        } else {
+            let spelling = spell(unit.code(), quote);
+            buffer[len % 256..][..8].copy_from_slice(&spelling);
+            len += usize::from(spelling[7]);
         }
     }
+    out.push_latin1(&buffer[..len]);
 }
 
 /// Escapes everything but printable ASCII, and also the backslash and `quote` (which may be the backslash).
 pub fn write_ascii_escaped(out: &mut TextBuf, text: Text<'_>, quote: u8) {
-    with_units!(text, |units| write_escaped(out, units, quote, is_printable_ascii));
+    let is_plain = |code| is_printable_ascii(code) && code != u32::from(quote) && code != u32::from(b'\\');
+    with_units!(text, |units| write_runs(out, units, is_plain, |out, crowd| write_in_ascii(out, crowd, quote)));
 }
 
 /// Single quotes, unless double ones save an escape.
@@ -63,7 +134,15 @@ pub fn needs_no_escapes(text: Text<'_>) -> bool {
 pub fn write_str_repr(out: &mut TextBuf, text: Text<'_>) {
     let quote = choose_quote(text);
     out.push(quote.into());
-    with_units!(text, |units| write_escaped(out, units, quote, unicode::is_printable));
+    let is_plain = |code| unicode::is_printable(code) && code != u32::from(quote) && code != u32::from(b'\\');
+    with_units!(text, |units| write_runs(out, units, is_plain, |out, crowd| for unit in crowd {
+        match unit.code() {
+            code if is_plain(code) => out.push(code),
+            code if let Some(letter) = escape_letter(code) => out.push_array([b'\\', letter]),
+            code if code == u32::from(quote) => out.push_array([b'\\', quote]),
+            code => write_code_escape(out, code),
+        }
+    }));
     out.push(quote.into());
 }
 

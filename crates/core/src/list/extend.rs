@@ -5,6 +5,7 @@ use crate::Range;
 use crate::dict::{Cursor, DictItemIterator, DictKeyIterator, DictValueIterator};
 use crate::prelude::*;
 use crate::set::SetIterator;
+use crate::tuple::slots;
 use taipan_text::{Unit, with_units};
 
 /// An endless iterable can be interrupted after each so many items.
@@ -89,8 +90,18 @@ impl List {
 
     #[inline(always)]
     fn drain(&self, t: &Thread, mut next: impl FnMut() -> PyResult<Option<Value>>) -> PyResult<()> {
+        // Known ahead, the length lets each store find its place without waiting for the one before.
+        let mut len = self.len();
         while let Some(item) = next()? {
-            self.try_push(t, item)?;
+            if self.len() == len && len < self.capacity.get() && !self.is_exposed() {
+                // SAFETY: the slot after the last item is within the capacity.
+                unsafe { self.items.get().add(len).write(item) };
+                len += 1;
+                self.len.set(len);
+            } else {
+                self.try_push(t, item)?;
+                len = self.len();
+            }
         }
         Ok(())
     }
@@ -121,12 +132,16 @@ impl List {
         // SAFETY: each arm fills the room. The source is looked at only once that is made, since it may have moved.
         self.extend_with(t, count, || unsafe {
             match &source.as_slice()[..period] {
-                [] => {}
+                _ if count == 0 => {}
                 [only] if only.header().is_none_or(Header::is_immortal) => {
                     let word = only.word();
                     self.fill(count, |_| Value::from_word(word));
                 }
-                items => (0..copies).for_each(|_| self.fill_from(items)),
+                items if copies == 1 => self.fill_from(items),
+                items => {
+                    slots::repeat_into(items, copies, self.items.get().add(self.len()));
+                    self.len.set(self.len() + count);
+                }
             }
         })
     }

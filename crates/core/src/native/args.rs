@@ -21,6 +21,13 @@ impl<'a> Args<'a> {
         Self { values, names: names.filter(|names| !names.is_empty()) }
     }
 
+    /// The same arguments, to be handed straight on. A plain copy would read in one load the two words that the caller
+    /// has only just stored, which stalls the processor.
+    #[inline(always)]
+    pub fn relayed(self) -> Self {
+        Self { values: &self.values[..std::hint::black_box(self.values.len())], names: self.names }
+    }
+
     /// The positional arguments and then the keyword values.
     #[inline(always)]
     pub fn values(self) -> &'a [Value] {

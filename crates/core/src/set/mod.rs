@@ -103,7 +103,26 @@ impl Table {
             self.reserve(t, dict.len())?;
             return dict.hashed_entries().try_for_each(|(hash, key, _)| self.add_hashed(t, key, hash));
         }
+        if let Some(text) = iterable.downcast_exact::<Str>() {
+            return self.add_characters(t, text);
+        }
         ops::for_each(t, iterable, |item| hash_item(t, &item).and_then(|hash| self.add_hashed(t, item, hash)))
+    }
+
+    /// Text repeats its characters, so those seen lately are passed over without a lookup.
+    #[inline(never)]
+    fn add_characters(&self, t: &Thread, text: &Str) -> PyResult<()> {
+        let mut recent = [u32::MAX; 128];
+        for code in text.as_text().chars() {
+            let seen = &mut recent[code as usize % 128];
+            if *seen != code {
+                *seen = code;
+                let character = Str::from_code_point(code);
+                let hash = character.hash();
+                self.add_hashed(t, character.into(), hash)?;
+            }
+        }
+        Ok(())
     }
 
     /// `item in self`, where a set stands for the frozenset that equals it.

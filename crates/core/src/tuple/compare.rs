@@ -141,7 +141,10 @@ pub fn compare_items(t: &Thread, a: &[Value], b: &[Value], op: Comparison) -> Py
 /// The truth of `a < b`, with a short cut for the tuples that sorts and heaps so often hold.
 #[inline(always)]
 pub fn less(t: &Thread, a: &Value, b: &Value) -> PyResult<bool> {
-    a.as_small().zip(b.as_small()).map_or_else(|| other_less(t, a, b), |(a, b)| Ok(a < b))
+    if let Some((a, b)) = a.as_small().zip(b.as_small()) {
+        return Ok(a < b);
+    }
+    a.as_immediate_float().zip(b.as_immediate_float()).map_or_else(|| other_less(t, a, b), |(a, b)| Ok(a < b))
 }
 
 fn other_less(t: &Thread, a: &Value, b: &Value) -> PyResult<bool> {

@@ -7,15 +7,33 @@ use taipan_layout::tag;
 /// A run of at least this many is worth treating in bulk.
 const LONG_RUN: usize = 24;
 
-/// Whether a run is long and holds only immediates, which need no counting. The test vectorises.
+/// Whether a run holds only immediates, which need no counting. The test vectorises.
+fn is_uncounted(words: &[u64]) -> bool {
+    let is_tagged = |chunk: &[u64]| chunk.iter().fold(1, |all, word| all & (word | word >> 1)) == 1;
+    words[0] & tag::MASK != 0 && words.chunks(256).all(is_tagged)
+}
+
+/// Visits the objects from last to first.
 #[inline(always)]
-fn is_long_and_uncounted(slots: &[Option<Value>]) -> bool {
-    #[inline(never)]
-    fn is_uncounted(slots: &[Option<Value>]) -> bool {
-        let tagged = |slot: &Option<Value>| slot.as_ref().map_or(0, |value| value.word() | value.word() >> 1);
-        slots.chunks(256).all(|chunk| chunk.iter().fold(1, |all, slot| all & tagged(slot)) == 1)
+fn for_each_object(words: &[u64], visit: impl Fn(NonNull<Header>)) {
+    // Testing the tag before the null keeps an immediate to one branch.
+    let pointers = words.iter().rev().filter(|&&word| word & tag::MASK == 0);
+    pointers.filter_map(|&word| NonNull::new(word as *mut Header)).for_each(visit);
+}
+
+/// Reads several words before it changes any count, so that no load waits to learn where the last store went.
+#[inline(never)]
+fn for_each_object_in_bulk(words: &[u64], visit: impl Fn(NonNull<Header>)) {
+    if !is_uncounted(words) {
+        let (first, fours) = words.as_rchunks();
+        for &[a, b, c, d] in fours.iter().rev() {
+            for_each_object(&[d], &visit);
+            for_each_object(&[c], &visit);
+            for_each_object(&[b], &visit);
+            for_each_object(&[a], &visit);
+        }
+        for_each_object(first, visit);
     }
-    slots.len() >= LONG_RUN && slots[0].as_ref().is_some_and(|first| first.header().is_none()) && is_uncounted(slots)
 }
 
 /// Writes a clone of each item of `source`.
@@ -24,12 +42,34 @@ fn is_long_and_uncounted(slots: &[Option<Value>]) -> bool {
 /// `room` must be uninitialised memory for that many values.
 #[inline(always)]
 pub(crate) unsafe fn clone_into(source: &[Value], room: NonNull<Value>) {
-    // SAFETY: the caller's promise, and a value is a valid `Option<Value>`.
+    // SAFETY: the caller's promise.
     unsafe {
-        if is_long_and_uncounted(std::slice::from_raw_parts(source.as_ptr().cast(), source.len())) {
-            return room.copy_from_nonoverlapping(NonNull::from(source).cast(), source.len());
+        if source.len() >= LONG_RUN {
+            return repeat_into(source, 1, room);
         }
         source.iter().enumerate().for_each(|(index, item)| room.add(index).write(item.clone()));
+    }
+}
+
+/// Writes `copies` clones of `source`, one after another. Neither may be empty.
+///
+/// # Safety
+/// `room` must be uninitialised memory for them all.
+pub(crate) unsafe fn repeat_into(source: &[Value], copies: usize, room: NonNull<Value>) {
+    let (mut done, count) = (source.len(), source.len() * copies);
+    // SAFETY: the caller's promise. A value is a word, `source` keeps its objects alive, and every copy is counted.
+    unsafe {
+        let words = std::slice::from_raw_parts(source.as_ptr().cast(), source.len());
+        match copies {
+            1 => for_each_object_in_bulk(words, |object| object.as_ref().retain()),
+            _ => for_each_object(words, |object| object.as_ref().retain_many(copies)),
+        }
+        room.copy_from_nonoverlapping(NonNull::from(source).cast(), done);
+        while done < count {
+            let step = done.min(count - done);
+            room.add(done).copy_from_nonoverlapping(room, step);
+            done += step;
+        }
     }
 }
 
@@ -47,12 +87,8 @@ pub(crate) fn trace(slots: &[Option<Value>], visit: &mut Visitor) {
 pub(crate) unsafe fn release(slots: NonNull<[Option<Value>]>) {
     // SAFETY: the caller's promise.
     unsafe {
-        if !is_long_and_uncounted(slots.as_ref()) {
-            // Testing the tag before the null keeps an immediate to one branch.
-            let words = std::slice::from_raw_parts(slots.cast::<u64>().as_ptr(), slots.len());
-            for &word in words.iter().rev().filter(|&&word| word & tag::MASK == 0) {
-                NonNull::new(word as *mut Header).inspect(|&object| Header::release(object));
-            }
-        }
+        let words = std::slice::from_raw_parts(slots.cast::<u64>().as_ptr(), slots.len());
+        let release = |object| Header::release(object);
+        if words.len() >= LONG_RUN { for_each_object_in_bulk(words, release) } else { for_each_object(words, release) }
     }
 }

@@ -9,8 +9,8 @@ use crate::{descriptor, instance};
 #[slot(Type, call, "type(*args, **kwargs)")]
 fn call(t: &Thread, class: &Type, args: Args) -> PyResult {
     match class.slots().construct.get() {
-        Some(construct) => construct(t, &class.as_value(), args),
-        None => new_and_init(t, class, args),
+        Some(construct) => construct(t, &class.as_value(), args.relayed()),
+        None => new_and_init(t, class, args.relayed()),
     }
 }
 
@@ -140,4 +140,10 @@ fn no_attribute(t: &Thread, class: &Type, name: &Str) -> Raised {
         name,
         format_args!("type object '{}' has no attribute '{name}'", class.name()),
     )
+}
+ile rest >= *divisor {
+        rest = &rest - divisor;
+        quotient.increment();
+    }
+    (quotient, rest)
 }

@@ -110,6 +110,21 @@ pub(crate) fn append_valid(utf8: &[u8], out: &mut TextBuf) {
 
 /// Text is converted a block at a time, so that a block of ASCII is just copied.
 pub const BLOCK: usize = 48;
+const HIGH_BITS: u64 = u64::from_ne_bytes([0x80; 8]);
+
+/// Calls `place` with each index and the sum of the sizes before it, and gives the sum of all, which must fit a byte.
+/// One multiplication adds up eight, so that no store has to wait for the one before.
+#[inline(always)]
+fn lay_out(sizes: &[u8; BLOCK], mut place: impl FnMut(usize, usize)) -> usize {
+    let mut total = 0;
+    for (group, &sizes) in sizes.as_chunks().0.iter().enumerate() {
+        let sizes = u64::from_le_bytes(sizes);
+        let ends = (sizes + total).wrapping_mul(u64::from_ne_bytes([1; 8]));
+        (0..8).for_each(|at| place(group * 8 + at, ((ends - sizes) >> (8 * at)) as usize % 256));
+        total = ends >> 56;
+    }
+    total as usize
+}
 
 #[inline(always)]
 fn is_ascii_block<U: Unit>(block: &[U]) -> bool {
@@ -119,7 +134,6 @@ fn is_ascii_block<U: Unit>(block: &[U]) -> bool {
 /// Copies the ASCII that `utf8` starts with, or at least its first byte, and says how much. It may scribble on the rest.
 #[inline(always)]
 fn copy_ascii_run<U: Unit>(utf8: &[u8], units: &mut [U]) -> usize {
-    const HIGH_BITS: u64 = u64::from_ne_bytes([0x80; 8]);
     let mut run = 0;
     for (bytes, room) in utf8.as_chunks::<8>().0.iter().zip(units.as_chunks_mut::<8>().0) {
         room.iter_mut().zip(bytes).for_each(|(unit, &byte)| *unit = U::from_code(byte.into()));
@@ -134,6 +148,24 @@ fn copy_ascii_run<U: Unit>(utf8: &[u8], units: &mut [U]) -> usize {
     run.max(1)
 }
 
+/// Decodes the characters that start in a block, all of the basic plane, and says how many. Every byte is taken for a
+/// first one, which vectorises, and what that gives for the others is written over.
+#[inline(never)]
+fn decode_block<U: Unit>(bytes: &[u8; BLOCK + 2], units: &mut [U]) -> usize {
+    let (mut codes, mut starts) = ([0u16; BLOCK], [0u8; BLOCK]);
+    for at in 0..BLOCK {
+        let lead = u16::from(bytes[at]);
+        let two = (lead & 0x1F) << 6 | u16::from(bytes[at + 1] & 0x3F);
+        let three = two << 6 | u16::from(bytes[at + 2] & 0x3F);
+        codes[at] = select_unpredictable(lead < 0x80, lead, select_unpredictable(lead < 0xE0, two, three));
+        starts[at] = u8::from(bytes[at] as i8 >= -0x40);
+    }
+    let mut packed = [U::default(); 64];
+    let len = lay_out(&starts, |at, place| packed[place % 64] = U::from_code(codes[at].into()));
+    units[..len].copy_from_slice(&packed[..len]);
+    len
+}
+
 fn decode_valid<U: Unit>(utf8: &[u8], units: &mut [U]) {
     let (mut at, mut len) = (0, 0);
     let tail = |at: usize| u32::from(utf8[at] & 0x3F);
@@ -143,6 +175,14 @@ fn decode_valid<U: Unit>(utf8: &[u8], units: &mut [U]) {
         if lead < 0x80 && utf8.get(at + 1).is_some_and(u8::is_ascii) {
             let run = copy_ascii_run(&utf8[at..], &mut units[len..]);
             (at, len) = (at + run, len + run);
+            continue;
+        }
+        if U::MAX <= 0xFFFF
+            && let Some(block) = utf8[at..].first_chunk::<{ BLOCK + 2 }>()
+            && u64::from_ne_bytes(block.as_chunks().0[1]) & HIGH_BITS != 0
+        {
+            len += decode_block(block, &mut units[len..]);
+            at += BLOCK + block[BLOCK..].iter().take_while(|&&byte| byte & 0xC0 == 0x80).count();
             continue;
         }
         let (code, size) = match lead {
@@ -211,15 +251,12 @@ impl BlockBuffer {
                 thirds[at] = 0x80 | code as u8 & 0x3F;
                 sizes[at] = 1 + u8::from(code >= 0x80) + u8::from(code >= 0x800);
             }
-            let mut len = 0;
-            for at in 0..BLOCK {
-                let slot = &mut self.0[len % 256..];
-                slot[..2].copy_from_slice(&pairs[at].to_le_bytes());
+            let len = lay_out(&sizes, |at, place| {
+                self.0[place..][..2].copy_from_slice(&pairs[at].to_le_bytes());
                 if U::MAX >= 0x800 {
-                    slot[2] = thirds[at];
+                    self.0[place + 2] = thirds[at];
                 }
-                len += usize::from(sizes[at]);
-            }
+            });
             return (&self.0[..len], BLOCK);
         }
         for (at, unit) in block.iter().enumerate() {
