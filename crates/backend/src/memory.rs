@@ -56,6 +56,21 @@ impl Drop for Chunk {
     }
 }
 
+/// Fails if writable pages can no longer be made executable, as under a hardened service manager. That must be known
+/// before pages that hold running code are made writable.
+fn check_permission() -> io::Result<()> {
+    // SAFETY: the page is fresh, and nothing else learns of it.
+    unsafe {
+        let page = libc::mmap(null_mut(), 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if page == libc::MAP_FAILED {
+            return Err(io::Error::last_os_error());
+        }
+        let refusal = (libc::mprotect(page, 1, PROT_READ | PROT_EXEC) != 0).then(io::Error::last_os_error);
+        libc::munmap(page, 1);
+        refusal.map_or(Ok(()), Err)
+    }
+}
+
 /// One function.
 pub struct ExecutableMemory {
     _chunk: Rc<Chunk>,
@@ -77,6 +92,7 @@ impl CodeSpace {
     /// # Safety
     /// No other thread may run code of this space meanwhile.
     pub unsafe fn install(&mut self, Assembled { mut bytes, near }: Assembled) -> io::Result<ExecutableMemory> {
+        check_permission()?;
         let size = bytes.len();
         let (chunk, used) = match self.current.take().filter(|(chunk, used)| used + size <= chunk.len) {
             Some(current) => current,

@@ -14,6 +14,7 @@ use std::fs::{self, DirBuilder};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, symlink};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use std::{env, iter};
 
 /// The library's folder, relative to a prefix.
@@ -22,6 +23,9 @@ pub const LIB: &str = "lib/python3.14";
 /// Tells Taipan's `Lib` from that of a CPython installed under the same prefix.
 const MARKER: &str = "lib/python3.14/TAIPAN";
 const RUNTIME: &str = concat!("runtime-", env!("LIBRARY_HASH"));
+const STAGING: &str = "unpacking-";
+/// Far longer than unpacking takes.
+const ABANDONED_AFTER: Duration = Duration::from_hours(1);
 const INSTALL_TARGETS: [&str; 5] = ["bin", "etc", "include", "share", "lib/python3.14/site-packages"];
 
 static ARCHIVE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/lib.tar.lz4"));
@@ -69,12 +73,23 @@ fn prefix_in(store: &Path) -> io::Result<PathBuf> {
         return Ok(prefix);
     }
     fs::create_dir_all(store)?;
-    let staging = tempfile::Builder::new().prefix("unpacking-").tempdir_in(store)?;
+    remove_abandoned(store);
+    let staging = tempfile::Builder::new().prefix(STAGING).tempdir_in(store)?;
     unpack(staging.path(), store)?;
     match fs::rename(&staging, &prefix) {
         // Another process may have won the race, which is as good.
         Err(error) if !is_prefix(&prefix) => Err(error),
         _ => Ok(prefix),
+    }
+}
+
+/// Clears away what processes that were killed had unpacked. Failing to is no reason not to start.
+fn remove_abandoned(store: &Path) {
+    for entry in fs::read_dir(store).into_iter().flatten().flatten() {
+        let age = entry.metadata().ok().and_then(|status| status.modified().ok()?.elapsed().ok());
+        if entry.file_name().as_encoded_bytes().starts_with(STAGING.as_bytes()) && age > Some(ABANDONED_AFTER) {
+            drop(fs::remove_dir_all(entry.path()));
+        }
     }
 }
 
