@@ -2,9 +2,7 @@
 
 use crate::digits::{self, Dropped};
 use crate::status::*;
-use crate::{Decimal, Kind};
-use dashu_int::UBig;
-use dashu_int::ops::BitTest;
+use crate::{Decimal, Kind, Natural};
 
 pub const MAX_PRECISION: i64 = 999_999_999_999_999_999;
 pub const MAX_EMAX: i64 = MAX_PRECISION;
@@ -52,8 +50,8 @@ impl Rounding {
     #[inline(always)]
     pub(crate) fn apply(self, value: &Decimal, exponent: i64) -> (Decimal, Status) {
         let (mut kept, dropped) = digits::shift_right(&value.coefficient, exponent - value.exponent);
-        if self.increments(value.negative, dropped, kept.bit(0), || &kept % 5u8 == 0) {
-            kept += UBig::ONE;
+        if self.increments(value.negative, dropped, kept.is_odd(), || kept.modulo::<5>() == 0) {
+            kept.increment();
         }
         let status = if dropped == Dropped::Nothing { ROUNDED } else { ROUNDED | INEXACT };
         (Decimal::finite(value.negative, kept, exponent), status)
@@ -118,7 +116,7 @@ impl Context {
 
     /// Appends zeros, or notes that there is no memory and changes nothing.
     #[inline(always)]
-    pub(crate) fn pad(&mut self, coefficient: &UBig, zeros: i64) -> UBig {
+    pub(crate) fn pad(&mut self, coefficient: &Natural, zeros: i64) -> Natural {
         if !digits::can_hold(zeros) && !coefficient.is_zero() {
             self.status |= OUT_OF_MEMORY;
             return coefficient.clone();
@@ -138,7 +136,7 @@ impl Context {
     }
 
     pub(crate) fn largest(&mut self, negative: bool) -> Decimal {
-        Decimal::finite(negative, self.pad(&UBig::ONE, self.precision) - UBig::ONE, self.etop())
+        Decimal::finite(negative, &self.pad(&Natural::ONE, self.precision) - &Natural::ONE, self.etop())
     }
 
     #[cold]
@@ -206,8 +204,8 @@ impl Context {
     #[inline]
     pub(crate) fn fit_truncated(&mut self, mut value: Decimal) -> Decimal {
         // With any other last digit, rounding already sees that the value is neither exact nor a tie.
-        if &value.coefficient % 5u8 == 0 {
-            value.coefficient += UBig::ONE;
+        if value.coefficient.modulo::<5>() == 0 {
+            value.coefficient.increment();
         }
         self.fit(value)
     }

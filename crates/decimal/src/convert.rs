@@ -1,13 +1,14 @@
 //! Exact conversions to and from integers and floats, and the hash that equal numbers of any type share.
 
-use crate::{Context, Decimal, Kind, Rounding, digits};
+use crate::natural::BASE;
+use crate::{Decimal, Kind, Natural, Rounding, digits, fixed_point};
 use dashu_int::{IBig, Sign, UBig};
 use taipan_numeric::{float, hash};
 
 impl From<IBig> for Decimal {
     fn from(value: IBig) -> Self {
         let (sign, coefficient) = value.into_parts();
-        Self::finite(sign == Sign::Negative, coefficient, 0)
+        Self::finite(sign == Sign::Negative, Natural::from_binary(&coefficient), 0)
     }
 }
 
@@ -22,23 +23,28 @@ impl From<f64> for Decimal {
         }
         let (mantissa, twos) = float::decompose(value);
         let odd = UBig::from(mantissa >> mantissa.trailing_zeros());
-        match twos + i64::from(mantissa.trailing_zeros()) {
-            twos @ 0.. => Self::finite(negative, odd << twos as usize, 0),
-            twos => Self::finite(negative, digits::shift_left(&odd, -twos) >> -twos as usize, twos),
-        }
+        let (coefficient, exponent) = match twos + i64::from(mantissa.trailing_zeros()) {
+            twos @ 0.. => (odd << twos as usize, 0),
+            twos => ((odd * &*fixed_point::power_of_ten(-twos)) >> -twos as usize, twos),
+        };
+        Self::finite(negative, Natural::from_binary(&coefficient), exponent)
     }
 }
 
 impl Decimal {
     pub fn signed_coefficient(&self) -> IBig {
-        IBig::from_parts(self.negative.into(), self.coefficient.clone())
+        IBig::from_parts(self.negative.into(), self.coefficient.to_binary())
     }
 
     /// For a finite number. `None` if there is no memory for it.
     pub fn to_integer(&self, rounding: Rounding) -> Option<IBig> {
-        let mut context = Context { rounding, ..Context::WIDEST };
-        let whole = context.rescale(self, 0).0;
-        (context.status == 0).then(|| IBig::from_parts(whole.negative.into(), whole.coefficient))
+        if self.exponent < 0 && !self.is_zero() {
+            return Some(rounding.apply(self, 0).0.signed_coefficient());
+        }
+        if self.exponent == 0 || self.is_zero() {
+            return Some(self.signed_coefficient());
+        }
+        digits::can_hold(self.exponent).then(|| fixed_point::scale(self.signed_coefficient(), self.exponent))
     }
 
     /// For a finite number, in lowest terms. `None` if there is no memory for it.
@@ -46,7 +52,7 @@ impl Decimal {
         if self.exponent >= 0 || self.is_zero() {
             return Some((self.to_integer(Rounding::Down)?, IBig::ONE));
         }
-        let denominator = Self::finite(false, UBig::ONE, -self.exponent).to_integer(Rounding::Down)?;
+        let denominator = Self::finite(false, Natural::ONE, -self.exponent).to_integer(Rounding::Down)?;
         let numerator = self.signed_coefficient();
         let common = taipan_numeric::big::gcd(&numerator, &denominator);
         Some((numerator / &common, denominator / common))
@@ -54,7 +60,7 @@ impl Decimal {
 
     /// The nearest float.
     pub fn to_f64(&self) -> f64 {
-        let magnitude = match (self.kind, digits::as_small(&self.coefficient), self.exponent) {
+        let magnitude = match (self.kind, self.coefficient.as_small(), self.exponent) {
             (Kind::Infinite, ..) => f64::INFINITY,
             (Kind::QuietNan | Kind::SignalingNan, ..) => f64::NAN,
             // Both operands are exact floats, so the quotient is rounded once.
@@ -80,7 +86,8 @@ impl Decimal {
             let product = u128::from(a) * u128::from(b);
             ((product >> hash::BITS) as u64 + (product as u64 & hash::MODULUS)) % hash::MODULUS
         };
-        let mut residue = hash::of_limbs(false, self.coefficient.as_words()) as u64;
+        let append = |high: u64, limb: &u64| (multiply(high, BASE) + limb) % hash::MODULUS;
+        let mut residue = self.coefficient.limbs(&mut [0; _]).iter().rev().fold(0, append);
         let (mut factor, mut count) = (if self.exponent < 0 { TENTH } else { 10 }, self.exponent.unsigned_abs());
         while count > 0 {
             if count & 1 == 1 {

@@ -1,11 +1,8 @@
-//! A binary integer seen as decimal digits. Each function has a fast path for one or two words.
+//! A coefficient as a row of digits. Each function has a fast path for one or two words.
 
-use dashu_int::UBig;
-use dashu_int::ops::{BitTest, DivRem};
-use std::cell::RefCell;
+use crate::natural::{LIMB_DIGITS, Natural};
 use std::cmp::Ordering;
-use std::rc::Rc;
-use taipan_numeric::limbs::{DigitBuffer, Limbs, parse_digits};
+use taipan_numeric::limbs::{format_eight, parse_group};
 
 pub static POWERS: [u128; 39] = {
     let mut powers = [1; 39];
@@ -38,44 +35,19 @@ impl Dropped {
     }
 }
 
-#[inline(always)]
-pub fn as_small(value: &UBig) -> Option<u128> {
-    match *value.as_words() {
-        [] => Some(0),
-        [low] => Some(low.into()),
-        [low, high] => Some(u128::from(high) << 64 | u128::from(low)),
-        _ => None,
-    }
-}
-
 /// Whether there is memory to compute with a number of that many digits.
 #[inline]
 pub fn can_hold(digits: i64) -> bool {
-    digits < 1 << 20 || taipan_numeric::big::check_size(digits as u128 * 10 / 3).is_ok()
-}
-
-/// A calculation keeps asking for the same few powers, so the latest are kept.
-pub fn power_of_ten(exponent: i64) -> Rc<UBig> {
-    type Slot = Option<(i64, Rc<UBig>)>;
-    const SLOTS: usize = 64;
-    const LARGEST_KEPT: i64 = 1 << 20;
-    thread_local! {
-        static KEPT: RefCell<[Slot; SLOTS]> = const { RefCell::new([const { None }; SLOTS]) };
-    }
-    let compute = || Rc::new(UBig::from(5u8).pow(exponent as usize) << exponent as usize);
-    if exponent > LARGEST_KEPT {
-        return compute();
-    }
-    KEPT.with_borrow_mut(|kept| match &mut kept[exponent as usize % SLOTS] {
-        Some((known, power)) if *known == exponent => power.clone(),
-        slot => slot.insert((exponent, compute())).1.clone(),
-    })
+    digits < 1 << 20 || taipan_numeric::big::check_size(digits as u128 * 4).is_ok()
 }
 
 /// Zero has one digit.
 #[inline(always)]
-pub fn count(value: &UBig) -> i64 {
-    as_small(value).map_or_else(|| count_large(value), count_small)
+pub fn count(value: &Natural) -> i64 {
+    match value.heap_limbs() {
+        [lower @ .., top] => (lower.len() * LIMB_DIGITS) as i64 + count_small((*top).into()),
+        [] => count_small(value.as_small().unwrap_or(0)),
+    }
 }
 
 #[inline(always)]
@@ -85,41 +57,65 @@ pub fn count_small(small: u128) -> i64 {
     least as i64 + i64::from(small | 1 >= POWERS[least])
 }
 
-fn count_large(value: &UBig) -> i64 {
-    if let bits @ ..512 = value.bit_len() as i64 {
-        let least = (bits * 1233) >> 12;
-        return if *value >= *power_of_ten(least) { least + 1 } else { least };
+/// Appends the limbs of `limbs / 10**places`, for up to a limb's worth of places, with `below` as one more at the bottom.
+fn push_realigned(out: &mut Vec<u64>, below: u64, limbs: &[u64], places: usize) {
+    /// With these, the high word of a product and a shift divide a limb by a power of ten.
+    static RECIPROCALS: [u64; LIMB_DIGITS + 1] = {
+        let (mut reciprocals, mut at) = ([0; _], 1);
+        while at <= LIMB_DIGITS {
+            reciprocals[at] = ((1 << (64 + POWERS[at].ilog2())) / POWERS[at] + 1) as u64;
+            at += 1;
+        }
+        reciprocals
+    };
+    if places == 0 {
+        out.push(below);
+        return out.extend_from_slice(limbs);
     }
-    let [rest @ .., low, high] = value.as_words() else { unreachable!("a large value has three words") };
-    let top = *high as f64 * 2f64.powi(64) + *low as f64;
-    let logarithm = top.log10() + (rest.len() * 64) as f64 * std::f64::consts::LOG10_2;
-    let nearest = (logarithm + 0.5) as i64;
-    if (logarithm - nearest as f64).abs() > logarithm * 1e-14 {
-        return logarithm as i64 + 1;
-    }
-    if *value >= *power_of_ten(nearest) { nearest + 1 } else { nearest }
+    let (power, complement) = (POWERS[places] as u64, POWERS[LIMB_DIGITS - places] as u64);
+    let (reciprocal, shift) = (RECIPROCALS[places], power.ilog2());
+    let divide = |limb: u64| limb.carrying_mul(reciprocal, 0).1 >> shift;
+    let mut pending = divide(below);
+    out.extend(limbs.iter().map(|&limb| {
+        let upper = divide(limb);
+        std::mem::replace(&mut pending, upper) + (limb - upper * power) * complement
+    }));
+    out.push(pending);
+}
+
+/// Places as whole limbs and further digits.
+fn locate(places: i64) -> (usize, usize) {
+    (places as usize / LIMB_DIGITS, places as usize % LIMB_DIGITS)
 }
 
 /// Appends zeros. The caller has checked that there is room.
 #[inline(always)]
-pub fn shift_left(value: &UBig, places: i64) -> UBig {
-    match (as_small(value), POWERS.get(places as usize)) {
+pub fn shift_left(value: &Natural, places: i64) -> Natural {
+    match (value.as_small(), POWERS.get(places as usize)) {
         (Some(small), Some(&power)) => {
-            small.checked_mul(power).map_or_else(|| shift_large_left(value, places), UBig::from)
+            small.checked_mul(power).map_or_else(|| shift_large_left(value, places), Natural::small)
         }
         _ => shift_large_left(value, places),
     }
 }
 
-fn shift_large_left(value: &UBig, places: i64) -> UBig {
-    if value.is_zero() { UBig::ZERO } else { value * &*power_of_ten(places) }
+fn shift_large_left(value: &Natural, places: i64) -> Natural {
+    if value.is_zero() || places == 0 {
+        return value.clone();
+    }
+    let (mut room, (whole, part)) = ([0; _], locate(places));
+    let limbs = value.limbs(&mut room);
+    let mut out = Vec::with_capacity(whole + limbs.len() + 1);
+    out.resize(whole, 0);
+    push_realigned(&mut out, 0, limbs, LIMB_DIGITS - part);
+    Natural::from_limbs(out)
 }
 
 /// Drops one or more digits.
 #[inline(always)]
-pub fn shift_right(value: &UBig, places: i64) -> (UBig, Dropped) {
-    match as_small(value).and_then(|small| shift_small_right(small, places)) {
-        Some((kept, dropped)) => (kept.into(), dropped),
+pub fn shift_right(value: &Natural, places: i64) -> (Natural, Dropped) {
+    match value.as_small().and_then(|small| shift_small_right(small, places)) {
+        Some((kept, dropped)) => (Natural::small(kept), dropped),
         None => shift_large_right(value, places),
     }
 }
@@ -132,64 +128,73 @@ pub fn shift_small_right(small: u128, places: i64) -> Option<(u128, Dropped)> {
     Some((kept, Dropped::new(rest == 0, rest.cmp(&(power / 2)))))
 }
 
-fn shift_large_right(value: &UBig, places: i64) -> (UBig, Dropped) {
-    if places > value.bit_len() as i64 {
-        return (UBig::ZERO, Dropped::new(value.is_zero(), Ordering::Less));
-    }
-    let power = power_of_ten(places);
-    let (kept, rest) = value.div_rem(&*power);
-    (kept, Dropped::new(rest.is_zero(), (rest << 1).cmp(&power)))
+fn shift_large_right(value: &Natural, places: i64) -> (Natural, Dropped) {
+    // The limb at `whole` has the first digit to be dropped.
+    let (mut room, (whole, part)) = ([0; _], locate(places - 1));
+    let Some((lower, [limb, upper @ ..])) = value.limbs(&mut room).split_at_checked(whole) else {
+        return (Natural::ZERO, Dropped::new(value.is_zero(), Ordering::Less));
+    };
+    let mut kept = Vec::with_capacity(upper.len() + 1);
+    push_realigned(&mut kept, *limb, upper, part + 1);
+    let power = POWERS[part + 1] as u64;
+    let rest = (limb % power, lower.iter().any(|&limb| limb != 0));
+    (Natural::from_limbs(kept), Dropped::new(rest == (0, false), rest.cmp(&(power / 2, false))))
 }
 
 /// The last `places` digits.
-pub fn last(value: &UBig, places: i64) -> UBig {
-    if places >= count(value) { value.clone() } else { value % &*power_of_ten(places) }
+pub fn last(value: &Natural, places: i64) -> Natural {
+    if places >= count(value) {
+        return value.clone();
+    }
+    let (whole, part) = locate(places);
+    let mut limbs = value.limbs(&mut [0; _])[..=whole].to_vec();
+    limbs[whole] %= POWERS[part] as u64;
+    Natural::from_limbs(limbs)
 }
 
-/// Removes up to `limit` trailing zeros from a value that is not zero, and says how many.
-pub fn strip_zeros(mut value: UBig, limit: i64) -> (UBig, i64) {
-    let mut stripped = 0;
-    // Each trailing zero is a factor of two as well.
-    let mut possible = limit.min(value.trailing_zeros().unwrap_or(0) as i64);
-    let mut step = possible;
-    while possible > 0 {
-        match shift_right(&value, step) {
-            (shorter, Dropped::Nothing) => (value, stripped, possible) = (shorter, stripped + step, possible - step),
-            _ => possible = step - 1,
-        }
-        step = (possible + 1) / 2;
+/// Removes up to `limit` trailing zeros, and says how many. Zero has none.
+pub fn strip_zeros(value: Natural, limit: i64) -> (Natural, i64) {
+    let mut room = [0; _];
+    let limbs = value.limbs(&mut room);
+    let Some(whole) = limbs.iter().position(|&limb| limb != 0) else { return (value, 0) };
+    let (mut limb, mut zeros) = (limbs[whole], (whole * LIMB_DIGITS) as i64);
+    while limb.is_multiple_of(10) {
+        (limb, zeros) = (limb / 10, zeros + 1);
     }
-    (value, stripped)
+    match zeros.min(limit) {
+        ..=0 => (value, 0),
+        zeros => (shift_right(&value, zeros).0, zeros),
+    }
 }
 
 /// Calls `read` with the digits as text.
 #[inline]
-pub fn with_text<R>(value: &UBig, read: impl FnOnce(&str) -> R) -> R {
-    let (mut buffer, mut medium, large);
+pub fn with_text<R>(value: &Natural, read: impl FnOnce(&str) -> R) -> R {
+    let (mut buffer, large);
     buffer = itoa::Buffer::new();
-    read(match as_small(value) {
+    read(match value.as_small() {
         Some(small) if small >> 64 == 0 => buffer.format(small as u64),
         Some(small) => buffer.format(small),
         None => {
-            medium = DigitBuffer::default();
-            match medium.format(Limbs::new(false, value.as_words())) {
-                Some(text) => text,
-                None => {
-                    large = value.to_string();
-                    &large
-                }
-            }
+            large = padded_text(value.heap_limbs());
+            &large[large.len() - count(value) as usize..]
         }
     })
 }
 
+fn padded_text(limbs: &[u64]) -> String {
+    const HALF: u64 = 100_000_000;
+    let halves = limbs.iter().rev().map(|limb| [format_eight(limb / HALF), format_eight(limb % HALF)]);
+    String::from_utf8(halves.collect::<Vec<_>>().into_flattened().into_flattened()).expect("digits are ASCII")
+}
+
 /// Reads two runs of ASCII digits as one number.
 #[inline]
-pub fn parse(first: &[u8], second: &[u8]) -> UBig {
+pub fn parse(first: &[u8], second: &[u8]) -> Natural {
     let digits = first.iter().chain(second);
     match first.len() + second.len() {
-        ..20 => digits.fold(0, |value, digit| value * 10 + u64::from(digit - b'0')).into(),
-        20..39 => digits.fold(0, |value, digit| value * 10 + u128::from(digit - b'0')).into(),
-        _ => parse_digits(&[first, second].concat()),
+        ..20 => Natural::small(digits.fold(0, |value, digit| value * 10 + u64::from(digit - b'0')).into()),
+        20..39 => Natural::small(digits.fold(0, |value, digit| value * 10 + u128::from(digit - b'0'))),
+        _ => Natural::from_limbs([first, second].concat().rchunks(LIMB_DIGITS).map(parse_group).collect()),
     }
 }

@@ -1,7 +1,7 @@
 //! Operations that take the coefficient as a row of digits, as long as the precision.
 
 use crate::status::OUT_OF_MEMORY;
-use crate::{Context, Decimal, digits};
+use crate::{Context, Decimal, Natural, digits};
 use dashu_int::UBig;
 
 /// The digits as bits, if the number is a plain integer of zeros and ones.
@@ -39,7 +39,7 @@ impl Context {
     }
 
     /// Moves the digits left, or right if `places` is negative, and loses those that leave the row.
-    fn shifted(&mut self, coefficient: &UBig, places: i64) -> UBig {
+    fn shifted(&mut self, coefficient: &Natural, places: i64) -> Natural {
         match places {
             ..0 => digits::shift_right(&digits::last(coefficient, self.precision), -places).0,
             _ => self.pad(&digits::last(coefficient, self.precision - places), places),
@@ -55,7 +55,8 @@ impl Context {
     pub fn rotate(&mut self, a: &Decimal, b: &Decimal) -> Decimal {
         self.with_count([a, b], self.precision, |this, places| {
             let left = places.rem_euclid(this.precision);
-            let coefficient = this.shifted(&a.coefficient, left) + this.shifted(&a.coefficient, left - this.precision);
+            let coefficient =
+                &this.shifted(&a.coefficient, left) + &this.shifted(&a.coefficient, left - this.precision);
             Decimal::finite(a.negative, coefficient, a.exponent)
         })
     }

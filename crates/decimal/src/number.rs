@@ -1,7 +1,6 @@
 //! A decimal number, and what can be said of it without a context.
 
-use crate::digits;
-use dashu_int::UBig;
+use crate::{Natural, digits};
 
 /// In the specification's total order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,7 +15,7 @@ pub enum Kind {
 /// exponent other than 0. Equality is of the representation.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Decimal {
-    pub coefficient: UBig,
+    pub coefficient: Natural,
     /// Small enough that two can be added.
     pub exponent: i64,
     pub negative: bool,
@@ -24,20 +23,20 @@ pub struct Decimal {
 }
 
 impl Decimal {
-    pub const ONE: Self = Self::finite(false, UBig::ONE, 0);
+    pub const ONE: Self = Self::finite(false, Natural::ONE, 0);
     pub const NAN: Self = Self::special(false, Kind::QuietNan);
 
     #[inline(always)]
-    pub const fn finite(negative: bool, coefficient: UBig, exponent: i64) -> Self {
+    pub const fn finite(negative: bool, coefficient: Natural, exponent: i64) -> Self {
         Self { coefficient, exponent, negative, kind: Kind::Finite }
     }
 
     pub const fn special(negative: bool, kind: Kind) -> Self {
-        Self { coefficient: UBig::ZERO, exponent: 0, negative, kind }
+        Self { coefficient: Natural::ZERO, exponent: 0, negative, kind }
     }
 
     pub const fn zero(negative: bool, exponent: i64) -> Self {
-        Self::finite(negative, UBig::ZERO, exponent)
+        Self::finite(negative, Natural::ZERO, exponent)
     }
 
     pub const fn infinity(negative: bool) -> Self {
@@ -103,6 +102,6 @@ impl Decimal {
 impl From<i64> for Decimal {
     #[inline]
     fn from(value: i64) -> Self {
-        Self::finite(value < 0, value.unsigned_abs().into(), 0)
+        Self::finite(value < 0, Natural::small(value.unsigned_abs().into()), 0)
     }
 }

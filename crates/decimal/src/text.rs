@@ -128,7 +128,8 @@ impl Decimal {
     /// The usual text, if the coefficient is one word and needs no exponent.
     #[inline]
     pub fn write_plain<'a>(&self, buffer: &'a mut [u8; 32]) -> Option<&'a [u8]> {
-        let mut rest = u64::try_from(&self.coefficient).ok().filter(|_| self.is_finite() && self.is_plain())?;
+        let mut rest =
+            u64::try_from(self.coefficient.as_small()?).ok().filter(|_| self.is_finite() && self.is_plain())?;
         let (mut start, point) = (buffer.len(), buffer.len() - self.exponent.unsigned_abs() as usize);
         while rest > 0 || start >= point {
             if start == point && self.exponent < 0 {
@@ -143,7 +144,7 @@ impl Decimal {
     }
 
     pub fn to_text(&self, notation: Notation, capitals: bool) -> String {
-        let mut out = String::with_capacity(32 + self.coefficient.as_words().len() * 20);
+        let mut out = String::with_capacity(32 + self.digits() as usize);
         if self.negative {
             out.push('-');
         }

@@ -92,9 +92,7 @@ fn imaginary(_this: &Decimal) -> Value {
 
 #[method(Decimal, "__sizeof__(self, /)")]
 fn size(this: &Decimal) -> usize {
-    const INLINE_WORDS: usize = 2;
-    let words = this.get().coefficient.as_words();
-    this.class().basic_size() + if words.len() > INLINE_WORDS { size_of_val(words) } else { 0 }
+    this.class().basic_size() + size_of_val(this.get().coefficient.heap_limbs())
 }
 
 #[slot(Decimal, truth)]

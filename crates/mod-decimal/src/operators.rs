@@ -125,7 +125,7 @@ fn comparable(t: &Thread, own: &Number, other: &Value, op: Comparison) -> PyResu
         Ok(from_int(&int).expect("an index is an int"))
     };
     let (numerator, denominator) = (term(intern!("numerator"))?, term(intern!("denominator"))?);
-    Ok(Some((Number { coefficient: &own.coefficient * denominator.coefficient, ..own.clone() }, numerator)))
+    Ok(Some((Number { coefficient: &own.coefficient * &denominator.coefficient, ..own.clone() }, numerator)))
 }
 
 #[slot(Decimal, compare)]

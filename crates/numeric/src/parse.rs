@@ -47,7 +47,7 @@ pub fn small_decimal(text: &[u8]) -> Option<i64> {
 #[inline]
 pub fn small_int(text: &[u8], base: u32) -> Option<i64> {
     let (negative, digits) = split_sign(text);
-    if base == 0 || !(1..64).contains(&digits.len()) {
+    if base == 0 || !(1..=64).contains(&(digits.len() * base.ilog2() as usize)) {
         return None;
     }
     let append =

@@ -56,19 +56,19 @@ impl Limbs<'_> {
     /// Appends the magnitude in lower case, with `bits` bits to a digit, which is at most 5.
     pub fn write_digits(self, out: &mut String, bits: u32) {
         let mut text = std::mem::take(out).into_bytes();
-        let start = text.len();
-        // Hexadecimal gets a copy of the loop with its shifts known.
-        if bits == 4 {
-            self.push_digits(&mut text, 4)
+        if let ([lower @ .., top], 4) = (self.magnitude, bits) {
+            text.reserve(self.magnitude.len() * 16);
+            text.extend_from_slice(&hexadecimal(*top)[top.leading_zeros() as usize / 4..]);
+            lower.iter().rev().for_each(|&limb| text.extend_from_slice(&hexadecimal(limb)));
         } else {
-            self.push_digits(&mut text, bits.into())
+            let start = text.len();
+            self.push_digits(&mut text, bits.into());
+            text[start..].iter_mut().for_each(|digit| *digit += if *digit < 10 { b'0' } else { b'a' - 10 });
         }
-        text[start..].iter_mut().for_each(|digit| *digit += if *digit < 10 { b'0' } else { b'a' - 10 });
         *out = String::from_utf8(text).expect("digits are ASCII");
     }
 
     /// Appends the value of each digit, from the most significant.
-    #[inline(always)]
     fn push_digits(self, out: &mut Vec<u8>, bits: u64) {
         let (start, batch) = (out.len(), 64 / bits);
         out.resize(start + self.bit_length().div_ceil(bits).max(1) as usize, 0);
@@ -79,6 +79,20 @@ impl Limbs<'_> {
             }
         }
     }
+}
+
+/// Spreads the nibbles over bytes, and turns them all into digits at once.
+#[inline]
+fn hexadecimal(limb: u64) -> [u8; 16] {
+    const ONES: u64 = u64::from_ne_bytes([1; 8]);
+    let digits = |half: u64| {
+        let pairs = (half | half << 16) & 0x0000_FFFF_0000_FFFF;
+        let bytes = (pairs | pairs << 8) & 0x00FF_00FF_00FF_00FF;
+        let nibbles = (bytes | bytes << 4) & (ONES * 0xF);
+        let letters = ((nibbles + ONES * 6) >> 4) & ONES;
+        u128::from(nibbles + ONES * u64::from(b'0') + letters * u64::from(b'a' - b'0' - 10))
+    };
+    (digits(limb >> 32) << 64 | digits(limb & 0xFFFF_FFFF)).to_be_bytes()
 }
 
 /// `a / b`, correctly rounded.

@@ -8,7 +8,7 @@ mod conversion;
 mod decimal;
 
 pub use conversion::true_div;
-pub use decimal::{DigitBuffer, parse_digits};
+pub use decimal::{DigitBuffer, format_eight, parse_digits, parse_group};
 use std::cmp::Ordering;
 
 use crate::{BigInt, Sign};
