@@ -5,16 +5,39 @@ import sys
 
 
 def _find_headers() -> str:
-    """Extensions are built with CPython's own headers. Without them, they get one that says what to install."""
+    """Extensions are built with CPython's own headers. Without them, they get some that say what to install."""
     programs = (os.path.join(folder, "python3.14") for folder in os.get_exec_path() if os.path.isabs(folder))
     prefixes = [os.path.dirname(os.path.dirname(os.path.realpath(it))) for it in programs if os.path.exists(it)]
     for prefix in [sys.base_prefix, *prefixes, "/usr/local", "/usr"]:
-        if os.path.isfile(f"{prefix}/include/python3.14/Python.h"):
-            return f"{prefix}/include/python3.14"
+        folder = os.path.dirname(os.path.realpath(f"{prefix}/include/python3.14/Python.h"))
+        if os.path.isfile(f"{folder}/object.h"):
+            return folder
     return os.path.join(os.path.dirname(__file__), "taipan", "include")
 
 
+def _link_headers(source: str) -> None:
+    """CMake and many makefiles look in `sysconfig.get_path("include")`, which is always below the prefix.
+
+    Installers add packages' headers there, so it gets a link to each of CPython's, and is not a link itself.
+    """
+    folder = f"{sys.base_prefix}/include/python3.14"
+    is_unpacked = os.path.islink(os.path.dirname(folder))
+    if not is_unpacked or os.path.realpath(f"{folder}/Python.h") == os.path.realpath(f"{source}/Python.h"):
+        return
+    os.makedirs(folder, exist_ok=True)
+    names = [name for name in os.listdir(source) if name.endswith(".h") or name in ("cpython", "internal")]
+    # Other processes may be looking, and take Python.h as the sign that all are there.
+    for name in sorted(names, key=lambda name: name == "Python.h"):
+        link = f"{folder}/{os.urandom(8).hex()}"
+        os.symlink(f"{source}/{name}", link)
+        os.replace(link, f"{folder}/{name}")
+
+
 _headers = _find_headers()
+try:
+    _link_headers(_headers)
+except OSError:
+    pass  # The prefix is read-only. Most tools go by INCLUDEPY, and do not need the links.
 _prefix = sys.base_prefix
 _triplet = "x86_64-linux-gnu"
 _soabi = f"cpython-314-{_triplet}"

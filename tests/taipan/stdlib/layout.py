@@ -11,3 +11,6 @@ assert site.getsitepackages() == [sysconfig.get_path("purelib")]
 for target in "purelib", "scripts":
     assert not os.path.realpath(sysconfig.get_path(target)).startswith(os.path.realpath(sys.prefix))
 assert sysconfig.get_config_var("EXT_SUFFIX") == ".cpython-314-x86_64-linux-gnu.so"
+
+# Build tools look for headers in two places, and find the same in each: CPython's, or those that say what to install.
+assert os.path.samefile(f"{sysconfig.get_path('include')}/Python.h", f"{sysconfig.get_config_var('INCLUDEPY')}/Python.h")
