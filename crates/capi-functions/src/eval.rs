@@ -3,7 +3,7 @@
 use crate::file::CFile;
 use crate::prelude::*;
 use taipan_capi::PyErr_Print;
-use taipan_core::frame::Frame;
+use taipan_core::frame::{Frame, FrameObject};
 use taipan_core::function::current_builtins;
 use taipan_core::hooks::{COMPILE, CompileOptions, RUN_CODE};
 use taipan_core::import::{add_module, import_attribute};
@@ -78,6 +78,36 @@ fn Py_CompileString(t: &Thread, source: &CStr, filename: &CStr, start: c_int) ->
 #[export]
 fn PyEval_EvalCode(t: &Thread, code: &Code, globals: &Dict, locals: Option<&Value>) -> PyResult {
     RUN_CODE.get()(t, code, globals, locals.unwrap_or(&globals.as_value()), None)
+}
+
+/// Runs a frame that `PyFrame_New` made, or fails with the pending exception if it `throws`.
+#[export]
+fn PyEval_EvalFrameEx(t: &Thread, frame: &FrameObject, throws: c_int) -> PyResult {
+    if throws != 0 {
+        return Err(taipan_capi::null_argument());
+    }
+    let frame = frame.frame();
+    let (code, globals, locals) = (frame.code.clone(), frame.globals().to_ref(), frame.namespace.get());
+    PyEval_EvalCode(t, &code, &globals, locals.as_ref())
+}
+
+#[export]
+fn PyEval_EvalFrame(t: &Thread, frame: &FrameObject) -> PyResult {
+    PyEval_EvalFrameEx(t, frame, 0)
+}
+
+#[export]
+fn PyUnstable_Exc_PrepReraiseStar(t: &Thread, original: &Value, raised: &Value) -> PyResult {
+    if !original.is_instance::<exception::BaseException>() {
+        raise!(t, TypeError, "orig must be an exception instance");
+    }
+    let Some(list) = raised.downcast::<List>() else {
+        raise!(t, TypeError, "excs must be a list of exception instances")
+    };
+    if let Some(index) = list.items().position(|it| !it.is_none() && !it.is_instance::<exception::BaseException>()) {
+        raise!(t, TypeError, "item {index} of excs is not an exception");
+    }
+    exception::prep_reraise_star(t, original, raised)
 }
 
 /// Calls the code as a function. `named` holds names and values in turn.

@@ -11,7 +11,9 @@ mod bytes;
 mod call;
 mod capsule;
 mod characters;
+mod code_extras;
 mod codecs;
+mod config;
 mod context;
 mod dict;
 mod errors;
@@ -40,6 +42,7 @@ mod structseq;
 mod sys;
 mod tuple;
 mod unicode;
+mod unsupported;
 mod variables;
 mod weakref;
 

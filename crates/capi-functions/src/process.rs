@@ -9,8 +9,8 @@ fn Py_IsInitialized() -> bool {
     true
 }
 
-/// Starting again does nothing.
-#[export(Py_InitializeEx)]
+/// Starting again does nothing, and so do the settings that only a start would read.
+#[export(Py_InitializeEx, Py_SetPath, Py_SetProgramName, Py_SetPythonHome)]
 fn Py_Initialize() {}
 
 #[export(_Py_IsFinalizing)]
@@ -51,6 +51,10 @@ fn PyUnstable_AtExit(t: &Thread, _interpreter: usize, function: extern "C" fn(us
     call!(t, &taipan_core::import::import_attribute(t, "atexit", "register")?, callback).map(drop)
 }
 
+/// The system keeps thread-local storage across a fork.
+#[export]
+fn PyThread_ReInitTLS() {}
+
 #[export]
 fn PyOS_BeforeFork(t: &Thread) -> PyResult<()> {
     before_fork(t)
@@ -85,6 +89,13 @@ fn PyOS_getsig(signal: c_int) -> usize {
 #[export]
 fn PyOS_setsig(signal: c_int, handler: usize) -> usize {
     exchange_handler(signal, Some(handler))
+}
+
+/// Gives the descriptor that was set before.
+#[export]
+fn PySignal_SetWakeupFd(t: &Thread, descriptor: c_int) -> PyResult<c_int> {
+    let set = taipan_core::import::import_attribute(t, "_signal", "set_wakeup_fd")?;
+    number::to_i32(t, &call!(t, &set, descriptor.max(-1))?)
 }
 
 /// Whether Ctrl-C was pressed, which Python then does not hear of.

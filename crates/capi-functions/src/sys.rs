@@ -5,6 +5,7 @@ use crate::errors::ignoring_failure;
 use crate::prelude::*;
 use crate::strings::print_into;
 use crate::unicode::{formatted, from_code_points};
+use std::cell::OnceCell;
 use std::ffi::OsString;
 use std::io::Write;
 use std::os::unix::ffi::OsStringExt;
@@ -223,7 +224,7 @@ macro_rules! paths {
     ($($name:ident $attribute:literal,)*) => {$(
         #[export]
         fn $name(t: &Thread) -> PyResult<*const u32> {
-            static COPY: Global<std::cell::OnceCell<*const u32>> = Global::new(std::cell::OnceCell::new());
+            static COPY: Global<OnceCell<*const u32>> = Global::new(OnceCell::new());
             fact(t, $attribute).map(|path| *COPY.get_or_init(|| wide(path)))
         }
     )*};
@@ -236,10 +237,36 @@ paths! {
     Py_GetProgramName "executable",
 }
 
+/// The folders that `sys.path` had when this was first called.
+#[export]
+fn Py_GetPath(t: &Thread) -> PyResult<*const u32> {
+    static COPY: Global<OnceCell<*const u32>> = Global::new(OnceCell::new());
+    let joined = ops::str(t, &call_method!(t, &":".into(), "join", container(t, "path", List::new))?)?;
+    Ok(*COPY.get_or_init(|| wide(&joined)))
+}
+
+#[export]
+fn Py_GetPythonHome() -> *const u32 {
+    static COPY: Global<OnceCell<*const u32>> = Global::new(OnceCell::new());
+    let home = || std::env::var_os("PYTHONHOME").filter(|_| !crate::variables::Py_GETENV(c"PYTHONHOME").is_null());
+    *COPY.get_or_init(|| home().map_or(std::ptr::null(), |home| wide(&Str::from_os_bytes(home.as_encoded_bytes()))))
+}
+
+#[export]
+fn _PySys_GetSizeOf(t: &Thread, object: &Value) -> PyResult<i64> {
+    let size = call!(t, &attribute(t, "getsizeof").into(), object)?;
+    number::as_i64(&size).ok_or_else(bad_internal_call)
+}
+
+#[export]
+fn _PyThread_CurrentFrames(t: &Thread) -> PyResult {
+    call!(t, &attribute(t, "_current_frames").into())
+}
+
 /// The command line as the process got it.
 #[export]
 fn Py_GetArgcArgv(t: &Thread, mut count: Out<c_int>, mut words: Out<*const *const u32>) {
-    static COPY: Global<std::cell::OnceCell<Vec<*const u32>>> = Global::new(std::cell::OnceCell::new());
+    static COPY: Global<OnceCell<Vec<*const u32>>> = Global::new(OnceCell::new());
     let copy = COPY.get_or_init(|| {
         let words = container(t, "orig_argv", List::new);
         words.items().filter_map(|word| word.downcast().map(wide)).chain([std::ptr::null()]).collect()

@@ -63,7 +63,7 @@ flags! {
 
 /// `getenv`, unless the environment is to be ignored.
 #[export]
-fn Py_GETENV(name: &CStr) -> *mut c_char {
+pub fn Py_GETENV(name: &CStr) -> *mut c_char {
     // SAFETY: the name is terminated.
     if Py_IgnoreEnvironmentFlag.get() != 0 { std::ptr::null_mut() } else { unsafe { libc::getenv(name.as_ptr()) } }
 }

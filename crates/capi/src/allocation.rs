@@ -148,6 +148,17 @@ unsafe fn PyObject_InitVar(
     }
 }
 
+/// This only tells tracers of references, and there are none.
+#[export]
+fn _Py_ResurrectReference() {}
+
+/// Stops when `visit` gives zero.
+#[export]
+fn PyUnstable_GC_VisitObjects(visit: usize, data: usize) {
+    let objects = gc::find_objects(|_| true);
+    objects.iter().find(|object| call_c!(visit, Lent::of(object), data => c_int) == 0);
+}
+
 #[export(_Py_NewReferenceNoTotal)]
 unsafe fn _Py_NewReference(object: *mut u64) {
     // SAFETY: C vouches that this is a dead object of its own.

@@ -1,7 +1,8 @@
 //! Calls across the boundary: how arguments are passed, and what results mean.
 
+use crate::Outcome;
 use crate::class::fields::{Fields, tp};
-use crate::class::vectorcall_of;
+use crate::class::{construct_from, vectorcall_of};
 use crate::exposure::{as_immediate, expose};
 use crate::prelude::*;
 use smallvec::SmallVec;
@@ -132,6 +133,15 @@ pub fn forward_vectorcall(
 /// As `forward_vectorcall`, for a tuple and a dict.
 #[inline]
 pub fn forward_call(t: &Thread, callable: &Value, tuple: &Tuple, keywords: Option<&Dict>) -> Option<PyResult<Exposed>> {
+    // JPype knows its own calls by the identity of the dict.
+    if keywords.is_some()
+        && let Some(class) = callable.downcast::<Type>()
+        && class.has_flag(flags::DEFINED_IN_C)
+        && class.has_type_call()
+    {
+        let construct = || construct_from(t, class, Lent::object(tuple), keywords.map(Lent::object));
+        return Some(forward(t, callable, || construct().into_c()));
+    }
     let function = if callable.class().has_flag(flags::DEFINED_IN_C) { callable.class().get(tp::CALL) } else { 0 };
     let call =
         || call_c!(function, Lent::of(callable), Lent::object(tuple), keywords.map(Lent::object) => Option<Exposed>);

@@ -70,6 +70,28 @@ fn PyCode_Addr2Line(code: &Code, offset: c_int) -> c_int {
     usize::try_from(offset).map_or(code.first_line, |offset| code.line_at(offset).unwrap_or(-1))
 }
 
+#[export]
+fn PyCode_Addr2Location(
+    code: &Code,
+    offset: c_int,
+    mut line: Out<c_int>,
+    mut column: Out<c_int>,
+    mut end_line: Out<c_int>,
+    mut end_column: Out<c_int>,
+) -> bool {
+    let start = Position { line: code.first_line, end_line: code.first_line, column: 0, end_column: 0 };
+    let position = usize::try_from(offset).map_or(start, |offset| code.position_at(offset));
+    line.put(position.line);
+    column.put(position.column);
+    end_line.put(position.end_line);
+    end_column.put(position.end_column);
+    true
+}
+
+/// `f_locals` writes through, so there is nothing to copy either way.
+#[export(PyFrame_FastToLocals, PyFrame_LocalsToFast)]
+fn PyFrame_FastToLocalsWithError() {}
+
 macro_rules! attributes {
     ($($function:ident $name:literal;)*) => {$(
         #[export]

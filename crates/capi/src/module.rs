@@ -336,6 +336,16 @@ fn PyState_RemoveModule(t: &Thread, definition: &'static ModuleDefinition) -> Py
 }
 
 #[export]
+fn _PyState_AddModule(
+    t: &Thread,
+    _state: usize,
+    module: &Value,
+    definition: &'static ModuleDefinition,
+) -> PyResult<()> {
+    PyState_AddModule(t, module, definition)
+}
+
+#[export]
 pub fn PyState_AddModule(t: &Thread, module: &Value, definition: &'static ModuleDefinition) -> PyResult<()> {
     if !definition.slots.is_null() {
         raise!(t, SystemError, "PyState_AddModule called on module with slots");

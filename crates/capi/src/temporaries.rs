@@ -59,3 +59,8 @@ fn PyUnstable_Object_IsUniquelyReferenced(t: &Thread, object: &'static Header) -
     };
     object.refcount() == 1 || object.refcount() as usize == 1 + copies().unwrap_or(0)
 }
+
+#[export]
+fn _PyInterpreterState_GetEvalFrameFunc() -> *const () {
+    _PyEval_EvalFrameDefault as *const ()
+}

@@ -165,6 +165,45 @@ fn PyInterpreterState_Main() -> *const Interpreter {
     reentry::main_interpreter()
 }
 
+/// The interpreters that have a thread state are listed from the newest to the main one.
+fn newest_interpreter_before(id: i64) -> *const Interpreter {
+    let mut found = Vec::new();
+    taipan_core::thread::for_each(|thread| found.push((thread.interpreter().id, from_ref(thread.interpreter()))));
+    found.into_iter().filter(|it| it.0 < id).max().map_or(null(), |it| it.1)
+}
+
+#[export]
+fn PyInterpreterState_Head() -> *const Interpreter {
+    Thread::with_gil(|_| newest_interpreter_before(i64::MAX) as usize) as _
+}
+
+#[export]
+fn PyInterpreterState_Next(interpreter: &'static Interpreter) -> *const Interpreter {
+    let id = interpreter.id;
+    Thread::with_gil(|_| newest_interpreter_before(id) as usize) as _
+}
+
+/// An interpreter's threads, from the newest to the oldest. Samplers ask without the GIL.
+fn threads_of(interpreter: &Interpreter) -> impl Iterator<Item = *const Thread> {
+    let (mut threads, has_state) = (Vec::new(), reentry::own_state().is_some());
+    Thread::with_gil(|t| {
+        interpreter.for_each_thread(|thread| threads.push(from_ref(thread)));
+        threads.retain(|&thread| has_state || thread != from_ref(t));
+    });
+    threads.into_iter().rev()
+}
+
+#[export]
+fn PyInterpreterState_ThreadHead(interpreter: &'static Interpreter) -> *const Thread {
+    threads_of(interpreter).next().unwrap_or_default()
+}
+
+#[export]
+unsafe fn PyThreadState_Next(state: *const Thread) -> *const Thread {
+    // SAFETY: C vouches for the state.
+    threads_of(unsafe { &*state }.interpreter()).skip_while(|&other| other != state).nth(1).unwrap_or_default()
+}
+
 #[export]
 fn PyInterpreterState_GetID(interpreter: &'static Interpreter) -> i64 {
     interpreter.id

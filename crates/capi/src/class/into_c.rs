@@ -40,18 +40,21 @@ pub fn init(t: &Thread, this: &Value, args: Args) -> PyResult {
 /// Both `new` and `init`, which can then share one tuple of the arguments.
 pub fn construct(t: &Thread, this: &Value, args: Args) -> PyResult {
     let class = this.downcast::<Type>().expect("only a class is constructed");
+    as_tuple(args, |tuple, dict| construct_from(t, class, tuple, dict))
+}
+
+#[inline(always)]
+pub fn construct_from(t: &Thread, class: &Type, tuple: Lent, dict: Option<Lent>) -> PyResult {
     let new = class.get(tp::NEW);
     if new == 0 {
         raise!(t, TypeError, "cannot create '{}' instances", class.name());
     }
-    as_tuple(args, |tuple, dict| {
-        let object = checked(t, this, call_c!(new, Lent::object(class), tuple, dict => Option<Exposed>))?;
-        let init = object.class().get(tp::INIT);
-        if init != 0 && !object.class().has_object_init() && object.class().is_subtype(class) {
-            status(t, call_c!(init, Passed::new(&object).get(), tuple, dict => c_int))?;
-        }
-        Ok(object)
-    })
+    let object = checked(t, &class.as_value(), call_c!(new, Lent::object(class), tuple, dict => Option<Exposed>))?;
+    let init = object.class().get(tp::INIT);
+    if init != 0 && !object.class().has_object_init() && object.class().is_subtype(class) {
+        status(t, call_c!(init, Passed::new(&object).get(), tuple, dict => c_int))?;
+    }
+    Ok(object)
 }
 
 /// The function that an instance has for vectorcalls, or zero.

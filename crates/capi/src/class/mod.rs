@@ -13,7 +13,7 @@ mod ready;
 mod slots;
 mod spec;
 
-pub(crate) use into_c::vectorcall_of;
+pub(crate) use into_c::{construct_from, vectorcall_of};
 pub use queries::PyType_GetSlot;
 pub use ready::ready;
 pub(crate) use slots::notice_overwritten_slots;

@@ -79,6 +79,22 @@ fn PyErr_SyntaxLocationObject(t: &Thread, filename: Option<&Value>, line: c_int,
 }
 
 #[export]
+fn PyErr_RangedSyntaxLocationObject(
+    t: &Thread,
+    filename: Option<&Value>,
+    line: c_int,
+    column: c_int,
+    end_line: c_int,
+    end_column: c_int,
+) {
+    PyErr_SyntaxLocationObject(t, filename, line, column);
+    let Some(error) = t.pending_exception() else { return };
+    for (name, number) in [(intern!("end_lineno"), end_line), (intern!("end_offset"), end_column)] {
+        _ = t.preserving_exception(|| ops::set_attribute(t, &error, name, &Some(number).filter(|&it| it >= 0).into()));
+    }
+}
+
+#[export]
 fn PyErr_SyntaxLocationEx(t: &Thread, filename: Option<&CStr>, line: c_int, column: c_int) {
     PyErr_SyntaxLocationObject(t, decoded(filename).as_ref(), line, column);
 }
