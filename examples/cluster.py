@@ -3,6 +3,7 @@
     python examples/cluster.py cpython-env/bin/python taipan-env/bin/python
 
 Both environments need `dask[distributed]`, and either can run this client: the job crosses as bytecode, by cloudpickle.
+Given one interpreter, it times that alone.
 """
 
 import contextlib
@@ -64,7 +65,8 @@ def seconds_for_job(python: str) -> float:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
+    if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
-    baseline, ours = map(seconds_for_job, sys.argv[1:])
-    print(f"Speed-up: {baseline / ours:.1f}")
+    times = [seconds_for_job(python) for python in sys.argv[1:]]
+    if len(times) == 2:
+        print(f"Speed-up: {times[0] / times[1]:.1f}")

@@ -1,6 +1,6 @@
 """Build Taipan's two packages: a relocatable archive, and a wheel that puts `taipan` on the path.
 
-    python3 packaging/build.py --stdlib /usr/lib/python3.14
+The executable gets the Lib of the newest CPython 3.14, which micromamba, mamba or conda fetches from conda-forge.
 """
 
 import argparse
@@ -8,7 +8,9 @@ import base64
 import hashlib
 import os
 import platform
+import shutil
 import subprocess
+import sys
 import tarfile
 import tomllib
 import zipfile
@@ -18,6 +20,9 @@ ROOT = Path(__file__).resolve().parent.parent
 MANIFEST = tomllib.loads((ROOT / "Cargo.toml").read_text())
 VERSION = MANIFEST["workspace"]["package"]["version"]
 LICENCES = ["LICENSE-APACHE", "LICENSE-MIT"]
+TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
+PACKAGES = TARGET / "packages"
+LIB = "lib/python3.14"
 
 # In the `bin` folder of the environment that it was installed into, Taipan would take that environment for its own.
 HOME = "lib/taipan/bin/taipan"
@@ -27,12 +32,22 @@ exec "${{launcher%/*/*}}/{HOME}" "$@"
 """
 
 
-def build_executable(stdlib: Path | None) -> Path:
-    target = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
-    chosen = {"TAIPAN_STDLIB": str(stdlib.resolve())} if stdlib else {}
-    command = ["cargo", "build", "--release", "--locked", "--target-dir", str(target)]
-    subprocess.run(command, cwd=ROOT, env=os.environ | chosen, check=True)
-    return target / "release" / "taipan"
+def fetch_cpython() -> Path:
+    """Gives the prefix of a fresh copy of the newest CPython 3.14."""
+    conda = next(filter(shutil.which, ["micromamba", "mamba", "conda"]), None)
+    if conda is None:
+        sys.exit("Install micromamba, which fetches CPython 3.14, or name a copy that you have: see --help.")
+    prefix = TARGET / "cpython"
+    shutil.rmtree(prefix, ignore_errors=True)
+    options = ["--yes", "--quiet", "--prefix", str(prefix), "--override-channels", "--channel", "conda-forge"]
+    subprocess.run([conda, "create", *options, "python=3.14.*=*_cp314"], check=True)
+    return prefix
+
+
+def build_executable(stdlib: Path) -> Path:
+    command = ["cargo", "build", "--release", "--locked", "--target-dir", str(TARGET)]
+    subprocess.run(command, cwd=ROOT, env=os.environ | {"TAIPAN_STDLIB": str(stdlib.resolve())}, check=True)
+    return TARGET / "release" / "taipan"
 
 
 def write_archive(executable: Path, folder: Path) -> Path:
@@ -44,7 +59,7 @@ def write_archive(executable: Path, folder: Path) -> Path:
 
     with tarfile.open(path, "w:gz", compresslevel=6, dereference=True) as archive:
         archive.add(executable, f"{name}/bin/taipan", filter=anonymous)
-        for document in ["README.md", "docs", *LICENCES]:
+        for document in ["README.md", "ARCHITECTURE.md", "CHANGELOG.md", "docs", *LICENCES]:
             archive.add(ROOT / document, f"{name}/{document}", filter=anonymous)
     return path
 
@@ -86,16 +101,20 @@ def write_wheel(executable: Path, folder: Path) -> Path:
     return path
 
 
+def write_packages(executable: Path, folder: Path) -> tuple[Path, Path]:
+    folder.mkdir(parents=True, exist_ok=True)
+    return write_archive(executable, folder), write_wheel(executable, folder)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     source = parser.add_mutually_exclusive_group()
-    source.add_argument("--stdlib", type=Path, help="the Lib folder of a CPython 3.14, to pack instead of the default")
+    source.add_argument("--stdlib", type=Path, help="the Lib folder of a CPython 3.14, to pack instead of the newest")
     source.add_argument("--executable", type=Path, help="package this, and build nothing")
-    parser.add_argument("--output", type=Path, default=ROOT / "target" / "packages", help="default: %(default)s")
+    parser.add_argument("--output", type=Path, default=PACKAGES, help="default: %(default)s")
     args = parser.parse_args()
-    executable = args.executable or build_executable(args.stdlib)
-    args.output.mkdir(parents=True, exist_ok=True)
-    print(write_archive(executable, args.output), write_wheel(executable, args.output), sep="\n")
+    executable = args.executable or build_executable(args.stdlib or fetch_cpython() / LIB)
+    print(*write_packages(executable, args.output), sep="\n")
 
 
 if __name__ == "__main__":
