@@ -2,14 +2,16 @@
 
     python3 pgo/train.py
 
-It builds an instrumented Taipan and runs real programs on it, none of which is a benchmark. It needs the
+It builds an instrumented Taipan and runs real programs on it, none of which is a benchmark. It needs nm, and the
 llvm-profdata of the LLVM that `rustc -vV` names; set LLVM_PROFDATA if that is not the one on the path.
 """
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -22,6 +24,13 @@ PROFDATA = os.environ.get("LLVM_PROFDATA", "llvm-profdata")
 # A function in the profile with a low count is compiled as cold code, whereas one that is absent is compiled as usual.
 LEAST_COUNT = 200
 TEXT_HEADER = ":ir\n"
+# Rust's own library, mimalloc and the compiler's routines are not instrumented, and every program uses them.
+UNPROFILED = re.compile(r"^[0-9a-f]+ [tT] (_R\S+|_?mi_\S+|chacha\S+|__\w+[dt]i[23])$", re.MULTILINE)
+
+START_UP = "-c pass"
+# These are over in a moment, but people run the like all day.
+SHORT_COMMANDS = [START_UP, "-m unittest --help", "-m http.server --help", "-m platform", "-m pytest --version"]
+SHORT_WEIGHT = 20
 
 PYTEST = "-m pytest -q -p no:cacheprovider --pyargs"
 COMMANDS = [
@@ -42,6 +51,10 @@ COMMANDS = [
 ]
 
 
+def raw_profiles(folder: Path, command: str) -> Path:
+    return folder / f"profiles-{[*COMMANDS, *SHORT_COMMANDS].index(command)}"
+
+
 def run_programs(folder: Path) -> None:
     packages = folder / "packages"
     install = ["install", "--quiet", "--no-compile", "--only-binary", ":all:", "--python-version", "3.14"]
@@ -50,20 +63,20 @@ def run_programs(folder: Path) -> None:
         check=True,
     )
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "TAIPAN"))}
-    environment |= {"PYTHONPATH": str(packages), "LLVM_PROFILE_FILE": str(folder / "%4m.profraw")}
+    environment |= {"PYTHONPATH": str(packages), "LLVM_PROFILE_FILE": str(folder / "unpacking")}
     lib = subprocess.check_output([TAIPAN, "-c", "import sys; print(sys._stdlib_dir)"], env=environment, text=True)
 
     def run(command: str) -> None:
         arguments = [word.format(lib=lib.strip(), root=ROOT) for word in command.split()]
-        status = subprocess.call([TAIPAN, *arguments], cwd=folder, env=environment, stdout=subprocess.DEVNULL)
+        own = environment | {"LLVM_PROFILE_FILE": str(raw_profiles(folder, command) / "%m.profraw")}
+        status = subprocess.call([TAIPAN, *arguments], cwd=folder, env=own, stdout=subprocess.DEVNULL)
         # The linters exit with 1 when they have something to say.
         if status not in (0, 1):
             sys.exit(f"taipan {command} ended with {status}")
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(run, COMMANDS))
-    environment["LLVM_PROFILE_FILE"] = str(folder / "start-up")
-    run("-c pass")
+        list(pool.map(run, SHORT_COMMANDS))
 
 
 def read_records(*inputs: str | Path) -> list[str]:
@@ -77,17 +90,27 @@ def highest_count(record: str) -> int:
     return max(map(int, counters.split()), default=0)
 
 
-def symbols(records: list[str]) -> list[str]:
-    """A private function's name has its module in front. In order of name, a crate's functions stay together."""
-    return sorted(record.partition("\n")[0].rpartition(";")[2] for record in records)
+def functions(records: list[str]) -> set[str]:
+    """Each symbol, followed by the suffix that LLVM makes of its module's name if it is private."""
+    names = (record.partition("\n")[0].rpartition(";") for record in records)
+    return {f"{symbol} {re.sub(r'[^0-9A-Za-z]', '_', module)}".strip() for module, _, symbol in names}
 
 
-def write_results(folder: Path) -> None:
-    start_up, programs = read_records(folder / "start-up"), read_records(*folder.glob("*.profraw"))
-    telling = [record for record in programs if highest_count(record) >= LEAST_COUNT]
+def write_profile(folder: Path) -> None:
+    weights = dict.fromkeys(COMMANDS, 1) | dict.fromkeys(SHORT_COMMANDS, SHORT_WEIGHT)
+    inputs = [f"--weighted-input={weight},{raw_profiles(folder, command)}" for command, weight in weights.items()]
+    telling = [record for record in read_records(*inputs) if highest_count(record) >= LEAST_COUNT]
     (folder / "telling").write_text(TEXT_HEADER + "\n\n".join(telling) + "\n")
     subprocess.run([PROFDATA, "merge", "--output", HERE / "taipan.profdata", folder / "telling"], check=True)
-    order = dict.fromkeys([*symbols(start_up), *symbols(telling), *symbols(programs)])
+
+
+def write_order(folder: Path) -> None:
+    """The more programs use a function, the earlier it comes. In order of name, a crate's functions stay together."""
+    used = {command: functions(read_records(raw_profiles(folder, command))) for command in COMMANDS + SHORT_COMMANDS}
+    users = Counter(function for some in used.values() for function in some)
+    unprofiled = sorted(UNPROFILED.findall(subprocess.check_output(["nm", TAIPAN], text=True)))
+    by_use = sorted(users, key=lambda function: (-users[function], function))
+    order = dict.fromkeys([*unprofiled, *sorted(used[START_UP]), *by_use])
     heading = "# Generated by train.py: the linker puts these functions first, so that a program touches few pages."
     (HERE / "order.txt").write_text("\n".join([heading, *order, ""]))
 
@@ -97,7 +120,8 @@ def main() -> None:
     subprocess.run(build, cwd=ROOT, env=os.environ | {"TAIPAN_INSTRUMENT": "1"}, check=True)
     with tempfile.TemporaryDirectory() as folder:
         run_programs(Path(folder))
-        write_results(Path(folder))
+        write_profile(Path(folder))
+        write_order(Path(folder))
 
 
 if __name__ == "__main__":
