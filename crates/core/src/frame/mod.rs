@@ -243,7 +243,8 @@ impl Frame {
             if frame.as_ref().object.is_set() && Self::move_into_object(frame) {
                 return;
             }
-            for register in frame.as_ref().registers().get_unchecked(..live as usize) {
+            // Finalisers show that CPython goes from the last variable to the first.
+            for register in frame.as_ref().registers().get_unchecked(..live as usize).iter().rev() {
                 release(std::ptr::read(register.peek()));
             }
             // Field by field, because the compiler would not inline the whole frame's drop. There is no object by now.
@@ -284,7 +285,7 @@ impl Trace for Frame {
 
     fn sever(&mut self) {
         self.namespace.set(None);
-        self.registers().iter().for_each(|register| register.set(None));
+        self.registers().iter().rev().for_each(|register| register.set(None));
     }
 }
 
@@ -382,7 +383,7 @@ impl FrameObject {
             self.trace.set(None);
             self.extra_locals.set(None);
             drop(self.overwritten.take());
-            self.frame().registers().iter().for_each(|register| register.set(None));
+            self.frame().registers().iter().rev().for_each(|register| register.set(None));
         }
     }
 }
