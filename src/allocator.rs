@@ -4,6 +4,8 @@
 //! succeed and later exhaust the machine. Huge blocks therefore come from the system, whose refusal becomes a
 //! `MemoryError`. Large ones ask for huge pages, which spares them nearly all their page faults.
 
+mod recent;
+
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ffi::{c_int, c_long};
 
@@ -35,6 +37,7 @@ pub fn configure() {
     mi_option_set(DESTROY_ON_EXIT, 2);
     // The default of a gigabyte would use up a cap on address space that the program sets itself.
     mi_option_set(ARENA_RESERVE_KIB, 64 << 10);
+    recent::keep_for_this_thread();
     ballast::take_on();
 }
 
@@ -78,6 +81,9 @@ fn allocate_any(layout: Layout) -> *mut u8 {
 unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        if let Some(block) = recent::take(layout) {
+            return block.as_ptr();
+        }
         if layout.align() <= NATURAL_ALIGNMENT && layout.size() < LARGE {
             let block = mi_malloc(layout.size());
             if !block.is_null() {
@@ -95,11 +101,15 @@ unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: the block goes back to the allocator that made it.
-        unsafe { by_size!(layout.size(), dealloc(block, layout)) }
+        unsafe {
+            if !recent::keep(block, layout.size()) {
+                by_size!(layout.size(), dealloc(block, layout));
+            }
+        }
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
-        if (layout.size() < HUGE) == (new_size < HUGE) {
+        if new_size > recent::LARGEST && (layout.size() < HUGE) == (new_size < HUGE) {
             // SAFETY: the block stays with the allocator that made it, and an attempt that fails leaves it as it was.
             return obtain(new_size, || unsafe { by_size!(new_size, realloc(block, layout, new_size)) });
         }

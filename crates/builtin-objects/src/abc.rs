@@ -2,17 +2,22 @@
 
 use crate::decorator::is_abstract;
 use hashbrown::HashMap;
-use std::cell::{Cell, RefCell};
-use taipan_core::Set;
+use std::cell::{Cell, OnceCell, RefCell};
 use taipan_core::prelude::*;
 use taipan_core::set::FrozenSet;
-use taipan_core::types::flags;
+use taipan_core::types::{AttributeAccess, flags};
 use taipan_core::weakref::WeakRef;
+use taipan_core::{Code, Function, Set};
 
 native_module!(ABC, "_abc", "The bookkeeping behind the abc module. Use that instead.");
 
 /// Counts registrations, each of which may make an earlier "no" wrong.
 static REGISTRATIONS: Global<Cell<u64>> = Global::new(Cell::new(0));
+
+/// The code of `ABCMeta.__instancecheck__`, and the function of this module to which it only passes its arguments on.
+type StandardCheck = (Ref<Code>, Value);
+
+static STANDARD_CHECK: Global<OnceCell<Option<StandardCheck>>> = Global::new(OnceCell::new());
 
 /// Classes by their serial numbers. An entry whose class has died goes when the table next fills.
 #[derive(Default)]
@@ -78,11 +83,36 @@ impl Knowledge {
     fn is_stranger(&self, class: &Value) -> bool {
         self.registrations_seen.get() == REGISTRATIONS.get() && self.strangers.contains(class)
     }
+
+    /// Whether the class is a subclass, if that has been worked out before.
+    fn recall(&self, class: &Value) -> Option<bool> {
+        let is_subclass = self.subclasses.contains(class);
+        (is_subclass || self.is_stranger(class)).then_some(is_subclass)
+    }
+}
+
+/// The first abstract class is `abc.ABC`, which is made before any program could have changed its metaclass.
+fn standard_check_of(first: &Value) -> Option<StandardCheck> {
+    let check = first.class().lookup(intern!("__instancecheck__"))?.into_ref::<Function>().ok()?;
+    check.module.get().downcast::<Str>().filter(|module| module.equals("abc"))?;
+    Some((check.code(), check.globals.get_str(intern!("_abc_instancecheck"))?))
+}
+
+#[hook(ops::RECALL_INSTANCE_CHECK)]
+fn recall_instance_check(check: &Function, class: &Type, object: &Value) -> Option<bool> {
+    let ((code, native), metaclass, name) = (STANDARD_CHECK.get()?.as_ref()?, class.class(), intern!("_abc_impl"));
+    let is_plain = check.code().as_ptr() == code.as_ptr()
+        && check.globals.get_str(intern!("_abc_instancecheck"))?.is(native)
+        && object.class().reports_own_class()
+        && metaclass.attribute_access() == AttributeAccess::Class
+        && metaclass.locate(name).is_none();
+    is_plain.then(|| class.lookup(name))??.downcast_exact::<Knowledge>()?.recall(&object.class().as_value())
 }
 
 /// Set up a new abstract base class.
 #[function(ABC, "_abc_init(self, /)")]
 fn init(t: &Thread, this: &Value) -> PyResult<()> {
+    STANDARD_CHECK.get_or_init(|| standard_check_of(this));
     let names = FrozenSet::from_items(t, &abstract_names(t, this)?)?;
     ops::set_attribute(t, this, intern!("__abstractmethods__"), &names.into())?;
     ops::set_attribute(t, this, intern!("_abc_impl"), &new_knowledge(Knowledge::static_type()).into())?;
@@ -168,9 +198,8 @@ fn instance_check(t: &Thread, this: &Value, instance: &Value) -> PyResult {
 fn subclass_check(t: &Thread, this: &Value, subclass: &Value) -> PyResult<bool> {
     let Some(class) = subclass.downcast::<Type>() else { raise!(t, TypeError, "issubclass() arg 1 must be a class") };
     let known = Knowledge::of(t, this)?;
-    let is_known_subclass = known.subclasses.contains(subclass);
-    if is_known_subclass || known.is_stranger(subclass) {
-        return Ok(is_known_subclass);
+    if let Some(is_subclass) = known.recall(subclass) {
+        return Ok(is_subclass);
     }
     if known.registrations_seen.replace(REGISTRATIONS.get()) != REGISTRATIONS.get() {
         known.strangers.clear();

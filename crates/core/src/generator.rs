@@ -139,6 +139,21 @@ impl Generator {
         frame.in_generator.get().then(|| unsafe { &*std::ptr::from_ref(frame).byte_sub(Self::FRAME_OFFSET).cast() })
     }
 
+    /// Notes that this generator has been suspended in a `yield from` or an `await` of `delegate`, which its frame holds.
+    /// The link among handled exceptions is free for that until the generator is woken, which overwrites it.
+    #[inline(always)]
+    pub fn note_delegate(&self, delegate: &Self) {
+        self.handled.previous.set(Some(NonNull::from(delegate).cast()));
+    }
+
+    /// # Safety
+    /// The generator must be created or suspended.
+    #[inline(always)]
+    pub unsafe fn noted_delegate<'a>(&self) -> Option<&'a Self> {
+        // SAFETY: suspension clears the link, after which only `note_delegate` sets it.
+        self.handled.previous.get().map(|delegate| unsafe { delegate.cast().as_ref() })
+    }
+
     /// How messages name this kind of generator.
     pub fn kind(&self) -> &'static str {
         match () {

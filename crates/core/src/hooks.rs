@@ -2,7 +2,7 @@
 //!
 //! `#[hook(NAME)]` on a function supplies one; all are installed before any Python runs.
 
-use crate::{Code, Dict, PyResult, Ref, Str, Thread, Value};
+use crate::{Code, Dict, Global, PyResult, Ref, Str, Thread, Value};
 use std::cell::Cell;
 
 pub struct Hook<F>(Cell<Option<F>>);
@@ -31,6 +31,9 @@ impl<F: Copy> Hook<F> {
     }
 }
 
+/// Whether any code is traced. If so, no call of a Python function may be skipped, even one whose answer is known.
+pub static IS_TRACING: Global<Cell<bool>> = Global::new(Cell::new(false));
+
 /// What `compile` takes besides the source.
 pub struct CompileOptions<'a> {
     pub filename: &'a Str,
@@ -52,6 +55,8 @@ pub static RUN_CODE: Hook<RunCodeFn> = Hook::empty();
 pub static HANDLE_SIGNALS: Hook<fn(&Thread) -> PyResult<()>> = Hook::empty();
 /// Runs what C has queued with `Py_AddPendingCall`, which asks for that as a signal does.
 pub static RUN_PENDING_CALLS: Hook<fn(&Thread) -> PyResult<()>> = Hook::empty();
+/// Lets the allocator set aside again what it gave up when memory ran out. Called after each collection.
+pub static RESTORE_RESERVE: Hook<fn()> = Hook::empty();
 /// `_imp.create_dynamic`: loads the extension module that a spec names.
 pub static CREATE_EXTENSION: Hook<fn(&Thread, spec: &Value) -> PyResult> = Hook::empty();
 /// `_imp.exec_dynamic`.

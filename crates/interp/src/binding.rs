@@ -19,6 +19,11 @@ fn fill(register: &Register, value: Value) {
     std::mem::forget(register.replace(Some(value)));
 }
 
+#[inline(always)]
+fn text_of(keyword: &Value) -> &Str {
+    keyword.downcast().expect("keyword names are strings")
+}
+
 /// Fills the parameters of a new frame, whose registers are empty, from `first`, if there is one, and `args`.
 #[inline(never)]
 pub fn bind(t: &Thread, frame: &Frame, first: Option<&Value>, args: Args) -> PyResult<()> {
@@ -37,7 +42,9 @@ pub fn bind(t: &Thread, frame: &Frame, first: Option<&Value>, args: Args) -> PyR
     if takes_surplus && let Some(register) = rest.split_off_first() {
         fill(register, collect_surplus(first, surplus).into());
     }
-    let extra_keywords = code.flags.contains(CodeFlags::VARKEYWORDS).then(Dict::new);
+    let surely_extra =
+        || args.names().map_or(0, |names| names.len().saturating_sub(parameters.len() - given.min(positional_count)));
+    let extra_keywords = code.flags.contains(CodeFlags::VARKEYWORDS).then(|| Dict::with_capacity(surely_extra()));
     if let (Some(dict), Some(register)) = (&extra_keywords, rest.first()) {
         fill(register, dict.to_value());
     }
@@ -75,21 +82,21 @@ impl Binding<'_> {
     }
 
     #[inline(always)]
-    fn find_parameter(&self, keyword: &Str) -> PyResult<Option<usize>> {
+    fn find_parameter(&self, keyword: &Value) -> PyResult<Option<usize>> {
         let (names, mut index) = (self.names(), self.frame.code.posonly_arg_count as usize);
         while let Some(name) = names.get(index) {
-            if name.is(&keyword.as_value()) {
+            if name.is(keyword) {
                 return Ok(Some(index));
             }
             index += 1;
         }
-        if keyword.is_interned() { Ok(None) } else { self.find_equal_parameter(keyword) }
+        if text_of(keyword).is_interned() { Ok(None) } else { self.find_equal_parameter(keyword) }
     }
 
     #[cold]
-    fn find_equal_parameter(&self, keyword: &Str) -> PyResult<Option<usize>> {
+    fn find_equal_parameter(&self, keyword: &Value) -> PyResult<Option<usize>> {
         for (index, name) in self.names().iter().enumerate().skip(self.frame.code.posonly_arg_count as usize) {
-            if ops::same_or_equal(self.t, &keyword.as_value(), name)? {
+            if ops::same_or_equal(self.t, keyword, name)? {
                 return Ok(Some(index));
             }
         }
@@ -100,12 +107,11 @@ impl Binding<'_> {
     fn bind_keywords(&self, args: Args, surplus: Option<&Dict>) -> PyResult<()> {
         let names = args.names().map_or(&[][..], Tuple::as_slice);
         for (keyword, value) in names.iter().zip(&args.values()[args.positional().len()..]) {
-            let keyword = keyword.downcast::<Str>().expect("keyword names are strings");
             match (self.find_parameter(keyword)?.map(|index| &self.parameters[index]), surplus) {
                 (Some(parameter), _) if !parameter.is_set() => fill(parameter, value.clone()),
-                (Some(_), _) => return Err(self.repeated(keyword)),
-                (None, Some(surplus)) => surplus.set(self.t, keyword.to_value(), value.clone())?,
-                (None, None) => return Err(self.unknown_keyword(keyword, args)),
+                (Some(_), _) => return Err(self.repeated(text_of(keyword))),
+                (None, Some(surplus)) => surplus.set(self.t, keyword.clone(), value.clone())?,
+                (None, None) => return Err(self.unknown_keyword(text_of(keyword), args)),
             }
         }
         Ok(())
@@ -128,9 +134,12 @@ impl Binding<'_> {
     #[inline(always)]
     fn fill_keyword_defaults(&self) -> PyResult<()> {
         let (defaults, mut is_complete) = (self.frame.function.keyword_defaults(), true);
-        for (parameter, name) in self.parameters.iter().zip(self.names()).skip(self.positional_count) {
+        let keyword_only = self.parameters.iter().zip(self.names()).skip(self.positional_count);
+        for (position, (parameter, name)) in keyword_only.enumerate() {
             match &defaults {
                 _ if parameter.is_set() => {}
+                // Usually all have defaults, which are then in the same order.
+                Some(defaults) if let Some(default) = defaults.value_if_at(position, name) => fill(parameter, default),
                 Some(defaults) if let Some(default) = defaults.get(self.t, name)? => fill(parameter, default),
                 _ => is_complete = false,
             }

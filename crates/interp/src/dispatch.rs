@@ -145,6 +145,7 @@ pub(crate) fn run(t: &Thread, first: Onward) -> PyResult {
             Kind::Format => after!(at.format(t)),
             Kind::Routine => after!(at.run_routine(t).into()),
             Kind::Build => after!(at.build(t).into()),
+            Kind::BuildList => at.build_list(),
             Kind::GetIterator => after!(at.get_iterator(t)),
             Kind::GetSlice => after!(at.get_slice(t)),
             Kind::TestIs => after!(at.answer(Ok(at.is_same()))),
@@ -157,7 +158,11 @@ pub(crate) fn run(t: &Thread, first: Onward) -> PyResult {
             Kind::BranchCompare => after!(at.branch_on_comparison(t)),
             Kind::BranchIs => after!(at.branch(Ok(at.is_same()))),
             Kind::BranchIn => after!(at.branch(at.is_member(t))),
+            Kind::BranchCatches => after!(at.branch(at.catches(t))),
             Kind::Next => after!(at.next_item(t)),
+
+            Kind::BeginHandling => at.begin_handling(t),
+            Kind::EndHandling => at.end_handling(t),
 
             Kind::Call => after!(at.call(t)),
             Kind::CallWithNames => after!(at.call_with_names(t).into()),

@@ -115,10 +115,10 @@ fn wake(t: &Thread, generator: &Generator, message: Message) -> PyResult<Resumed
         return refuse(t, generator, message);
     }
     t.check_stack(" while resuming a generator")?;
-    let stop = transfer::wake(t, generator, Caller::Native);
     let first = match message {
-        Message::Value(value) => transfer::send_to(t, stop, value),
+        Message::Value(value) => transfer::send_to(t, generator, Caller::Native, value),
         Message::Exception { .. } => {
+            let stop = transfer::wake(t, generator, Caller::Native);
             // What is thrown in has the generator's own handled exception for context, but not its caller's.
             if generator.handled.exception.is_set() {
                 exception::raise_object(t, &t.take_exception());

@@ -9,7 +9,7 @@ use taipan_core::ops::Method;
 use taipan_core::prelude::*;
 use taipan_core::types::Resumed;
 use taipan_core::{CellObject, slice};
-use taipan_regcode::{Collection, Op, Register, Stop, Test};
+use taipan_regcode::{Op, Register, Stop, Test};
 
 pub enum Failure {
     Raised,
@@ -152,11 +152,29 @@ impl<'f> Cursor<'f> {
     #[inline(never)]
     pub fn build(self, t: &Thread) -> Onward<'f> {
         let Op::Build { collection, .. } = self.executable().op_at(self.pc()) else { unreachable!("not a display") };
-        if collection == Collection::List {
-            let items = self.inputs();
-            return Some(self.deliver(List::from_fn(items.len(), |index| self.own(items[index])).into()));
-        }
         Some(self.deliver(self.using_list(|items| sequences::build(t, collection, items)).ok()?))
+    }
+
+    #[inline(never)]
+    pub fn build_list(self) -> Self {
+        let items = self.inputs();
+        self.deliver(List::from_fn(items.len(), |index| self.own(items[index])).into())
+    }
+
+    #[inline(never)]
+    pub fn catches(self, t: &Thread) -> PyResult<bool> {
+        self.using_both(|raised, classes| exception::is_caught_by(t, raised, classes))
+    }
+
+    #[inline(never)]
+    pub fn begin_handling(self, t: &Thread) -> Self {
+        self.deliver(t.innermost_handled().exception.replace(self.own_optional(self.a())).into())
+    }
+
+    #[inline(never)]
+    pub fn end_handling(self, t: &Thread) -> Self {
+        t.innermost_handled().exception.set(self.own_optional(self.a()).filter(|it| !it.is_none()));
+        self.next()
     }
 
     #[inline(always)]
@@ -290,10 +308,8 @@ pub fn execute<'f>(t: &Thread, at: Cursor<'f>) -> Outcome<'f> {
             (Stop::AsyncIteration, exception) if exception.is_instance::<exception::StopAsyncIteration>() => exception,
             (_, exception) => return Err(reraise(t, exception)),
         },
-        Op::BeginHandling { .. } => t.innermost_handled().exception.replace(at.own_optional(at.a())).into(),
-        Op::EndHandling { .. } => {
-            t.innermost_handled().exception.replace(at.own_optional(at.a()).filter(|it| !it.is_none())).into()
-        }
+        Op::BeginHandling { .. } => return Ok(at.begin_handling(t)),
+        Op::EndHandling { .. } => return Ok(at.end_handling(t)),
 
         Op::Move { .. } | Op::CopyClosure { .. } | Op::Jump { .. } | Op::Loop { .. } | Op::Next { .. } => {
             unreachable!("never declines")

@@ -76,6 +76,7 @@ pub struct Input {
 
 impl Input {
     /// The code's constants outlive its instructions, so their words are not counted.
+    #[inline(always)]
     pub fn new(operand: Operand, code: &Code, empty: u16) -> Self {
         let constant = |value: &Value| Self { constant: value.word(), register: empty, taken: false };
         match operand {
@@ -111,6 +112,7 @@ impl Kind {
             Op::GetItem { .. } => Self::GetItem,
             Op::SetItem { .. } => Self::SetItem,
             Op::Build { collection: Collection::Tuple, .. } => Self::BuildTuple,
+            Op::Build { collection: Collection::List, .. } => Self::BuildList,
             Op::Append { .. } => Self::Append,
             Op::Unpack { star: None, .. } => Self::Unpack,
             Op::Routine { routine: Routine::GetAwaitable, dst, .. } if dst != Register::DISCARD => Self::Await,
@@ -129,7 +131,10 @@ impl Kind {
             Op::Branch { test: Test::Compare(_), .. } => Self::BranchCompare,
             Op::Branch { test: Test::Is, .. } => Self::BranchIs,
             Op::Branch { test: Test::In, .. } => Self::BranchIn,
+            Op::Branch { test: Test::Catches, .. } => Self::BranchCatches,
             Op::Next { .. } => Self::Next,
+            Op::BeginHandling { .. } => Self::BeginHandling,
+            Op::EndHandling { .. } => Self::EndHandling,
             Op::Call { names: Operand::Absent, .. } => Self::Call,
             Op::Call { .. } => Self::CallWithNames,
             Op::Return { .. } => Self::Return,
@@ -181,10 +186,12 @@ pub struct Packer<'a> {
 }
 
 impl Packer<'_> {
+    #[inline(always)]
     fn input(&self, operand: Operand) -> Input {
         Input::new(operand, self.code, self.program.register_count as u16)
     }
 
+    #[inline(always)]
     fn with(&self, op: Op, dst: Register, a: Operand, b: Operand) -> Instruction {
         let (a, b) = (self.input(a), self.input(b));
         Instruction {
@@ -202,6 +209,7 @@ impl Packer<'_> {
     }
 
     /// Writing a result releases what was there, so an operand in `dst` needs no release of its own.
+    #[inline(always)]
     fn overwriting(&self, op: Op, dst: Register, a: Operand, b: Operand) -> Instruction {
         let spare = |operand| if operand == Operand::Take(dst) { Operand::Borrow(dst) } else { operand };
         self.with(op, dst, spare(a), spare(b))
@@ -281,7 +289,11 @@ impl Packer<'_> {
             Op::Jump { .. } | Op::Loop { .. } | Op::MakeGenerator => self.with(op, NOWHERE, Absent, Absent),
         };
         self.complete(&instruction, op, index);
-        let relays = self.is_relay(index) || index.checked_sub(1).is_some_and(|send| self.is_relay(send));
+        let relays = match op {
+            Op::Send { .. } => self.is_relay(index),
+            Op::Yield { .. } => index.checked_sub(1).is_some_and(|send| self.is_relay(send)),
+            _ => false,
+        };
         flagged(u8::from(relays) * RELAYS, instruction)
     }
 

@@ -44,6 +44,7 @@ pub enum Kind {
     Format,
     Routine,
     Build,
+    BuildList,
     GetIterator,
     GetSlice,
     TestIs,
@@ -56,7 +57,11 @@ pub enum Kind {
     BranchCompare,
     BranchIs,
     BranchIn,
+    BranchCatches,
     Next,
+
+    BeginHandling,
+    EndHandling,
 
     Call,
     CallWithNames,

@@ -75,15 +75,20 @@ pub fn inline_receiver<'f>(t: &Thread, send: Cursor<'f>, sending_none: bool) -> 
     can_resume(t, generator, sending_none).then(|| unsafe { &*std::ptr::from_ref(generator) })
 }
 
-/// Continues a generator that was woken at `stop`, going straight to the innermost of those that it delegates to.
+/// Continues a generator that `can_resume`, going straight to the innermost of those that it delegates to.
 #[inline(always)]
-pub fn send_to<'f>(t: &Thread, mut stop: Cursor<'f>, value: Value) -> Step<'f> {
+pub fn send_to<'f>(t: &Thread, generator: &Generator, caller: Caller, value: Value) -> Step<'f> {
+    // SAFETY: only a generator that is created or suspended can be resumed.
+    let wake = |generator: &Generator, caller| (unsafe { generator.noted_delegate() }, wake(t, generator, caller));
+    let (mut noted, mut stop) = wake(generator, caller);
+    // The note leads down a long chain with one load for each link, where the frame's register takes four.
     while stop.has(RELAYS)
         && stop.instruction.kind.get() != Kind::Traced
-        && let Some(delegate) = inline_receiver(t, stop.target(), false)
+        && let Some(delegate) =
+            noted.filter(|it| can_resume(t, it, false)).or_else(|| inline_receiver(t, stop.target(), false))
     {
         stop.frame.pc.set(stop.target().pc());
-        stop = wake(t, delegate, Caller::Frame);
+        (noted, stop) = wake(delegate, Caller::Frame);
     }
     stop.deliver(value);
     // SAFETY: that is what `set_frame_entry` leaves in an instruction at which a generator stops.
@@ -93,7 +98,7 @@ pub fn send_to<'f>(t: &Thread, mut stop: Cursor<'f>, value: Value) -> Step<'f> {
 
 #[inline(always)]
 pub fn resume_inline<'f>(t: &Thread, generator: &Generator, value: Value) -> Step<'f> {
-    send_to(t, wake(t, generator, Caller::Frame), value)
+    send_to(t, generator, Caller::Frame, value)
 }
 
 /// Continues at a place where compiled code may take over.
@@ -227,7 +232,7 @@ fn return_specially<'f>(t: &Thread, at: Cursor<'f>, result: Value) -> Onward<'f>
 
 #[inline(always)]
 pub fn yield_from<'f>(t: &Thread, mut at: Cursor<'f>) -> Left<'f> {
-    let value = at.own(at.a());
+    let (value, mut delegate) = (at.own(at.a()), None);
     loop {
         let Some(generator) = Generator::around(at.frame) else {
             error!(t, SystemError, "yield outside a generator");
@@ -236,6 +241,7 @@ pub fn yield_from<'f>(t: &Thread, mut at: Cursor<'f>) -> Left<'f> {
         let caller = unlink(t, at.frame);
         at.frame.previous.take();
         put_to_sleep(t, generator);
+        delegate.replace(generator).inspect(|delegate| generator.note_delegate(delegate));
         match caller {
             Some(send) if send.has(RELAYS) && send.instruction.kind.get() != Kind::Traced => at = send.next(),
             _ => return hand_over(caller, value),

@@ -4,7 +4,7 @@ use crate::pattern::Pattern;
 use crate::push_short_repr;
 use crate::subject::{Subject, Walk};
 use taipan_core::prelude::*;
-use taipan_regex::Captures;
+use taipan_regex::{Captures, SavedCaptures};
 
 /// Where a pattern and its groups matched.
 #[class("re.Match", flag = NOT_A_SEQUENCE)]
@@ -12,11 +12,10 @@ pub struct Match {
     header: Header,
     pub pattern: Ref<Pattern>,
     pub string: Value,
-    /// The start and end of each group as ints, both -1 for one that took no part.
-    bounds: Ref<Tuple>,
+    #[untraced]
+    captures: SavedCaptures,
     first: usize,
     end: usize,
-    last_group: Option<usize>,
 }
 
 taipan_mod_typing::class_getitem!(Match);
@@ -29,35 +28,26 @@ fn present_members(_t: &Thread, dict: &Dict) -> PyResult<()> {
 
 impl Match {
     pub fn new(pattern: &Pattern, walk: &Walk, captures: Captures) -> Ref<Self> {
-        let mut end = -1;
-        // An even index looks up the group's span, and leaves its end for the odd one.
-        let bound = |at: usize| {
-            if at % 2 == 1 {
-                return end.into();
-            }
-            let span = captures.span(at / 2).map_or((-1, -1), |(start, end)| (start as i64, end as i64));
-            end = span.1;
-            span.0.into()
-        };
         Self {
             header: Header::new(),
             pattern: pattern.to_ref(),
             string: walk.subject.object.clone(),
-            bounds: Tuple::from_fn(2 * (pattern.groups + 1), bound),
+            captures: captures.save(),
             first: walk.first,
             end: walk.end,
-            last_group: captures.last_group(),
         }
         .allocate()
     }
 
-    fn bounds_of(&self, group: usize) -> (&Value, &Value) {
-        (&self.bounds.as_slice()[2 * group], &self.bounds.as_slice()[2 * group + 1])
+    /// Both are -1 for a group that took no part.
+    #[inline]
+    fn bounds_of(&self, group: usize) -> (isize, isize) {
+        self.span(group).map_or((-1, -1), |(start, end)| (start as isize, end as isize))
     }
 
+    #[inline]
     pub fn span(&self, group: usize) -> Option<(usize, usize)> {
-        let (start, end) = self.bounds_of(group);
-        Some((usize::try_from(start.as_small()?).ok()?, end.as_small()? as usize))
+        self.captures.get().span(group)
     }
 
     /// The number of the group that a number or a name stands for.
@@ -117,13 +107,13 @@ fn group_dict(t: &Thread, this: &Match, default: &Value) -> PyResult<Ref<Dict>> 
 /// Where a group starts, or -1 if it took no part.
 #[method(Match, "start(self, group=0, /)")]
 fn start(t: &Thread, this: &Match, group: &Value) -> PyResult {
-    Ok(this.bounds_of(this.number_of(t, group)?).0.clone())
+    Ok(this.bounds_of(this.number_of(t, group)?).0.into())
 }
 
 /// Where a group ends, or -1 if it took no part.
 #[method(Match, "end(self, group=0, /)")]
 fn end(t: &Thread, this: &Match, group: &Value) -> PyResult {
-    Ok(this.bounds_of(this.number_of(t, group)?).1.clone())
+    Ok(this.bounds_of(this.number_of(t, group)?).1.into())
 }
 
 /// The start and end of a group.
@@ -141,13 +131,13 @@ fn spans(this: &Match) -> Ref<Tuple> {
 /// The number of the group that closed last.
 #[getter(Match, "lastindex")]
 fn last_index(this: &Match) -> Option<usize> {
-    this.last_group
+    this.captures.get().last_group()
 }
 
 /// The name of the group that closed last.
 #[getter(Match, "lastgroup")]
 fn last_group(this: &Match) -> Value {
-    this.last_group.and_then(|group| this.pattern.names.get(group)).into()
+    last_index(this).and_then(|group| this.pattern.names.get(group)).into()
 }
 
 /// The pattern that matched.

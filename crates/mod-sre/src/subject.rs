@@ -113,6 +113,9 @@ impl Walk {
     ) -> PyResult<Option<R>> {
         let (start, must_advance) = self.resume.get();
         let query = Query { subject: self.subject.part((0, self.end)), start, placement, must_advance };
+        if pattern.regex.plainly_fails(&query) {
+            return Ok(None);
+        }
         let mut scratch = SCRATCH.take().unwrap_or_default();
         let outcome = match pattern.regex.run(&query, &mut scratch, &mut || t.check_signals().is_ok()) {
             Ok(found) => Ok(found.map(|captures| {

@@ -24,9 +24,10 @@ use taipan_text::{Text, Unit, with_units};
 pub use class::{Fold, is_ascii_cased, is_unicode_cased};
 pub use code::{InvalidCode, MAGIC, MAX_GROUPS, MAX_REPEAT};
 use machine::Machine;
-pub use machine::{Captures, Scratch, Stopped};
+pub use machine::{Captures, SavedCaptures, Scratch, Stopped};
 use program::Program;
 use search::Prefilter;
+use symbols::{Symbols, symbol_at};
 
 /// Where in the subject a match has to lie.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -51,6 +52,8 @@ pub struct Query<'a> {
 }
 
 pub struct Regex {
+    /// What a match can begin with.
+    first: Symbols,
     program: Program,
     /// Built by the first search, since many patterns are only ever matched. It is large, and aligned for vectors.
     prefilter: OnceLock<Box<Prefilter>>,
@@ -59,7 +62,15 @@ pub struct Regex {
 impl Regex {
     /// Check and translate the `code` of a pattern that has `groups` capturing groups.
     pub fn new(code: &[u32], groups: usize) -> Result<Self, InvalidCode> {
-        Ok(Self { program: translate::translate(code, groups)?, prefilter: OnceLock::new() })
+        let program = translate::translate(code, groups)?;
+        Ok(Self { first: program.viable[0], program, prefilter: OnceLock::new() })
+    }
+
+    /// Whether one character shows that `run` would find nothing, as it does for most of the patterns that a lexer tries.
+    #[inline(always)]
+    pub fn plainly_fails(&self, query: &Query) -> bool {
+        query.placement != Placement::Anywhere
+            && !self.first.contains(with_units!(query.subject, |units| symbol_at(units, query.start)))
     }
 
     /// Find a match. A long search calls `keep_going` now and then, and stops if that returns false.

@@ -52,7 +52,22 @@ pub struct Captures<'a> {
     registers: &'a [usize],
 }
 
+/// A copy of [`Captures`] that outlasts the run.
+pub struct SavedCaptures(Box<[usize]>);
+
+impl SavedCaptures {
+    #[inline]
+    pub fn get(&self) -> Captures<'_> {
+        Captures { registers: &self.0 }
+    }
+}
+
 impl Captures<'_> {
+    #[inline]
+    pub fn save(self) -> SavedCaptures {
+        SavedCaptures(self.registers.into())
+    }
+
     /// The start and end of the whole match.
     #[inline]
     pub fn whole(self) -> (usize, usize) {

@@ -167,8 +167,13 @@ impl Dict {
     pub fn set_str(&self, key: &Str, value: Value) {
         match self.find_str(key) {
             Some(position) => self.rebind(position, value),
-            None => self.append(key.to_value(), key.hash(), value).unwrap_or_else(|OutOfRoom| heap::out_of_memory()),
+            None => self.add_absent_str(key, value),
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn add_absent_str(&self, key: &Str, value: Value) {
+        self.append(key.to_value(), key.hash(), value).unwrap_or_else(|OutOfRoom| heap::out_of_memory());
     }
 
     pub fn remove_str(&self, key: &Str) -> Option<Value> {
@@ -202,6 +207,12 @@ impl Dict {
     fn value_of_found(&self, position: usize) -> Value {
         // SAFETY: a lookup has just found a live entry there.
         Value::clone(&unsafe { self.table.entries().get_unchecked(position) }.value)
+    }
+
+    /// The value at `position`, if the key there is this very one. It spares a caller who can guess the place a lookup.
+    #[inline(always)]
+    pub fn value_if_at(&self, position: usize, key: &Value) -> Option<Value> {
+        self.view_at(position, |_, stored, value| stored.is(key).then(|| value.clone()))?
     }
 
     /// The first position from `from` on that holds an entry.

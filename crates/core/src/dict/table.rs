@@ -55,7 +55,8 @@ pub struct Table {
     end: Cell<u32>,
 }
 
-/// The slots at which a hash is looked for. The first follows the hash's low bits, so that consecutive ints stay together.
+/// The slots at which a hash is looked for. The first follows the hash's low bits, so that consecutive ints stay together,
+/// mixed with the next few, so that the `id`s of objects, which are multiples of 16, do not.
 pub struct Probe {
     slot: usize,
     unused_bits: u64,
@@ -188,20 +189,21 @@ impl Table {
     #[inline(always)]
     pub fn probe(&self, hash: i64) -> Probe {
         let (hash, mask) = (hash as u64, self.mask.get());
-        Probe { slot: hash as usize & mask as usize, unused_bits: hash, mask, tag: (hash ^ hash >> 32) as u32 & !mask }
+        Probe {
+            slot: (hash ^ hash >> 4) as usize & mask as usize,
+            unused_bits: hash,
+            mask,
+            tag: (hash ^ hash >> 32) as u32 & !mask,
+        }
     }
 
-    /// What the first slot for `hash` says about `key`, if that settles it: it is the very same word, or the slot is empty.
+    /// Where `key` is, if the first candidate settles that: it is the very same word, or there is none.
     #[inline(always)]
     pub fn glance(&self, key: &Value, hash: i64) -> Option<Option<usize>> {
-        let probe = self.probe(hash);
-        // SAFETY: the probe's mask is the table's.
-        let slot = unsafe { self.index().add(probe.slot).read() };
-        let position = (slot ^ probe.tag).wrapping_sub(POSITION_BIAS) as usize;
-        // SAFETY: the borrow ends at once.
-        match unsafe { self.entries() }.get(position) {
-            Some(entry) => entry.key.as_ref().is_some_and(|stored| stored.is(key)).then_some(Some(position)),
-            None => (slot == EMPTY).then_some(None),
+        // SAFETY: the probe is fresh, a candidate is before the end, and the borrow ends at once.
+        unsafe {
+            let Some(position) = self.next_candidate(&mut self.probe(hash)) else { return Some(None) };
+            self.entries().get_unchecked(position).key.as_ref()?.is(key).then_some(Some(position))
         }
     }
 

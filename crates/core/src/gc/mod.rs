@@ -6,8 +6,9 @@
 //! garbage is found in the end, and the work for each allocation is bounded however large the heap is.
 //! Python numbers three generations: 1 is what has seen no full collection, and collecting it collects everything.
 //!
-//! Young collections that find next to nothing are spaced further and further apart, up to a limit. A program that
-//! makes no cycles then frees most of its objects before the collector has looked at them.
+//! Young collections that find next to nothing are spaced further and further apart. A program that makes no cycles then
+//! frees most of its objects before the collector has looked at them. The spacing is limited by the size of the old
+//! generation, so that a program which starts to make cycles piles up no more than a share of that.
 
 mod marks;
 mod reclaim;
@@ -22,6 +23,8 @@ pub const GENERATIONS: usize = 3;
 pub const OLDEST: usize = GENERATIONS - 1;
 /// The most that the first threshold is multiplied by.
 const MAX_BACKOFF: usize = 32;
+/// What it is multiplied by at first, and may be however few objects are old.
+const FIRST_BACKOFF: usize = 10;
 /// How many young objects are collected for each old one before a full collection is due regardless.
 const CHURN_FACTOR: usize = 8;
 
@@ -73,7 +76,7 @@ pub static COLLECTOR: Global<Collector> = Global::new(Collector {
 
 /// Starts automatic collection. What start-up makes is nearly all there to stay, so the first one comes late.
 pub fn initialize() {
-    COLLECTOR.backoff.set(MAX_BACKOFF);
+    COLLECTOR.backoff.set(FIRST_BACKOFF);
     COLLECTOR.schedule();
 }
 
@@ -219,7 +222,10 @@ impl Collector {
     fn is_full_collection_due(&self) -> bool {
         let least = self.thresholds().into_iter().fold(1, usize::saturating_mul);
         let (promoted, long_lived) = (self.promoted.get(), self.long_lived.get());
-        promoted > least.max(long_lived / 2) || self.churned.get() > least.max((long_lived + promoted) * CHURN_FACTOR)
+        // A program whose young objects die in cycles is likely to have old ones that did too.
+        let least_promoted = least - self.churned.get().min(least / 2);
+        promoted > least_promoted.max(long_lived / 2)
+            || self.churned.get() > least.max((long_lived + promoted) * CHURN_FACTOR)
     }
 
     /// Returns how many objects were unreachable, or zero if a collection is already under way.
@@ -241,8 +247,11 @@ impl Collector {
             outcome
         });
         t.defers_finalizers.set(deferring);
+        crate::hooks::RESTORE_RESERVE.installed().inspect(|restore| restore());
         let was_wasted = automatic && outcome.collected < outcome.survivors / 4;
-        self.backoff.update(|backoff| if was_wasted { (backoff * 2).min(MAX_BACKOFF) } else { backoff.div_ceil(4) });
+        let share_of_old = (self.long_lived.get() + self.promoted.get()) / 2 / self.thresholds()[0].max(1);
+        let most = share_of_old.clamp(FIRST_BACKOFF, MAX_BACKOFF);
+        self.backoff.update(|backoff| if was_wasted { (backoff * 2).min(most) } else { backoff.div_ceil(4) });
         self.running.set(false);
         self.schedule();
         outcome.collected

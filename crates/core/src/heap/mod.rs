@@ -9,7 +9,8 @@ pub use pages::{HEAP, Heap, Observer};
 
 use crate::thread::poll;
 use crate::types::{C_RUNTIME, flags};
-use crate::{Global, Header, Object, PyResult, Ref, Thread, Type, Value, exception, instance, weakref};
+use crate::{Dict, Global, Header, List, NativeClass, Object, PyResult, Ref, Str, Thread, Tuple, Type, Value};
+use crate::{exception, instance, weakref};
 use std::cell::RefCell;
 use std::ptr::NonNull;
 use taipan_layout::header::{NO_WEAK_REFERENCES, NOTHING_TO_FINALIZE};
@@ -96,10 +97,30 @@ pub unsafe extern "C" fn destroy(object: NonNull<Header>) {
     unsafe {
         let header = object.as_ref();
         header.set_refcount(0);
-        if is_observed(header) || Thread::current().is_deep_in_native_stack() {
-            return destroy_observed(object);
+        // The commonest classes have no finaliser, and telling them apart here saves following two pointers to learn that.
+        let is_plain = |class: &Type| header.class().is(class) && header.bits().get() & NO_WEAK_REFERENCES != 0;
+        match () {
+            () if is_plain(Str::static_type()) => dismantle::<Str>(object),
+            () if Thread::current().is_deep_in_native_stack() => destroy_observed(object),
+            () if is_plain(Tuple::static_type()) => dismantle::<Tuple>(object),
+            () if is_plain(List::static_type()) => dismantle::<List>(object),
+            () if is_plain(Dict::static_type()) => dismantle::<Dict>(object),
+            () if is_observed(header) => destroy_observed(object),
+            () => header.class().info().destroy.get()(object),
         }
-        header.class().info().destroy.get()(object);
+    }
+}
+
+/// Drops the payload and frees the cell.
+///
+/// # Safety
+/// The object must be dead, and start with a `T`.
+#[inline(never)]
+pub unsafe fn dismantle<T: Object>(object: NonNull<Header>) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        object.cast::<T>().drop_in_place();
+        HEAP.free(object);
     }
 }
 

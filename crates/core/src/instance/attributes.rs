@@ -169,7 +169,7 @@ impl Attributes {
             return dict.to_ref();
         }
         let dict = Dict::with_capacity(self.shape().len());
-        self.drain(self.shape().dictionary(), |name, value| dict.set_str(name, value));
+        self.drain(self.shape().dictionary(), |name, value| dict.add_absent_str(name, value));
         self.spill.set(dict.clone().into_raw().as_ptr().cast());
         dict
     }

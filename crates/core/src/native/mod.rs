@@ -38,12 +38,13 @@ pub use convert::{FromArg, Receiver, Return};
 #[doc(hidden)]
 pub use linkme;
 
-use crate::heap::HEAP;
+use crate::heap;
 use crate::types::Slot;
 use crate::{Dict, Field, Header, Module, Object, PyResult, Ref, Static, Thread, Type, Value, Visitor};
 use linkme::distributed_slice;
 use std::ffi::CStr;
 use std::ptr::NonNull;
+use std::sync::LazyLock;
 
 /// Takes the receiver apart from the arguments. A module's function receives the module.
 pub type NativeFn = fn(&Thread, &Value, Args) -> PyResult<Value>;
@@ -91,7 +92,32 @@ impl Owner {
 
     /// What was declared for this owner, in no particular order.
     pub fn members(self) -> impl Iterator<Item = &'static Member> {
-        MEMBERS.iter().filter(move |it| it.owner == self).map(|it| it.member)
+        static CHAINS: LazyLock<Chains> = LazyLock::new(Chains::link);
+        let chain = std::iter::successors(CHAINS.first[self.bucket()], |&at| CHAINS.next[usize::from(at)]);
+        chain.map(|at| &MEMBERS[usize::from(at)]).filter(move |it| it.owner == self).map(|it| it.member)
+    }
+
+    fn bucket(self) -> usize {
+        self.0.addr() / size_of::<usize>() % BUCKETS
+    }
+}
+
+const BUCKETS: usize = 509;
+
+/// The indices of `MEMBERS`, hashed by owner.
+struct Chains {
+    first: [Option<u16>; BUCKETS],
+    next: Vec<Option<u16>>,
+}
+
+impl Chains {
+    fn link() -> Self {
+        let (mut first, mut next) = ([None; BUCKETS], vec![None; MEMBERS.len()]);
+        let indices = 0..u16::try_from(MEMBERS.len()).expect("there are a few thousand");
+        for ((at, member), next) in indices.zip(MEMBERS.iter()).zip(&mut next).rev() {
+            *next = first[member.owner.bucket()].replace(at);
+        }
+        Self { first, next }
     }
 }
 
@@ -161,11 +187,7 @@ impl Layout {
             sever: |it| unsafe { it.cast::<T>().as_mut() }.sever(),
             // SAFETY: as above, and the object is dead.
             drop_payload: |it| unsafe { it.cast::<T>().drop_in_place() },
-            // SAFETY: as above, and the object is dead.
-            destroy: |it| unsafe {
-                it.cast::<T>().drop_in_place();
-                HEAP.free(it);
-            },
+            destroy: heap::dismantle::<T>,
         }
     }
 }

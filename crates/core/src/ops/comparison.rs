@@ -38,6 +38,9 @@ fn truth_of_other(t: &Thread, value: &Value) -> PyResult<bool> {
     if let Some(number) = value.as_small() {
         return Ok(number != 0);
     }
+    if let Some(length) = ops::plain_length(value) {
+        return Ok(length != 0);
+    }
     let slots = value.class().slots();
     match (slots.truth.get(), slots.length.get()) {
         _ if value.is_none() => Ok(false),

@@ -4,8 +4,18 @@ use crate::hooks::Hook;
 use crate::prelude::*;
 use crate::types::{BinaryFn, SlotId, flags};
 
+/// The length of the commonest containers, with no call through a slot.
+#[inline(always)]
+pub(crate) fn plain_length(value: &Value) -> Option<usize> {
+    let sequence = value.downcast_exact().map(List::len).or_else(|| value.downcast_exact().map(Str::len));
+    sequence.or_else(|| value.downcast_exact().map(Tuple::len)).or_else(|| value.downcast_exact().map(Dict::len))
+}
+
 #[inline]
 pub fn length(t: &Thread, value: &Value) -> PyResult<usize> {
+    if let Some(length) = plain_length(value) {
+        return Ok(length);
+    }
     match value.class().slots().length.get() {
         Some(length) => length(t, value),
         None => raise!(t, TypeError, "object of type '{}' has no len()", value.type_name()),

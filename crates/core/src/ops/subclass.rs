@@ -1,6 +1,8 @@
 //! `isinstance` and `issubclass`.
 
-use crate::hooks::Hook;
+use crate::Function;
+use crate::descriptor::MethodDescriptor;
+use crate::hooks::{Hook, IS_TRACING};
 use crate::prelude::*;
 use std::slice::from_ref;
 
@@ -8,6 +10,11 @@ pub type MembersFn = fn(&Value) -> Option<Ref<Tuple>>;
 
 /// The members of a `typing.Union`.
 pub static UNION_MEMBERS: Hook<MembersFn> = Hook::empty();
+
+pub type RecallFn = fn(check: &Function, class: &Type, object: &Value) -> Option<bool>;
+
+/// What the `__instancecheck__` of a class would say, if it is `ABCMeta`'s and has been asked that before.
+pub static RECALL_INSTANCE_CHECK: Hook<RecallFn> = Hook::empty();
 
 /// The members of a tuple or a union.
 #[inline]
@@ -44,10 +51,27 @@ fn ask_instance_check(t: &Thread, object: &Value, classes: &Value) -> PyResult<b
     if let Some(classes) = alternatives(classes) {
         return any_of(t, &classes, |class| is_instance(t, object, class), " in __instancecheck__");
     }
+    if let Some(class) = classes.downcast::<Type>()
+        && let Some(check) = class.class().lookup(intern!("__instancecheck__"))
+    {
+        if check.downcast_exact::<MethodDescriptor>().is_some_and(is_check_of_type) {
+            return is_instance_of_class(t, object, class);
+        }
+        if let Some(check) = check.downcast_exact().filter(|_| !IS_TRACING.get())
+            && let Some(answer) = RECALL_INSTANCE_CHECK.get()(check, class, object)
+        {
+            return Ok(answer);
+        }
+    }
     match ops::find_special(t, classes, intern!("__instancecheck__"))? {
         Some(check) => ops::truth(t, &check.call(t, classes, Args::new(from_ref(object)))?),
         None => is_real_instance(t, object, classes),
     }
+}
+
+#[inline]
+fn is_check_of_type(method: &MethodDescriptor) -> bool {
+    method.owner().is(Type::static_type()) && method.function.name == "__instancecheck__"
 }
 
 #[inline]

@@ -50,16 +50,20 @@ impl Literal {
     }
 }
 
+#[inline]
+fn find(text: Text, hash: i64) -> Option<Ref<Str>> {
+    // A string with no references is dead, and waiting in a queue to be freed.
+    let is_match = |entry: &Entry| entry.string().as_text() == text && entry.string().header().refcount() != 0;
+    TABLE.borrow().find(hash as u64, is_match).map(|entry| entry.string().to_ref())
+}
+
 /// Finds the interned string with this text and hash, or interns the exact string that `make` gives.
 #[inline]
 fn find_or_insert(text: Text, hash: i64, make: impl FnOnce() -> Ref<Str>) -> Ref<Str> {
-    let mut table = TABLE.borrow_mut();
-    // A string with no references is dead, and waiting in a queue to be freed.
-    let is_match = |entry: &Entry| entry.string().as_text() == text && entry.string().header().refcount() != 0;
-    if let Some(entry) = table.find(hash as u64, is_match) {
-        return entry.string().to_ref();
+    if let Some(string) = find(text, hash) {
+        return string;
     }
-    let string = make();
+    let (string, mut table) = (make(), TABLE.borrow_mut());
     string.hash.set(hash);
     string.state.set(string.state.get() | MORTAL);
     table.insert_unique(hash as u64, Entry(NonNull::from(&*string)), |entry| entry.string().hash() as u64);
@@ -97,6 +101,11 @@ impl Str {
         if self.is_interned() { self.to_ref() } else { self.intern_slowly() }
     }
 
+    /// An interned string that equals this, if the table has one.
+    pub(crate) fn interned_twin(&self) -> Option<Ref<Self>> {
+        find(self.as_text(), self.hash())
+    }
+
     fn intern_slowly(&self) -> Ref<Self> {
         match Self::find_static(self.as_text()) {
             Some(string) => string.to_ref(),
@@ -112,6 +121,11 @@ impl Str {
         }
         // SAFETY: it is immortal now.
         unsafe { string.into_raw().as_ref() }
+    }
+
+    /// Spares start-up the table's growth.
+    pub(crate) fn expect_interned(count: usize) {
+        TABLE.borrow_mut().reserve(count, |entry| entry.string().hash() as u64);
     }
 
     pub fn interned_count() -> usize {

@@ -134,6 +134,12 @@ impl Type {
 
     #[inline(never)]
     fn locate_and_remember(&self, name: &Str) -> Option<NonNull<Value>> {
+        // A visitor makes the names of its methods afresh for each call, so their addresses never recur.
+        if !name.is_interned()
+            && let Some(twin) = name.interned_twin()
+        {
+            return self.locate(&twin);
+        }
         let place = classes_in(&self.mro()).find_map(|class| class.dict().value_address(name));
         if name.is_exact() && name.len() <= LONGEST_CACHED_NAME && self.ensure_version() != 0 {
             let entry = entry_for(self.version(), name);

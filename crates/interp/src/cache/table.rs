@@ -16,7 +16,7 @@ use taipan_layout::header;
 
 const ENTRIES: usize = 4096;
 /// Long enough that a wrong guess costs little for each run.
-const RUNS_BEFORE_SETTLING: u32 = 100;
+const RUNS_BEFORE_SETTLING: u32 = 400;
 
 /// All that a plan depends on.
 #[derive(Clone, Copy)]

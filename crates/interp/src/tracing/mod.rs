@@ -19,6 +19,7 @@ use crate::{Executable, tier};
 use monitoring::Event;
 use std::cell::{Cell, OnceCell};
 use taipan_core::frame::Frame;
+use taipan_core::hooks::IS_TRACING;
 use taipan_core::prelude::*;
 
 /// What tracing keeps for one code object.
@@ -28,9 +29,7 @@ pub(crate) struct CodeState {
     local: monitoring::Local,
 }
 
-/// Whether any code is traced.
-static ACTIVE: Global<Cell<bool>> = Global::new(Cell::new(false));
-/// Whether all code is.
+/// Whether all code is traced.
 static EVERYWHERE: Global<Cell<bool>> = Global::new(Cell::new(false));
 /// Whether something listens to no events, but needs every frame to know its instruction.
 static EXACT_POSITIONS: Global<Cell<bool>> = Global::new(Cell::new(false));
@@ -41,7 +40,7 @@ static CURRENT_EVENT: Global<Cell<Option<Event>>> = Global::new(Cell::new(None))
 
 #[inline(always)]
 pub fn is_active() -> bool {
-    ACTIVE.get()
+    IS_TRACING.get()
 }
 
 pub(crate) fn wants(executable: &Executable) -> bool {
@@ -62,7 +61,7 @@ fn listeners_changed(t: &Thread) {
             executable.set_traced(true);
         }
     });
-    if !ACTIVE.replace(active) && active {
+    if !IS_TRACING.replace(active) && active {
         tier::TRACING_STARTED.installed().inspect(|hook| hook());
     }
 }
