@@ -59,6 +59,7 @@ impl Array {
 #[repr(transparent)]
 pub struct Moved(Array);
 
+/// An array that stands for registers has gaps, which give `None` as its end does.
 impl Iterator for Moved {
     type Item = Value;
 
@@ -66,9 +67,9 @@ impl Iterator for Moved {
     fn next(&mut self) -> Option<Value> {
         self.0.len = self.0.len.checked_sub(1)?;
         // SAFETY: compiled code handed over a reference for each item, and this one is not read again.
-        let item = unsafe { self.0.start.read() };
+        let item = unsafe { self.0.start.cast::<Option<Value>>().read() };
         self.0.start = self.0.start.wrapping_add(1);
-        Some(item)
+        item
     }
 
     #[inline(always)]

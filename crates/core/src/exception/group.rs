@@ -64,7 +64,7 @@ fn leaves(mut pending: Vec<Value>) -> hashbrown::HashSet<u64> {
 /// Parts of a group that were raised again still have its traceback, cause and context.
 fn history(exception: &Value) -> Option<[Option<u64>; 3]> {
     let BaseException { traceback, cause, context, .. } = exception.downcast()?;
-    Some([traceback, cause, context].map(|field| field.get().map(|value| value.word())))
+    Some([&**traceback, cause, context].map(|field| field.get().map(|value| value.word())))
 }
 
 /// What a `try` with `except*` clauses raises, or `None`, given what it caught and a list of what its clauses raised

@@ -12,7 +12,7 @@ pub use group::{prep_reraise_star, split};
 pub use matching::*;
 pub use payloads::*;
 pub use raising::*;
-pub use traceback::{Traceback, add_traceback};
+pub use traceback::{Traceback, TracebackField, add_traceback};
 
 use crate::hooks::Hook;
 use crate::prelude::*;

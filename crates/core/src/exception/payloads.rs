@@ -1,6 +1,6 @@
 //! The built-in exception classes that have fields, laid out as C reads them. An empty field reads as `None`.
 
-use super::{Exception, UnicodeError};
+use super::{Exception, TracebackField, UnicodeError};
 use crate::prelude::*;
 use std::cell::Cell;
 use std::mem::offset_of;
@@ -15,8 +15,7 @@ pub struct BaseException {
     pub dict: Field<Option<Ref<Dict>>>,
     pub args: Field<Ref<Tuple>>,
     c_notes: usize,
-    /// A `Traceback`.
-    pub traceback: Attribute,
+    pub traceback: TracebackField,
     pub context: Attribute,
     pub cause: Attribute,
     pub suppress_context: Cell<bool>,
@@ -30,7 +29,7 @@ impl BaseException {
             dict: Field::empty(),
             args: Field::new(args),
             c_notes: 0,
-            traceback: Field::empty(),
+            traceback: TracebackField::default(),
             context: Field::empty(),
             cause: Field::empty(),
             suppress_context: Cell::new(false),

@@ -3,6 +3,7 @@
 use super::BaseException;
 use crate::frame::{Frame, FrameObject};
 use crate::prelude::*;
+use crate::tier;
 use std::cell::Cell;
 
 /// One frame that an exception passed through, with a link to the frame that it called.
@@ -30,6 +31,25 @@ impl Traceback {
             (-1, Err(_)) => Some(code.first_line),
             (line, _) => Some(line),
         }
+    }
+}
+
+/// An exception's `Traceback`, if any. Compiled code that catches an exception adds its entry only once this is used.
+#[derive(Default, Trace)]
+#[repr(transparent)]
+pub struct TracebackField {
+    first: Field<Option<Value>>,
+}
+
+impl std::ops::Deref for TracebackField {
+    type Target = Field<Option<Value>>;
+
+    #[inline]
+    fn deref(&self) -> &Self::Target {
+        if tier::TRACEBACKS_ARE_OWED.get() {
+            tier::COMPLETE_TRACEBACK.get()(self);
+        }
+        &self.first
     }
 }
 
