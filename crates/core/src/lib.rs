@@ -82,6 +82,7 @@ pub mod prelude {
 pub fn initialize() -> &'static Thread {
     native::INSTALLERS.iter().for_each(|install| install());
     let t = thread::start_main();
+    Str::expect_interned(7000);
     types::initialize();
     gc::initialize();
     t

@@ -7,6 +7,7 @@
 
 mod command_line;
 mod config;
+mod last_words;
 mod paths;
 mod program;
 mod prompt;
@@ -57,7 +58,7 @@ pub fn main() -> u8 {
 fn run() -> Result<u8, Refusal> {
     let (t, config) = start(Config::read(std::env::args_os().collect(), Host::Command)?)?;
     let ending = program::run(t, config);
-    let flushed = finalize(t);
+    let flushed = shutdown::finalize_for_exit(t);
     Ok(match ending {
         Ending::Interrupted => die_of_interrupt(),
         _ if !flushed => FLUSH_FAILED,

@@ -9,7 +9,7 @@ use taipan_core::weakref::WeakRef;
 use taipan_core::{gc, import, stress};
 use taipan_mod_runtime::atexit;
 
-use crate::{streams, subinterpreters};
+use crate::{last_words, streams, subinterpreters};
 
 /// Where a program's own objects tend to be kept alive.
 const SYS_HIDING_PLACES: &[&str] = &[
@@ -35,6 +35,17 @@ pub fn remember_builtins(builtins: &Dict) {
 
 /// Returns whether the standard streams could be flushed.
 pub fn finalize(t: &Thread) -> bool {
+    let flushed = stop_program(t);
+    take_apart(t, flushed)
+}
+
+/// As `finalize`, for when the process is about to end.
+pub fn finalize_for_exit(t: &Thread) -> bool {
+    let flushed = stop_program(t);
+    flushed && !last_words::may_have_any(t) || take_apart(t, flushed)
+}
+
+fn stop_program(t: &Thread) -> bool {
     let joined = import::loaded(t, intern!("threading"))
         .and_then(|threading| threading.map(|threading| call_method!(t, &threading, "_shutdown")).transpose());
     if joined.is_err() {
@@ -47,8 +58,10 @@ pub fn finalize(t: &Thread) -> bool {
         taipan_mod_os::remove_signal_handlers();
     }
     t.interpreter().finalizing.set(true);
-    let flushed = flush_streams(t);
+    flush_streams(t)
+}
 
+fn take_apart(t: &Thread, flushed: bool) -> bool {
     let modules = release_modules(t);
     gc::collect(t);
     let (sys, builtins) = (t.interpreter().sys(), t.interpreter().builtins());

@@ -4,7 +4,7 @@ use std::ffi::CStr;
 use std::os::unix::ffi::OsStringExt;
 use std::ptr;
 
-use crate::errno::{check_ambiguous, check_size};
+use crate::errno::check_ambiguous;
 use crate::fd::{self, append_with};
 use crate::{Errno, Fd, Result, c, check, filled};
 
@@ -190,13 +190,13 @@ impl Directory {
 
     /// The next entries, without `.` and `..`, or `None` at the end.
     pub fn read(&self) -> Result<Option<Vec<Entry>>> {
-        let mut buffer = vec![0u8; 1 << 15];
-        // SAFETY: the length is the buffer's.
-        let size = unsafe { c::syscall(c::SYS_getdents64, self.fd, buffer.as_mut_ptr(), buffer.len()) };
-        let mut records = match check_size(size as isize) {
+        // SAFETY: the call reports what it wrote.
+        let read =
+            unsafe { collect(1 << 15, |buffer, size| c::syscall(c::SYS_getdents64, self.fd, buffer, size) as isize) };
+        let mut records = match read.as_deref() {
             // A directory that has been removed is empty.
-            Ok(0) | Err(Errno::NOENT) => return Ok(None),
-            size => &buffer[..size?],
+            Ok([]) | Err(&Errno::NOENT) => return Ok(None),
+            records => records.map_err(|&error| error)?,
         };
         let mut entries = Vec::new();
         // A `linux_dirent64` is the inode, an offset, the record's length, the kind, and then the name.

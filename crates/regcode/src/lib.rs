@@ -10,14 +10,15 @@
 //! - Where control flow joins, the live temporaries are the first few.
 #![forbid(unsafe_code)]
 
-mod flow;
+mod joins;
 mod lower;
 mod op;
 mod stack;
+mod steps;
 #[cfg(test)]
 mod tests;
+mod translate;
 mod uses;
-mod verify;
 
 pub use lower::{landmarks, lower};
 pub use op::{Collection, Op, Operand, Operands, Register, Routine, Stop, Test};

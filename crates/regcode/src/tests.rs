@@ -49,3 +49,63 @@ fn malformed_bytecode_is_refused() {
     assert_eq!(reason(&[(PushNull, 0), (ReturnValue, 0)]), "an operand may be missing");
     assert_eq!(reason(&[(LoadConst, 0), (JumpBackwardNoInterrupt, 2)]), "the stack's depth depends on the path");
 }
+
+#[test]
+fn a_variable_that_a_loop_unbinds_gets_a_check() {
+    let program = lowered(&[(LoadFast, 0), (PopTop, 0), (DeleteFast, 0), (JumpBackwardNoInterrupt, 4)]).unwrap();
+    assert_eq!(program.ops[..2], [Op::CheckBound { variable: Register(0) }; 2]);
+}
+
+#[test]
+fn code_that_is_only_jumped_back_to_is_lowered() {
+    let program = lowered(&[(JumpForward, 2), (LoadFast, 0), (ReturnValue, 0), (JumpBackwardNoInterrupt, 3)]).unwrap();
+    assert_eq!(program.ops, [Op::Jump { target: 2 }, Op::Return { value: PARAMETER }, Op::Jump { target: 1 }]);
+}
+
+/// Follows every path through a program, and says whether the operands of its arithmetic and returns have values.
+fn finds_its_operands(program: &Program) -> bool {
+    let (mut pending, mut seen) = (vec![(0, 1u64)], std::collections::HashSet::new());
+    while let Some((index, mut filled)) = pending.pop() {
+        if !seen.insert((index, filled)) {
+            continue;
+        }
+        let (op, before, mut has_all) = (program.ops[index as usize], filled, true);
+        program.for_each_input(op, |input| {
+            has_all &= input.register().map_or(input != Operand::Absent, |it| before >> it.0 & 1 != 0);
+            input.taken().inspect(|it| filled &= !(1 << it.0));
+        });
+        match op {
+            Op::Move { dst, .. } if !has_all => filled &= !(1 << dst.0),
+            Op::CheckBound { .. } if !has_all => continue,
+            Op::Binary { .. } | Op::Return { .. } if !has_all => return false,
+            _ => program.for_each_output(op, |it| filled |= 1 << it.0),
+        }
+        pending.extend(op.falls_through().then_some(index + 1).into_iter().chain(op.target()).map(|it| (it, filled)));
+    }
+    true
+}
+
+#[test]
+fn random_bytecode_is_refused_or_finds_its_operands() {
+    let loads = [LoadFast, LoadFast, LoadSmallInt, LoadFastAndClear, PushNull, Copy];
+    let others = [StoreFast, DeleteFast, Swap, BinaryOp, PopJumpIfNone, JumpBackwardNoInterrupt, PopTop];
+    let mut state = 1u64;
+    let mut below = |limit: usize| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (state >> 33) as usize % limit
+    };
+    let mut accepted = 0;
+    for _ in 0..50_000 {
+        let mut instructions = vec![(LoadFast, 0)];
+        for _ in 0..below(9) {
+            let opcode = if below(2) == 0 { loads[below(loads.len())] } else { others[below(others.len())] };
+            instructions.push((opcode, below(if opcode.is_jump() { 7 } else { 3 }) as u8));
+        }
+        instructions.push((ReturnValue, 0));
+        if let Ok(program) = lowered(&instructions) {
+            assert!(finds_its_operands(&program), "{instructions:?}");
+            accepted += 1;
+        }
+    }
+    assert!(accepted > 5000);
+}

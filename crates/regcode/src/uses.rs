@@ -1,6 +1,6 @@
 //! Which registers an instruction reads and writes.
 
-use crate::{Op, Operand, Program, Register, Test};
+use crate::{Op, Operand, Program, Register};
 
 impl Operand {
     #[inline]
@@ -44,22 +44,6 @@ impl Op {
             | Op::BeginHandling { dst, .. } => Some(dst),
             Op::MakeCell { variable } => Some(variable),
             _ => None,
-        }
-    }
-
-    /// Whether the input at that position, in the order of `Program::for_each_input`, may have no value.
-    pub fn is_optional(self, position: usize) -> bool {
-        match self {
-            Op::Move { .. } | Op::CheckBound { .. } | Op::MakeCell { .. } | Op::LoadCell { .. } | Op::Raise { .. } => {
-                true
-            }
-            Op::StoreCell { .. } => position == 0,
-            Op::Test { test: Test::Truth, .. }
-            | Op::Branch { test: Test::Truth, .. }
-            | Op::Reraise { .. }
-            | Op::Call { .. } => position == 1,
-            Op::CallSpread { .. } => position == 2,
-            _ => false,
         }
     }
 }

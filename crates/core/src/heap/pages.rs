@@ -27,9 +27,11 @@ const UNFREQUENTED: std::ops::Range<usize> = 0x3000_0000_0000..0x4000_0000_0000;
 /// the program gets another `MemoryError`. So it can handle the first.
 const GRACE: usize = 20_000;
 const HUGE_PAGE: usize = 2 << 20;
-/// Start-up all but fills the first huge page, which is cheaper than its hundreds of faults. From there to this mark
-/// the pages are ordinary, so that a small program pays only for what it uses.
-const ORDINARY_PREFIX: usize = 6 << 20;
+/// A huge page costs a tenth of the faults that it saves. Start-up all but fills the first, and the usual imports the
+/// second. In this stretch the pages are ordinary, so that a small program pays only for what it uses.
+const ORDINARY: std::ops::Range<usize> = 2 * HUGE_PAGE..4 * HUGE_PAGE;
+/// How much of that is asked for at once.
+const POPULATED_AT_ONCE: usize = 128 << 10;
 
 #[repr(C)]
 struct FreeCell {
@@ -299,9 +301,13 @@ impl Heap {
             self.grace.set(GRACE);
             return None;
         }
-        let page = (self.start.get() + self.used.replace(self.used.get() + page::SIZE)) as *mut Page;
+        let offset = self.used.replace(self.used.get() + page::SIZE);
+        let page = (self.start.get() + offset) as *mut Page;
         // SAFETY: this part of the range is mapped, and has not been handed out.
         unsafe {
+            if ORDINARY.contains(&offset) && offset.is_multiple_of(POPULATED_AT_ONCE) {
+                libc::madvise(page.cast(), POPULATED_AT_ONCE, libc::MADV_POPULATE_WRITE);
+            }
             page.write(Page::new());
             Some(&*page)
         }
@@ -319,7 +325,7 @@ impl Heap {
         // SAFETY: a fresh anonymous mapping, which replaces no other.
         unsafe {
             (libc::mmap(wanted, HUGE_PAGE, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) == wanted).then_some(())?;
-            if offset == 0 || offset >= ORDINARY_PREFIX {
+            if !ORDINARY.contains(&offset) {
                 libc::madvise(wanted, HUGE_PAGE, libc::MADV_HUGEPAGE);
             }
         }

@@ -78,7 +78,7 @@ impl Module {
         let dict = match definition {
             _ if std::ptr::eq(definition, &SYS) => t.interpreter().sys().to_ref(),
             _ if std::ptr::eq(definition, &BUILTINS) => t.interpreter().builtins().to_ref(),
-            _ => Dict::new(),
+            _ => Dict::with_capacity(Owner::module(definition).members().count() + 5),
         };
         let (module, name) = (Self::make(Self::static_type(), dict, Some(definition)), Str::interned(definition.name));
         module.describe(&name, Some(definition.doc).filter(|doc| !doc.is_empty()).into());

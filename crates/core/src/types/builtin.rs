@@ -20,7 +20,10 @@ pub(crate) fn initialize() {
     }
     definitions.sort_by_cached_key(|definition| definition.class.get().lineage().count());
     definitions.iter().for_each(|definition| lay_out(definition));
-    SLOTS.iter().for_each(|slot| slot.class.get().slots().install(slot.slot));
+    for SlotDef { class, slot, .. } in SLOTS {
+        class.get().slots().install(*slot);
+        class.get().info().named_slots.update(|set| set | 1 << slot.id() as u32);
+    }
     definitions.iter().for_each(|definition| inherit_slots(definition));
     definitions.iter().for_each(|definition| definition.class.get().classify_attribute_access());
 }
@@ -79,10 +82,10 @@ impl Type {
 
 #[cold]
 pub(super) fn fill_dict(class: &Type) -> Ref<Dict> {
-    let dict = Dict::new();
+    let (members, slots): (Vec<_>, _) = (Owner::of_type(class).members().collect(), class.info().named_slots.get());
+    let dict = Dict::with_capacity(members.len() + slots.count_ones() as usize + 1);
     class.dict.set(Some(dict.clone()));
-    add_slot_wrappers(class, &dict, declared_slots(class).fold(0, |set, it| set | 1 << it.slot.id() as u32));
-    let members: Vec<_> = Owner::of_type(class).members().collect();
+    add_slot_wrappers(class, &dict, slots);
     for member in &members {
         if let Some((name, value)) = describe(class, member, &members) {
             dict.set_str(&Str::interned(name), value);

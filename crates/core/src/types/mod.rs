@@ -121,7 +121,7 @@ pub struct TypeInfo {
     pub slots: Slots,
     /// One bit for each slot that calls Python methods.
     dispatching: Cell<u64>,
-    /// The slots that names in a heap class's own dict bear on, or once did.
+    /// The slots that names in the class's own dict bear on, or once did.
     named_slots: Cell<u64>,
     /// Orders heap classes by age.
     serial: u64,

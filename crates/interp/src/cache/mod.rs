@@ -11,14 +11,21 @@ pub use attribute::{State, peek_attribute, poke_attribute};
 pub use plan::Form;
 
 use crate::cursor::Cursor;
+use crate::kind::Kind;
 use crate::semantics::name;
 use plan::Access;
+use taipan_bytecode::CodeFlags;
 use taipan_regcode::Op;
 
 /// Rewrites the instruction into a cached form that applies to its present operands, if there is one.
 #[inline(never)]
 pub fn specialize(at: Cursor) -> bool {
     let code = &at.frame.code;
+    // Most of a module or a class body runs once, so there an instruction first only notes that it has run.
+    let is_first_run = || at.instruction.kind.get() == Kind::Adaptive && at.instruction.guard.replace(1) == 0;
+    if !code.flags.contains(CodeFlags::OPTIMIZED) && is_first_run() {
+        return false;
+    }
     let done = match at.executable().op_at(at.pc()) {
         Op::LoadAttribute { name: index, .. } => table::install(at, name(code, index), Access::Attribute),
         Op::LoadMethod { name: index, .. } => table::install(at, name(code, index), Access::Method),

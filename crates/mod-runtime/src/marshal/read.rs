@@ -12,6 +12,14 @@ use super::MAX_DEPTH;
 /// A file is asked for at most this many bytes at a time.
 const CHUNK: usize = 1 << 20;
 
+const NO_OBJECT: &str = "EOF read where object expected";
+const NO_LENGTH: &str = "EOF read where not expected";
+
+#[cold]
+fn too_short(t: &Thread, message: &str) -> Raised {
+    error!(t, EOFError, "{message}")
+}
+
 pub(super) trait Source {
     const SHORTAGE: &'static str;
 
@@ -20,18 +28,27 @@ pub(super) trait Source {
 
     /// Whether `count` more bytes could be taken.
     fn has(&mut self, t: &Thread, count: usize) -> PyResult<bool>;
+
+    /// How many values are likely to be referred back to.
+    fn likely_references(&self) -> usize {
+        0
+    }
 }
 
 impl Source for &[u8] {
     const SHORTAGE: &'static str = "marshal data too short";
 
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, _t: &Thread, count: usize) -> PyResult<Option<&[u8]>> {
         Ok(self.split_off(..count))
     }
 
     fn has(&mut self, _t: &Thread, count: usize) -> PyResult<bool> {
         Ok(count <= self.len())
+    }
+
+    fn likely_references(&self) -> usize {
+        (self.len() / 32).min(4096)
     }
 }
 
@@ -50,7 +67,7 @@ impl<'a> File<'a> {
 }
 
 impl Source for File<'_> {
-    const SHORTAGE: &'static str = "EOF read where not expected";
+    const SHORTAGE: &'static str = NO_LENGTH;
 
     fn take(&mut self, t: &Thread, count: usize) -> PyResult<Option<&[u8]>> {
         if self.taken == self.buffer.len() {
@@ -82,7 +99,8 @@ impl Source for File<'_> {
 }
 
 pub(super) fn read(t: &Thread, source: impl Source, allow_code: bool) -> PyResult {
-    Reader { t, source, allow_code, depth: 0, mutable_depth: 0, remembered: Vec::new(), items: Vec::new() }
+    let (remembered, items) = (Vec::with_capacity(source.likely_references()), Vec::with_capacity(128));
+    Reader { t, source, allow_code, depth: 0, mutable_depth: 0, remembered, open_tuples: Vec::new(), items }
         .required("object")
 }
 
@@ -93,22 +111,21 @@ struct Reader<'t, S> {
     depth: u32,
     /// How many lists and dicts are being read.
     mutable_depth: u32,
-    remembered: Vec<Place>,
+    /// What back references find. An immutable value is `None` until it has been read.
+    remembered: Vec<Option<Value>>,
+    /// The tuples among those that are still being read, innermost last.
+    open_tuples: Vec<OpenTuple>,
     /// The items so far of every tuple that is being read, innermost last.
     items: Vec<Value>,
 }
 
-/// What a back reference finds.
-enum Place {
-    Ready(Value),
-    /// An immutable value that is still being read.
-    Unfinished,
-    /// A tuple that is still being read. It may contain itself, but only by way of a list or a dict.
-    Tuple {
-        len: usize,
-        mutable_depth: u32,
-        early: Option<Ref<Tuple>>,
-    },
+/// A tuple may contain itself, but only by way of a list or a dict.
+struct OpenTuple {
+    place: usize,
+    len: usize,
+    mutable_depth: u32,
+    /// Made before its items, if one of them refers to it.
+    early: Option<Ref<Tuple>>,
 }
 
 impl<S: Source> Reader<'_, S> {
@@ -117,31 +134,30 @@ impl<S: Source> Reader<'_, S> {
         raise!(self.t, ValueError, "bad marshal data ({problem})")
     }
 
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, count: usize) -> PyResult<&[u8]> {
         let t = self.t;
-        self.source.take(t, count)?.ok_or_else(|| error!(t, EOFError, "{}", S::SHORTAGE))
+        self.source.take(t, count)?.ok_or_else(|| too_short(t, S::SHORTAGE))
     }
 
-    #[inline]
+    #[inline(always)]
     fn array<const N: usize>(&mut self) -> PyResult<[u8; N]> {
         Ok(self.take(N)?.try_into().expect("the length is as asked"))
     }
 
-    #[inline]
-    fn byte(&mut self, place: &str) -> PyResult<u8> {
+    /// `shortage` is the message if there is none.
+    #[inline(always)]
+    fn byte(&mut self, shortage: &str) -> PyResult<u8> {
         let t = self.t;
-        self.source
-            .take(t, 1)?
-            .map(|bytes| bytes[0])
-            .ok_or_else(|| error!(t, EOFError, "EOF read where {place} expected"))
+        self.source.take(t, 1)?.map(|bytes| bytes[0]).ok_or_else(|| too_short(t, shortage))
     }
 
-    #[inline]
+    #[inline(always)]
     fn word(&mut self) -> PyResult<i32> {
         self.array().map(i32::from_le_bytes)
     }
 
+    #[inline(always)]
     fn size(&mut self, of: &str) -> PyResult<usize> {
         usize::try_from(self.word()?).or_else(|_| self.bad(&format!("{of} size out of range")))
     }
@@ -150,11 +166,12 @@ impl<S: Source> Reader<'_, S> {
         if !as_text {
             return self.array().map(f64::from_le_bytes);
         }
-        let (t, length) = (self.t, self.byte("not")?);
+        let (t, length) = (self.t, self.byte(NO_LENGTH)?);
         let text = self.take(length.into())?;
         number::parse_float(t, &String::from_utf8_lossy(text).into_owned().into())
     }
 
+    #[inline(never)]
     fn long(&mut self) -> PyResult {
         let count = self.word()?;
         let bytes = self.take(count.unsigned_abs() as usize * 2)?;
@@ -168,9 +185,10 @@ impl<S: Source> Reader<'_, S> {
         Ok(long_from_digits(count < 0, digits.into_iter()).into())
     }
 
+    #[inline(always)]
     fn string(&mut self, kind: u8) -> PyResult<Ref<Str>> {
         let is_short = matches!(kind, tag::SHORT_ASCII | tag::SHORT_ASCII_INTERNED);
-        let (t, length) = (self.t, if is_short { self.byte("not")?.into() } else { self.size("string")? });
+        let (t, length) = (self.t, if is_short { self.byte(NO_LENGTH)?.into() } else { self.size("string")? });
         let text = self.take(length)?;
         match kind {
             tag::STR => decode_text(t, text),
@@ -180,13 +198,37 @@ impl<S: Source> Reader<'_, S> {
         }
     }
 
-    #[inline]
+    /// Most of a compiled module is back references and names, so those are read in line.
+    #[inline(always)]
     fn required(&mut self, container: &str) -> PyResult {
-        self.value()?.ok_or_else(|| error!(self.t, TypeError, "NULL object in marshal data for {container}"))
+        const NAME: u8 = tag::SHORT_ASCII_INTERNED | tag::REMEMBER;
+        match self.byte(NO_OBJECT)? {
+            tag::REFERENCE => self.reference(),
+            NAME => self.name(),
+            first => self.value(first)?.ok_or_else(|| self.misplaced_end(container)),
+        }
+    }
+
+    #[cold]
+    fn misplaced_end(&self, container: &str) -> Raised {
+        error!(self.t, TypeError, "NULL object in marshal data for {container}")
+    }
+
+    /// `None` is the mark that ends a dict.
+    fn optional(&mut self) -> PyResult<Option<Value>> {
+        let first = self.byte(NO_OBJECT)?;
+        self.value(first)
+    }
+
+    #[inline(never)]
+    fn name(&mut self) -> PyResult {
+        let name = Value::from(self.string(tag::SHORT_ASCII_INTERNED)?);
+        self.remembered.push(Some(name.clone()));
+        Ok(name)
     }
 
     /// Reads `count` values onto `self.items`, and returns where they start.
-    #[inline]
+    #[inline(always)]
     fn stack_items(&mut self, count: usize, container: &str) -> PyResult<usize> {
         let start = self.items.len();
         for _ in 0..count {
@@ -196,13 +238,14 @@ impl<S: Source> Reader<'_, S> {
         Ok(start)
     }
 
+    #[inline(never)]
     fn tuple(&mut self, len: usize, place: Option<usize>) -> PyResult<Ref<Tuple>> {
         if let Some(place) = place {
-            self.remembered[place] = Place::Tuple { len, mutable_depth: self.mutable_depth, early: None };
+            self.open_tuples.push(OpenTuple { place, len, mutable_depth: self.mutable_depth, early: None });
         }
         let start = self.stack_items(len, "tuple")?;
         let mut items = self.items.drain(start..);
-        let Some(Place::Tuple { early: Some(early), .. }) = place.map(|place| &self.remembered[place]) else {
+        let Some(early) = place.and_then(|_| self.open_tuples.pop()?.early) else {
             return Ok(Tuple::from_fn(len, |_| items.next().expect("there are that many")));
         };
         for (slot, item) in early.as_slice().iter().map(std::ptr::from_ref).zip(items) {
@@ -210,30 +253,38 @@ impl<S: Source> Reader<'_, S> {
             // SAFETY: only the values being read refer to the tuple, and nothing is borrowing its items.
             drop(unsafe { slot.cast_mut().replace(item) });
         }
-        Ok(early.clone())
+        Ok(early)
     }
 
-    #[inline]
+    #[inline(always)]
     fn reference(&mut self) -> PyResult {
-        let (t, index) = (self.t, self.word()? as usize);
-        match self.remembered.get_mut(index) {
-            Some(Place::Ready(value)) => Ok(value.clone()),
-            Some(Place::Tuple { len, mutable_depth, early }) if *mutable_depth < self.mutable_depth => {
-                if early.is_none() {
-                    // Each item that is still to come takes at least a byte.
-                    if !self.source.has(t, len.saturating_sub(self.items.len() + 1))? {
-                        raise!(t, EOFError, "EOF read where object expected");
-                    }
-                    // With a list in every slot, the tuple cannot be hashed or taken for acyclic before it is filled.
-                    let placeholder = List::new();
-                    *early = Some(Tuple::try_from_fn(t, *len, |_| placeholder.to_value())?);
-                }
-                Ok(early.clone().into())
-            }
-            _ => self.bad("invalid reference"),
+        let place = self.word()? as usize;
+        match self.remembered.get(place) {
+            Some(Some(value)) => Ok(value.clone()),
+            _ => self.open_tuple(place),
         }
     }
 
+    #[cold]
+    fn open_tuple(&mut self, place: usize) -> PyResult {
+        let t = self.t;
+        let is_wanted = |tuple: &&mut OpenTuple| tuple.place == place && tuple.mutable_depth < self.mutable_depth;
+        let Some(OpenTuple { len, early, .. }) = self.open_tuples.iter_mut().find(is_wanted) else {
+            return self.bad("invalid reference");
+        };
+        if early.is_none() {
+            // Each item that is still to come takes at least a byte.
+            if !self.source.has(t, len.saturating_sub(self.items.len() + 1))? {
+                return Err(too_short(t, NO_OBJECT));
+            }
+            // With a list in every slot, the tuple cannot be hashed or taken for acyclic before it is filled.
+            let placeholder = List::new();
+            *early = Some(Tuple::try_from_fn(t, *len, |_| placeholder.to_value())?);
+        }
+        Ok(early.clone().into())
+    }
+
+    #[inline(never)]
     fn mutable_container(&mut self, kind: u8, place: Option<usize>) -> PyResult {
         let t = self.t;
         if kind == tag::LIST {
@@ -242,17 +293,17 @@ impl<S: Source> Reader<'_, S> {
             return Ok(list.into());
         }
         let dict = self.remember(place, Dict::new());
-        while let Some(key) = self.value()?
-            && let Some(value) = self.value()?
+        while let Some(key) = self.optional()?
+            && let Some(value) = self.optional()?
         {
             dict.set(t, key, value)?;
         }
         Ok(dict.into())
     }
 
-    /// `None` is the mark that ends a dict.
-    fn value(&mut self) -> PyResult<Option<Value>> {
-        let first = self.byte("object")?;
+    /// The value that starts with that byte.
+    #[inline(never)]
+    fn value(&mut self, first: u8) -> PyResult<Option<Value>> {
         let kind = first & !tag::REMEMBER;
         let singleton = match kind {
             tag::NULL => return Ok(None),
@@ -264,7 +315,7 @@ impl<S: Source> Reader<'_, S> {
             _ => {
                 let place = (first != kind).then_some(self.remembered.len());
                 if place.is_some() {
-                    self.remembered.push(Place::Unfinished);
+                    self.remembered.push(None);
                 }
                 let value = self.object(kind, place)?;
                 return Ok(Some(self.remember(place, value)));
@@ -276,7 +327,7 @@ impl<S: Source> Reader<'_, S> {
     #[inline]
     fn remember<V: Clone + Into<Value>>(&mut self, place: Option<usize>, value: V) -> V {
         if let Some(place) = place {
-            self.remembered[place] = Place::Ready(value.clone().into());
+            self.remembered[place] = Some(value.clone().into());
         }
         value
     }
@@ -318,7 +369,7 @@ impl<S: Source> Reader<'_, S> {
         let t = self.t;
         Ok(match kind {
             tag::SHORT_TUPLE | tag::TUPLE => {
-                let count = if kind == tag::TUPLE { self.size("tuple")? } else { self.byte("not")?.into() };
+                let count = if kind == tag::TUPLE { self.size("tuple")? } else { self.byte(NO_LENGTH)?.into() };
                 self.tuple(count, place)?.into()
             }
             tag::CODE if self.allow_code => self.code()?.into(),
@@ -346,12 +397,14 @@ impl<S: Source> Reader<'_, S> {
         })
     }
 
+    #[inline(always)]
     fn field<T: Object>(&mut self) -> PyResult<Ref<T>> {
         self.required("object")?
             .into_ref()
             .map_err(|_| error!(self.t, SystemError, "bad argument to internal function"))
     }
 
+    #[inline(never)]
     fn code(&mut self) -> PyResult<Ref<Code>> {
         let parts = Parts {
             arg_count: self.word()? as u32,
