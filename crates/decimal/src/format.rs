@@ -57,23 +57,20 @@ impl Format {
     /// `None` if there is no memory for the result.
     fn round(&self, value: &Decimal, rounding: Rounding) -> Option<Decimal> {
         let mut context = Context { rounding, ..Context::WIDEST };
-        let mut value = value.clone();
-        if self.style == b'%' {
-            value.exponent += 2;
-        }
+        let value = if self.style == b'%' { &Decimal { exponent: value.exponent + 2, ..value.clone() } } else { value };
         let length = match (self.style, self.spec.precision.map(|it| it as i64)) {
             (b'f' | b'%', places) => {
                 let exponent = places.map_or(value.exponent.min(0), |places| -places);
-                return Some(context.rescale(&value, exponent).0).filter(|_| context.status == 0);
+                return Some(context.rescale(value, exponent).0).filter(|_| context.status == 0);
             }
             (b'e', Some(places)) if !value.is_zero() => places + 1,
             (b'g', Some(most)) if value.digits() > most.max(1) => most.max(1),
-            _ => return Some(value),
+            _ => return Some(value.clone()),
         };
         // Twice, since a carry can add a digit.
-        for _ in 0..2 {
-            value = context.rescale(&value, value.adjusted() - length + 1).0;
-        }
+        let mut shorten = |value: &Decimal| context.rescale(value, value.adjusted() - length + 1).0;
+        let once = shorten(value);
+        let value = shorten(&once);
         (context.status == 0).then_some(value)
     }
 

@@ -1,129 +1,125 @@
-//! The four normal forms.
+//! The everyday operations on short coefficients, which stay in registers.
+//!
+//! Each declines, with nothing signalled, whatever comes near a limit. The general operations then decide.
 
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use crate::digits::{self, Dropped};
+use crate::status::{INEXACT, ROUNDED};
+use crate::{Context, Decimal, Natural, Rounding};
+use taipan_numeric::limbs;
 
-use unicode_normalization::IsNormalized;
-use unicode_normalization::char::{compose, decompose_canonical, decompose_compatible};
-
-use super::combining;
-use crate::{Text, TextBuf, Unit, with_units};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
-    Nfc,
-    Nfkc,
-    Nfd,
-    Nfkd,
+/// A finite number whose coefficient fits two words.
+#[derive(Clone, Copy)]
+pub struct Short {
+    coefficient: u128,
+    exponent: i64,
+    negative: bool,
 }
 
-pub fn normalize(form: Form, text: Text<'_>) -> TextBuf {
-    if quick_check(form, text) == IsNormalized::Yes { text.into() } else { normalize_known(form, text, |_| true) }
-}
-
-pub fn is_normalized(form: Form, text: Text<'_>) -> bool {
-    match quick_check(form, text) {
-        IsNormalized::Maybe => normalize_known(form, text, |_| true).as_text() == text,
-        answer => answer == IsNormalized::Yes,
+impl Decimal {
+    #[inline(always)]
+    pub fn as_short(&self) -> Option<Short> {
+        let coefficient = self.coefficient.as_small().filter(|_| self.is_finite())?;
+        Some(Short { coefficient, exponent: self.exponent, negative: self.negative })
     }
 }
 
-/// Whether a character is a starter that this form neither changes nor joins to the one before it.
+impl From<i64> for Short {
+    #[inline(always)]
+    fn from(value: i64) -> Self {
+        Self { coefficient: value.unsigned_abs().into(), exponent: 0, negative: value < 0 }
+    }
+}
+
+impl From<Short> for Decimal {
+    #[inline(always)]
+    fn from(value: Short) -> Self {
+        Self::finite(value.negative, Natural::small(value.coefficient), value.exponent)
+    }
+}
+
+impl Short {
+    /// The coefficient at an exponent that is no larger.
+    #[inline(always)]
+    fn padded_to(self, exponent: i64) -> Option<u128> {
+        self.coefficient.checked_mul(*digits::POWERS.get((self.exponent - exponent) as usize)?)
+    }
+
+    /// Rounds to a larger exponent.
+    #[inline(always)]
+    fn rounded_to(self, exponent: i64, rounding: Rounding) -> Option<(Self, Dropped)> {
+        let (kept, dropped) = digits::shift_small_right(self.coefficient, exponent - self.exponent)?;
+        let up = rounding.increments(self.negative, dropped, kept & 1 == 1, || kept.is_multiple_of(5));
+        Some((Self { coefficient: kept + u128::from(up), exponent, ..self }, dropped))
+    }
+}
+
+/// `a * b / divisor` if that fits, and whether there is a remainder.
 #[inline]
-fn is_inert(form: Form, code: u32) -> bool {
-    const KNOWN: u8 = 0x80;
-    /// For each character of the basic plane that was asked about, a bit for each form.
-    static ANSWERS: [AtomicU8; 0x1_0000] = [const { AtomicU8::new(0) }; _];
-    #[cold]
-    fn learn(code: u32, answers: &AtomicU8) -> u8 {
-        let passes = |form: &Form| combining(code) == 0 && check_codes(*form, [code].into_iter()) == IsNormalized::Yes;
-        let forms = [Form::Nfc, Form::Nfkc, Form::Nfd, Form::Nfkd].into_iter().filter(passes);
-        let bits = forms.fold(KNOWN, |bits, form| bits | 1 << form as u8);
-        answers.store(bits, Relaxed);
-        bits
+fn multiply_and_divide(a: u128, b: u128, divisor: u128) -> Option<(u128, bool)> {
+    let (low, high) = a.carrying_mul(b, 0);
+    if high >= divisor {
+        return None;
     }
-    ANSWERS.get(code as usize).is_some_and(|answers| {
-        let bits = answers.load(Relaxed);
-        (if bits == 0 { learn(code, answers) } else { bits }) & 1 << form as u8 != 0
-    })
+    if high == 0 {
+        return Some((low / divisor, low / divisor * divisor != low));
+    }
+    let product = [low as u64, (low >> 64) as u64, high as u64, (high >> 64) as u64];
+    let (mut quotient, len) = (product, limbs::trim(&product).len());
+    let inexact = match u64::try_from(divisor) {
+        Ok(divisor) => limbs::divide_in_place(&mut quotient[..len], divisor) != 0,
+        Err(_) => limbs::divide_by_two_limbs(&product[..len], divisor, &mut quotient),
+    };
+    Some((u128::from(quotient[1]) << 64 | u128::from(quotient[0]), inexact))
 }
 
-fn quick_check(form: Form, text: Text<'_>) -> IsNormalized {
-    if text.is_ascii() {
-        return IsNormalized::Yes;
-    }
-    match with_units!(text, |units| units.iter().position(|unit| !is_inert(form, unit.code()))) {
-        None => IsNormalized::Yes,
-        Some(first) => {
-            let rest = text.slice(first..).chars();
-            check_codes(form, rest.map(|code| if is_inert(form, code) { b' '.into() } else { code }))
+impl Context {
+    /// Delivers a result that needs no more rounding. `dropped` is set if it has had some.
+    #[inline(always)]
+    fn deliver(&mut self, value: Short, dropped: Option<Dropped>) -> Option<Short> {
+        let fits = digits::POWERS.get(self.precision as usize).is_none_or(|limit| value.coefficient < *limit);
+        if !fits || value.exponent < self.emin || value.exponent > self.etop() {
+            return None;
         }
+        self.status |=
+            dropped.map_or(0, |dropped| if dropped == Dropped::Nothing { ROUNDED } else { ROUNDED | INEXACT });
+        Some(value)
     }
-}
 
-fn check_codes(form: Form, codes: impl Iterator<Item = u32>) -> IsNormalized {
-    // Like a surrogate, the replacement character combines with nothing.
-    let chars = codes.map(|code| char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER));
-    match form {
-        Form::Nfc => unicode_normalization::is_nfc_quick(chars),
-        Form::Nfkc => unicode_normalization::is_nfkc_quick(chars),
-        Form::Nfd => unicode_normalization::is_nfd_quick(chars),
-        Form::Nfkd => unicode_normalization::is_nfkd_quick(chars),
-    }
-}
-
-/// Only known characters are decomposed, but any may combine.
-pub(super) fn normalize_known(form: Form, text: Text<'_>, is_known: fn(u32) -> bool) -> TextBuf {
-    let mut codes = Vec::with_capacity(text.len() + text.len() / 4 + 16);
-    let (mut last_class, mut is_ordered) = (0, true);
-    with_units!(text, |units| for code in units.iter().map(|unit| unit.code()) {
-        if is_inert(Form::Nfkd, code) {
-            codes.push(code);
-            last_class = 0;
-            continue;
+    #[inline(always)]
+    fn fit_short(&mut self, value: Short) -> Option<Short> {
+        if let Some(exact) = self.deliver(value, None) {
+            return Some(exact);
         }
-        let mut push = |code: u32| {
-            let class = combining(code);
-            is_ordered &= class == 0 || class >= last_class;
-            last_class = class;
-            codes.push(code);
+        let excess = Some(digits::count_small(value.coefficient) - self.precision).filter(|excess| *excess > 0)?;
+        let (rounded, dropped) = value.rounded_to(value.exponent + excess, self.rounding)?;
+        self.deliver(rounded, Some(dropped))
+    }
+
+    #[inline(always)]
+    pub fn add_short(&mut self, a: Short, b: Short) -> Option<Short> {
+        let exponent = a.exponent.min(b.exponent);
+        let (x, y) = match a.exponent == b.exponent {
+            true => (a.coefficient, b.coefficient),
+            false => (a.padded_to(exponent)?, b.padded_to(exponent)?),
         };
-        match (char::from_u32(code).filter(|_| is_known(code)), form) {
-            (None, _) => push(code),
-            (Some(c), Form::Nfc | Form::Nfd) => decompose_canonical(c, |part| push(part.into())),
-            (Some(c), Form::Nfkc | Form::Nfkd) => decompose_compatible(c, |part| push(part.into())),
-        }
-    });
-    if !is_ordered {
-        codes.split_mut(|&code| combining(code) == 0).for_each(|marks| marks.sort_by_key(|&code| combining(code)));
+        let (coefficient, negative) = match a.negative == b.negative {
+            true => (x.checked_add(y)?, a.negative),
+            false if x == y => return None,
+            false => (x.abs_diff(y), a.negative == (x > y)),
+        };
+        self.fit_short(Short { coefficient, exponent, negative })
     }
-    if matches!(form, Form::Nfc | Form::Nfkc) {
-        recompose(&mut codes);
-    }
-    Text::Ucs4(&codes).into()
-}
 
-/// Joins each character to the last starter, if they have a composite and no mark in between blocks it.
-fn recompose(codes: &mut Vec<u32>) {
-    let (mut starter, mut len) = (None, 0);
-    for at in 0..codes.len() {
-        let (code, class) = (codes[at], combining(codes[at]));
-        if let Some(starter) = starter
-            .filter(|&starter| !is_inert(Form::Nfc, code) && (starter == len - 1 || combining(codes[len - 1]) < class))
-            && let Some(composite) =
-                char::from_u32(codes[starter]).zip(char::from_u32(code)).and_then(|(base, mark)| compose(base, mark))
-        {
-            codes[starter] = composite.into();
-            continue;
-        }
-        if class == 0 {
-            starter = Some(len);
-        }
-        codes[len] = code;
-        len += 1;
+    #[inline(always)]
+    pub fn subtract_short(&mut self, a: Short, b: Short) -> Option<Short> {
+        self.add_short(a, Short { negative: !b.negative, ..b })
     }
-    codes.truncate(len);
-}
-;
+
+    /// Fits a result that was cut short, and is `inexact` if something was left over.
+    #[inline(always)]
+    fn fit_cut(&mut self, mut value: Short, inexact: bool) -> Option<Short> {
+        // With two digits to be rounded away, the last can stand for the rest.
+        (value.coefficient >= *digits::POWERS.get(self.precision as usize + 1)?).then_some(())?;
         value.coefficient |= u128::from(inexact);
         self.fit_short(value)
     }

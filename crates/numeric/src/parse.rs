@@ -78,6 +78,23 @@ fn are_digits(text: &[u8], radix: u32) -> bool {
     })
 }
 
+/// The value of valid digits of `BITS` bits, which are read eight at a time.
+fn pack_digits<const BITS: usize>(digits: &[u8]) -> BigUint {
+    const ONES: u64 = u64::from_ne_bytes([1; 8]);
+    let pack_eight = |text: u64| {
+        let ones = (text & (ONES * 0xF)) + ((text >> 6) & ONES) * 9;
+        let pairs = (ones | ones >> (8 - BITS)) & 0x00FF_00FF_00FF_00FF;
+        let fours = (pairs | pairs >> (16 - 2 * BITS)) & 0x0000_FFFF_0000_FFFF;
+        (fours | fours >> (32 - 4 * BITS)) & 0xFFFF_FFFF
+    };
+    let pack_limb = |digits: &[u8]| {
+        let (head, eights) = digits.as_rchunks();
+        let head = pack_eight(head.iter().fold(0, |text, &digit| text << 8 | u64::from(digit)));
+        eights.iter().fold(head, |high, &eight| high << (8 * BITS) | pack_eight(u64::from_be_bytes(eight)))
+    };
+    BigUint::from_words(&digits.rchunks(64 / BITS).map(pack_limb).collect::<Vec<_>>())
+}
+
 /// `int(text, base)`, for a base of 0 or 2 to 36. `max_digits` limits bases that are not powers of two, unless it is 0.
 pub fn int(text: &[u8], base: u32, max_digits: usize) -> Result<BigInt, IntError> {
     let (negative, text) = split_sign(trim(text));
@@ -93,6 +110,8 @@ pub fn int(text: &[u8], base: u32, max_digits: usize) -> Result<BigInt, IntError
     let magnitude = match radix {
         _ if looks_octal => return Err(IntError::Invalid),
         10 => crate::limbs::parse_digits(&digits),
+        2 => pack_digits::<1>(&digits),
+        16 => pack_digits::<4>(&digits),
         _ => BigUint::from_str_radix(&String::from_utf8_lossy(&digits), radix).map_err(|_| IntError::Invalid)?,
     };
     Ok(BigInt::from_parts(Sign::from(negative), magnitude))

@@ -84,12 +84,14 @@ fn spell(code: u32, quote: u8) -> [u8; 8] {
 fn write_runs<U: Unit>(
     out: &mut TextBuf,
     mut units: &[U],
-    is_plain: impl Fn(u32) -> bool,
+    plain_len: impl Fn(&[U]) -> usize,
     mut write_crowd: impl FnMut(&mut TextBuf, &[U]),
 ) {
     while !units.is_empty() {
-        let (plain, rest) = units.split_at(units.iter().position(|unit| !is_plain(unit.code())).unwrap_or(units.len()));
-        out.push_text(U::text(plain));
+        let (plain, rest) = units.split_at(plain_len(units));
+        if !plain.is_empty() {
+            out.push_text(U::text(plain));
+        }
         let crowd;
         (crowd, units) = rest.split_at(rest.len().min(CROWD));
         write_crowd(out, crowd);
@@ -114,8 +116,13 @@ fn write_in_ascii<U: Unit>(out: &mut TextBuf, crowd: &[U], quote: u8) {
 
 /// Escapes everything but printable ASCII, and also the backslash and `quote` (which may be the backslash).
 pub fn write_ascii_escaped(out: &mut TextBuf, text: Text<'_>, quote: u8) {
-    let is_plain = |code| is_printable_ascii(code) && code != u32::from(quote) && code != u32::from(b'\\');
-    with_units!(text, |units| write_runs(out, units, is_plain, |out, crowd| write_in_ascii(out, crowd, quote)));
+    let is_plain = |code| is_printable_ascii(code) & (code != u32::from(quote)) & (code != u32::from(b'\\'));
+    with_units!(text, |units| write_runs(
+        out,
+        units,
+        |units| search::count_while(units, |unit| is_plain(unit.code())),
+        |out, crowd| write_in_ascii(out, crowd, quote)
+    ));
 }
 
 /// Single quotes, unless double ones save an escape.
@@ -135,14 +142,18 @@ pub fn write_str_repr(out: &mut TextBuf, text: Text<'_>) {
     let quote = choose_quote(text);
     out.push(quote.into());
     let is_plain = |code| unicode::is_printable(code) && code != u32::from(quote) && code != u32::from(b'\\');
-    with_units!(text, |units| write_runs(out, units, is_plain, |out, crowd| for unit in crowd {
-        match unit.code() {
-            code if is_plain(code) => out.push(code),
-            code if let Some(letter) = escape_letter(code) => out.push_array([b'\\', letter]),
-            code if code == u32::from(quote) => out.push_array([b'\\', quote]),
-            code => write_code_escape(out, code),
-        }
-    }));
+    let write = |out: &mut TextBuf, code| match code {
+        _ if is_plain(code) => out.push(code),
+        _ if let Some(letter) = escape_letter(code) => out.push_array([b'\\', letter]),
+        _ if code == u32::from(quote) => out.push_array([b'\\', quote]),
+        _ => write_code_escape(out, code),
+    };
+    with_units!(text, |units| write_runs(
+        out,
+        units,
+        |units| units.iter().position(|unit| !is_plain(unit.code())).unwrap_or(units.len()),
+        |out, crowd| crowd.iter().for_each(|unit| write(out, unit.code()))
+    ));
     out.push(quote.into());
 }
 
@@ -155,9 +166,14 @@ pub fn write_bytes_repr(out: &mut TextBuf, bytes: &[u8]) {
 
 /// Escapes the characters from `limit` up and leaves the rest alone. With 0x80, this turns a `repr` into an `ascii`.
 pub fn write_escaped_from(out: &mut TextBuf, text: Text<'_>, limit: u32) {
-    with_units!(text, |units| for unit in units {
-        if unit.code() < limit { out.push(unit.code()) } else { write_code_escape(out, unit.code()) }
-    });
+    with_units!(text, |units| write_runs(
+        out,
+        units,
+        |units| search::count_while(units, |unit| unit.code() < limit),
+        |out, crowd| for unit in crowd {
+            if unit.code() < limit { out.push(unit.code()) } else { write_code_escape(out, unit.code()) }
+        }
+    ));
 }
 
 /// Writes the characters from `limit` up as XML's decimal references, and leaves the rest alone.

@@ -40,15 +40,16 @@ pub fn encode_grouped(bytes: &[u8], separator: u8, group: isize) -> Vec<u8> {
     if size == 0 || size >= bytes.len() {
         return encode(bytes);
     }
-    let mut until_separator = if group < 0 { size } else { (bytes.len() - 1) % size + 1 };
-    let mut out = Vec::with_capacity(bytes.len() * 2 + bytes.len() / size);
-    for &byte in bytes {
-        if until_separator == 0 {
-            out.push(separator);
-            until_separator = size;
-        }
-        out.extend(digits(byte));
-        until_separator -= 1;
+    let digits = encode(bytes);
+    let (first, rest) = digits.split_at(2 * if group < 0 { size } else { (bytes.len() - 1) % size + 1 });
+    let mut out = vec![separator; digits.len() + (bytes.len() - 1) / size];
+    out[..first.len()].copy_from_slice(first);
+    if size == 1 {
+        let pairs = out[2..].as_chunks_mut::<3>().0.iter_mut().zip(rest.as_chunks::<2>().0);
+        pairs.for_each(|(to, from)| to[1..].copy_from_slice(from));
+    } else {
+        let groups = out[first.len()..].chunks_mut(2 * size + 1).zip(rest.chunks(2 * size));
+        groups.for_each(|(to, from)| to[1..].copy_from_slice(from));
     }
     out
 }

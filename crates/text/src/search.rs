@@ -74,8 +74,13 @@ impl Iterator for Matches<'_> {
             return None;
         }
         let rest = self.haystack.slice(self.from..);
-        let at = self.from
-            + if let Some(finder) = &self.finder { finder.find(rest.raw_bytes()) } else { find(rest, self.needle) }?;
+        let distance = match &self.finder {
+            // Matches may stand side by side, as in padding, and then there is nothing to search.
+            Some(_) if starts_with(rest, self.needle) => 0,
+            Some(finder) => finder.find(rest.raw_bytes())?,
+            None => find(rest, self.needle)?,
+        };
+        let at = self.from + distance;
         self.from = at + self.needle.len().max(1);
         Some(at)
     }
@@ -85,13 +90,11 @@ pub fn count(haystack: Text<'_>, needle: Text<'_>) -> usize {
     match needle.len() {
         0 => haystack.len() + 1,
         1 => with_units!(haystack, |units| narrow(needle.at(0)).map_or(0, |unit| count_unit(units, unit))),
-        // Two different bytes cannot overlap themselves.
-        2 if let (Text::Latin1(bytes @ [_, rest @ ..]), Text::Latin1(&[first, second])) = (haystack, needle)
-            && first != second
-            && bytes.len() <= PATIENCE * 4 =>
-        {
-            bytes.iter().zip(rest).fold(0, |count: u8, (&a, &b)| count + u8::from((a == first) & (b == second))).into()
-        }
+        2 => with_units!(haystack, |units| {
+            narrow(needle.at(0))
+                .zip(narrow(needle.at(1)))
+                .map_or(0, |(first, second)| count_pairs(units, first, second))
+        }),
         _ => matches(haystack, needle).count(),
     }
 }
@@ -233,6 +236,29 @@ fn count_unit<U: Unit>(units: &[U], wanted: U) -> usize {
     }
 }
 
+/// Counts a block at a time, which vectorises. Only a doubled character can overlap itself, and only in a block that has one.
+fn count_pairs<U: Unit>(mut units: &[U], first: U, second: U) -> usize {
+    const BLOCK: usize = 224;
+    let mut total = 0;
+    while let [_, following @ ..] = units {
+        let starts = &units[..following.len().min(BLOCK)];
+        let found =
+            starts.iter().zip(following).fold(0, |found, (&a, &b)| found + u8::from((a == first) & (b == second)));
+        let mut at = 0;
+        if first != second || found == 0 {
+            (total, at) = (total + usize::from(found), starts.len().max(1));
+        }
+        while at < starts.len() {
+            if starts[at] == first && following[at] == first {
+                (total, at) = (total + 1, at + 1);
+            }
+            at += 1;
+        }
+        units = &units[at..];
+    }
+    total
+}
+
 /// The length of the common prefix at a candidate position, where the first characters are known to match.
 #[inline]
 fn matched_len<U: Unit>(candidate: &[U], needle: &[U]) -> usize {
@@ -252,11 +278,27 @@ fn is_wasteful<U: Unit>(wasted: usize, advanced: usize, remaining: usize) -> boo
 /// What trying a candidate costs beyond its comparisons, in the same unit.
 const CANDIDATE_COST: usize = 8;
 
+/// Passes over the blocks in which the needle's first and last characters never stand the right distance apart.
+#[inline]
+fn skip_to_both_ends<U: Unit>(haystack: &[U], needle: &[U]) -> usize {
+    let (first, last) = (needle[0], needle[needle.len() - 1]);
+    let (starts, ends) = (haystack.as_chunks::<SHORT>().0, haystack[needle.len() - 1..].as_chunks::<SHORT>().0);
+    let has_both = |starts: &[U; SHORT], ends: &[U; SHORT]| {
+        (0..SHORT).fold(false, |found, at| found | ((starts[at] == first) & (ends[at] == last)))
+    };
+    SHORT * starts.iter().zip(ends).take_while(|(starts, ends)| !has_both(starts, ends)).count()
+}
+
 fn find_units<U: Unit>(haystack: &[U], needle: &[U]) -> Option<usize> {
     let starts = &haystack[..=haystack.len() - needle.len()];
     let (mut at, mut wasted) = (0, 0);
     while !is_wasteful::<U>(wasted, at, haystack.len() - at) {
-        at += find_unit(&starts[at..], needle[0])?;
+        if size_of::<U>() > 1 && wasted > 0 {
+            at += skip_to_both_ends(&haystack[at..], needle);
+        }
+        if *starts.get(at)? != needle[0] {
+            at += find_unit(&starts[at..], needle[0])?;
+        }
         let matched = matched_len(&haystack[at..], needle);
         if matched == needle.len() {
             return Some(at);

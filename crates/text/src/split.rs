@@ -44,10 +44,18 @@ fn take_back<'a, U: Unit>(units: &mut &'a [U], test: impl Fn(u32) -> bool) -> &'
 
 #[inline(always)]
 fn trim<U: Unit>(mut units: &[U], ends: Ends, unwanted: impl Fn(u32) -> bool + Copy) -> Text<'_> {
+    // Padding repeats one character, and goes a block at a time.
+    let is_padding = |block: &[U; 16]| unwanted(block[0].code()) && *block == [block[0]; 16];
     if ends != Ends::Right {
+        while let Some((_, rest)) = units.split_first_chunk().filter(|(block, _)| is_padding(block)) {
+            units = rest;
+        }
         take_front(&mut units, unwanted);
     }
     if ends != Ends::Left {
+        while let Some((rest, _)) = units.split_last_chunk().filter(|(_, block)| is_padding(block)) {
+            units = rest;
+        }
         take_back(&mut units, unwanted);
     }
     U::text(units)

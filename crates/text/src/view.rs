@@ -180,6 +180,16 @@ fn compare<A: Unit, B: Unit>(a: &[A], b: &[B]) -> Ordering {
     a.iter().map(|unit| unit.code()).cmp(b.iter().map(|unit| unit.code()))
 }
 
+/// Equal blocks are skipped with `memcmp`, whose order is that of bytes and so of no use.
+fn compare_wide<U: Unit>(a: &[U], b: &[U]) -> Ordering {
+    let skip = |from: usize, size: usize| {
+        let pairs = a[from..].chunks(size).zip(b[from..].chunks(size));
+        from + pairs.take_while(|(a, b)| a[0] == b[0] && a == b).map(|(a, _)| a.len()).sum::<usize>()
+    };
+    let same = skip(skip(0, 1024), 64);
+    a[same..].cmp(&b[same..])
+}
+
 impl PartialEq for Text<'_> {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
@@ -225,12 +235,8 @@ impl Text<'_> {
     fn compare_fully(self, other: Self) -> Ordering {
         match (self, other) {
             (Self::Latin1(a), Self::Latin1(b)) => a.cmp(b),
-            (Self::Ucs2(a), Self::Ucs2(b)) => {
-                // Equal blocks are skipped with `memcmp`, whose order is that of bytes and so of no use.
-                let same =
-                    64 * a.as_chunks::<64>().0.iter().zip(b.as_chunks::<64>().0).take_while(|(a, b)| a == b).count();
-                a[same..].cmp(&b[same..])
-            }
+            (Self::Ucs2(a), Self::Ucs2(b)) => compare_wide(a, b),
+            (Self::Ucs4(a), Self::Ucs4(b)) => compare_wide(a, b),
             (a, b) => with_units!(a, |a| with_units!(b, |b| compare(a, b))),
         }
     }

@@ -38,7 +38,16 @@ fn next(t: &Thread, this: &Reversed) -> PyResult<Option<Value>> {
     let item = match (this.sequence.get(), this.remaining.get().checked_sub(1)) {
         (Some(sequence), Some(index)) => {
             this.remaining.set(index);
-            SequenceIterator::item_or_end(t, &sequence, index as isize)
+            match (
+                sequence.downcast_exact::<Tuple>(),
+                sequence.downcast_exact::<Str>(),
+                sequence.downcast_exact::<Bytes>(),
+            ) {
+                (Some(tuple), ..) => Ok(tuple.as_slice().get(index).cloned()),
+                (_, Some(text), _) => Ok(text.get(index).map(Value::from)),
+                (.., Some(bytes)) => Ok(bytes.as_slice().get(index).map(|&byte| byte.into())),
+                _ => SequenceIterator::item_or_end(t, &sequence, index as isize),
+            }
         }
         _ => Ok(None),
     };

@@ -133,6 +133,15 @@ fn divmod(t: &Thread, a: &Value, b: &Value) -> PyResult {
         Some(pair) => Ok(pair.into()),
         None => with_limbs(a, b, |a, b| match wide_div_mod(a, b) {
             Some(pair) => Ok(pair.into()),
+            None if let (&[divisor], false, false) = (b.magnitude, a.negative, b.negative) => {
+                let mut remainder = 0;
+                let quotient = build(t, a.magnitude.len(), |out| {
+                    out.copy_from_slice(a.magnitude);
+                    remainder = limbs::divide_in_place(out, divisor);
+                    false
+                })?;
+                Ok((quotient, remainder).into())
+            }
             None => general(t, a, b, division_cost(a, b), big::div_mod),
         }),
     }
@@ -203,9 +212,7 @@ fn lshift(t: &Thread, value: &Value, count: &Value) -> PyResult {
 fn rshift(t: &Thread, value: &Value, count: &Value) -> PyResult {
     with_limbs(value, count, |value, count| match (value.to_i128(), modest_count(count)) {
         (Some(value), Some(count)) => Ok((value >> count.min(127)).into()),
-        (None, Some(count)) if !value.negative => {
-            build(t, limbs::shr_len(value, count), |out| limbs::shr(value, count, out))
-        }
+        (None, Some(count)) => build(t, limbs::shr_len(value, count), |out| limbs::shr(value, count, out)),
         _ => general(t, value, count, 0, big::shr),
     })
 }

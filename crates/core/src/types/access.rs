@@ -141,9 +141,3 @@ fn no_attribute(t: &Thread, class: &Type, name: &Str) -> Raised {
         format_args!("type object '{}' has no attribute '{name}'", class.name()),
     )
 }
-ile rest >= *divisor {
-        rest = &rest - divisor;
-        quotient.increment();
-    }
-    (quotient, rest)
-}

@@ -1,147 +1,118 @@
-//! The slots of `type`: calling a class, and reading and writing its attributes.
+//! Quotients: by long division, or by a reciprocal where both the divisor and the quotient are long.
 
-use super::flags;
-use super::lookup::is_mere_data;
-use super::special::is_special;
-use crate::prelude::*;
-use crate::{descriptor, instance};
+use super::multiply::product;
+use super::{BASE, Natural, borrow_if_negative, join, ripple, split};
+use crate::digits::{count, last, shift_left, shift_right};
 
-#[slot(Type, call, "type(*args, **kwargs)")]
-fn call(t: &Thread, class: &Type, args: Args) -> PyResult {
-    match class.slots().construct.get() {
-        Some(construct) => construct(t, &class.as_value(), args.relayed()),
-        None => new_and_init(t, class, args.relayed()),
+/// The digits from which a reciprocal pays.
+const RECIPROCAL_DIGITS: i64 = 1200;
+/// How many more digits a reciprocal has than the quotients that it is good for.
+const GUARD_DIGITS: i64 = 4;
+
+impl Natural {
+    pub(crate) fn div_rem(&self, divisor: &Self) -> (Self, Self) {
+        if let Some((a, b)) = self.as_small().zip(divisor.as_small()) {
+            return (Self::small(a / b), Self::small(a % b));
+        }
+        let (length, excess) = (count(divisor), count(self) - count(divisor));
+        if length.min(excess) < RECIPROCAL_DIGITS {
+            return long_division(self, divisor);
+        }
+        // Two halves of the quotient cost less than the Newton step that would give it at once.
+        let precision = length.min(excess / 2 + 1) + GUARD_DIGITS;
+        divide_by_reciprocal(self, divisor, &reciprocal(divisor, precision), precision)
     }
 }
 
-fn new_and_init(t: &Thread, class: &Type, args: Args) -> PyResult {
-    let object = match class.slots().new.get() {
-        Some(_) if class.has_object_new() && (args.is_empty() || !class.has_object_init()) => instance::allocate(class),
-        Some(new) => new(t, &class.as_value(), args)?,
-        None => raise!(t, TypeError, "cannot create '{}' instances", class.name()),
+fn divide_by_limb(limbs: &mut [u64], divisor: u64) -> u64 {
+    limbs.iter_mut().rev().fold(0, |high, limb| {
+        let dividend = join(high, *limb);
+        *limb = (dividend / u128::from(divisor)) as u64;
+        (dividend as u64).wrapping_sub(limb.wrapping_mul(divisor))
+    })
+}
+
+fn long_division(dividend: &Natural, divisor: &Natural) -> (Natural, Natural) {
+    if dividend < divisor {
+        return (Natural::ZERO, dividend.clone());
+    }
+    let [mut dividend_room, mut divisor_room] = [[0; _]; 2];
+    let (dividend, divisor) = (dividend.limbs(&mut dividend_room), divisor.limbs(&mut divisor_room));
+    let len = divisor.len();
+    if len == 1 {
+        let mut quotient = dividend.to_vec();
+        let remainder = divide_by_limb(&mut quotient, divisor[0]);
+        return (Natural::from_limbs(quotient), Natural::small(remainder.into()));
+    }
+    // With the divisor's top limb at least half the base, an estimate from its top two is at most one too large.
+    let scale = BASE / (divisor[len - 1] + 1);
+    let (mut rest, divisor) = (product(dividend, &[scale]), &product(divisor, &[scale])[..len]);
+    let (top, next) = (u128::from(divisor[len - 1]), u128::from(divisor[len - 2]));
+    let mut quotient = vec![0; rest.len() - len];
+    for (at, digit) in quotient.iter_mut().enumerate().rev() {
+        let (head, window) = (rest[at + len], &mut rest[at..at + len]);
+        let leading = join(head, window[len - 1]);
+        *digit = ((leading / top) as u64).min(BASE - 1);
+        while u128::from(*digit) * next > join((leading - u128::from(*digit) * top) as u64, window[len - 2]) {
+            *digit -= 1;
+        }
+        if subtract_multiple(window, divisor, *digit) > head {
+            *digit -= 1;
+            ripple::<false>(window, divisor);
+        }
+    }
+    rest.truncate(len);
+    divide_by_limb(&mut rest, scale);
+    (Natural::from_limbs(quotient), Natural::from_limbs(rest))
+}
+
+/// Gives what is still to be taken from the limb above. No product waits for the one before.
+fn subtract_multiple(limbs: &mut [u64], divisor: &[u64], factor: u64) -> u64 {
+    let (mut pending, mut product_borrow, mut borrow) = (0, 0, 0);
+    for (limb, &other) in limbs.iter_mut().zip(divisor) {
+        let (high, low) = split(u128::from(other) * u128::from(factor));
+        let partial;
+        (partial, product_borrow) = borrow_if_negative(*limb as i64 - low as i64 + product_borrow);
+        (*limb, borrow) = borrow_if_negative(partial as i64 - pending as i64 + borrow);
+        pending = high;
+    }
+    pending + (-product_borrow - borrow) as u64
+}
+
+/// Nearly `10**(count(divisor) + precision) / divisor`, and never more, by Newton's method.
+fn reciprocal(divisor: &Natural, precision: i64) -> Natural {
+    let mut leading = match count(divisor) - precision {
+        extra @ 1.. => shift_right(divisor, extra).0,
+        extra => shift_left(divisor, -extra),
     };
-    if object.class().is_subtype(class)
-        && let Some(init) =
-            object.class().slots().init.get().filter(|_| !args.is_empty() || !object.class().has_object_init())
-    {
-        init(t, &object, args)?;
+    leading.increment();
+    if precision < RECIPROCAL_DIGITS / 2 {
+        return long_division(&shift_left(&Natural::ONE, 2 * precision), &leading).0;
     }
-    Ok(object)
+    let half = precision / 2 + 2;
+    let rough = reciprocal(divisor, half);
+    let shortfall = &shift_left(&Natural::ONE, precision + half) - &(&leading * &rough);
+    let correction = shift_right(&(&rough * &shift_right(&shortfall, half - 2).0), half + 2).0;
+    &shift_left(&rough, precision - half) + &correction
 }
 
-#[slot(Type, construct, "type(*args, **kwargs)")]
-fn construct(t: &Thread, metaclass: &Type, args: Args) -> PyResult {
-    match args.values() {
-        [object] if !args.has_keywords() => Ok(object.class().to_value()),
-        _ => construct_class(t, metaclass, args),
+fn divide_by_reciprocal(
+    dividend: &Natural,
+    divisor: &Natural,
+    inverse: &Natural,
+    precision: i64,
+) -> (Natural, Natural) {
+    let excess = count(dividend) - count(divisor);
+    if excess > precision - GUARD_DIGITS {
+        let places = excess / 2;
+        let (high, rest) = divide_by_reciprocal(&shift_right(dividend, places).0, divisor, inverse, precision);
+        let rest = &shift_left(&rest, places) + &last(dividend, places);
+        let (low, rest) = divide_by_reciprocal(&rest, divisor, inverse, precision);
+        return (&shift_left(&high, places) + &low, rest);
     }
-}
-
-#[inline(never)]
-fn construct_class(t: &Thread, metaclass: &Type, args: Args) -> PyResult {
-    match args.positional().len() {
-        1 => raise!(t, TypeError, "type() takes no keyword arguments"),
-        3 => new_and_init(t, metaclass, args),
-        _ => raise!(t, TypeError, "type() takes 1 or 3 arguments"),
-    }
-}
-
-#[slot(Type, init, "type(*args, **kwargs)")]
-fn init(t: &Thread, _class: &Type, args: Args) -> PyResult<()> {
-    match args.positional().len() {
-        1 if args.has_keywords() => raise!(t, TypeError, "type.__init__() takes no keyword arguments"),
-        1 | 3 => Ok(()),
-        _ => raise!(t, TypeError, "type.__init__() takes 1 or 3 arguments"),
-    }
-}
-
-impl Type {
-    /// `type.__getattribute__`, with `None` where neither the class nor its metaclass has the name.
-    pub fn find_attribute(&self, t: &Thread, name: &Str) -> PyResult<Option<Value>> {
-        let on_metaclass = self.class().lookup(name);
-        if !on_metaclass.as_ref().is_some_and(descriptor::overrides_instance)
-            && let Some(found) = self.lookup(name)
-        {
-            return match found.class().slots().descriptor_get.get() {
-                Some(get) => get(t, &found, None, Some(&self.as_value())).map(Some),
-                None => Ok(Some(found)),
-            };
-        }
-        on_metaclass.map(|found| descriptor::bind(t, found, &self.as_value())).transpose()
-    }
-
-    /// Fails unless the class's attributes can be changed.
-    pub fn check_mutable(&self, t: &Thread, name: &Str) -> PyResult<()> {
-        if self.has_flag(flags::IMMUTABLE) {
-            raise!(
-                t,
-                TypeError,
-                "cannot set {} attribute of immutable type '{}'",
-                ops::repr(t, &name.as_value())?,
-                self.name()
-            );
-        }
-        Ok(())
-    }
-
-    /// Changes the class's own dict, whatever its metaclass says, and returns what was there. `None` removes.
-    pub fn store(&self, name: &Str, value: Option<Value>) -> Option<Value> {
-        if !self.has_info() {
-            return self.store_before_ready(name, value);
-        }
-        let dict = self.dict();
-        let old = dict.get_str(name);
-        // A counter in a class must not cost the class its caches.
-        let is_mere_rebinding =
-            old.as_ref().is_some_and(is_mere_data) && value.as_ref().is_some_and(is_mere_data) && !is_special(name);
-        if is_mere_rebinding {
-            self.value_will_change(name)
-        } else {
-            self.modified(Some(name))
-        }
-        let was_watched = dict.watched().replace(false);
-        match value {
-            Some(value) => dict.set_str(name, value),
-            None => drop(dict.remove_str(name)),
-        }
-        dict.watched().set(was_watched);
-        if self.definition().is_none() && !is_mere_rebinding {
-            self.update_slots_for(name);
-        }
-        old
-    }
-}
-
-#[slot(Type, get_attribute)]
-fn get_attribute(t: &Thread, class: &Type, name: &Str) -> PyResult {
-    class.find_attribute(t, name)?.ok_or_else(|| no_attribute(t, class, name))
-}
-
-#[slot(Type, set_attribute)]
-fn set_attribute(t: &Thread, class: &Type, name: &Str, value: Option<&Value>) -> PyResult<()> {
-    class.check_mutable(t, name)?;
-    let name = name.intern();
-    if let Some(found) = class.class().lookup(&name)
-        && let Some(set) = found.class().slots().descriptor_set.get()
-    {
-        return set(t, &found, &class.as_value(), value);
-    }
-    match class.store(&name, value.cloned()) {
-        None if value.is_none() => Err(no_attribute(t, class, &name)),
-        _ => Ok(()),
-    }
-}
-
-#[cold]
-fn no_attribute(t: &Thread, class: &Type, name: &Str) -> Raised {
-    exception::attribute_error(
-        t,
-        &class.as_value(),
-        name,
-        format_args!("type object '{}' has no attribute '{name}'", class.name()),
-    )
-}
-ile rest >= *divisor {
+    let mut quotient = shift_right(&(&shift_right(dividend, count(divisor) - 2).0 * inverse), precision + 2).0;
+    let mut rest = dividend - &(&quotient * divisor);
+    while rest >= *divisor {
         rest = &rest - divisor;
         quotient.increment();
     }

@@ -1,249 +1,241 @@
-//! Coefficients: natural numbers whose decimal digits are cheap to reach.
-//!
-//! A number that fits two words is binary and inline. A larger one is in limbs of 16 decimal digits, so that counting,
-//! rounding and printing are linear. That size leaves room to add up millions of products of limbs in two words.
+//! `_operator`: Python's operators as functions.
 
-mod divide;
-mod multiply;
+mod getters;
 
-use dashu_int::UBig;
-use std::cmp::Ordering;
-use std::ops::{Add, Sub};
-use taipan_numeric::limbs::{divide_in_place, parse_digits, trim};
+use taipan_core::ops::BinaryOp;
+use taipan_core::prelude::*;
 
-use crate::digits;
+native_module!(OPERATOR, "_operator", "Python's operators, as functions.");
 
-pub const LIMB_DIGITS: usize = 16;
-pub const BASE: u64 = 10u64.pow(LIMB_DIGITS as u32);
-/// Up to this many limbs, the schoolbook change of base is the fastest.
-const SHORT_CONVERSION: usize = 32;
-
-/// Each number has one representation.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Natural(Storage);
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-enum Storage {
-    /// The low word and the high one. A `u128` would raise the alignment.
-    Small([u64; 2]),
-    /// From the least significant limb. The last is not zero.
-    Large(Vec<u64>),
+macro_rules! operators {
+    ($apply:ident: $($(#[$doc:meta])* $signature:literal => $op:expr,)*) => {$(
+        const _: () = {
+            $(#[$doc])*
+            #[function(OPERATOR, $signature)]
+            fn operator(t: &Thread, a: &Value, b: &Value) -> PyResult {
+                $apply(t, a, b, $op)
+            }
+        };
+    )*};
 }
 
-/// The quotient and remainder by `BASE` of a value below `2**115`.
-#[inline(always)]
-fn split(value: u128) -> (u64, u64) {
-    const RECIPROCAL: u128 = (1 << 117) / BASE as u128;
-    // Each of the two truncations costs less than a quarter, so this is at most one too small.
-    let estimate = ((u128::from((value >> 51) as u64) * RECIPROCAL) >> 66) as u64;
-    let (rest, borrow) =
-        borrow_if_negative((value as u64).wrapping_sub(estimate.wrapping_mul(BASE)) as i64 - BASE as i64);
-    ((estimate + 1).wrapping_add_signed(borrow), rest)
+fn binary(t: &Thread, a: &Value, b: &Value, op: BinaryOp) -> PyResult {
+    ops::binary(t, op, a, b)
 }
 
-#[inline(always)]
-fn split_any(value: u128) -> (u128, u64) {
-    if value >> 115 == 0 {
-        let (high, low) = split(value);
-        return (high.into(), low);
+operators! { binary:
+    #[doc = "a + b"] "add(a, b, /)" => BinaryOp::Add,
+    #[doc = "a - b"] "sub(a, b, /)" => BinaryOp::Subtract,
+    #[doc = "a * b"] "mul(a, b, /)" => BinaryOp::Multiply,
+    #[doc = "a @ b"] "matmul(a, b, /)" => BinaryOp::MatrixMultiply,
+    #[doc = "a / b"] "truediv(a, b, /)" => BinaryOp::TrueDivide,
+    #[doc = "a // b"] "floordiv(a, b, /)" => BinaryOp::FloorDivide,
+    #[doc = "a % b"] "mod(a, b, /)" => BinaryOp::Remainder,
+    #[doc = "a ** b"] "pow(a, b, /)" => BinaryOp::Power,
+    #[doc = "a << b"] "lshift(a, b, /)" => BinaryOp::Lshift,
+    #[doc = "a >> b"] "rshift(a, b, /)" => BinaryOp::Rshift,
+    #[doc = "a & b"] "and_(a, b, /)" => BinaryOp::And,
+    #[doc = "a | b"] "or_(a, b, /)" => BinaryOp::Or,
+    #[doc = "a ^ b"] "xor(a, b, /)" => BinaryOp::Xor,
+    #[doc = "a[b]"] "getitem(a, b, /)" => BinaryOp::Subscr,
+    #[doc = "a += b"] "iadd(a, b, /)" => BinaryOp::Add.inplace(),
+    #[doc = "a -= b"] "isub(a, b, /)" => BinaryOp::Subtract.inplace(),
+    #[doc = "a *= b"] "imul(a, b, /)" => BinaryOp::Multiply.inplace(),
+    #[doc = "a @= b"] "imatmul(a, b, /)" => BinaryOp::MatrixMultiply.inplace(),
+    #[doc = "a /= b"] "itruediv(a, b, /)" => BinaryOp::TrueDivide.inplace(),
+    #[doc = "a //= b"] "ifloordiv(a, b, /)" => BinaryOp::FloorDivide.inplace(),
+    #[doc = "a %= b"] "imod(a, b, /)" => BinaryOp::Remainder.inplace(),
+    #[doc = "a **= b"] "ipow(a, b, /)" => BinaryOp::Power.inplace(),
+    #[doc = "a <<= b"] "ilshift(a, b, /)" => BinaryOp::Lshift.inplace(),
+    #[doc = "a >>= b"] "irshift(a, b, /)" => BinaryOp::Rshift.inplace(),
+    #[doc = "a &= b"] "iand(a, b, /)" => BinaryOp::And.inplace(),
+    #[doc = "a |= b"] "ior(a, b, /)" => BinaryOp::Or.inplace(),
+    #[doc = "a ^= b"] "ixor(a, b, /)" => BinaryOp::Xor.inplace(),
+}
+
+fn compare(t: &Thread, a: &Value, b: &Value, op: Comparison) -> PyResult {
+    ops::compare(t, a, b, op)
+}
+
+operators! { compare:
+    #[doc = "a < b"] "lt(a, b, /)" => Comparison::Lt,
+    #[doc = "a <= b"] "le(a, b, /)" => Comparison::Le,
+    #[doc = "a == b"] "eq(a, b, /)" => Comparison::Eq,
+    #[doc = "a != b"] "ne(a, b, /)" => Comparison::Ne,
+    #[doc = "a > b"] "gt(a, b, /)" => Comparison::Gt,
+    #[doc = "a >= b"] "ge(a, b, /)" => Comparison::Ge,
+}
+
+fn concatenate(t: &Thread, a: &Value, b: &Value, op: BinaryOp) -> PyResult {
+    let slots = a.class().slots();
+    let concat = slots.inplace_concat.get().filter(|_| op.is_inplace()).or(slots.concat.get());
+    match concat {
+        Some(concat) => concat(t, a, b),
+        None if ops::is_sequence(a) && ops::is_sequence(b) => ops::binary(t, op, a, b),
+        None => raise!(t, TypeError, "'{}' object can't be concatenated", a.type_name()),
     }
-    let high = value / u128::from(BASE);
-    (high, (value - high * u128::from(BASE)) as u64)
 }
 
-#[inline(always)]
-fn join(high: u64, low: u64) -> u128 {
-    u128::from(high) * u128::from(BASE) + u128::from(low)
+operators! { concatenate:
+    #[doc = "a + b, for sequences"] "concat(a, b, /)" => BinaryOp::Add,
+    #[doc = "a += b, for sequences"] "iconcat(a, b, /)" => BinaryOp::Add.inplace(),
 }
 
-/// Adds `BASE` to a negative value, and gives -1 if it did. A branch here could not be predicted.
-#[inline(always)]
-fn borrow_if_negative(value: i64) -> (u64, i64) {
-    let borrow = value >> 63;
-    ((value + (borrow & BASE as i64)) as u64, borrow)
+/// -a
+#[function(OPERATOR, "neg(a, /)")]
+fn negative(t: &Thread, a: &Value) -> PyResult {
+    ops::negative(t, a)
 }
 
-/// Adds to `limbs` or subtracts from them, and says whether that carried out of the top.
-#[inline(always)]
-fn ripple<const SUBTRACT: bool>(limbs: &mut [u64], other: &[u64]) -> bool {
-    // To add is to subtract the nines' complement, with a borrow standing for no carry.
-    let settled = if SUBTRACT { 0 } else { -1 };
-    let step = |limb: &mut u64, other: u64, borrow: &mut i64| {
-        let taken = if SUBTRACT { other } else { BASE - 1 - other };
-        (*limb, *borrow) = borrow_if_negative(*limb as i64 - taken as i64 + *borrow);
+/// +a
+#[function(OPERATOR, "pos(a, /)")]
+fn positive(t: &Thread, a: &Value) -> PyResult {
+    ops::positive(t, a)
+}
+
+/// abs(a)
+#[function(OPERATOR, "abs(a, /)")]
+fn absolute(t: &Thread, a: &Value) -> PyResult {
+    ops::absolute(t, a)
+}
+
+/// ~a
+#[function(OPERATOR, "inv(a, /)")]
+#[function(OPERATOR, "invert(a, /)")]
+fn invert(t: &Thread, a: &Value) -> PyResult {
+    ops::invert(t, a)
+}
+
+/// The int that a stands for as an index.
+#[function(OPERATOR, "index(a, /)")]
+fn index(t: &Thread, a: &Value) -> PyResult {
+    number::index(t, a)
+}
+
+/// bool(a)
+#[function(OPERATOR, "truth(a, /)")]
+fn truth(a: bool) -> bool {
+    a
+}
+
+/// not a
+#[function(OPERATOR, "not_(a, /)")]
+fn not(a: bool) -> bool {
+    !a
+}
+
+/// a is b
+#[function(OPERATOR, "is_(a, b, /)")]
+fn is(a: &Value, b: &Value) -> bool {
+    a.is_identical(b)
+}
+
+/// a is not b
+#[function(OPERATOR, "is_not(a, b, /)")]
+fn is_not(a: &Value, b: &Value) -> bool {
+    !a.is_identical(b)
+}
+
+/// a is None
+#[function(OPERATOR, "is_none(a, /)")]
+fn is_none(a: &Value) -> bool {
+    a.is_none()
+}
+
+/// a is not None
+#[function(OPERATOR, "is_not_none(a, /)")]
+fn is_not_none(a: &Value) -> bool {
+    !a.is_none()
+}
+
+/// b in a
+#[function(OPERATOR, "contains(a, b, /)")]
+fn contains(t: &Thread, a: &Value, b: &Value) -> PyResult<bool> {
+    ops::contains(t, a, b)
+}
+
+#[doc = "a[b] = c"]
+#[function(OPERATOR, "setitem(a, b, c, /)")]
+fn set_item(t: &Thread, a: &Value, b: &Value, c: &Value) -> PyResult<()> {
+    ops::set_item(t, a, b, c)
+}
+
+#[doc = "del a[b]"]
+#[function(OPERATOR, "delitem(a, b, /)")]
+fn delete_item(t: &Thread, a: &Value, b: &Value) -> PyResult<()> {
+    ops::delete_item(t, a, b)
+}
+
+/// obj(*args, **kwargs)
+#[function(OPERATOR, "call(obj, /, *args, **kwargs)")]
+fn call(t: &Thread, args: Args) -> PyResult {
+    let Some((callable, args)) = args.split_first() else {
+        raise!(t, TypeError, "call expected at least 1 argument, got 0")
     };
-    let (mut borrow, (shared, rest)) = (settled, limbs.split_at_mut(other.len()));
-    shared.iter_mut().zip(other).for_each(|(limb, &other)| step(limb, other, &mut borrow));
-    for limb in rest {
-        if borrow == settled {
-            break;
-        }
-        step(limb, 0, &mut borrow);
-    }
-    borrow != settled
+    t.check_stack(" while calling a Python object")?;
+    ops::call(t, callable, args)
 }
 
-impl Natural {
-    pub const ZERO: Self = Self::small(0);
-    pub const ONE: Self = Self::small(1);
-
-    #[inline(always)]
-    pub const fn small(value: u128) -> Self {
-        Self(Storage::Small([value as u64, (value >> 64) as u64]))
-    }
-
-    #[inline(always)]
-    pub fn as_small(&self) -> Option<u128> {
-        match self.0 {
-            Storage::Small([low, high]) => Some(u128::from(high) << 64 | u128::from(low)),
-            Storage::Large(_) => None,
-        }
-    }
-
-    /// The top limbs may be zero.
-    pub(crate) fn from_limbs(mut limbs: Vec<u64>) -> Self {
-        limbs.truncate(trim(&limbs).len());
-        let append = |high: u128, &limb: &u64| high.checked_mul(BASE.into())?.checked_add(limb.into());
-        if limbs.len() <= 3
-            && let Some(small) = limbs.iter().rev().try_fold(0, append)
-        {
-            return Self::small(small);
-        }
-        // A remainder or a difference may be far shorter than the room in which it was computed.
-        if limbs.capacity() > limbs.len() * 2 + 8 {
-            limbs.shrink_to_fit();
-        }
-        Self(Storage::Large(limbs))
-    }
-
-    /// The limbs, with no zeros at the top. Those of a small number are written to `room`.
-    #[inline]
-    pub(crate) fn limbs<'a>(&'a self, room: &'a mut [u64; 3]) -> &'a [u64] {
-        if let Some(small) = self.as_small() {
-            let (upper, low) = split_any(small);
-            let (high, middle) = split(upper);
-            *room = [low, middle, high];
-            return trim(room);
-        }
-        self.heap_limbs()
-    }
-
-    /// Empty for a small number.
-    #[inline(always)]
-    pub fn heap_limbs(&self) -> &[u64] {
-        match &self.0 {
-            Storage::Small(_) => &[],
-            Storage::Large(limbs) => limbs,
-        }
-    }
-
-    #[inline(always)]
-    pub fn is_zero(&self) -> bool {
-        self.as_small() == Some(0)
-    }
-
-    /// The remainder by a factor of ten.
-    #[inline(always)]
-    pub(crate) fn modulo<const FACTOR: u64>(&self) -> u64 {
-        match &self.0 {
-            Storage::Small([low, high]) => (low % FACTOR + high % FACTOR * (u64::MAX % FACTOR + 1)) % FACTOR,
-            Storage::Large(limbs) => limbs[0] % FACTOR,
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn is_odd(&self) -> bool {
-        self.modulo::<2>() == 1
-    }
-
-    #[inline]
-    pub(crate) fn increment(&mut self) {
-        match &mut self.0 {
-            Storage::Large(limbs) if limbs[0] < BASE - 1 => limbs[0] += 1,
-            _ => *self = &*self + &Self::ONE,
-        }
-    }
-
-    #[inline(never)]
-    fn combine<const SUBTRACT: bool>(&self, other: &Self) -> Self {
-        let [mut own_room, mut other_room] = [[0; _]; 2];
-        let (own, other) = (self.limbs(&mut own_room), other.limbs(&mut other_room));
-        let len = own.len().max(other.len()) + 1;
-        let mut limbs = Vec::with_capacity(len);
-        limbs.extend_from_slice(own);
-        limbs.resize(len, 0);
-        let carried = ripple::<SUBTRACT>(&mut limbs, other);
-        assert!(!carried, "a difference is not negative");
-        Self::from_limbs(limbs)
-    }
-
-    pub(crate) fn to_binary(&self) -> UBig {
-        if let Some(small) = self.as_small() {
-            return small.into();
-        }
-        if self.heap_limbs().len() > SHORT_CONVERSION {
-            return digits::with_text(self, |text| parse_digits(text.as_bytes()));
-        }
-        let mut words = [0u64; SHORT_CONVERSION];
-        for (len, &limb) in self.heap_limbs().iter().rev().enumerate() {
-            let mut carry = limb;
-            words[..=len].iter_mut().for_each(|word| (*word, carry) = word.carrying_mul(BASE, carry));
-        }
-        UBig::from_words(trim(&words[..self.heap_limbs().len()]))
-    }
-
-    pub(crate) fn from_binary(value: &UBig) -> Self {
-        if let Ok(small) = value.try_into() {
-            return Self::small(small);
-        }
-        let (mut words, mut len) = ([0; SHORT_CONVERSION], value.as_words().len());
-        if len > SHORT_CONVERSION {
-            return digits::parse(value.to_string().as_bytes(), &[]);
-        }
-        words[..len].copy_from_slice(value.as_words());
-        let mut limbs = Vec::with_capacity(len + len / 4 + 1);
-        while len > 0 {
-            limbs.push(divide_in_place(&mut words[..len], BASE));
-            len = trim(&words[..len]).len();
-        }
-        Self(Storage::Large(limbs))
-    }
+fn searchable(t: &Thread, iterable: &Value) -> PyResult {
+    let items = t.catch::<exception::TypeError, _>(ops::iter(t, iterable))?;
+    items.ok_or_else(|| error!(t, TypeError, "argument of type '{}' is not iterable", iterable.type_name()))
 }
 
-impl Add for &Natural {
-    type Output = Natural;
-
-    #[inline]
-    fn add(self, other: Self) -> Natural {
-        let small = self.as_small().zip(other.as_small()).and_then(|(a, b)| a.checked_add(b));
-        small.map_or_else(|| self.combine::<false>(other), Natural::small)
-    }
+/// How many items of a are b or equal it.
+#[function(OPERATOR, "countOf(a, b, /)")]
+fn count_of(t: &Thread, a: &Value, b: &Value) -> PyResult<usize> {
+    let mut count = 0;
+    ops::for_each(t, &searchable(t, a)?, |item| {
+        ops::same_or_equal(t, &item, b).map(|equal| count += usize::from(equal))
+    })?;
+    Ok(count)
 }
 
-impl Sub for &Natural {
-    type Output = Natural;
-
-    #[inline]
-    fn sub(self, other: Self) -> Natural {
-        let small = self.as_small().zip(other.as_small()).and_then(|(a, b)| a.checked_sub(b));
-        small.map_or_else(|| self.combine::<true>(other), Natural::small)
-    }
-}
-
-impl Ord for Natural {
-    #[inline]
-    fn cmp(&self, other: &Self) -> Ordering {
-        if let Some((a, b)) = self.as_small().zip(other.as_small()) {
-            return a.cmp(&b);
+/// The position of the first item of a that is b or equals it.
+#[function(OPERATOR, "indexOf(a, b, /)")]
+fn index_of(t: &Thread, a: &Value, b: &Value) -> PyResult<usize> {
+    let (items, mut index) = (searchable(t, a)?, 0);
+    while let Some(item) = ops::next(t, &items)? {
+        if ops::same_or_equal(t, &item, b)? {
+            return Ok(index);
         }
-        let (a, b) = (self.heap_limbs(), other.heap_limbs());
-        a.len().cmp(&b.len()).then_with(|| a.iter().rev().cmp(b.iter().rev()))
+        index += 1;
     }
+    raise!(t, ValueError, "sequence.index(x): x not in sequence")
 }
 
-impl PartialOrd for Natural {
-    #[inline]
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
+/// The length of obj, or else its own estimate of that, or else default.
+#[function(OPERATOR, "length_hint(obj, default=0, /)")]
+fn length_hint(t: &Thread, object: &Value, default: isize) -> PyResult<isize> {
+    Ok(ops::length_hint(t, object, default as usize)? as isize)
+}
+
+/// Whether two ASCII strings or two buffers are equal, in a time that does not depend on their contents.
+#[function(OPERATOR, "_compare_digest(a, b, /)")]
+pub fn compare_digest(t: &Thread, a: &Value, b: &Value) -> PyResult<bool> {
+    if let (Some(a), Some(b)) = (a.downcast::<Str>(), b.downcast::<Str>()) {
+        let Some((a, b)) = a.as_ascii().zip(b.as_ascii()) else {
+            raise!(t, TypeError, "comparing strings with non-ASCII characters is not supported");
+        };
+        return Ok(equal_in_constant_time(a.as_bytes(), b.as_bytes()));
     }
+    if !Buffer::is_supported_by(a) && !Buffer::is_supported_by(b) {
+        raise!(
+            t,
+            TypeError,
+            "unsupported operand types(s) or combination of types: '{}' and '{}'",
+            a.type_name(),
+            b.type_name()
+        );
+    }
+    Ok(equal_in_constant_time(Buffer::readable(t, a)?.as_slice(), Buffer::readable(t, b)?.as_slice()))
+}
+
+/// Takes a time that depends only on the length of `b`.
+fn equal_in_constant_time(a: &[u8], b: &[u8]) -> bool {
+    let same_length = a.len() == b.len();
+    let (a, b) = (std::hint::black_box(if same_length { a } else { b }).as_chunks(), b.as_chunks());
+    let words = a.0.iter().zip(b.0).map(|(&a, &b)| u64::from_ne_bytes(a) ^ u64::from_ne_bytes(b));
+    let differences = words.chain(a.1.iter().zip(b.1).map(|(a, b)| u64::from(a ^ b)));
+    differences.fold(u64::from(!same_length), |all, difference| std::hint::black_box(all | difference)) == 0
 }

@@ -7,18 +7,19 @@ const LINE_LIMIT: usize = 76;
 pub fn decode(mut text: &[u8], header: bool) -> Vec<u8> {
     let mut out = Vec::with_capacity(text.len());
     loop {
-        let (byte, rest) = match text {
+        let byte;
+        (byte, text) = match text {
+            [b'=', high, low, rest @ ..] if let Some(byte) = hex::byte_value(*high, *low) => (byte, rest),
             [] | [b'='] => return out,
             [b'=', b'\n' | b'\r', ..] => {
-                (None, text.iter().position(|&byte| byte == b'\n').map_or(&[][..], |at| &text[at + 1..]))
+                text = text.iter().position(|&byte| byte == b'\n').map_or(&[], |at| &text[at + 1..]);
+                continue;
             }
-            [b'=', b'=', rest @ ..] => (Some(b'='), rest),
-            [b'=', high, low, rest @ ..] if let Some(byte) = hex::byte_value(*high, *low) => (Some(byte), rest),
-            [b'_', rest @ ..] if header => (Some(b' '), rest),
-            [byte, rest @ ..] => (Some(*byte), rest),
+            [b'=', b'=', rest @ ..] => (b'=', rest),
+            [b'_', rest @ ..] if header => (b' ', rest),
+            [byte, rest @ ..] => (*byte, rest),
         };
-        out.extend(byte);
-        text = rest;
+        out.push(byte);
     }
 }
 
@@ -44,16 +45,17 @@ impl Options {
     }
 }
 
+#[inline]
 fn quote(byte: u8, out: &mut Vec<u8>) {
-    out.push(b'=');
-    out.extend(hex::digits(byte).map(|digit| digit.to_ascii_uppercase()));
+    let digit = |nibble: u8| b"0123456789ABCDEF"[usize::from(nibble)];
+    out.extend_from_slice(&[b'=', digit(byte >> 4), digit(byte & 0xF)]);
 }
 
 /// Every line ends in the way that the first line of `data` does.
 pub fn encode(data: &[u8], options: Options) -> Vec<u8> {
     let first_line = data.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
     let line_end: &[u8] = if first_line.ends_with(b"\r\n") { b"\r\n" } else { b"\n" };
-    let (mut out, mut column, mut rest) = (Vec::with_capacity(data.len()), 0, data);
+    let (mut out, mut column, mut rest) = (Vec::with_capacity(data.len() + 256), 0, data);
     while let Some(&byte) = rest.split_off_first() {
         let next = rest.first().copied();
         let quoted = options.must_quote(byte, next, column);

@@ -114,10 +114,14 @@ impl Codec {
                 Ok((Str::build(t, valid.len, valid.width, |out| valid.write(out))?, input.len()))
             }
             // The `email` package reads all its bytes this way, and so do programs that take Latin-1 for UTF-8.
-            _ if let Some(handler @ ("surrogateescape" | "replace")) = errors
+            _ if let Some(handler @ ("surrogateescape" | "replace" | "ignore")) = errors
                 && (self == Self::Ascii
                     || ((is_final || input.last().is_some_and(u8::is_ascii)) && utf8::has_only_strays(input))) =>
             {
+                if handler == "ignore" {
+                    let kept = single_byte::encode_lossily(Text::Latin1(input), 0x80, None);
+                    return Ok((Str::try_from_text(t, Text::Latin1(&kept))?, input.len()));
+                }
                 let marks = if handler == "replace" { [0xFFFD, 0] } else { [0xDC00, 0xFF] };
                 let convert = |byte: u16| if byte < 0x80 { byte } else { marks[0] | byte & marks[1] };
                 let units: Vec<u16> = input.iter().map(|&byte| convert(byte.into())).collect();

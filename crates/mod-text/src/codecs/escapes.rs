@@ -50,7 +50,10 @@ fn decode(t: &Thread, input: BytesOrStr, errors: Option<&str>, is_final: bool) -
 /// Encode as Latin-1, escaping only what that lacks. Return the bytes, and the number of characters used.
 #[function(CODECS, "raw_unicode_escape_encode(str, errors=None, /)")]
 fn encode_raw(text: &Str, _errors: Option<&str>) -> (Ref<Bytes>, usize) {
-    (Bytes::new(&backslash::encode_raw(text.as_text())), text.len())
+    match text.as_text() {
+        taipan_text::Text::Latin1(bytes) => (Bytes::new(bytes), text.len()),
+        wide => (Bytes::new(&backslash::encode_raw(wide)), text.len()),
+    }
 }
 
 /// Read Latin-1 with only the long hexadecimal escapes. Return the text, and the number of bytes used.

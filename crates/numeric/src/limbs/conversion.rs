@@ -56,35 +56,51 @@ impl Limbs<'_> {
     /// Appends the magnitude in lower case, with `bits` bits to a digit, which is at most 5.
     pub fn write_digits(self, out: &mut String, bits: u32) {
         let mut text = std::mem::take(out).into_bytes();
-        if let ([lower @ .., top], 4) = (self.magnitude, bits) {
-            text.reserve(self.magnitude.len() * 16);
-            text.extend_from_slice(&hexadecimal(*top)[top.leading_zeros() as usize / 4..]);
-            lower.iter().rev().for_each(|&limb| text.extend_from_slice(&hexadecimal(limb)));
-        } else {
-            let start = text.len();
-            self.push_digits(&mut text, bits.into());
-            text[start..].iter_mut().for_each(|digit| *digit += if *digit < 10 { b'0' } else { b'a' - 10 });
+        match bits {
+            1 => self.push_limbs(&mut text, binary),
+            4 => self.push_limbs(&mut text, hexadecimal),
+            _ => self.push_digits(&mut text, bits.into()),
         }
         *out = String::from_utf8(text).expect("digits are ASCII");
     }
 
-    /// Appends the value of each digit, from the most significant.
+    /// For a base of which a limb is `N` whole digits.
+    fn push_limbs<const N: usize>(self, out: &mut Vec<u8>, digits: impl Fn(u64) -> [u8; N]) {
+        let (top, lower) = self.magnitude.split_last().unwrap_or((&0, &[]));
+        out.reserve(self.magnitude.len() * N);
+        out.extend_from_slice(&digits(*top)[(top | 1).leading_zeros() as usize * N / 64..]);
+        lower.iter().rev().for_each(|&limb| out.extend_from_slice(&digits(limb)));
+    }
+
     fn push_digits(self, out: &mut Vec<u8>, bits: u64) {
         let (start, batch) = (out.len(), 64 / bits);
         out.resize(start + self.bit_length().div_ceil(bits).max(1) as usize, 0);
         for (digits, position) in out[start..].rchunks_mut(batch as usize).zip((0..).step_by((batch * bits) as usize)) {
             let mut word = self.bits_from(position);
             for digit in digits.iter_mut().rev() {
-                (*digit, word) = (word as u8 & ((1 << bits) - 1), word >> bits);
+                (*digit, word) =
+                    (b"0123456789abcdefghijklmnopqrstuv"[word as usize & ((1 << bits) - 1) & 31], word >> bits);
             }
         }
     }
 }
 
+const ONES: u64 = u64::from_ne_bytes([1; 8]);
+
+/// One multiplication puts each bit of a byte at the top of a byte of its own.
+#[inline]
+fn binary(limb: u64) -> [u8; 64] {
+    let mut digits = [0; 64];
+    for (eight, byte) in digits.as_chunks_mut().0.iter_mut().zip(limb.to_be_bytes()) {
+        let bits = (u64::from(byte).wrapping_mul(0x8040_2010_0804_0201) >> 7) & ONES;
+        *eight = (bits + ONES * u64::from(b'0')).to_le_bytes();
+    }
+    digits
+}
+
 /// Spreads the nibbles over bytes, and turns them all into digits at once.
 #[inline]
 fn hexadecimal(limb: u64) -> [u8; 16] {
-    const ONES: u64 = u64::from_ne_bytes([1; 8]);
     let digits = |half: u64| {
         let pairs = (half | half << 16) & 0x0000_FFFF_0000_FFFF;
         let bytes = (pairs | pairs << 8) & 0x00FF_00FF_00FF_00FF;

@@ -304,14 +304,15 @@ pub fn shl(value: Limbs<'_>, count: u64, out: &mut [u64]) -> bool {
 /// How many limbs [`shr`] writes.
 #[inline]
 pub fn shr_len(value: Limbs<'_>, count: u64) -> usize {
-    value.magnitude.len().saturating_sub((count / 64) as usize)
+    value.magnitude.len().saturating_sub((count / 64) as usize) + usize::from(value.negative)
 }
 
-/// Writes `value >> count`, for a value that is not negative, and so returns false.
+/// Writes the magnitude of `value >> count` over zeroed limbs, and returns whether it is negative.
 #[inline]
 pub fn shr(value: Limbs<'_>, count: u64, out: &mut [u64]) -> bool {
-    let (kept, bits) = (&value.magnitude[value.magnitude.len() - out.len()..], count % 64);
-    if let [lower @ .., top] = out {
+    let ((dropped, kept), bits) =
+        (value.magnitude.split_at(value.magnitude.len().min((count / 64) as usize)), count % 64);
+    if let [lower @ .., top] = &mut out[..kept.len()] {
         // Shifting in two steps allows for a count of zero, and vectorises.
         lower
             .iter_mut()
@@ -320,15 +321,25 @@ pub fn shr(value: Limbs<'_>, count: u64, out: &mut [u64]) -> bool {
             .for_each(|((slot, low), high)| *slot = low >> bits | high << 1 << (63 - bits));
         *top = kept[lower.len()] >> bits;
     }
-    false
+    // Rounding down takes a negative value away from zero.
+    if value.negative && (!trim(dropped).is_empty() || kept[0] & ((1 << bits) - 1) != 0) {
+        for limb in out {
+            *limb = limb.wrapping_add(1);
+            if *limb != 0 {
+                break;
+            }
+        }
+    }
+    value.negative
 }
 
-/// Fills `out` by a bitwise operator on values that are not negative, and so returns false.
+/// Fills `out` by a symmetric bitwise operator on values that are not negative, and so returns false.
 #[inline]
 pub fn combine(a: Limbs<'_>, b: Limbs<'_>, out: &mut [u64], operator: impl Fn(u64, u64) -> u64) -> bool {
     let (shared, rest) = out.split_at_mut(a.magnitude.len().min(b.magnitude.len()));
     shared.iter_mut().zip(a.magnitude).zip(b.magnitude).for_each(|((slot, &a), &b)| *slot = operator(a, b));
-    rest.iter_mut().zip(shared.len()..).for_each(|(slot, at)| *slot = operator(a.limb(at), b.limb(at)));
+    let longer = if a.magnitude.len() < b.magnitude.len() { b } else { a };
+    rest.iter_mut().zip(&longer.magnitude[shared.len()..]).for_each(|(slot, &limb)| *slot = operator(limb, 0));
     false
 }
 

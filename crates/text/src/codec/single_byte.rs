@@ -47,7 +47,7 @@ pub fn encode_leniently(text: Text<'_>, limit: u32, handler: Handler) -> Option<
 }
 
 /// Each character from `limit` up becomes `substitute`, or nothing.
-fn encode_lossily(text: Text<'_>, limit: u32, substitute: Option<u8>) -> Vec<u8> {
+pub fn encode_lossily(text: Text<'_>, limit: u32, substitute: Option<u8>) -> Vec<u8> {
     let (mut out, mut len) = (vec![0; text.len()], 0);
     with_units!(text, |units| for unit in units {
         let fits = unit.code() < limit;

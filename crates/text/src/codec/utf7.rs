@@ -1,7 +1,7 @@
 //! UTF-7 (RFC 2152): ASCII, with sections of Base64-encoded UTF-16 between `+` and `-`.
 
 use super::{Decoded, fault, join_surrogates, split_into_surrogates};
-use crate::{Text, TextBuf};
+use crate::{Text, TextBuf, Unit, with_units};
 
 const BASE64: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
@@ -37,35 +37,49 @@ impl Bits {
     }
 }
 
+/// Whether a character stands for itself.
+#[inline]
+fn is_direct(code: u32) -> bool {
+    const DIRECT: u128 =
+        ((1 << b'~') - (1 << b' ') - (1 << b'+') - (1 << b'\\')) | 1 << b'\t' | 1 << b'\n' | 1 << b'\r';
+    (DIRECT >> code.min(127)) & 1 == 1
+}
+
 /// Every code point can be encoded, lone surrogates included.
 pub fn encode(text: Text<'_>, out: &mut Vec<u8>) {
-    let direct = |code: &u32| {
-        u8::try_from(*code)
-            .ok()
-            .filter(|byte| matches!(byte, b'\t' | b'\n' | b'\r' | b' '..=b'}') && !b"+\\".contains(byte))
-    };
-    let mut codes = text.chars().peekable();
-    while let Some(code) = codes.next() {
-        if let Some(byte) = direct(&code) {
-            out.push(byte);
-        } else if code == u32::from(b'+') {
+    out.reserve(text.len() * 2);
+    with_units!(text, |units| encode_units(units, out));
+}
+
+fn encode_units<U: Unit>(mut units: &[U], out: &mut Vec<u8>) {
+    while let [first, rest @ ..] = units {
+        if is_direct(first.code()) {
+            out.push(first.code() as u8);
+            units = rest;
+        } else if first.code() == u32::from(b'+') {
             out.extend(b"+-");
+            units = rest;
         } else {
-            let rest = std::iter::from_fn(|| codes.next_if(|code| direct(code).is_none()));
-            encode_section(std::iter::once(code).chain(rest), out);
-            if codes.peek().and_then(direct).is_none_or(|next| next == b'-' || sextet(next).is_some()) {
+            let section;
+            (section, units) =
+                units.split_at(units.iter().position(|unit| is_direct(unit.code())).unwrap_or(units.len()));
+            encode_section(section.iter().map(|unit| unit.code()), out);
+            if units.first().map(|next| next.code() as u8).is_none_or(|next| next == b'-' || sextet(next).is_some()) {
                 out.push(b'-');
             }
         }
     }
 }
 
+#[inline(always)]
 fn encode_section(codes: impl Iterator<Item = u32>, out: &mut Vec<u8>) {
     out.push(b'+');
     let mut bits = Bits::default();
     let mut write = |value: u32, count: u32| {
         bits.push(value, count);
-        out.extend(std::iter::from_fn(|| bits.pop(6)).map(|sextet| BASE64[sextet as usize]));
+        while let Some(sextet) = bits.pop(6) {
+            out.push(BASE64[sextet as usize % 64]);
+        }
     };
     for code in codes {
         if code > 0xFFFF {

@@ -9,15 +9,19 @@ use crate::{Text, TextBuf, TextWriter, Unit, Width, with_units};
 
 pub fn decode(input: &[u8], mut at: usize, is_final: bool, out: &mut TextBuf) -> Decoded {
     // Faults come in crowds, and the commonest is a stray byte of some other encoding.
-    if at > 0 {
-        let plain = input[at..].iter().take(16).take_while(|byte| byte.is_ascii()).count();
-        input[at..at + plain].iter().for_each(|&byte| out.push(byte.into()));
-        at += plain;
-        match input[at..] {
+    for _ in 0..if at > 0 { 16 } else { 0 } {
+        let (code, size) = match input[at..] {
+            [byte @ ..0x80, ..] => (byte.into(), 1),
+            [lead @ 0xC2..0xE0, tail @ 0x80..0xC0, ..] => (u32::from(lead & 0x1F) << 6 | u32::from(tail & 0x3F), 2),
             [0x80..0xC2 | 0xF5..=0xFF, ..] => return fault(at..at + 1, "invalid start byte"),
             [0xC2..0xF5, 0..0x80 | 0xC0..=0xFF, ..] => return fault(at..at + 1, "invalid continuation byte"),
-            _ => {}
-        }
+            [0xE1..0xED | 0xF1..0xF4, _, 0..0x80 | 0xC0..=0xFF, ..] => {
+                return fault(at..at + 2, "invalid continuation byte");
+            }
+            _ => break,
+        };
+        out.push(code);
+        at += size;
     }
     let error = match simdutf8::compat::from_utf8(&input[at..]) {
         Ok(valid) => {
@@ -257,6 +261,15 @@ impl BlockBuffer {
                     self.0[place + 2] = thirds[at];
                 }
             });
+            return (&self.0[..len], BLOCK);
+        }
+        if U::MAX > 0xFFFF && count_while(block, |unit| !is_surrogate(unit.code())) == BLOCK {
+            let (mut words, mut sizes) = ([0u32; BLOCK], [0u8; BLOCK]);
+            for at in 0..BLOCK {
+                let (bytes, size) = encode_one(block[at].code());
+                (words[at], sizes[at]) = (u32::from_le_bytes(bytes), size);
+            }
+            let len = lay_out(&sizes, |at, place| self.0[place..][..4].copy_from_slice(&words[at].to_le_bytes()));
             return (&self.0[..len], BLOCK);
         }
         for (at, unit) in block.iter().enumerate() {

@@ -125,12 +125,10 @@ impl Utf {
                 Self::Sixteen => encode_run::<u16>(order, U::text(run), out),
                 Self::ThirtyTwo => encode_run::<u32>(order, U::text(run), out),
             }
-            let code = after.first()?.code();
-            if is_surrogate(code) {
+            if is_surrogate(after.first()?.code()) {
                 return Some(units.len() - after.len());
             }
-            split_into_surrogates(code).into_iter().for_each(|half| self.write_unit(order, half.into(), out));
-            rest = &after[1..];
+            rest = &after[encode_with_pairs(order, after, out)..];
         }
     }
 
@@ -184,6 +182,21 @@ fn encode_run<W: Unit>(order: ByteOrder, run: Text<'_>, out: &mut Vec<u8>) {
         order.convert(block);
         out.extend_from_slice(bytemuck::cast_slice(block));
     }
+}
+
+/// Characters beyond the basic plane seldom come alone. This encodes a stretch as UTF-16, stopping at a surrogate, and
+/// says how many characters it took.
+fn encode_with_pairs<U: Unit>(order: ByteOrder, units: &[U], out: &mut Vec<u8>) -> usize {
+    let (mut buffer, mut len, mut taken) = ([0u16; BLOCK], 0, 0);
+    for code in units.iter().take(BLOCK / 2).map(|unit| unit.code()).take_while(|&code| !is_surrogate(code)) {
+        let [high, low] = split_into_surrogates(code.max(0x1_0000));
+        buffer[len % BLOCK] = std::hint::select_unpredictable(code > 0xFFFF, high, code as u16);
+        buffer[(len + 1) % BLOCK] = low;
+        (len, taken) = (len + 1 + usize::from(code > 0xFFFF), taken + 1);
+    }
+    order.convert(&mut buffer[..len]);
+    out.extend_from_slice(bytemuck::cast_slice(&buffer[..len]));
+    taken
 }
 
 /// Decodes the leading units that stand for themselves, and returns how many bytes they took.
