@@ -19,6 +19,38 @@ intrinsics:
     impl: is_instance
     codegen_func: is_instance
 
+  - name: IsSubclass
+    description: issubclass(class, class), for a second one with no metaclass.
+    class_name: builtins
+    method_name: issubclass
+    static: true
+    signature: {ret: u1, args: [object, type]}
+    impl: is_subclass
+    safe_intrinsic: true
+    set_flags: [can_deoptimize, no_dce]
+    reads: [other]
+
+  - name: Callable
+    description: callable(object)
+    class_name: builtins
+    method_name: callable
+    static: true
+    signature: {ret: u1, args: [object]}
+    impl: is_callable
+    safe_intrinsic: true
+    reads: [other]
+
+  - name: Id
+    description: id(object). Declines if that needs all 64 bits, and while anything listens to audit events.
+    class_name: builtins
+    method_name: id
+    static: true
+    signature: {ret: i64, args: [object]}
+    impl: address
+    safe_intrinsic: true
+    set_flags: [can_deoptimize, no_dce, no_hoist]
+    reads: [other]
+
   - name: TypeOf
     description: type(object)
     class_name: builtins

@@ -165,11 +165,12 @@ intrinsics:
     impl: call_native
 
   - name: BuildKeywords
-    description: The dict for **kwargs, from names and values in turn.
+    description: A dict, from distinct exact strings and their values in turn.
     signature: {ret: dict, args: ["object[]"]}
     impl: build_keywords
+    consumes: [0]
     safe_intrinsic: true
-    set_flags: [no_dce, no_hoist, no_cse]
+    set_flags: [alloc, no_hoist, no_cse]
     reads: []
 
   - name: StartGenerator
@@ -306,7 +307,7 @@ intrinsics:
     impl: build_list
     consumes: [0]
     safe_intrinsic: true
-    set_flags: [no_dce, no_hoist, no_cse]
+    set_flags: [alloc, no_hoist, no_cse]
     reads: []
 
   - name: NewDict
@@ -445,10 +446,64 @@ intrinsics:
     signature: {ret: "object?", args: [object]}
     impl: next_dict_key
 
-  - name: MakeFunction
-    description: A function with the globals of the one that makes it.
-    signature: {ret: function, args: [function, code]}
-    impl: make_function
+  - name: NewFunction
+    description: A function with the globals of the one that makes it, and a closure or None.
+    signature: {ret: function, args: [function, code, object]}
+    impl: new_function
+    consumes: [0, 1, 2]
+    safe_intrinsic: true
+    set_flags: [alloc, no_hoist, no_cse]
+    reads: []
+
+  - name: NewGenerator
+    description: A generator that has yet to start, from its function, code, instruction and registers.
+    signature: {ret: object, args: ["object[]"]}
+    impl: generator_from_parts
+    consumes: [0]
+    safe_intrinsic: true
+    set_flags: [alloc, no_hoist, no_cse]
+    reads: []
+
+  - name: SuspendedGenerator
+    description: As NewGenerator, for one that has yielded and that the program cannot reach.
+    signature: {ret: object, args: ["object[]"]}
+    impl: generator_from_parts
+    consumes: [0]
+    safe_intrinsic: true
+    set_flags: [alloc, no_hoist, no_cse]
+    reads: []
+
+  - name: PrependToTuple
+    description: A tuple of some values and then the items of another.
+    signature: {ret: tuple, args: [tuple, "object[]"]}
+    impl: prepend_to_tuple
+    safe_intrinsic: true
+    set_flags: [no_dce, no_hoist, no_cse]
+    reads: []
+
+  - name: Catch
+    description: Takes the pending exception, for the handler of the frame at a depth and the instruction at an index.
+    signature: {ret: object, args: [i64, i64]}
+    impl: catch
+    safe_intrinsic: true
+    set_flags: [no_dce, no_hoist, no_cse]
+    reads: []
+
+  - name: BeginHandling
+    description: Makes an exception the one being handled, and gives the one that was, or None.
+    signature: {ret: object, args: [object]}
+    impl: begin_handling
+    safe_intrinsic: true
+    set_flags: [no_dce, no_hoist, no_cse]
+    reads: []
+
+  - name: EndHandling
+    description: Goes back to handling the second. Declines if anything else refers to the first.
+    signature: {ret: void, args: [object, object]}
+    impl: end_handling
+    safe_intrinsic: true
+    set_flags: [can_deoptimize, no_dce, no_hoist, no_cse]
+    reads: []
 
   - name: DictFind
     description: Where a key's value lies. Declines if finding out could run Python, or if the dict is watched.

@@ -10,6 +10,7 @@ mod profile;
 mod reason;
 mod report;
 mod runtime;
+mod sabotage;
 mod settings;
 mod statistics;
 mod stress;

@@ -4,6 +4,7 @@
 //! profiling costs nothing in code that is cold, or that has been profiled. A profile keeps no object alive.
 
 use std::cell::{Cell, RefCell};
+use std::marker::PhantomData;
 use std::ptr::NonNull;
 use std::rc::{Rc, Weak};
 
@@ -27,16 +28,16 @@ const SAMPLES: u8 = 24;
 
 /// A pointer that knows when its class or dict has died, or changed wholesale.
 pub struct Watched<T> {
-    pointer: NonNull<T>,
     life: Rc<Life>,
+    kind: PhantomData<NonNull<T>>,
 }
 
 struct Life {
-    address: usize,
+    address: NonNull<()>,
     has_ended: Cell<bool>,
 }
 
-type Lives = HashMap<usize, Rc<Life>>;
+type Lives = HashMap<NonNull<()>, Rc<Life>>;
 
 static LIVES: Global<RefCell<Option<Lives>>> = Global::new(RefCell::new(None));
 
@@ -49,24 +50,23 @@ impl Dependent for Life {
 
 impl<T: Object> Watched<T> {
     fn new(object: &T, subject: impl FnOnce() -> Subject) -> Self {
-        let pointer = NonNull::from(object);
-        let address = pointer.addr().get();
+        let address = NonNull::from(object).cast();
         let mut lives = LIVES.borrow_mut();
         let life = lives.get_or_insert_default().entry(address).or_insert_with(|| {
             let life = Rc::new(Life { address, has_ended: Cell::new(false) });
             subject().add_dependent(Rc::downgrade(&life) as Weak<Life>);
             life
         });
-        Self { pointer, life: life.clone() }
+        Self { life: life.clone(), kind: PhantomData }
     }
 
     pub fn get(&self) -> Option<Ref<T>> {
         // SAFETY: an object's death ends its `Life` first.
-        (!self.life.has_ended.get()).then(|| unsafe { self.pointer.as_ref() }.to_ref())
+        (!self.life.has_ended.get()).then(|| unsafe { self.life.address.cast::<T>().as_ref() }.to_ref())
     }
 
     pub fn is(&self, object: &T) -> bool {
-        self.pointer == NonNull::from(object) && !self.life.has_ended.get()
+        self.life.address == NonNull::from(object).cast() && !self.life.has_ended.get()
     }
 }
 
@@ -84,7 +84,7 @@ impl Watched<Dict> {
 
 impl<T> Clone for Watched<T> {
     fn clone(&self) -> Self {
-        Self { pointer: self.pointer, life: self.life.clone() }
+        Self { life: self.life.clone(), kind: PhantomData }
     }
 }
 
@@ -126,7 +126,7 @@ pub struct Sighting {
 #[derive(Clone, Default)]
 pub struct Seen {
     pub plain: Plain,
-    pub objects: Vec<Sighting>,
+    pub objects: Box<[Sighting]>,
 }
 
 /// Lowers a function that is about to be called for the first time, so that its code has somewhere to keep a profile.
@@ -225,14 +225,14 @@ impl Seen {
         if self.objects.iter().any(|seen| seen.class.is(class) && seen.detail.is(&detail)) {
             return false;
         }
-        let count = self.objects.len();
-        self.objects.retain(|seen| !seen.is_stale());
-        if self.objects.len() == MOST_SIGHTINGS {
+        let (count, mut objects) = (self.objects.len(), std::mem::take(&mut self.objects).into_vec());
+        objects.retain(|seen| !seen.is_stale());
+        if objects.len() == MOST_SIGHTINGS {
             self.plain |= Plain::TOO_MANY_OBJECTS;
-            self.objects = Vec::new();
         } else {
-            self.objects.reserve_exact(1);
-            self.objects.push(Sighting { class: Watched::class(class), detail });
+            objects.reserve_exact(1);
+            objects.push(Sighting { class: Watched::class(class), detail });
+            self.objects = objects.into();
         }
         // Classes that keep dying and being replaced teach nothing.
         self.objects.len() > count || self.objects.is_empty()
@@ -244,12 +244,15 @@ impl Seen {
 pub struct Site {
     pub samples: u8,
     pub samples_wanted: u8,
-    pub operands: Vec<Seen>,
+    pub operands: Box<[Seen]>,
     /// The number of the first unit to be built from the present `operands`.
-    current_since: u64,
-    /// For each reason, how many compilations have exited here.
-    failures: [u8; Reason::COUNT],
+    current_since: u32,
+    /// For each reason, how many compilations have exited here, in two bits.
+    failures: u32,
 }
+
+const MOST_FAILURES: u32 = 3;
+const _: () = assert!(2 * Reason::COUNT <= u32::BITS as usize);
 
 /// How many of an instruction's inputs are worth a look, and which of them is worth a close one.
 pub fn interest(op: Op) -> (usize, Option<usize>) {
@@ -268,10 +271,12 @@ pub fn interest(op: Op) -> (usize, Option<usize>) {
         | Op::Unpack { .. }
         | Op::GetIterator { .. }
         | Op::Next { .. }
+        | Op::Yield { .. }
         | Op::LoadSpecial { .. } => (1, None),
         Op::Routine {
             routine: Routine::CallIntrinsic1 | Routine::FormatSimple | Routine::GetYieldFromIter, ..
         } => (1, None),
+        Op::Routine { routine: Routine::ListExtend, .. } => (2, None),
         Op::Routine { routine: Routine::DictMerge, .. } => (3, None),
         _ => (0, None),
     }
@@ -288,22 +293,27 @@ impl Site {
     }
 
     /// Failures that the old profile explains are forgiven.
-    pub fn note_news(&mut self, next_unit: u64) {
-        (self.current_since, self.failures[Reason::Type as usize]) = (next_unit, 0);
+    pub fn note_news(&mut self, next_unit: u32) {
+        self.current_since = next_unit;
+        self.failures &= !(MOST_FAILURES << (2 * Reason::Type as u32));
     }
 
-    pub fn note_failure(&mut self, reason: Reason, unit: u64) {
-        if reason != Reason::Type || unit >= self.current_since {
-            self.failures[reason as usize] = self.failures[reason as usize].saturating_add(1);
+    fn failures(&self, reason: Reason) -> u32 {
+        self.failures >> (2 * reason as u32) & MOST_FAILURES
+    }
+
+    pub fn note_failure(&mut self, reason: Reason, unit: u32) {
+        if (reason != Reason::Type || unit >= self.current_since) && self.failures(reason) < MOST_FAILURES {
+            self.failures += 1 << (2 * reason as u32);
         }
     }
 
     pub fn has_failed(&self, reason: Reason) -> bool {
-        self.failures[reason as usize] > 0
+        self.failures(reason) > 0
     }
 
     /// Whether a guess that exits for this reason is still worth making here.
     pub fn may_guess(&self, reason: Reason) -> bool {
-        self.failures[reason as usize] < reason.tolerance()
+        self.failures(reason) < reason.tolerance()
     }
 }

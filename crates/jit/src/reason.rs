@@ -56,7 +56,7 @@ impl Reason {
     }
 
     /// After this many compilations have failed in one place, the next makes no such guess there.
-    pub fn tolerance(self) -> u8 {
+    pub fn tolerance(self) -> u32 {
         match self {
             Self::Type | Self::Keys | Self::Hoisted => 3,
             Self::Unsupported => 2,

@@ -57,7 +57,7 @@ struct Door {
 pub struct Tier {
     /// The code object, which owns this.
     code: NonNull<Code>,
-    sites: Box<[RefCell<Site>]>,
+    sites: RefCell<Box<[Site]>>,
     /// The globals and built-ins that the code was first seen with.
     namespaces: RefCell<Option<[Watched<Dict>; 2]>>,
     doors: RefCell<Vec<Door>>,
@@ -89,7 +89,7 @@ impl Tier {
         }
         let tier = Rc::new(Self {
             code: code.into(),
-            sites: executable.program.ops.iter().map(|_| RefCell::default()).collect(),
+            sites: RefCell::new(executable.program.ops.iter().map(|_| Site::default()).collect()),
             namespaces: RefCell::new(
                 function
                     .builtins
@@ -130,7 +130,16 @@ impl Tier {
     }
 
     pub fn site(&self, pc: u32) -> cell::Ref<'_, Site> {
-        self.sites[pc as usize].borrow()
+        cell::Ref::map(self.sites.borrow(), |sites| &sites[pc as usize])
+    }
+
+    fn site_mut(&self, pc: u32) -> cell::RefMut<'_, Site> {
+        cell::RefMut::map(self.sites.borrow_mut(), |sites| &mut sites[pc as usize])
+    }
+
+    /// The instructions that have been seen to run.
+    pub fn reached(&self) -> impl Iterator<Item = (u32, Op)> {
+        (0..).zip(self.program().ops.iter().copied()).filter(|&(pc, _)| self.site(pc).samples > 0)
     }
 
     pub fn namespaces(&self) -> Option<[Ref<Dict>; 2]> {
@@ -171,14 +180,13 @@ impl Tier {
     }
 
     fn observe_again(&self, pc: u32) {
-        self.sites[pc as usize].borrow_mut().want_samples(self.program().ops[pc as usize]);
+        self.site_mut(pc).want_samples(self.program().ops[pc as usize]);
         self.executable().observe(pc, true);
     }
 
     /// Takes a few more samples everywhere, since a program's first are seldom all that it has to show.
     fn glance(&self) {
-        for ((site, &op), pc) in self.sites.iter().zip(&self.program().ops).zip(0..) {
-            let mut site = site.borrow_mut();
+        for ((site, &op), pc) in self.sites.borrow_mut().iter_mut().zip(&self.program().ops).zip(0..) {
             if site.samples_wanted == 0 && profile::interest(op).0 > 0 {
                 site.samples_wanted = SAMPLES_AT_A_GLANCE;
                 self.executable().observe(pc, true);
@@ -187,7 +195,7 @@ impl Tier {
     }
 
     pub fn observe_all(&self) {
-        (0..self.sites.len() as u32).for_each(|pc| self.observe_again(pc));
+        (0..self.program().ops.len() as u32).for_each(|pc| self.observe_again(pc));
     }
 
     /// Learns from an exit in this code. `is_first` says that the unit has not taken it before.
@@ -202,7 +210,7 @@ impl Tier {
             _ => {}
         }
         if is_first {
-            self.sites[pc as usize].borrow_mut().note_failure(reason, unit.number);
+            self.site_mut(pc).note_failure(reason, unit.number);
         }
     }
 
@@ -231,7 +239,7 @@ impl Tier {
 
     /// Whether the code behind a door is hot enough to be likely to repay its compilation.
     fn repays(&self, door: &Door) -> bool {
-        let size = || self.sites.iter().filter(|site| site.borrow().samples > 0).take(LARGEST_COUNTED).count() as u32;
+        let size = || self.reached().take(LARGEST_COUNTED).count() as u32;
         let least = thresholds().hot.saturating_mul(1 << door.compilations.min(31));
         door.heat.checked_sub(least).is_some_and(|spare| spare >= thresholds().per_instruction * size())
     }
@@ -308,12 +316,13 @@ fn observe(t: &Thread, frame: &Frame, pc: u32) {
     let tier = Tier::existing(&frame.code).expect("only a tier marks instructions");
     let op = tier.program().ops[pc as usize];
     let (count, mut in_detail) = profile::interest(op);
-    let mut operands = std::mem::take(&mut tier.sites[pc as usize].borrow_mut().operands);
+    let mut operands = std::mem::take(&mut tier.site_mut(pc).operands);
     let mut is_news = false;
     if count > 0 {
         let inputs = operands::inputs(op, tier.program());
-        operands.reserve_exact(count.min(inputs.len()) - operands.len());
-        operands.resize_with(count.min(inputs.len()), Seen::default);
+        if operands.is_empty() {
+            operands = vec![Seen::default(); count.min(inputs.len())].into();
+        }
         for (position, (seen, input)) in operands.iter_mut().zip(inputs).enumerate() {
             let value = match input {
                 Operand::Borrow(register) | Operand::Take(register) => frame.registers()[register.index()].get(),
@@ -332,7 +341,7 @@ fn observe(t: &Thread, frame: &Frame, pc: u32) {
             }
         }
     }
-    let mut site = tier.sites[pc as usize].borrow_mut();
+    let mut site = tier.site_mut(pc);
     (site.operands, site.samples, site.samples_wanted) =
         (operands, site.samples.saturating_add(1), site.samples_wanted.saturating_sub(1));
     if is_news {

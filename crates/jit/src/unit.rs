@@ -8,16 +8,15 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::{Rc, Weak};
 use std::time::Duration;
 
-use taipan_backend::{CodeSpace, Compiled, ExecutableMemory, Exits, HomeId};
-use taipan_core::Code;
+use taipan_backend::{CodeSpace, Compiled, ExecutableMemory};
 use taipan_core::prelude::*;
 use taipan_core::watch::Dependent;
 use taipan_interp::tier;
-use taipan_ir::StateId;
 
 use crate::build::{self, Entry, Layout};
 use crate::reason::{Reason, Refusal};
 use crate::report::Place;
+use crate::runtime::States;
 use crate::settings::thresholds;
 use crate::statistics::{self, Event};
 use crate::tier::{Closure, Tier};
@@ -45,14 +44,13 @@ pub struct Unit {
     /// Known only if something will show it.
     pub place: Option<Box<Place>>,
     /// Units are numbered in the order of their building.
-    pub number: u64,
+    pub number: u32,
     this: Weak<Self>,
     tier: Weak<Tier>,
     inlined: Vec<Weak<Tier>>,
     /// Those of all the builder's states, until it is known which are used.
     all_layouts: Cell<Vec<Layout>>,
     compiled: OnceCell<Installed>,
-    was_taken: RefCell<Vec<bool>>,
     exits_left: Cell<u32>,
     /// An instruction has raised that had not when this was built.
     pub has_new_raise: Cell<bool>,
@@ -60,18 +58,16 @@ pub struct Unit {
     detours: Cell<u32>,
     /// The instructions that it has run meanwhile, if it counts them.
     progress: Option<Box<Cell<u64>>>,
-    _held: Vec<Ref<Code>>,
+    _held: Vec<Value>,
 }
 
 struct Installed {
     code: ExecutableMemory,
-    exits: Exits,
-    /// Those of the states that some exit uses.
-    layouts: Vec<Option<Box<Layout>>>,
+    states: States,
 }
 
 static CODE_SPACE: Global<RefCell<CodeSpace>> = Global::new(RefCell::new(CodeSpace::new()));
-static NEXT_NUMBER: Global<Cell<u64>> = Global::new(Cell::new(0));
+static NEXT_NUMBER: Global<Cell<u32>> = Global::new(Cell::new(0));
 /// Every unit that exists.
 static UNITS: Global<RefCell<Vec<Weak<Unit>>>> = Global::new(RefCell::new(Vec::new()));
 /// Units that nothing will enter again, and that may still be running.
@@ -114,12 +110,11 @@ impl Unit {
             pc,
             all_layouts: Cell::new(snapshot.layouts),
             place,
-            number: NEXT_NUMBER.replace(Self::next_number() + 1),
+            number: NEXT_NUMBER.replace(Self::next_number().saturating_add(1)),
             inlined: snapshot.assumptions.inlined.iter().map(Rc::downgrade).collect(),
             this: this.clone(),
             tier: Rc::downgrade(tier),
             compiled: OnceCell::new(),
-            was_taken: RefCell::default(),
             exits_left: Cell::new(thresholds().exits.saturating_mul(1 << compilations.min(24))),
             has_new_raise: Cell::new(false),
             detours: Cell::new(0),
@@ -145,18 +140,17 @@ impl Unit {
     }
 
     pub fn install(&self, outcome: Result<Compiled, String>, took: Duration) {
+        let layouts = self.all_layouts.take();
         let Some(tier) = self.tier.upgrade().filter(|_| self.attention.get() & attention::INVALID == 0) else { return };
         let place = |Compiled { code, exits }| {
+            let states = States::new(&exits, &layouts)?;
             // SAFETY: compiled code runs only under the GIL.
-            Ok((unsafe { CODE_SPACE.borrow_mut().install(code) }.map_err(|error| error.to_string())?, exits))
+            Ok((unsafe { CODE_SPACE.borrow_mut().install(code) }.map_err(|error| error.to_string())?, states))
         };
         match outcome.and_then(place) {
-            Ok((code, exits)) => {
+            Ok((code, states)) => {
                 statistics::record_code(&code, self.place.as_deref(), took);
-                self.was_taken.replace(vec![false; exits.points.len()]);
-                let layouts = self.all_layouts.take().into_iter().zip(&exits.states);
-                let layouts = layouts.map(|(layout, homes)| homes.as_ref().map(|_| Box::new(layout))).collect();
-                self.compiled.get_or_init(|| Installed { code, exits, layouts });
+                self.compiled.get_or_init(|| Installed { code, states });
                 tier.open(self);
             }
             Err(error) => {
@@ -172,7 +166,7 @@ impl Unit {
         statistics::record(event, place, detail);
     }
 
-    pub fn next_number() -> u64 {
+    pub fn next_number() -> u32 {
         NEXT_NUMBER.get()
     }
 
@@ -194,26 +188,13 @@ impl Unit {
         self.compiled.get().is_some()
     }
 
-    pub fn exits(&self) -> &Exits {
-        &self.compiled.get().expect("a unit that runs is compiled").exits
-    }
-
-    /// Where the values of a state that some exit uses belong, and where they are.
-    pub fn state(&self, state: StateId) -> (&Layout, &[HomeId]) {
-        let used = self.compiled.get().and_then(|Installed { exits, layouts, .. }| {
-            layouts[state.index()].as_deref().zip(exits.states[state.index()].as_deref())
-        });
-        used.expect("an exit has its state")
+    pub fn states(&self) -> &States {
+        &self.compiled.get().expect("a unit that runs is compiled").states
     }
 
     pub fn entry(&self) -> Option<tier::Entry> {
         // SAFETY: the back end gives every function this signature.
         self.compiled.get().map(|compiled| unsafe { std::mem::transmute::<usize, tier::Entry>(compiled.code.address) })
-    }
-
-    /// Whether this is the first time that an exit is taken.
-    pub fn take_exit(&self, point: usize) -> bool {
-        !std::mem::replace(&mut self.was_taken.borrow_mut()[point], true)
     }
 
     /// Counts an exit that another compilation could avoid, and makes way for one after enough of them.

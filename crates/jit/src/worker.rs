@@ -64,6 +64,7 @@ fn work() {
         let start = Instant::now();
         verify("the builder", &function);
         passes::optimise(&mut function, verify);
+        crate::sabotage::plant(&mut function);
         generator.inspect(|&generator| crate::stress::add_failing_guards(&mut function, generator));
         title.inspect(|title| eprintln!("jit: IR of {title}\n{function}"));
         let outcome = backend.compile(&function, &runtime);

@@ -1,5 +1,5 @@
-//! What can be told about register code without running it. Handlers are left to the interpreter, so they count only
-//! as reasons to keep temporaries.
+//! What can be told about register code without running it. Control reaches no handler here, but temporaries are
+//! kept for them.
 
 use taipan_regcode::{Op, Operand, Program};
 
@@ -12,7 +12,7 @@ pub struct Reach {
     pub loop_ends: Vec<Option<u32>>,
 }
 
-/// Compiled code hands these to the interpreter, which leaves the frame.
+/// Unless it is inlined, compiled code hands these to the interpreter, which leaves the frame.
 pub fn suspends(op: Op) -> bool {
     matches!(op, Op::Yield { .. } | Op::MakeGenerator)
 }
@@ -22,18 +22,19 @@ fn successors(op: Op, pc: u32) -> impl Iterator<Item = u32> {
 }
 
 impl Reach {
-    pub fn new(program: &Program, start: u32) -> Self {
+    /// Paths end after an instruction that `is_last`, and before one that `is_beyond`.
+    pub fn new(program: &Program, start: u32, is_last: fn(Op) -> bool, is_beyond: impl Fn(u32) -> bool) -> Self {
         let mut reach = Self { is_reachable: vec![false; program.ops.len()], loop_ends: vec![None; program.ops.len()] };
         let mut pending = vec![start];
         while let Some(pc) = pending.pop() {
             let op = program.ops[pc as usize];
-            if std::mem::replace(&mut reach.is_reachable[pc as usize], true) || suspends(op) {
+            if std::mem::replace(&mut reach.is_reachable[pc as usize], true) || is_last(op) {
                 continue;
             }
-            if let Some(header) = op.target().filter(|&target| target <= pc) {
+            if let Some(header) = op.target().filter(|&target| target <= pc && !is_beyond(target)) {
                 reach.loop_ends[header as usize] = reach.loop_ends[header as usize].max(Some(pc));
             }
-            pending.extend(successors(op, pc));
+            pending.extend(successors(op, pc).filter(|&next| !is_beyond(next)));
         }
         // A `break` that goes round an outer loop can come before the inner loop's last back edge.
         for header in (0..program.ops.len()).rev() {

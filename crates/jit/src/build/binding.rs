@@ -10,7 +10,6 @@ use super::calls::{Arguments, Target};
 use super::subscripts::Sequence;
 use super::{Builder, V};
 use crate::reason::Reason;
-use crate::table;
 
 const DEFAULTS: Access = Access::new(Field::Optional, function::DEFAULTS as i32, Regions::OTHER);
 
@@ -30,15 +29,16 @@ impl Builder<'_> {
     /// A value for each parameter, if the call is a correct one.
     pub(super) fn bind(&mut self, target: &Target, arguments: &Arguments) -> Option<Operands> {
         let sources = self.match_parameters(target, arguments)?;
-        let values = sources.into_iter().map(|source| match source {
-            Source::Argument(value) => value,
-            Source::Default(value) => self.constant(&value),
-            Source::LateDefault(distance) => self.load_default(target.function, distance),
-            Source::Rest(items) => self.new_tuple(&items),
-            Source::Keywords(items) if items.is_empty() => self.call(&table::NEW_DICT, &[]),
-            Source::Keywords(items) => self.call(&table::BUILD_KEYWORDS, &items),
+        let values = sources.into_iter().map(|source| {
+            Some(match source {
+                Source::Argument(value) => value,
+                Source::Default(value) => self.constant(&value),
+                Source::LateDefault(distance) => self.load_default(target.function, distance),
+                Source::Rest(items) => self.new_tuple(&items),
+                Source::Keywords(items) => return self.new_keywords(&items),
+            })
         });
-        Some(values.collect())
+        values.collect()
     }
 
     fn load_default(&mut self, function: V, distance: usize) -> V {

@@ -16,7 +16,7 @@ use taipan_regcode as regcode;
 
 use super::entry;
 use super::values::address_of;
-use super::view::{Case, is};
+use super::view::{Case, View, is};
 use super::{Builder, V};
 use crate::profile::{Detail, Plain, is_method_of_object};
 use crate::reason::Reason;
@@ -85,7 +85,7 @@ impl Builder<'_> {
         }
     }
 
-    fn call_value(&mut self, callee: V, arguments: &Arguments) {
+    pub(super) fn call_value(&mut self, callee: V, arguments: &Arguments) {
         if let Some(known) = self.known(callee) {
             return self.call_constant(&known, arguments);
         }
@@ -93,6 +93,9 @@ impl Builder<'_> {
             && let Some(function) = self.known(function)
         {
             return self.call_constant(&function, &arguments.with_first(receiver));
+        }
+        if self.fresh_target(callee).is_some_and(|target| self.call_target(&target, arguments, None)) {
+            return;
         }
         if let Some(choices) = self.constant_choices(callee) {
             for (position, &choice) in choices.iter().enumerate() {
@@ -105,7 +108,14 @@ impl Builder<'_> {
             }
             return;
         }
-        let view = self.view(0, callee);
+        let mut view = self.view(0, callee);
+        // The wrapper of a decorator has seen many callees, but where it is inlined its cell tells which.
+        if let Some(likely) = self.likely.get(&callee).filter(|_| !self.site().has_failed(Reason::Type)) {
+            let case = Case { class: likely.class().to_ref(), detail: Detail::of(likely) };
+            if matches!(case.detail, Detail::Code(_)) {
+                view = View { plain: Plain::empty(), cases: vec![case] };
+            }
+        }
         for case in view.only_objects().filter(|cases| cases.len() <= 3).unwrap_or_default() {
             if self.block.is_some() {
                 self.call_case(callee, case, view.cases.len() == 1, arguments);
@@ -123,7 +133,7 @@ impl Builder<'_> {
         choices.sort_unstable();
         choices.dedup();
         let are_constant = choices.iter().all(|&choice| self.known(choice).is_some());
-        (phi.op == taipan_ir::Op::Phi && !self.is_open_phi(callee) && are_constant).then_some(choices)
+        (phi.op == taipan_ir::Op::Phi && !self.loop_phis.contains(&callee) && are_constant).then_some(choices)
     }
 
     /// Builds the call for one kind of callee that the profile saw. The path goes on if the callee may be another.
@@ -169,7 +179,7 @@ impl Builder<'_> {
         let code = self.load(Access::new(Field::I64, function::CODE as i32, Regions::OTHER), &[function]);
         let matches = self.compare_with(Cond::Eq, code, address_of(tier.code()));
         if !Rc::ptr_eq(tier, &self.scopes[0].tier) {
-            self.assumptions.held.push(tier.code().to_ref());
+            self.assumptions.held.push(tier.code().to_value());
         }
         self.case(matches, is_only, |this| {
             // Constants from the callee's globals must outlive it, so those have to be the caller's or a module's.
@@ -207,6 +217,9 @@ impl Builder<'_> {
         if let Some(method) = callee.downcast_exact::<BoundMethod>() {
             let receiver = self.constant(&method.receiver);
             return self.call_constant(&method.function, &arguments.with_first(receiver));
+        }
+        if self.drain_generator(callee, arguments) {
+            return;
         }
         let value = self.constant(callee);
         if let Some(function) = callee.downcast_exact::<Function>() {
@@ -298,40 +311,6 @@ impl Builder<'_> {
         operands.extend(self.objects(&arguments.values));
         let result = self.call_giving(&intrinsic.callee, &operands, given);
         self.deliver(result);
-    }
-
-    /// `f(**mapping)` needs no copy of a dict, if the call is the next thing to happen.
-    pub(super) fn spread_mapping_itself(&mut self, keywords: V, mapping: V) -> bool {
-        let next = self.program().ops[self.scope().pc as usize + 1];
-        let regcode::Op::CallSpread { keywords: regcode::Operand::Take(register), positional, .. } = next else {
-            return false;
-        };
-        // Iterating over anything else could change the dict.
-        let is_tuple = |this: &mut Self| {
-            let class = this.optional(positional).and_then(|positional| this.class_of(positional));
-            class.is_some_and(|class| is::<Tuple>(&class))
-        };
-        let is_plain = self.is_fresh_dict(keywords)
-            && self.register(register) == Some(keywords)
-            && self.view(2, mapping).is_exactly::<Dict>();
-        if !is_plain || !is_tuple(self) {
-            return false;
-        }
-        self.guard_class(mapping, Dict::static_type());
-        self.set_register(register, Some(mapping));
-        let none = self.none();
-        self.finish(Some(none));
-        true
-    }
-
-    pub(super) fn call_spread(&mut self, callee: V, positional: V, keywords: Option<V>) {
-        if let Some(items) =
-            self.tuple_items(positional).filter(|_| keywords.is_none_or(|keywords| self.is_fresh_dict(keywords)))
-        {
-            return self.call_value(callee, &Arguments::positional(&items));
-        }
-        let keywords = self.object_or_empty(keywords);
-        self.finish_with(&table::CALL_SPREAD, &[callee, positional, keywords]);
     }
 
     /// Allocates an instance and calls its `__init__`, if that is all that calling the class does.

@@ -53,7 +53,7 @@ impl Builder<'_> {
             (Test::Is, Some(b)) if self.may_be_boxed_for_c([a, b]) => self.call(&table::IDENTICAL, &[a, b]),
             (Test::Is, Some(b)) => self.identical(a, b),
             (Test::In, Some(b)) => return self.contains(a, b),
-            (Test::Catches, Some(b)) => self.call(&table::CATCHES, &[a, b]),
+            (Test::Catches, Some(b)) => self.catches(a, b),
             _ => return self.truth(a),
         };
         self.conclude(answer);

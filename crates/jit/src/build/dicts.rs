@@ -49,7 +49,7 @@ impl Builder<'_> {
         };
         match self.find_key(dict, key, key_view) {
             // A missing key is an error, and most code never meets one.
-            Some(place) if is::<Dict>(&class) && self.may_guess(Reason::Missing) => {
+            Some(place) if is::<Dict>(&class) && self.may_guess(Reason::Missing) && !self.is_likely_to_raise() => {
                 self.finish_with_value(place, |this| this.leave(Reason::Missing))
             }
             Some(place) => self.finish_with_value(place, generic),

@@ -87,7 +87,8 @@ impl Builder<'_> {
             .scopes
             .last()
             .map_or(0, |caller| super::loops::combine(caller.identity, (caller.pc, Rc::as_ptr(tier))));
-        let (code, reach) = (tier.code().to_ref(), Reach::new(tier.program(), pc));
+        let (code, reach) =
+            (tier.code().to_ref(), Rc::new(Reach::new(tier.program(), pc, analysis::suspends, |_| false)));
         self.scopes.push(Scope {
             tier: tier.clone(),
             code,
@@ -100,11 +101,18 @@ impl Builder<'_> {
             pending: BTreeMap::new(),
             loops: Vec::new(),
             purpose: None,
+            interruptions: Vec::new(),
+            consumer: None,
+            iterator: None,
         });
         self.state = None;
     }
 
     pub(super) fn guard_namespaces(&mut self, function: V, namespaces: &[Ref<Dict>; 2]) {
+        let are_same = |made: &[Ref<Dict>; 2]| made.iter().zip(namespaces).all(|(a, b)| a.as_ptr() == b.as_ptr());
+        if self.made_functions.get(&function).is_some_and(are_same) {
+            return;
+        }
         for (offset, namespace) in [function::GLOBALS, function::BUILTINS].into_iter().zip(namespaces) {
             self.depend_on(Subject::dict(namespace, None));
             let actual = self.load(Access::fixed(Field::I64, offset as i32), &[function]);
@@ -154,14 +162,11 @@ impl Builder<'_> {
         let (mut taken, variables) =
             (scope.reach.changed_registers(program, 0..program.ops.len()), program.variable_count as usize);
         // A handler that has run may be compiled too.
-        for pc in (0..program.ops.len()).filter(|&pc| {
-            !program.handlers.is_empty()
-                && !scope.reach.is_reachable[pc]
-                && pc > scope.pc as usize
-                && self.is_reached(pc as u32)
-        }) {
-            program
-                .for_each_output(program.ops[pc], |register| taken[register.index()] |= register.index() < variables);
+        for handler in
+            program.handlers.iter().filter(|handler| !handler.saves_origin && self.is_reached(handler.target))
+        {
+            let changed = super::catching::changed_by(program, handler, &scope.reach_of_handler(handler));
+            taken.iter_mut().zip(changed).for_each(|(is_taken, is_changed)| *is_taken |= is_changed);
         }
         let (registers, nothing) = (self.emit(Op::Param(2), Repr::Int, &[]), self.object_or_empty(None));
         for index in (0..taken.len()).filter(|&index| index < variables || live >> (index - variables) & 1 != 0) {
@@ -184,7 +189,8 @@ impl Builder<'_> {
 
     /// Leaves the current instruction to the interpreter, without the cost of an exit if the frame is real.
     pub(super) fn hand_over(&mut self) {
-        let Some(taken) = self.taken_from_frame.clone().filter(|_| self.scopes.len() == 1) else {
+        let Some(taken) = self.taken_from_frame.clone().filter(|_| self.scopes.len() == 1 && self.env.caught.is_none())
+        else {
             return self.leave(Reason::Unsupported);
         };
         let (mut stores, variables) = (Vec::new(), self.program().variable_count as usize);
@@ -211,6 +217,12 @@ impl Builder<'_> {
     }
 
     pub(super) fn return_value(&mut self, value: V) {
+        if self.env.caught.is_some_and(|(_, depth)| depth + 1 == self.scopes.len()) {
+            return self.leave(Reason::Unsupported);
+        }
+        if let Some(consumer) = self.scope().consumer {
+            return self.return_to_consumer(consumer, value);
+        }
         if self.scopes.len() > 1 {
             return self.return_to_caller(value);
         }

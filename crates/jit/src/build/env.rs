@@ -1,5 +1,6 @@
 //! The abstract frames of the path being built, and the states that capture them.
 
+use std::borrow::Cow;
 use std::cell::Ref as Guard;
 use std::collections::BTreeMap;
 use std::ptr::NonNull;
@@ -12,8 +13,10 @@ use taipan_ir::{Exit, Op, State, StateId};
 use taipan_regcode::{self as regcode, Operand, Program, Register};
 
 use super::analysis::Reach;
+use super::consumers::Consumer;
 use super::flow::Edge;
 use super::loops::OpenLoop;
+use super::regions::Interruption;
 use super::view::Case;
 use super::{Builder, V};
 use crate::operands;
@@ -58,6 +61,8 @@ pub struct Env {
     pub needs_check: bool,
     /// About how many instructions the path has run since it last recorded its progress.
     pub steps: u32,
+    /// The exception that a compiled handler has and owes a traceback entry, and the depth of that handler's scope.
+    pub caught: Option<(V, usize)>,
 }
 
 /// One function's part in the build.
@@ -72,25 +77,31 @@ pub struct Scope {
     pub pc: u32,
     /// Tells this inlining of the function from others, in the same way in every repetition of the build.
     pub identity: u64,
-    pub reach: Reach,
+    pub reach: Rc<Reach>,
     /// The paths that wait at each instruction.
     pub pending: BTreeMap<u32, Vec<Edge>>,
     pub loops: Vec<OpenLoop>,
+    /// The regions that are being built out of turn, outermost first.
+    pub interruptions: Vec<Interruption>,
+    /// For a generator or a coroutine, what takes its results.
+    pub consumer: Option<Consumer>,
+    /// For a generator expression, the temporary that has its iterator in place of its parameter.
+    pub iterator: Option<Register>,
 }
 
 pub struct FrameLayout {
     /// Alive for as long as the unit is valid.
     pub code: NonNull<Code>,
     pub pc: u32,
+    /// Its first slot.
+    pub base: u16,
 }
 
 pub struct Layout {
     /// Outermost first. Each has its registers and then `HELD_SLOTS` slots.
     pub frames: SmallVec<[FrameLayout; 1]>,
     /// The slot of each of the state's values. Any further values are only kept alive.
-    pub slots: Box<[u32]>,
-    /// The position among the values of the innermost frame's function.
-    pub innermost_function: u32,
+    pub slots: Box<[u16]>,
 }
 
 impl Builder<'_> {
@@ -191,18 +202,30 @@ impl Builder<'_> {
         self.env.facts.push((value, fact));
     }
 
+    /// The slots as the interpreter would have them.
+    pub(super) fn visible_slots(&self) -> Cow<'_, [Option<V>]> {
+        let mut slots = Cow::from(&self.env.slots[..]);
+        for (base, iterator) in self.scopes.iter().filter_map(|scope| Some((scope.base, scope.iterator?))) {
+            slots.to_mut()[base] = self.env.slots[base + iterator.index()];
+        }
+        slots
+    }
+
     /// The frames as they are now. `also_alive` need no place in them.
     pub(super) fn capture(&mut self, also_alive: &[V]) -> StateId {
         // An argument is at home already, and a number that was read from a heap object no longer needs the object.
         let cheapest =
             |value: V| if matches!(self.ir[value].op, Op::Argument(_)) { value } else { self.unboxed(value) };
-        let filled = self.env.slots.iter().zip(0..).filter_map(|(value, slot)| Some((slot, cheapest((*value)?))));
-        let (slots, mut values): (Vec<u32>, Vec<V>) = filled.unzip();
+        let visible = self.visible_slots();
+        let count = visible.iter().flatten().count();
+        let (mut slots, mut values) = (Vec::with_capacity(count), Vec::with_capacity(count + also_alive.len()));
+        for (slot, value) in visible.iter().zip(0..).filter_map(|(value, slot)| Some((slot, (*value)?))) {
+            slots.push(slot);
+            values.push(cheapest(value));
+        }
         values.extend(also_alive);
-        let frames =
-            self.scopes.iter().map(|scope| FrameLayout { code: NonNull::from(&*scope.code), pc: scope.pc }).collect();
-        let innermost_function = (slots.len() - self.held().iter().flatten().count()) as u32;
-        self.layouts.push(Layout { frames, slots: slots.into(), innermost_function });
+        let layout = |it: &Scope| FrameLayout { code: NonNull::from(&*it.code), pc: it.pc, base: it.base as u16 };
+        self.layouts.push(Layout { frames: self.scopes.iter().map(layout).collect(), slots: slots.into() });
         let depth = self.scopes.len() - usize::from(self.taken_from_frame.is_some());
         self.ir.add_state(State { values, depth: depth as u32 })
     }

@@ -44,11 +44,16 @@ impl Builder<'_> {
             if std::mem::take(&mut self.env.needs_check) {
                 self.check();
             }
-            if let Some(end_pc) = self.scope().reach.loop_ends[pc as usize] {
-                self.open_loop(end_pc);
-            }
             self.env.steps += 1;
-            self.instruction();
+            let loop_end = self.scope().reach.loop_ends[pc as usize];
+            match loop_end {
+                Some(end_pc) if self.loop_over_generator(end_pc) => {}
+                Some(end_pc) => {
+                    self.open_loop(end_pc);
+                    self.instruction();
+                }
+                None => self.instruction(),
+            }
             debug_assert!(self.block.is_none(), "{:?} did not go anywhere", self.op());
             position = pc + 1;
         }
@@ -63,14 +68,22 @@ impl Builder<'_> {
 
     /// Ends the current path by going to an instruction of the innermost scope.
     pub(super) fn go_to(&mut self, pc: u32) {
+        if self.unwinding.is_none() && self.leave_region(pc) {
+            return;
+        }
         if let Some(open) = self.scope().loops.iter().rposition(|open| open.header_pc == pc) {
             return self.at(pc, |this| this.close_loop(open));
         }
         if self.decide_branch_early(pc) {
             return;
         }
-        let edge = Edge { block: self.end_path(), env: std::mem::take(&mut self.env) };
+        let edge = self.suspend_path();
         self.scope_mut().pending.entry(pc).or_default().push(edge);
+    }
+
+    pub(super) fn suspend_path(&mut self) -> Edge {
+        self.state = None;
+        Edge { block: self.block.take().expect("a path ends once"), env: std::mem::take(&mut self.env) }
     }
 
     pub(super) fn go_on(&mut self) {
@@ -172,11 +185,6 @@ impl Builder<'_> {
     fn start_arm(&mut self, block: Block) {
         self.block = Some(block);
         self.proof = Some(self.ir.append(block, Inst::new(Op::Pin, Repr::Void, &[])));
-    }
-
-    fn end_path(&mut self) -> Block {
-        self.state = None;
-        self.block.take().expect("a path ends once")
     }
 
     pub(super) fn terminate(&mut self, terminator: Inst) -> Block {

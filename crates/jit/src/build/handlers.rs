@@ -1,13 +1,13 @@
-//! Exception handlers.
+//! Quiet handlers, which only test the class of their exception, assign a few variables and go on.
 //!
-//! A traceback needs real frames, so a handler that could look at its exception is left to the interpreter. Many never
-//! do: they test its class, assign a few variables and go on. Those are compiled in line at the place that raises, with
-//! no traceback made. They have no effects until they end, so all their guards share one exit, which raises afresh.
+//! They are compiled in line at the place that raises, with no traceback made, wherever the exception comes from. They
+//! have no effects until they end, so all their guards share one exit, which raises afresh. `catching` has the others.
 
 use taipan_ir::{self as ir, Access, Cond, Exit, Field, Inst, Regions, Repr};
 use taipan_layout::thread;
 use taipan_regcode::{Collection, Handler, Op, Operand, Program, Register, Test};
 
+use super::analysis::Reach;
 use super::{Builder, V};
 use crate::operands;
 use crate::reason::Reason;
@@ -19,9 +19,14 @@ const PENDING_EXCEPTION: Access = Access::new(Field::Optional, thread::EXCEPTION
 
 /// The one path that has been taken through a handler which ignores its exception.
 pub struct QuietHandler {
-    first_dead: Register,
+    entry: Handler,
     /// The last is a `Jump`, a `Loop` or a `Return`, which is outside the handler.
     path: Vec<u32>,
+}
+
+pub enum Catcher {
+    Quiet(QuietHandler),
+    Full((Handler, Reach)),
 }
 
 impl QuietHandler {
@@ -38,12 +43,12 @@ impl QuietHandler {
             path.push(pc);
             match op {
                 Op::Jump { .. } | Op::Loop { .. } | Op::Return { .. } => {
-                    return (has_ended && hidden.is_empty()).then_some(Self { first_dead: handler.first_dead, path });
+                    return (has_ended && hidden.is_empty()).then_some(Self { entry: *handler, path });
                 }
                 Op::Branch { test: Test::Catches, a, b, target, .. } if is_hidden(&a) && !is_hidden(&b) => {
                     next = if tier.site(next).samples > 0 { next } else { target };
                 }
-                Op::EndHandling { .. } => has_ended = true,
+                Op::EndHandling { .. } if reads_hidden => has_ended = true,
                 Op::Move { .. } | Op::BeginHandling { .. } => {}
                 // That of `del` at the end of `except ... as`, which has just been assigned.
                 Op::CheckBound { variable } if matches!(program.ops[pc as usize - 1], Op::Move { dst, source } if dst == variable && source != Operand::Absent) =>
@@ -68,19 +73,12 @@ impl Builder<'_> {
     /// The handler in one of the scopes for its current instruction, if it can be compiled.
     pub(super) fn quiet_handler(&self, depth: usize) -> Option<QuietHandler> {
         let (scope, program) = (&self.scopes[depth], self.scopes[depth].tier.program());
-        let handler =
-            QuietHandler::find(&scope.tier, program.handler_for(scope.pc)?).filter(|_| self.unwinding.is_none())?;
+        let is_allowed = self.unwinding.is_none() && self.env.caught.is_none_or(|(_, owing)| owing <= depth);
+        let handler = QuietHandler::find(&scope.tier, program.handler_for(scope.pc)?).filter(|_| is_allowed)?;
         let ops = || handler.path.iter().map(|&pc| program.ops[pc as usize]);
-        let is_open = |target: u32| scope.loops.iter().any(|open| open.header_pc == target);
-        let skips_into_loop =
-            |target: u32| (scope.pc + 1..target).any(|header| scope.reach.loop_ends[header as usize] >= Some(target));
-        let can_go_on = |target: u32| {
-            is_open(target)
-                || target > scope.pc && scope.reach.is_reachable[target as usize] && !skips_into_loop(target)
-        };
         let is_apart = handler.path.iter().all(|&pc| !scope.reach.is_reachable[pc as usize]);
         let fits = is_apart
-            && ops().next_back()?.target().is_none_or(can_go_on)
+            && ops().next_back()?.target().is_none_or(|target| scope.can_rejoin_at(target))
             && (depth > 0 || self.suits_continued_frame(&handler));
         fits.then_some(handler)
     }
@@ -94,23 +92,36 @@ impl Builder<'_> {
             .flat_map(|op| operands::outputs(op, program))
             .map(Register::index)
             .filter(|&index| index < program.variable_count as usize);
-        let released = (handler.first_dead.index()..taken.len()).filter(|&index| self.env.slots[index].is_some());
+        let released = (handler.entry.first_dead.index()..taken.len()).filter(|&index| self.env.slots[index].is_some());
         written.chain(released).all(|index| taken[index]) && !ops().any(|op| matches!(op, Op::Return { .. }))
     }
 
     /// The handler to compile for the call that the current instruction is about to make, if that has raised before.
-    pub(super) fn handler_for_call(&self) -> Option<QuietHandler> {
-        self.quiet_handler(self.scopes.len() - 1).filter(|_| !self.may_guess(Reason::Raise))
+    pub(super) fn handler_for_call(&self) -> Option<Catcher> {
+        (!self.may_guess(Reason::Raise) || self.is_likely_to_raise()).then_some(())?;
+        let quiet = self.quiet_handler(self.scopes.len() - 1).map(Catcher::Quiet);
+        quiet.or_else(|| self.full_handler().map(Catcher::Full))
+    }
+
+    /// Whether this is a subscript whose handler has run, which saves two compilations in finding out that it raises.
+    pub(super) fn is_likely_to_raise(&self) -> bool {
+        let handler = self.program().handler_for(self.scope().pc);
+        matches!(self.op(), Op::GetItem { .. })
+            && handler.is_some_and(|it| !it.saves_origin && self.is_reached(it.target))
     }
 
     /// Builds the path for a call's having failed. `exit` is the one that it would have taken.
-    pub(super) fn catch_from_call(&mut self, result: V, handler: &QuietHandler, exit: Exit) {
+    pub(super) fn catch_from_call(&mut self, result: V, catcher: Catcher, exit: Exit) {
+        let handler = match catcher {
+            Catcher::Quiet(handler) => handler,
+            Catcher::Full(handler) => return self.catch_fully(result, handler, exit),
+        };
         let has_raised = self.compare_with(Cond::Eq, result, 0);
         self.when(has_raised, |this| {
             this.append(Inst { exit: Some(exit.clone()), ..Inst::new(ir::Op::CheckReleases, Repr::Void, &[]) });
             let t = this.emit(ir::Op::Param(0), Repr::Int, &[]);
             let exception = this.load(PENDING_EXCEPTION, &[t]);
-            this.run_handler(handler, exception, exit, |this| {
+            this.run_handler(&handler, exception, exit, |this| {
                 let nothing = this.object_or_empty(None);
                 this.swap(PENDING_EXCEPTION, &[t, nothing]);
             });
@@ -145,10 +156,8 @@ impl Builder<'_> {
         self.unwinding = Some(exit);
         let is_private = self.call(&table::IS_UNOBSERVED, &[exception]);
         self.guard(is_private, Reason::Raise);
-        (handler.first_dead.0..self.program().register_count as u16)
-            .for_each(|index| self.set_register(Register(index), None));
         let stand_in = self.none();
-        self.set_register(handler.first_dead, Some(stand_in));
+        self.enter_handler(&handler.entry, stand_in);
         for (&pc, &next) in inside.iter().zip(&handler.path[1..]) {
             self.scope_mut().pc = pc;
             self.step_in_handler(exception, next);

@@ -11,10 +11,11 @@ use taipan_ir::{Cond, Repr};
 use taipan_regcode::Op;
 
 use super::calls::Target;
-use super::{Builder, V};
+use super::{Builder, HELD_SLOTS, V};
 use crate::reason::Reason;
+use crate::tier::Tier;
 
-const DEEPEST: usize = 7;
+pub const DEEPEST: usize = 7;
 /// Sizes count the instructions that have run. A function this small is smaller than a call to it.
 const TINY: usize = 12;
 const LARGEST_WITH_LOOP: usize = 30;
@@ -47,32 +48,29 @@ impl Purpose {
 
 impl Builder<'_> {
     pub(super) fn should_inline(&self, target: &Target, arguments: &[V]) -> bool {
+        let is_ordinary =
+            target.tier.code().flags & (CodeFlags::OPTIMIZED | CodeFlags::RESUMABLE) == CodeFlags::OPTIMIZED;
+        is_ordinary && target.tier.site(0).samples > 0 && self.is_worth_inlining(target, arguments)
+    }
+
+    pub(super) fn is_worth_inlining(&self, target: &Target, arguments: &[V]) -> bool {
         let (tier, code) = (&target.tier, target.tier.code());
-        let is_ordinary = code.flags & (CodeFlags::OPTIMIZED | CodeFlags::RESUMABLE) == CodeFlags::OPTIMIZED
-            && target.namespaces.is_some()
-            && !super::entry::counts_references(code);
+        let is_ordinary = target.namespaces.is_some() && !super::entry::counts_references(code);
         let is_huge =
             tier.program().ops.len().max(8 * tier.program().register_count as usize) > 4 * LARGEST_WITH_FRESH_ARGUMENT;
         // A function that raises often is worth inlining only where its exceptions can be caught in line.
         let exits_often = tier.exits_by_design()
             && (self.quiet_handler(self.scopes.len() - 1).is_none() || !self.may_guess(Reason::Unsupported));
-        if !is_ordinary
-            || tier.site(0).samples == 0
-            || exits_often
-            || self.unwinding.is_some()
-            || self.scopes.len() > DEEPEST
-            || is_huge
-        {
+        if !is_ordinary || exits_often || self.unwinding.is_some() || self.scopes.len() > DEEPEST || is_huge {
             return false;
         }
-        let run = || tier.program().ops.iter().zip(0..).filter(|&(_, pc)| tier.site(pc).samples > 0).map(|(op, _)| op);
-        let (size, has_loop) = (run().count(), run().any(|op| matches!(op, Op::Loop { .. })));
+        let (size, has_loop) = (tier.reached().count(), tier.reached().any(|(_, op)| matches!(op, Op::Loop { .. })));
         let recursions = self.scopes.iter().filter(|scope| Rc::ptr_eq(&scope.tier, tier)).count();
         let limit = match () {
             _ if recursions > 1 => 0,
             _ if recursions == 1 => 2 * TINY,
             _ if !self.site().is_frequent() || self.inlined_instructions > BUDGET => TINY,
-            _ if has_loop => LARGEST_WITH_LOOP,
+            _ if has_loop && !code.flags.contains(CodeFlags::GENERATOR) => LARGEST_WITH_LOOP,
             _ if arguments.iter().any(|&argument| self.is_fresh(argument)) => LARGEST_WITH_FRESH_ARGUMENT,
             _ => LARGEST,
         };
@@ -85,20 +83,45 @@ impl Builder<'_> {
         if target.known.is_none() {
             self.guard_namespaces(target.function, &namespaces);
         }
-        if !self.assumptions.inlined.iter().any(|other| Rc::ptr_eq(other, &target.tier)) {
-            self.assumptions.inlined.push(target.tier.clone());
-        }
-        self.inlined_instructions +=
-            (0..target.tier.program().ops.len() as u32).filter(|&pc| target.tier.site(pc).samples > 0).count();
         self.take_inputs();
         let held = [Some(target.function), held[0], held[1], purpose.map(|purpose| self.ir.int(purpose as i64))];
-        self.push_scope(&target.tier, namespaces, 0, held);
+        self.push_inlined(&target.tier, namespaces, 0, held, parameters.iter().copied().map(Some));
         self.scope_mut().purpose = purpose;
+        self.build_inlined();
+    }
+
+    pub(super) fn push_inlined(
+        &mut self,
+        tier: &Rc<Tier>,
+        namespaces: [Ref<Dict>; 2],
+        start: u32,
+        held: [Option<V>; HELD_SLOTS],
+        registers: impl Iterator<Item = Option<V>>,
+    ) {
+        if !self.assumptions.inlined.iter().any(|other| Rc::ptr_eq(other, tier)) {
+            self.assumptions.inlined.push(tier.clone());
+        }
+        self.inlined_instructions += tier.reached().count();
+        self.push_scope(tier, namespaces, start, held);
         let base = self.scope().base;
-        self.env.slots[base..].iter_mut().zip(parameters).for_each(|(slot, &parameter)| *slot = Some(parameter));
-        self.go_to(0);
+        self.env.slots[base..].iter_mut().zip(registers).for_each(|(slot, value)| *slot = value);
+    }
+
+    pub(super) fn build_inlined(&mut self) {
+        self.go_to(self.scope().pc);
         self.build_scope();
         self.scopes.pop();
+    }
+
+    /// Drops the innermost frame, and has `go_on` end the path in the one before.
+    pub(super) fn return_with(&mut self, result: V, go_on: impl FnOnce(&mut Self)) {
+        let callee = self.scopes.pop().expect("this is an inlined function");
+        let dropped = self.env.slots.split_off(callee.base);
+        self.env.needs_check |=
+            dropped.into_iter().flatten().any(|value| value != result && self.may_be_last_reference(value));
+        self.state = None;
+        go_on(self);
+        self.scopes.push(callee);
     }
 
     pub(super) fn return_to_caller(&mut self, mut result: V) {
@@ -128,13 +151,7 @@ impl Builder<'_> {
             (Op::Test { .. } | Op::Branch { .. }, _) => result = self.truth_value(result, Reason::Unsupported),
             _ => {}
         }
-        let callee = self.scopes.pop().expect("this is an inlined function");
-        let dropped = self.env.slots.split_off(callee.base);
-        self.env.needs_check |=
-            dropped.into_iter().flatten().any(|value| value != result && self.may_be_last_reference(value));
-        self.state = None;
-        self.deliver(result);
-        self.scopes.push(callee);
+        self.return_with(result, |this| this.deliver(result));
     }
 
     /// Guards that a value is `True` or `False`.

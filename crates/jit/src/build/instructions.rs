@@ -1,7 +1,6 @@
 //! Sends each instruction to the part of the builder that knows it.
 
 use taipan_bytecode::{CommonConstant, FunctionAttribute, Intrinsic1};
-use taipan_core::Code;
 use taipan_core::prelude::*;
 use taipan_interp::semantics::routines;
 use taipan_intrinsics::{BINARY_RECORDS, UNARY_RECORDS};
@@ -16,11 +15,12 @@ impl Builder<'_> {
     pub(super) fn instruction(&mut self) {
         let op = self.op();
         match op {
-            Op::Yield { .. } => self.hand_over(),
+            Op::Yield { .. } if self.scope().consumer.is_none() => self.hand_over(),
             // These need no profile, and one that has never run is likely to run once a loop ends.
             Op::Jump { target } | Op::Loop { target } => self.go_to(target),
-            Op::Move { source, .. } => {
+            Op::Move { dst, source } => {
                 let value = self.optional(source);
+                self.move_iterator(dst, source);
                 self.finish(value);
             }
             _ if !self.is_reached(self.scope().pc) && !matches!(op, Op::Return { .. }) => self.leave(Reason::Unreached),
@@ -102,6 +102,9 @@ impl Builder<'_> {
             (Op::GetIterator { .. }, &[iterable]) => self.get_iterator(iterable),
             (Op::Next { target, .. }, &[iterator]) => self.next(iterator, target),
             (Op::Send { dst, target, .. }, &[receiver, value]) => self.send(receiver, value, dst, target),
+            (Op::Yield { .. }, &[item]) => self.yield_to_consumer(item),
+            (Op::BeginHandling { .. }, &[exception]) => self.begin_handling(exception),
+            (Op::EndHandling { .. }, &[previous]) => self.end_handling(previous),
             (Op::Return { .. }, &[value]) => self.return_value(value),
             _ => self.leave(Reason::Unsupported),
         }
@@ -112,7 +115,7 @@ impl Builder<'_> {
             Collection::Tuple => self.new_tuple(items),
             Collection::Slice => self.new_slice(items),
             Collection::List => self.call(&table::BUILD_LIST, items),
-            Collection::Dict if items.is_empty() => self.call(&table::NEW_DICT, &[]),
+            Collection::Dict if let Some(keywords) = self.new_keywords(items) => keywords,
             Collection::Dict => self.call(&table::BUILD_DICT, items),
             Collection::Set => self.call(&table::BUILD_SET, items),
             Collection::String => self.call(&table::BUILD_STRING, items),
@@ -127,10 +130,11 @@ impl Builder<'_> {
         if routine == Routine::GetYieldFromIter && inputs.first().is_some_and(|&it| self.iterate_by_generator(it)) {
             return;
         }
-        if let (Routine::DictMerge, &[_, keywords, mapping]) = (routine, inputs)
-            && self.spread_mapping_itself(keywords, mapping)
-        {
-            return;
+        if let (Routine::ListExtend, &[list, iterable]) = (routine, inputs) {
+            self.extend_fresh_list(list, iterable);
+            if self.block.is_none() {
+                return;
+            }
         }
         let intrinsic = match routine {
             Routine::CallIntrinsic1 => UNARY_RECORDS.get(arg as usize),
@@ -157,9 +161,10 @@ impl Builder<'_> {
                 Some(self.constant(&routines::common_constant(CommonConstant::from_arg(arg)?)))
             }
             (Routine::CallIntrinsic1, &[value]) if arg == Intrinsic1::UnaryPositive as u32 => self.positive(value),
-            (Routine::MakeFunction, &[code]) if self.known(code)?.is_exactly::<Code>() => {
-                Some(self.call(&table::MAKE_FUNCTION, &[self.held()[0]?, code]))
+            (Routine::CallIntrinsic1, &[list]) if arg == Intrinsic1::ListToTuple as u32 => {
+                self.fresh_list_as_tuple(list)
             }
+            (Routine::MakeFunction, &[code]) => self.make_function(code),
             (Routine::SetFunctionAttribute, &[cells, function]) if arg == FunctionAttribute::Closure as u32 => {
                 self.set_closure(function, cells)
             }
@@ -167,7 +172,9 @@ impl Builder<'_> {
                 Some(value)
             }
             (Routine::ImportName, &[level, from_list]) => self.import(&self.name(arg), level, from_list),
-            (Routine::DictMerge, &[_, _, mapping]) if self.is_fresh_dict(mapping) => Some(self.none()),
+            (Routine::DictMerge, &[_, keywords, mapping]) => {
+                self.merge_keywords(keywords, mapping).then(|| self.none())
+            }
             (Routine::FormatSimple, &[value]) if self.view(0, value).is_exactly::<Str>() => {
                 self.guard_class(value, Str::static_type());
                 Some(value)

@@ -6,6 +6,7 @@
 
 use std::mem::offset_of;
 
+use taipan_bytecode::CodeFlags;
 use taipan_core::dict::DictItemIterator;
 use taipan_core::generator::Generator;
 use taipan_core::list::ListIterator;
@@ -256,7 +257,9 @@ impl Builder<'_> {
     pub(super) fn get_iterator(&mut self, iterable: V) {
         let view = self.view(0, iterable);
         match () {
-            _ if self.is_in_parts(iterable) => self.finish(Some(iterable)),
+            _ if self.is_in_parts(iterable) || self.is_fresh_generator(iterable, CodeFlags::GENERATOR) => {
+                self.finish(Some(iterable))
+            }
             _ if self.can_iterate_in_parts(&view) => {
                 let iterator = self.iterate_in_parts(iterable, &view);
                 self.finish(Some(iterator));

@@ -89,11 +89,6 @@ impl Builder<'_> {
         self.scope_mut().loops.push(OpenLoop { header_pc, end_pc, header, identity, slots });
     }
 
-    /// Whether back edges may still add to a phi's operands.
-    pub(super) fn is_open_phi(&self, phi: V) -> bool {
-        self.scopes.iter().flat_map(|scope| &scope.loops).any(|open| self.ir.phis(open.header).contains(&phi))
-    }
-
     fn first_guess(&self, slot: usize, is_changed: bool) -> Carried {
         match (self.op(), self.env.slots[slot]) {
             (regcode::Op::Next { iterator, .. }, Some(value))
@@ -126,6 +121,7 @@ impl Builder<'_> {
             (Carried::As(repr), _) => self.coerce_for_loop(slot, entering, repr),
         };
         let phi = self.add_phi(header, repr);
+        self.loop_phis.insert(phi);
         self.feed(phi, entering);
         if self.hints.emptied.contains(&(identity, slot)) {
             self.maybe_empty.insert(phi);

@@ -12,13 +12,16 @@ mod arithmetic;
 mod attributes;
 mod binding;
 mod calls;
+mod catching;
 mod comparisons;
+mod consumers;
 mod dicts;
 pub mod emitters;
 mod entry;
 mod env;
 mod flow;
 mod foreign;
+mod functions;
 mod generators;
 mod handlers;
 mod inlining;
@@ -30,7 +33,9 @@ mod natives;
 mod objects;
 mod plans;
 mod protocols;
+mod regions;
 mod slices;
+mod spreading;
 mod strings;
 mod subscripts;
 pub mod targets;
@@ -42,7 +47,6 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
-use taipan_core::Code;
 use taipan_core::prelude::*;
 use taipan_core::watch::Subject;
 use taipan_ir::{self as ir, Block, Repr, StateId};
@@ -80,8 +84,8 @@ pub struct Assumptions {
     pub inlined: Vec<Rc<Tier>>,
     /// The code that this calls directly.
     pub callees: Vec<Rc<Tier>>,
-    /// Code objects that no watchpoint keeps alive.
-    pub held: Vec<Ref<Code>>,
+    /// The code objects and keyword names that no watchpoint keeps alive.
+    pub held: Vec<Value>,
 }
 
 pub struct Builder<'a> {
@@ -110,7 +114,13 @@ pub struct Builder<'a> {
     live_temporaries: Vec<u128>,
     /// How the values that a continued frame holds right now would be unboxed.
     samples: HashMap<V, Repr>,
-    /// Inside a handler, the one exit that all guards take.
+    /// The phis of loop headers, to whose operands back edges add.
+    loop_phis: HashSet<V>,
+    /// The globals and built-ins of each function and generator that this code makes from its parts.
+    made_functions: HashMap<V, [Ref<Dict>; 2]>,
+    /// What a constant cell that was read holds right now.
+    likely: HashMap<V, Value>,
+    /// Inside a quiet handler, the one exit that all guards take.
     unwinding: Option<ir::Exit>,
     inlined_instructions: usize,
     refusal: Option<Refusal>,
@@ -153,6 +163,9 @@ impl<'a> Builder<'a> {
             taken_from_frame: None,
             live_temporaries: Vec::new(),
             samples: HashMap::default(),
+            loop_phis: HashSet::default(),
+            made_functions: HashMap::default(),
+            likely: HashMap::default(),
             unwinding: None,
             inlined_instructions: 0,
             refusal: None,

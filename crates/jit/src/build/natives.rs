@@ -37,9 +37,13 @@ fn is_declared_by(owner: &str, intrinsic: &Intrinsic, native: &NativeFunction) -
         Some(&Kind::Class(class)) if !intrinsic.is_static => Some(Owner::class(class)),
         _ => MODULES.iter().find(|module| module.name == owner).map(|module| Owner::module(module)),
     };
-    let declares =
-        |member: &Member| matches!(member, Member::Function(it) | Member::Method(it) if std::ptr::eq(it, native));
-    owner.is_some_and(|owner| owner.members().any(declares))
+    owner.is_some_and(|owner| declares(owner, native))
+}
+
+pub fn declares(owner: Owner, native: &NativeFunction) -> bool {
+    owner
+        .members()
+        .any(|member| matches!(member, Member::Function(it) | Member::Method(it) if std::ptr::eq(it, native)))
 }
 
 fn accepts(kind: Kind, view: &View, is_receiver: bool) -> bool {

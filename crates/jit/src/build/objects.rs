@@ -94,11 +94,6 @@ impl Builder<'_> {
         matches!(self.ir[value].op, Op::New(_)) && !self.escaped.contains(&value)
     }
 
-    /// Whether a value is a dict that is still empty, because nothing has had it.
-    pub(super) fn is_fresh_dict(&self, value: V) -> bool {
-        self.operands_of(value, &table::NEW_DICT).is_some() && !self.escaped.contains(&value)
-    }
-
     /// The fields, from `offset` on, of an immutable object of class `C` that this code made.
     pub(super) fn parts_of<C: NativeClass>(&mut self, value: V, offset: usize) -> Option<Operands> {
         if !matches!(self.ir[value].op, Op::New(_)) || !is::<C>(&*self.class_of(value)?) {

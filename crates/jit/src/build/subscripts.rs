@@ -95,8 +95,8 @@ impl Builder<'_> {
         if let Some(items) = self.tuple_items(value) {
             return Some(self.ir.int(items.len() as i64));
         }
-        if self.is_fresh_dict(value) {
-            return Some(self.ir.int(0));
+        if let Some(items) = self.fresh_dict_items(value) {
+            return Some(self.ir.int(items.len() as i64 / 2));
         }
         if let Some(length) = self.known(value).and_then(|known| known.downcast_exact::<Str>().map(Str::len)) {
             return Some(self.ir.int(length as i64));

@@ -362,7 +362,8 @@ impl Builder<'_> {
             let constants: Operands =
                 operands.iter().copied().filter(|&operand| matches!(self.ir[operand].op, Op::Known(_))).collect();
             let exit = Exit::new(self.capture(&constants), Reason::Raise as u8);
-            handler = self.handler_for_call().filter(|_| callee.returns == Returns::Owned).zip(Some(exit.clone()));
+            handler =
+                (callee.returns == Returns::Owned).then(|| self.handler_for_call()).flatten().zip(Some(exit.clone()));
             inst.exit = Some(Exit { is_caught: handler.is_some(), ..exit });
             self.env.needs_check = true;
             self.env.shapes.clear();
@@ -376,7 +377,7 @@ impl Builder<'_> {
             inst.exit = self.exit(Reason::Range);
         }
         let result = self.append(inst);
-        handler.into_iter().for_each(|(handler, exit)| self.catch_from_call(result, &handler, exit));
+        handler.into_iter().for_each(|(handler, exit)| self.catch_from_call(result, handler, exit));
         result
     }
 

@@ -7,7 +7,7 @@ use taipan_bytecode::LocalKind;
 use taipan_core::descriptor::BuiltinFunction;
 use taipan_core::prelude::*;
 use taipan_core::watch::{self, Subject};
-use taipan_core::{CellObject, Code, Function};
+use taipan_core::{CellObject, Function};
 use taipan_ir::{Access, Cond, Field, Op, Regions, Repr};
 use taipan_layout::{cell, function, tuple};
 use taipan_regcode::Register;
@@ -42,10 +42,13 @@ impl Builder<'_> {
         self.go_on();
     }
 
-    pub(super) fn copy_closure(&mut self, count: u16) {
-        let function = self.held()[0].expect("a frame has a function");
+    pub(super) fn cells_of(&mut self, function: V, count: u16) -> Vec<V> {
+        let made = self.operands_of(function, &table::NEW_FUNCTION).and_then(|parts| self.tuple_items(parts[2]));
+        if let Some(cells) = made.filter(|cells| cells.len() == usize::from(count)) {
+            return cells.into_vec();
+        }
         let known = self.known(function).and_then(|function| function.downcast_exact::<Function>()?.closure.get());
-        let cells: Vec<V> = match known.filter(|closure| closure.len() == usize::from(count)) {
+        match known.filter(|closure| closure.len() == usize::from(count)) {
             Some(closure) => closure.as_slice().iter().map(|cell| self.constant(cell)).collect(),
             None => {
                 // Only the guard on an inlined function's code says that it has these cells, and that was a while ago.
@@ -57,20 +60,13 @@ impl Builder<'_> {
                     })
                     .collect()
             }
-        };
-        let end = self.program().variable_count as u16;
-        self.assign_all(&(end - count..end).map(Register).collect::<Vec<_>>(), &cells);
+        }
     }
 
-    /// Gives a function that this code has just made its closure.
-    pub(super) fn set_closure(&mut self, function: V, closure: V) -> Option<V> {
-        let code = self.known(self.operands_of(function, &table::MAKE_FUNCTION)?[1])?.into_ref::<Code>().ok()?;
-        let cells = self
-            .tuple_items(closure)
-            .filter(|cells| cells.len() == code.free_count as usize && self.may_guess(Reason::Type))?;
-        cells.into_iter().for_each(|cell| self.guard_class(cell, CellObject::static_type()));
-        self.emit(Op::Swap(CLOSURE), Repr::Object, &[function, closure]);
-        Some(function)
+    pub(super) fn copy_closure(&mut self, count: u16) {
+        let cells = self.cells_of(self.held()[0].expect("a frame has a function"), count);
+        let end = self.program().variable_count as u16;
+        self.assign_all(&(end - count..end).map(Register).collect::<Vec<_>>(), &cells);
     }
 
     fn holds_cell(&self, register: Register) -> bool {
@@ -87,6 +83,8 @@ impl Builder<'_> {
         if !self.is_fresh(cell) || self.maybe_empty.contains(&contents) {
             self.guard_filled(contents);
         }
+        let now = self.known(cell).and_then(|cell| cell.downcast_exact::<CellObject>()?.contents.get());
+        self.likely.extend(now.map(|now| (contents, now)));
         self.finish(Some(contents));
     }
 

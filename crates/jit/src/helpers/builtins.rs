@@ -7,7 +7,7 @@ use taipan_numeric::small;
 
 pub use super::math::fabs as float_absolute;
 pub use super::operations::list_push as list_append;
-pub use ops::is_instance;
+pub use ops::{is_callable, is_instance};
 
 pub fn identity<Number>(number: Number) -> Number {
     number
@@ -15,6 +15,15 @@ pub fn identity<Number>(number: Number) -> Number {
 
 pub fn length(t: &Thread, value: &Value) -> PyResult<i64> {
     ops::length(t, value).map(|length| length as i64)
+}
+
+pub fn is_subclass(class: &Value, base: &Type) -> Option<bool> {
+    class.downcast::<Type>().map(|class| class.is_subtype(base))
+}
+
+pub fn address(object: &Value) -> Option<i64> {
+    taipan_core::instance::reveal_identity(object);
+    Some(object.identity() as i64).filter(|&address| address >= 0 && !taipan_core::import::audit::is_active())
 }
 
 pub fn type_of(value: &Value) -> Value {

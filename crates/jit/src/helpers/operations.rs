@@ -25,7 +25,9 @@ use taipan_regcode::{Collection, Op};
 use crate::runtime::calls::call_borrowing;
 
 pub use crate::runtime::calls::{binary_giving, call, call_native, call_with_names, interpret};
+pub use crate::runtime::generators::generator_from_parts;
 pub use crate::runtime::run_finalizers_in_call as run_finalizers;
+pub use crate::runtime::tracebacks::{catch, end_handling};
 pub use exception::is_caught_by as catches;
 pub use ops::{contains, get_item, invert, iter, negative, next, set_item, truth};
 pub use semantics::names::load_global;
@@ -125,6 +127,10 @@ pub fn str_append(t: &Thread, text: Ref<Str>, tail: &Str) -> PyResult<Ref<Str>> 
 }
 
 pub fn call_spread(t: &Thread, callee: &Value, positional: &Value, keywords: Option<&Value>) -> PyResult {
+    let has_keywords = keywords.is_some_and(|it| it.downcast::<Dict>().is_none_or(|it| !it.is_empty()));
+    if let Some(values) = positional.downcast_exact::<Tuple>().filter(|_| !has_keywords) {
+        return call(t, callee, 0, values.as_slice());
+    }
     semantics::spread(t, callee, positional, keywords, |args| call_borrowing(t, callee, args))
 }
 
@@ -132,11 +138,10 @@ pub fn call_builtin(t: &Thread, callee: &Value, values: &[Value]) -> PyResult {
     call_borrowing(t, callee, Args::new(values))
 }
 
-pub fn build_keywords(names_and_values: &[Value]) -> Ref<Dict> {
-    let (pairs, _) = names_and_values.as_chunks();
-    let keywords = Dict::with_capacity(pairs.len());
-    for [name, value] in pairs {
-        keywords.set_str(name.downcast().expect("keyword names are strings"), value.clone());
+pub fn build_keywords(mut names_and_values: Moved) -> Ref<Dict> {
+    let keywords = Dict::with_capacity(names_and_values.len() / 2);
+    while let Some((name, value)) = names_and_values.next().zip(names_and_values.next()) {
+        keywords.set_str(name.downcast().expect("keyword names are strings"), value);
     }
     keywords
 }
@@ -196,6 +201,11 @@ pub fn unpack(t: &Thread, source: &Value, count: i64, star: i64) -> PyResult<Ref
 
 pub fn build_tuple(mut items: Moved) -> Ref<Tuple> {
     Tuple::from_fn(items.len(), |_| items.next().unwrap_or_default())
+}
+
+pub fn prepend_to_tuple(rest: &Tuple, first: &[Value]) -> Ref<Tuple> {
+    let item = |index: usize| first.get(index).unwrap_or_else(|| &rest.as_slice()[index - first.len()]).clone();
+    Tuple::from_fn(first.len() + rest.len(), item)
 }
 
 pub fn build_list(mut items: Moved) -> Ref<List> {
@@ -277,8 +287,11 @@ pub fn next_dict_key(t: &Thread, items: &Value) -> PyResult<Option<Value>> {
     Ok(key)
 }
 
-pub fn make_function(t: &Thread, creator: &Function, code: &Code) -> PyResult<Ref<Function>> {
-    Ok(routines::make_function(t, creator, code))
+pub fn new_function(creator: Ref<Function>, code: Ref<Code>, closure: Value) -> Ref<Function> {
+    let Ok(closure) = closure.into_ref() else { return routines::make_function(Thread::current(), &creator, &code) };
+    let function = Function::nested_in(Thread::current(), &creator, &code);
+    function.closure.set(Some(closure));
+    function
 }
 
 pub fn dict_find(dict: &Dict, key: &Value) -> Option<Place> {
@@ -286,8 +299,17 @@ pub fn dict_find(dict: &Dict, key: &Value) -> Option<Place> {
     Some(position.map(|position| dict.value_address_at(position)))
 }
 
+pub fn begin_handling(exception: &Value) -> Value {
+    Thread::current().innermost_handled().exception.replace(Some(exception.clone())).into()
+}
+
 pub fn is_unobserved(value: &Value) -> bool {
-    let is_alone = |header: &Header| header.refcount() == 1 && header.bits().get() & NO_WEAK_REFERENCES != 0;
+    has_only_references(value, 1)
+}
+
+/// Whether a value is an exception that nothing would miss once this many references were gone.
+pub fn has_only_references(value: &Value, count: u32) -> bool {
+    let is_alone = |header: &Header| header.refcount() == count && header.bits().get() & NO_WEAK_REFERENCES != 0;
     value.downcast::<exception::BaseException>().is_some()
         && value.header().is_some_and(is_alone)
         && value.class().slots().finalize.get().is_none()

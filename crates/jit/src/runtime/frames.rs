@@ -7,17 +7,18 @@ use std::cell::RefCell;
 use std::ptr::NonNull;
 
 use foldhash::HashMap;
-use taipan_backend::{Activation, Home, HomeId};
+use smallvec::SmallVec;
+use taipan_backend::{Activation, Home};
 use taipan_core::frame::{Frame, FrameLink};
 use taipan_core::prelude::*;
 use taipan_core::tier::{EXPAND_ACTIVATION, FUNCTION_OF_ACTIVATION};
 use taipan_core::{Code, Function};
 use taipan_interp::Executable;
-use taipan_ir::StateId;
 use taipan_layout::frame::REGISTERS;
 
+use super::states::{Point, StateId};
 use super::values::{Made, Reader};
-use crate::build::{HELD_SLOTS, Layout};
+use crate::build::HELD_SLOTS;
 use crate::unit::{Unit, attention};
 
 pub struct BuiltFrame {
@@ -128,15 +129,17 @@ impl Frames {
         if self.state.replace(state) == Some(state) {
             return;
         }
-        let (Layout { frames, slots, .. }, homes) = unit.state(state);
-        let mut reader = Reader { activation, exits: unit.exits(), made: &mut self.made, keeps_all: !is_final };
+        let (values, places): (_, SmallVec<[_; 10]>) =
+            (unit.states().values(state), unit.states().places(state).collect());
+        let slots: SmallVec<[u32; 64]> = values.iter().map(|value| value[0].into()).collect();
+        let mut reader = Reader { activation, homes: &unit.states().homes, made: &mut self.made, keeps_all: !is_final };
         // All are read before any is written, since some have their homes in the registers of a continued frame.
         let objects = &mut self.objects;
-        objects.extend(homes.iter().map(|&home| reader.object(home)));
+        objects.extend(values.iter().map(|value| reader.object(value[1].into())));
         let (earlier, mut base, mut next) = (self.given.len(), 0, 0);
-        for (depth, layout) in frames.iter().enumerate() {
+        for (depth, &(code, pc)) in places.iter().rev().enumerate() {
             // SAFETY: the unit is invalidated, and its activations expanded, before the code can die.
-            let code = unsafe { layout.code.as_ref() };
+            let code = unsafe { code.as_ref() };
             let executable = Executable::if_lowered(code).expect("it has run");
             let held_from = base + executable.program.register_count;
             let [registers_end, end] =
@@ -160,7 +163,7 @@ impl Frames {
             }
             self.built[depth].held = for_caller;
             let frame = self.built[depth].get();
-            frame.pc.set(executable.pc_at(layout.pc));
+            frame.pc.set(executable.pc_at(pc));
             let register = |slot: u32| &frame.registers()[(slot - base) as usize];
             let is_filled = |slot: &u32| slots[next..registers_end].binary_search(slot).is_ok();
             if earlier == 0 && !self.built[depth].is_ours() {
@@ -186,7 +189,12 @@ impl Frames {
             (base, next) = (held_from + HELD_SLOTS as u32, end);
         }
         objects.clear();
+        super::tracebacks::pay(activation, &self.built);
     }
+}
+
+fn state_of_call(activation: &Activation, unit: &Unit) -> StateId {
+    unit.states().points[activation.exit as usize].state
 }
 
 /// Builds an activation's frames, if it has none yet, and gives the innermost. It must be in a call.
@@ -194,8 +202,13 @@ pub fn expand(activation: &Activation) -> *const Frame {
     let mut expanded = EXPANDED.borrow_mut();
     let frames = expanded.get_or_insert_default().entry(activation).or_insert_with(|| {
         let (unit, mut frames) = (super::unit_of(activation), Frames::spare());
-        let state = unit.exits().points[activation.exit as usize].state;
-        frames.update(activation, unit, state, FrameLink(activation.previous as usize), false);
+        frames.update(
+            activation,
+            unit,
+            state_of_call(activation, unit),
+            FrameLink(activation.previous as usize),
+            false,
+        );
         unit.attention.update(|bits| bits + attention::EXPANDED);
         frames
     });
@@ -216,9 +229,11 @@ fn innermost_function(link: FrameLink) -> Ref<Function> {
         // SAFETY: the frames last as long as the call.
         return unsafe { &*expand(activation) }.function.clone();
     }
-    let (layout, homes) = unit.state(unit.exits().points[activation.exit as usize].state);
-    let mut reader = Reader { activation, exits: unit.exits(), made: &mut Made::default(), keeps_all: false };
-    let function = reader.object(homes[layout.innermost_function as usize]);
+    // SAFETY: the unit is valid, so its code objects are alive.
+    let program = |code: NonNull<Code>| &Executable::if_lowered(unsafe { code.as_ref() }).expect("it has run").program;
+    let home = unit.states().innermost_function(state_of_call(activation, unit), |code| program(code).register_count);
+    let mut reader = Reader { activation, homes: &unit.states().homes, made: &mut Made::default(), keeps_all: false };
+    let function = reader.object(home);
     function.and_then(|function| function.into_ref().ok()).expect("a state has each frame's function")
 }
 
@@ -258,17 +273,17 @@ pub fn discard(activation: &Activation, unit: &Unit) -> bool {
 }
 
 fn empty_taken_registers(frame: &Frame, activation: &Activation, unit: &Unit) {
-    let (layout, homes) = unit.state(unit.exits().points[activation.exit as usize].state);
-    for (&slot, &home) in layout.slots.iter().zip(homes) {
-        let is_borrowed_in_place = matches!(unit.exits().homes[home as usize], Home::Argument(index) if index == slot);
+    for [slot, home] in unit.states().values(state_of_call(activation, unit)) {
+        let is_borrowed_in_place =
+            matches!(unit.states().homes[home as usize], Home::Argument(index) if index == u32::from(slot));
         frame.registers().get(slot as usize).filter(|_| !is_borrowed_in_place).inspect(|register| register.set(None));
     }
 }
 
 /// Gives up the references that compiled code holds at an exit.
-pub fn release_owned(activation: &Activation, unit: &Unit, frames: &mut Frames, owned: &[HomeId]) {
-    let reader = Reader { activation, exits: unit.exits(), made: &mut frames.made, keeps_all: false };
-    for word in owned.iter().map(|&value| reader.bits(value).0).filter(|&word| word != 0) {
+pub fn release_owned(activation: &Activation, unit: &Unit, frames: &mut Frames, point: &Point) {
+    let reader = Reader { activation, homes: &unit.states().homes, made: &mut frames.made, keeps_all: false };
+    for word in unit.states().owned(point).map(|value| reader.bits(value).0).filter(|&word| word != 0) {
         // SAFETY: the exit lists each reference once, and compiled code will not use it again.
         drop(unsafe { Value::from_word(word) });
     }

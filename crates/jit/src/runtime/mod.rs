@@ -7,6 +7,9 @@ pub mod calls;
 mod continuation;
 mod exit;
 mod frames;
+pub mod generators;
+mod states;
+pub mod tracebacks;
 mod values;
 
 use std::cell::Cell;
@@ -20,6 +23,8 @@ use taipan_core::heap::{self, HEAP};
 use taipan_core::prelude::*;
 use taipan_core::thread::poll;
 use taipan_interp::tier::STACK_FOR_COMPILED_CODE;
+
+pub use states::States;
 
 use crate::unit::{Unit, attention};
 
@@ -78,7 +83,7 @@ pub fn for_each_activation(mut visit: impl FnMut(&Activation)) {
 
 /// Gives each running activation of a unit frames, which own references to all that it still needs.
 pub fn expand_activations_of(unit: &Unit) {
-    if !unit.is_ready() || unit.exits().linked_depth.is_none() {
+    if !unit.is_ready() || unit.states().linked_depth.is_none() {
         return;
     }
     let t = Thread::current();

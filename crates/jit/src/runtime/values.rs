@@ -1,7 +1,7 @@
 //! Turns the words that an activation holds into objects, making those that compiled code never did.
 
 use smallvec::SmallVec;
-use taipan_backend::{Activation, Exits, Home, HomeId};
+use taipan_backend::{Activation, Home, HomeId};
 use taipan_core::heap::{self, HEAP};
 use taipan_core::prelude::*;
 use taipan_ir::{Allocation, Callee, Op, Repr};
@@ -40,7 +40,7 @@ impl Made {
 
 pub struct Reader<'a> {
     pub activation: &'a Activation,
-    pub exits: &'a Exits,
+    pub homes: &'a [Home],
     pub made: &'a mut Made,
     /// Whether to remember objects that exist already, because their homes may change or they may die.
     pub keeps_all: bool,
@@ -50,7 +50,7 @@ impl Reader<'_> {
     /// The bits of a value that was computed.
     #[inline]
     pub fn bits(&self, value: HomeId) -> (u64, Repr) {
-        match self.exits.homes[value as usize] {
+        match self.homes[value as usize] {
             Home::Constant(bits, repr) => (bits, repr),
             // SAFETY: the caller's arguments outlive the activation.
             Home::Argument(index) => (unsafe { self.activation.arguments.add(index as usize).read() }, Repr::Object),
@@ -65,7 +65,7 @@ impl Reader<'_> {
     /// A new reference, or `None` for an empty register.
     #[inline]
     pub fn object(&mut self, value: HomeId) -> Option<Value> {
-        if let Home::Slot(_, Repr::Object) = self.exits.homes[value as usize] {
+        if let Home::Slot(_, Repr::Object) = self.homes[value as usize] {
             // SAFETY: the passes keep each object of a state alive.
             return Some(self.bits(value).0)
                 .filter(|&word| word != 0)
@@ -78,7 +78,7 @@ impl Reader<'_> {
         if let Some(made) = self.made.get(value) {
             return Some(made.clone());
         }
-        let (object, is_new) = match &self.exits.homes[value as usize] {
+        let (object, is_new) = match &self.homes[value as usize] {
             Home::Rebuilt(Op::New(allocation), words) => (self.allocate(*allocation, words), true),
             Home::Rebuilt(Op::Call(callee), operands) => (self.call(callee, operands), true),
             Home::Rebuilt(_, number) => return self.object_of_number(number[0]),
@@ -105,7 +105,7 @@ impl Reader<'_> {
     /// An operand as compiled code would have passed it, with its reference if it is an object.
     #[inline(never)]
     fn operand(&mut self, value: HomeId) -> u64 {
-        match self.exits.homes[value as usize] {
+        match self.homes[value as usize] {
             Home::Constant(_, Repr::Int) | Home::Slot(_, Repr::Int) => self.bits(value).0,
             _ => self.object(value).map_or(0, Value::into_word),
         }
@@ -126,7 +126,9 @@ impl Reader<'_> {
 
     #[inline(never)]
     fn call(&mut self, callee: &Callee, operands: &[HomeId]) -> Value {
-        self.made.has_fresh_object |= std::ptr::eq(callee, &table::NEW_DICT.callee);
+        let mutable =
+            [&table::NEW_DICT, &table::BUILD_KEYWORDS, &table::BUILD_LIST, &table::NEW_FUNCTION, &table::NEW_GENERATOR];
+        self.made.has_fresh_object |= mutable.iter().any(|maker| std::ptr::eq(callee, &maker.callee));
         let words: SmallVec<[u64; 4]> = operands[1..].iter().map(|&operand| self.operand(operand)).collect();
         let word = |position: usize| words.get(position).copied().unwrap_or(0);
         let args = if callee.array_from == Some(0) {
