@@ -43,12 +43,19 @@ fn select(t: &Thread, this: &Array, span: Span) -> PyResult<Ref<Array>> {
     }
     selection.resize(t, span.len)?;
     this.with_bytes(|bytes| {
-        let sources = span.indices().map(|index| &bytes[this.span(index..index + 1)]);
-        selection.with_bytes_mut(|out| {
-            out.chunks_exact_mut(this.item_size()).zip(sources).for_each(|(to, from)| copy_item(from, to))
+        selection.with_bytes_mut(|out| match this.item_size() {
+            1 => gather::<1>(bytes, span, out),
+            2 => gather::<2>(bytes, span, out),
+            4 => gather::<4>(bytes, span, out),
+            _ => gather::<8>(bytes, span, out),
         });
     });
     Ok(selection)
+}
+
+fn gather<const SIZE: usize>(bytes: &[u8], span: Span, out: &mut [u8]) {
+    let items = bytes.as_chunks::<SIZE>().0;
+    out.as_chunks_mut().0.iter_mut().zip(span.indices()).for_each(|(to, index)| *to = items[index]);
 }
 
 #[slot(Array, set_item)]
