@@ -5,6 +5,7 @@
 
 mod allocator;
 mod ballast;
+mod valgrind;
 
 #[global_allocator]
 static ALLOCATOR: allocator::Allocator = allocator::Allocator;

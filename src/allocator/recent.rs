@@ -24,7 +24,9 @@ thread_local! {
     static SHELVES: [Shelf; LARGEST / WORD + 1] = const { [const { Shelf { top: Cell::new(None), room: Cell::new(0) } }; _] };
 }
 
-pub fn keep_for_this_thread() {
+#[inline(never)]
+#[unsafe(export_name = "taipan_keep_recent_blocks")]
+pub extern "C" fn keep_for_this_thread() {
     SHELVES.with(|shelves| shelves.iter().for_each(|shelf| shelf.room.set(BLOCKS_OF_EACH_SIZE)));
 }
 
