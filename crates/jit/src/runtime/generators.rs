@@ -66,6 +66,8 @@ struct Replay {
     generator: Value,
 }
 
+taipan_builtin_containers::self_iterating!(Replay);
+
 #[slot(Replay, next)]
 fn next_of_replay(t: &Thread, this: &Replay) -> PyResult<Option<Value>> {
     this.earlier.pop().map_or_else(|| ops::next(t, &this.generator), |item| Ok(Some(item)))
