@@ -25,7 +25,11 @@ pub fn add_failing_guards(function: &mut Function, generator: i64) {
     for block in Cfg::new(function).order {
         for value in std::mem::take(&mut function[block].insts) {
             let inst = &function[value];
-            if let Some(exit) = inst.exit.clone().filter(|_| !matches!(inst.op, Op::Call(_) | Op::Enter | Op::Exit)) {
+            // The guard of a branch exits to its other side, so it must not fail without cause.
+            let may_fail = |exit: &Exit| {
+                exit.reason != Reason::Unreached as u8 && !matches!(inst.op, Op::Call(_) | Op::Enter | Op::Exit)
+            };
+            if let Some(exit) = inst.exit.clone().filter(may_fail) {
                 // In a handler, the reason is what says that an exception is pending.
                 let reason = if exit.reason == Reason::Raise as u8 { exit.reason } else { Reason::Stress as u8 };
                 let mut emit = |op, repr, args: &[_]| function.append(block, Inst::new(op, repr, args));
