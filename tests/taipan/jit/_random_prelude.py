@@ -1,5 +1,5 @@
 """What the random programs are run among."""
-import math, sys
+import math, sys, weakref
 from array import array
 log = []
 counter = 0
@@ -13,6 +13,8 @@ class Point:
     def __eq__(self, other): return self.x == other.x if isinstance(other, Point) else NotImplemented
     def __getitem__(self, index): return (self.x, self.y)[index]
     def __repr__(self): return f'P({self.x}, {self.y})'
+    @classmethod
+    def make(cls, x): return cls(x, cls.scale)
     @property
     def double(self): return self.x * 2
 class Flipped(Point):
@@ -81,6 +83,38 @@ class Meddler:
     def __eq__(self, other): return self.meddle() or other == 2
     def __hash__(self): return self.meddle() or 2
     __del__ = meddle
+class Resizer(Meddler):
+    """Changes the container's size instead. How often a dict compares a key is its own affair, so that counts once."""
+    was_compared = False
+    def meddle(self):
+        if isinstance(self.items, dict): self.items.pop('c') if 'c' in self.items else self.items.update(c=0)
+        else: self.items.pop() if len(self.items) > 2 else self.items.extend([2] * 9)
+    def __hash__(self):
+        self.meddle()
+        return hash('a')
+    def __eq__(self, other):
+        if not self.was_compared: self.meddle()
+        self.was_compared = True
+        return other == 2
+    __del__ = meddle
+def watch(target): return weakref.ref(target, lambda reference: log.append('gone'))
+def poke(name, value): sys._getframe(1).f_locals[name] = value
+def resume(generator, n):
+    next(generator)
+    try: return generator.throw(ValueError(n))
+    except ValueError as error: return error.args[0]
+def culprit(n):
+    try: return fragile(n)
+    except KeyError as error: return error.__traceback__.tb_next.tb_frame.f_locals['n'] + 1
+def kind(subject):
+    match subject:
+        case 0 | 1: return 1
+        case float(x) if x > 1: return 2
+        case (first, Point(x=x)): return x
+        case Point(y=2): return 3
+    return 4
+def descend(depth, n): return descend(depth - 1, n + 1) * 2 if depth else n
+def other_pair(a, b): return a, b
 class Steps:
     def __init__(self, n): self.n = n
     def __iter__(self): return self
@@ -99,9 +133,16 @@ def where(): return sys._getframe(1).f_lineno
 def other_total(self, extra=0): return self.x * 2 - extra
 def other_pick(flag, a, b=7): return b if flag else a
 ORIGINALS = Point.total, pick
+PAIR_CODE = pair.__code__
 def reset():
     global counter, limit, pick
     log.clear()
     counter, limit, Point.scale = 0, 10, 3
     if (Point.total, pick) != ORIGINALS: Point.total, pick = ORIGINALS
+    if pick.__defaults__ != (7,): pick.__defaults__ = (7,)
+    if other_pick.__defaults__ != (7,): other_pick.__defaults__ = (7,)
+    if pair.__code__ is not PAIR_CODE: pair.__code__ = PAIR_CODE
+    if 'x' in vars(Flipped): del Flipped.x
+    if '__getattr__' in vars(Point): del Point.__getattr__
+    globals().pop('abs', None)
 reset()

@@ -3,8 +3,8 @@ import random
 
 NUMBERS, OBJECTS, LISTS = "abcd", "pq", "uv"
 TAME = ["0", "1", "2", "3", "5", "-1", "-7", "255", "1000"]
-FLOATS = ["0.5", "-2.25", "3.0", "0.0"]
-WILD = ["2**62", "-2**62", "2**62 - 1", "2**63", "-2**63", "1e300", "1e-200", "math.inf", "math.nan", "True", "None", "2**53 + 1"]
+FLOATS = ["0.5", "-2.25", "3.0", "0.0", "-0.0"]
+WILD = ["2**62", "-2**62", "2**62 - 1", "2**63", "-2**63", "1e300", "1e-200", "math.inf", "math.nan", "-0.0", "2**31", "2**40", "True", "None", "2**53 + 1"]
 
 
 class Writer:
@@ -38,6 +38,11 @@ class Writer:
             "add(1, times=$K)", "gathered($N, *$Z[:2], k=$N)", "gathered(i, **h)", "where()", "sum(Steps(i % 3))",
             "getattr($O, 'xz'[$I], $N)", "len(f'{ $N }{s!r:>5}')", "len(s.upper().split('A'))", "{$N: 1}.get($N, 0)", "len({$N, 1, 2.0})",
             "[*$Z[:2], $N][$I]", "max($Z, key=lambda x: -x)", "any(x > $N for x in $Z)", "round($N)", "(c := $N % 99)", "'%d' % i == '1'",
+            "math.copysign(1, $N)", "($N % $N)", "($N / $N)", "($N // $N)", "divmod($N, $N)[$I]", "(~int($N) | i)", "(int($N) >> i * 21)",
+            "(int($N) * 2**31 * int($N) % 1009)", "sum(x * $N for x in $Z[:3] if x)", "len({x: i for x in $Z[:3]})", "sorted($Z[:3])[$I]",
+            "($N, $N, $N)[$I:][0]", "b'abc'[$I]", "len(s[$I:] + str(i))", "s.find('b')", "int(str(i) + '1')", "$Z.count($N)", "bool($N)",
+            "resume(count_to(3), $N)", "culprit($N)", "kind($N)", "kind(pair($N, $O))", "kind($O)", "descend(i % 4, $N)", "next(iter($Z), $N)",
+            "max(zip($Z[:2], 'ab'))[0]", "all(x $C $N for x in $Z[:3])", "len(range(i, 7, 2))", "math.isnan($N)", "pow($N, 2)", "Point.make($N).x",
         ])
 
     def object(self, depth):
@@ -51,6 +56,7 @@ class Writer:
             "$N $C $N", "$N $C $N", "$N $C $N $C $N", "(not $T)", "($T and $T)", "($T or $T)", "$O == $O", "$O is $O", "$N in (1, 2, 5)",
             "$N in $L", "'abc'[$I] in h", "s[-1:] == 'a'", "(($T) & ($T))", "isinstance($O, Point)", "isinstance($N, int)",
             "Meddler($Z) in $Z", "Meddler($Z) in {2: 1}", "hasattr($O, 'double')", "type($O) is Point", "isinstance($O, (Slotted, Flipped))",
+            "Resizer($Z) in $Z", "Resizer(h) in h", "Resizer($Z) == $N", "$N is None", "$L == $L", "($N, $N) $C ($N, $N)", "s $C 'ab'",
         ])
 
     def block(self, depth, indent):
@@ -66,11 +72,17 @@ class Writer:
                 "Point.scale = $K", "if $T: Point.total = other_total", "if $T: globals()['pick'] = other_pick", "globals()['limit'] = $K",
                 "if type($Y) is Point: p.__class__ = Flipped", "$Y.z = $N", "vars($Y)['x'] = $K", "if $T: del $Y.y", "Meddler($Z)", "m = Meddler(u)",
                 "$X, *$Z = $Z + [$N]", "g = echo($K)", "if $T: g.close()", "assert $T, $N", "h.setdefault('c', $N)", "h.pop('c', None)",
+                "Resizer($Z)", "n = Mortal(-1)", "m, n = Mortal(-2), Mortal(-3)", "m = Resizer(h)", "r = watch($Y)", "poke('$X', $N)", "if $T: del $X", "$X *= $N % 9", "$X //= $K", "$Z += [$N]",
+                "if $T: pick.__defaults__ = ($K,)", "if $T: pair.__code__ = other_pair.__code__", "if $T: globals()['abs'] = bump",
+                "if $T: Flipped.x = property(lambda self: 1, lambda self, x: log.append(x))", "$Y.__dict__ = {'y': $K, 'x': $N}",
+                "if $T: Point.__getattr__ = lambda self, name: 0", "$Z[1:2] = [$N]", "$Z.reverse()", "$X = g.throw(KeyError($N))",
+                "h |= {'b': $N}", "$X = $Y.x = $Z[0] = $N", "($X, $X), $X = pair($N, $N), $N",
             ]) + "\n"
         head, inner = self.random.choice([
             "if $T:", "if $T:", "for i in range(3):", "for i in reversed(range(1, 6, 2)):", "for i, $X in enumerate($Z[:3]):",
             "for $X, $X in zip($Z[:3], (1, 2.5)):", "for $X in $Z[:3]:", "for $X in count_to(4):", "for s, $X in h.copy().items():", "for s in 'ab':", "try:", "try:", "try:",
             "with Guard($T) as $X:", "with Guard(True):", "for $X in chain(2):", "for $X in Steps(2):", "for $X in map(bump, $Z[:2]):",
+            "for i in range(9):" if depth == 1 else "if $T:", "for _, $X in zip(range(5), $Z):", "for s in h:", "for $X in w:",
         ]), indent + " "
         text = indent + self.fill(head, 3) + "\n" + self.block(depth - 1, inner)
         if head == "try:":

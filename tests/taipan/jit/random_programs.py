@@ -10,6 +10,7 @@ import json
 import shlex
 import subprocess
 import sys
+import warnings
 
 import _random_prelude
 from _random_writer import Writer
@@ -58,19 +59,24 @@ def first_difference(commands, programs):
     return None
 
 
+def compiles(source):
+    try:
+        return compile(source, "reduced", "exec")
+    except SyntaxError:
+        return None
+
+
 def reduce(commands, source, calls):
-    """Drops each statement, last first, that the difference does not need."""
-    lines = source.splitlines()
+    """Drops each statement that the difference does not need, trying a block before those inside it."""
+    lines, start = source.splitlines(), 1
     depth = lambda line: len(line) - len(line.lstrip())
-    for start in reversed(range(1, len(lines))):
+    while start < len(lines):
         end = next((at for at in range(start + 1, len(lines)) if depth(lines[at]) <= depth(lines[start])), len(lines))
         shorter = lines[:start] + lines[end:]
-        try:
-            compile("\n".join(shorter), "reduced", "exec")
-        except SyntaxError:
-            continue
-        if first_difference(commands, [("\n".join(shorter), calls)]):
+        if compiles(text := "\n".join(shorter)) and first_difference(commands, [(text, calls)]):
             lines = shorter
+        else:
+            start += 1
     return "\n".join(lines)
 
 
@@ -92,4 +98,5 @@ parser.add_argument("--count", type=int, default=15)
 parser.add_argument("--against", type=shlex.split, action="append", default=[], help="another interpreter's command")
 parser.add_argument("--serve", action="store_true", help=argparse.SUPPRESS)
 options = parser.parse_args()
+warnings.simplefilter("ignore", SyntaxWarning)
 serve() if options.serve else compare(options)

@@ -4,7 +4,7 @@ use taipan_bytecode::{CommonConstant, FunctionAttribute, Intrinsic1};
 use taipan_core::prelude::*;
 use taipan_interp::semantics::routines;
 use taipan_intrinsics::{BINARY_RECORDS, UNARY_RECORDS};
-use taipan_ir::Operands;
+use taipan_ir::{Inst, Operands, Repr};
 use taipan_regcode::{Collection, Op, Operand, Routine};
 
 use super::{Builder, V};
@@ -105,8 +105,21 @@ impl Builder<'_> {
             (Op::Yield { .. }, &[item]) => self.yield_to_consumer(item),
             (Op::BeginHandling { .. }, &[exception]) => self.begin_handling(exception),
             (Op::EndHandling { .. }, &[previous]) => self.end_handling(previous),
-            (Op::Return { .. }, &[value]) => self.return_value(value),
+            (Op::Return { .. }, &[value]) => {
+                self.keep_variables(value);
+                self.return_value(value);
+            }
             _ => self.leave(Reason::Unsupported),
+        }
+    }
+
+    /// Values die at their last use, so one state must use all the variables for them to die in CPython's order.
+    /// The check that carries it is usually idle, and is removed once references have been counted.
+    fn keep_variables(&mut self, result: V) {
+        let variables = self.env.slots[self.scope().base..].iter().flatten();
+        if variables.filter(|&&value| value != result && self.may_be_last_reference(value)).count() > 1 {
+            let exit = self.exit(Reason::Attention);
+            self.append(Inst { exit, ..Inst::new(taipan_ir::Op::Check, Repr::Void, &[]) });
         }
     }
 
