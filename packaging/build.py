@@ -26,7 +26,8 @@ LIB = "lib/python3.14"
 
 # In the `bin` folder of the environment that it was installed into, Taipan would take that environment for its own.
 HOME = "lib/taipan/bin/taipan"
-LAUNCHER = f"""#!/bin/sh
+# Other shells drop variables with names such as `a.b`. With -p, Bash reads no start-up file.
+LAUNCHER = f"""#!/bin/bash -p
 launcher=$(readlink -f "$0")
 exec "${{launcher%/*/*}}/{HOME}" "$@"
 """
