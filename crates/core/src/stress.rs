@@ -7,7 +7,7 @@ use crate::heap::HEAP;
 use crate::hooks::Hook;
 use crate::thread::poll;
 use crate::types::flags;
-use crate::{Global, Header, PyResult, Thread, Value, gc, instance};
+use crate::{Global, Header, PyResult, Thread, Value, gc, instance, intern};
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -103,7 +103,7 @@ pub(crate) fn at_safe_point(t: &Thread) -> PyResult<()> {
     Ok(())
 }
 
-/// By class, how many instances of Python classes have a reference that no container accounts for.
+/// By class, how many instances of what a `class` statement made have a reference that no container accounts for.
 ///
 /// Once the interpreter has shut down, nothing native should hold one of those.
 pub fn leaked_instances() -> BTreeMap<String, usize> {
@@ -115,11 +115,14 @@ pub fn leaked_instances() -> BTreeMap<String, usize> {
         });
     });
     let strays = gc::find_objects(|object| {
-        let class = object.class();
-        let is_instance = class.has_flag(flags::HEAP_TYPE) && !class.has_flag(flags::TYPE_SUBCLASS);
-        is_instance && object.refcount() as usize > accounted.get(&address(object)).copied().unwrap_or(0)
+        let is_class = object.class().has_flag(flags::TYPE_SUBCLASS);
+        !is_class && object.refcount() as usize > accounted.get(&address(object)).copied().unwrap_or(0)
     });
+    let is_from_statement = |stray: &&Value| stray.class().lookup(intern!("__firstlineno__")).is_some();
     let mut counts = BTreeMap::new();
-    strays.iter().for_each(|stray| *counts.entry(stray.type_name().to_string()).or_default() += 1);
+    strays
+        .iter()
+        .filter(is_from_statement)
+        .for_each(|stray| *counts.entry(stray.type_name().to_string()).or_default() += 1);
     counts
 }
