@@ -12,6 +12,8 @@ use taipan_core::prelude::*;
 use taipan_core::{Code, code};
 use taipan_regcode::{Landmark, Op, Program, Source};
 
+/// What a call reads comes first, to share a cache line.
+#[repr(C)]
 pub struct Executable {
     /// The number of positional arguments that fills every parameter, or `usize::MAX` if none does.
     pub(crate) simple_arity: usize,
@@ -24,9 +26,9 @@ pub struct Executable {
     pub compiled: Cell<Option<Entry>>,
     /// A bit for each parameter that the code rebinds or deletes, so that compiled code must own its argument.
     pub taken_parameters: Cell<u64>,
+    instructions: Box<[Instruction]>,
     /// Compiled code that continues a frame, by the index of the instruction that it starts at.
     frame_entries: OnceCell<Box<[Cell<Option<Entry>>]>>,
-    instructions: Box<[Instruction]>,
     /// Parallel to the program's operands. Instructions point into it.
     _inputs: Box<[Input]>,
     pub program: Program,

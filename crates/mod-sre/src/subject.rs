@@ -14,7 +14,7 @@ pub struct Subject {
 }
 
 impl Subject {
-    #[inline]
+    #[inline(always)]
     pub fn of(t: &Thread, object: &Value) -> PyResult<Self> {
         let is_direct = object.downcast::<Str>().is_some() || object.is_exactly::<Bytes>();
         Ok(Self { object: object.clone(), buffer: if is_direct { None } else { Some(buffer_of(t, object)?) } })
@@ -25,7 +25,7 @@ impl Subject {
         self.object.downcast::<Str>().is_none()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn text(&self) -> Text<'_> {
         match (self.object.downcast::<Str>(), &self.buffer) {
             (Some(string), _) => string.as_text(),
@@ -35,7 +35,7 @@ impl Subject {
     }
 
     /// A part of the text. A buffer may have shrunk since the span was found.
-    #[inline]
+    #[inline(always)]
     pub fn part(&self, (start, end): (usize, usize)) -> Text<'_> {
         let text = self.text();
         text.slice(start.min(text.len())..end.min(text.len()))
@@ -85,7 +85,7 @@ pub struct Walk {
 }
 
 impl Walk {
-    #[inline]
+    #[inline(always)]
     pub fn new(t: &Thread, pattern: &Pattern, object: &Value, first: isize, end: Option<isize>) -> PyResult<Self> {
         let subject = Subject::of(t, object)?;
         match pattern.is_bytes.filter(|&is_bytes| is_bytes != subject.is_bytes()) {

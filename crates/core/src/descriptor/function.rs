@@ -98,5 +98,5 @@ impl BuiltinFunction {
 
 #[slot(BuiltinFunction, call, "function(*args, **kwargs)")]
 fn call(t: &Thread, this: &BuiltinFunction, args: Args) -> PyResult {
-    (this.call)(t, &this.this(), args.relayed())
+    (this.call)(t, &this.this(), args)
 }

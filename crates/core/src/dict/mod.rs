@@ -273,7 +273,7 @@ impl Dict {
     #[inline(always)]
     fn append(&self, key: Value, hash: i64, value: Value) -> Result<(), OutOfRoom> {
         if self.table.room() == 0 {
-            self.rebuild(self.len().max(1), 0)?;
+            self.rebuild(self.table.next_growth(), 0)?;
         }
         self.will_change(|| Some(key.clone()));
         self.keys_version.set(0);

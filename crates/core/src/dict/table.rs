@@ -77,8 +77,14 @@ const fn capacity_of(slots: usize) -> usize {
     slots * 2 / 3
 }
 
-const fn bytes_for(slots: usize) -> usize {
-    slots * size_of::<u32>() + size_of::<Counts>() + capacity_of(slots) * size_of::<Entry>()
+const fn bytes_for(slots: usize, capacity: usize) -> usize {
+    slots * size_of::<u32>() + size_of::<Counts>() + capacity * size_of::<Entry>()
+}
+
+/// The fewest slots that can index that many entries.
+#[inline(always)]
+fn slots_for(capacity: usize) -> Option<usize> {
+    Some(capacity.checked_add(capacity.div_ceil(2))?.checked_next_power_of_two()?.max(MIN_SLOTS))
 }
 
 impl Table {
@@ -101,11 +107,13 @@ impl Table {
         unsafe { self.entries.get().byte_sub(size_of::<Counts>()).cast::<u32>().sub(self.slots()) }
     }
 
-    /// Gives a table that has no block an empty one, with room for `capacity` entries.
+    /// Gives a table that has no block an empty one, with room for `capacity` entries and few more. Most dicts whose size is
+    /// known ahead are records, which never grow.
     #[inline(always)]
     pub fn allocate(&self, capacity: usize) -> Option<()> {
-        let slots = capacity.checked_add(capacity.div_ceil(2))?.checked_next_power_of_two()?.max(MIN_SLOTS);
-        self.allocate_slots(slots)?;
+        let slots = slots_for(capacity)?;
+        // An odd number fills the cell.
+        self.allocate_slots(slots, (capacity | 1).clamp(capacity_of(MIN_SLOTS), capacity_of(slots)))?;
         // SAFETY: the block starts with `slots` slots. The commonest size is cleared without a call.
         unsafe {
             self.index().write_bytes(0, MIN_SLOTS);
@@ -118,13 +126,13 @@ impl Table {
 
     /// The index is left for the caller to initialise.
     #[inline(always)]
-    fn allocate_slots(&self, slots: usize) -> Option<()> {
-        debug_assert!(self.mask.get() == 0);
-        let index = (slots <= MAX_SLOTS).then(|| block::allocate(bytes_for(slots)))??.cast::<u32>();
+    fn allocate_slots(&self, slots: usize, capacity: usize) -> Option<()> {
+        debug_assert!(self.mask.get() == 0 && capacity <= capacity_of(slots));
+        let index = (slots <= MAX_SLOTS).then(|| block::allocate(bytes_for(slots, capacity)))??.cast::<u32>();
         // SAFETY: the counts and then the entries follow the slots in the block.
         unsafe {
             let counts = index.add(slots).cast();
-            counts.write(Counts { start: Cell::new(0), room: Cell::new(capacity_of(slots) as u32) });
+            counts.write(Counts { start: Cell::new(0), room: Cell::new(capacity as u32) });
             self.entries.set(counts.add(1).cast());
         }
         self.mask.set((slots - 1) as u32);
@@ -153,7 +161,14 @@ impl Table {
     }
 
     pub fn allocated_bytes(&self) -> usize {
-        if self.mask.get() == 0 { 0 } else { bytes_for(self.slots()) }
+        if self.mask.get() == 0 { 0 } else { bytes_for(self.slots(), self.end.get() as usize + self.room()) }
+    }
+
+    /// How much to ask `rebuild` for when there is no room. A full index doubles either way, and a snug block first grows to
+    /// what its index can take.
+    #[inline]
+    pub fn next_growth(&self) -> usize {
+        if self.end.get() as usize == self.len() { self.len() / 4 + 1 } else { self.len().max(1) }
     }
 
     /// Changes when the entries move.
@@ -296,7 +311,9 @@ impl Table {
     /// Moves the entries to a block with room for `extra` more, leaving `holes` holes in front and none between.
     #[inline(never)]
     pub fn rebuild(&self, extra: usize, holes: usize) -> Option<()> {
-        let capacity = self.len().checked_add(extra)?.checked_add(holes)?;
+        let slots =
+            slots_for(self.len().checked_add(extra)?.checked_add(holes)?).filter(|&slots| slots <= MAX_SLOTS)?;
+        let capacity = capacity_of(slots);
         if self.mask.get() == 0 && holes == 0 {
             return self.allocate(capacity);
         }
@@ -335,8 +352,8 @@ impl Table {
             return Some(copy);
         }
         let copy = Self::new();
-        copy.allocate_slots(self.slots())?;
-        // SAFETY: the blocks have the same size.
+        copy.allocate_slots(self.slots(), entries.len() + self.room())?;
+        // SAFETY: the blocks have the same slots, and the copy has room for the entries.
         unsafe {
             copy.index().copy_from_nonoverlapping(self.index(), self.slots());
             for (position, Entry { hash, key, value }) in entries.iter().enumerate() {

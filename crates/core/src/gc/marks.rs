@@ -22,8 +22,8 @@ pub enum Standing {
     /// It has survived a young collection, but no full one.
     Promoted,
     Frozen,
-    /// It is being taken apart, so it must not be shown to Python.
-    Condemned,
+    /// It is being taken apart, so it must not be shown to Python; or it can never be in a cycle.
+    Ignored,
     Young,
 }
 
@@ -32,8 +32,9 @@ impl Standing {
     pub fn of(object: &Header) -> Self {
         match object.bits().get() {
             bits if bits & YOUNG != 0 => Self::Young,
-            bits => [Self::Old, Self::Promoted, Self::Frozen, Self::Condemned]
-                [((bits & STANDING) >> STANDING_SHIFT) as usize],
+            bits => {
+                [Self::Old, Self::Promoted, Self::Frozen, Self::Ignored][((bits & STANDING) >> STANDING_SHIFT) as usize]
+            }
         }
     }
 
@@ -48,7 +49,7 @@ impl Standing {
 /// Whether a collection may consider this object.
 #[inline]
 pub fn is_ordinary(object: &Header) -> bool {
-    !matches!(Standing::of(object), Standing::Frozen | Standing::Condemned) && !object.is_immortal()
+    !matches!(Standing::of(object), Standing::Frozen | Standing::Ignored) && !object.is_immortal()
 }
 
 #[inline]
@@ -97,44 +98,89 @@ impl Candidates {
         }
         self.count_inner_references();
         let Self { mut objects, surplus } = self;
+        let mut sieve = Sieve::new();
         objects.retain(|&pointer| {
             let candidate = object(pointer);
             if is_candidate(candidate) {
                 let count = candidate.bits().get() & COLLECTOR_COUNT;
                 let more = if count == COLLECTOR_COUNT { surplus.get(&pointer).copied().unwrap_or(0) } else { 0 };
                 if count as usize + more + held != candidate.refcount() as usize {
-                    unmark_reachable(candidate, &mut pending);
+                    reach(candidate, &mut pending);
+                    follow(&mut pending, &mut sieve);
                 }
             }
             is_candidate(candidate)
         });
+        while sieve.len != 0 {
+            sieve.drain(|target| reach(target, &mut pending));
+            follow(&mut pending, &mut sieve);
+        }
         let unreachable = objects.into_iter().map(object).filter(|object| is_candidate(object));
         unreachable.inspect(|object| unmark(object)).map(|object| object.as_value().to_value()).collect()
     }
 
     fn count_inner_references(&mut self) {
-        let mut count = |target: &Value| match target.header().filter(|target| is_candidate(target)) {
-            Some(target) if target.bits().get() & COLLECTOR_COUNT == COLLECTOR_COUNT => {
-                *self.surplus.entry(target.into()).or_default() += 1;
-            }
-            Some(target) => target.bits().update(|bits| bits + 1),
-            None => {}
+        let mut count = |target: &Header| match target.bits().get() & COLLECTOR_COUNT {
+            COLLECTOR_COUNT => *self.surplus.entry(target.into()).or_default() += 1,
+            _ => target.bits().update(|bits| bits + 1),
         };
-        self.objects.iter().for_each(|&source| instance::trace(object(source), &mut count));
+        let mut sieve = Sieve::new();
+        for &source in &self.objects {
+            instance::trace(object(source), &mut |target| sieve.add(target, &mut count));
+        }
+        sieve.drain(count);
     }
 }
 
-/// `pending` is an empty work list, passed in so that its storage is reused.
-fn unmark_reachable(root: &Header, pending: &mut Vec<NonNull<Header>>) {
-    unmark(root);
-    let mut next = Some(root);
-    while let Some(source) = next {
-        instance::trace(source, &mut |target| {
-            if let Some(target) = target.header().filter(|target| is_candidate(target)) {
-                unmark(target);
-                pending.push(target.into());
+/// Makes a candidate known to be reachable, and work for `follow`.
+#[inline]
+fn reach(target: &Header, pending: &mut Vec<NonNull<Header>>) {
+    if is_candidate(target) {
+        unmark(target);
+        pending.push(target.into());
+    }
+}
+
+/// Reaches what the pending objects lead to, but for what is still in the sieve afterwards.
+fn follow(pending: &mut Vec<NonNull<Header>>, sieve: &mut Sieve) {
+    while let Some(source) = pending.pop() {
+        instance::trace(object(source), &mut |target| sieve.add(target, |target| reach(target, pending)));
+    }
+}
+
+const SIEVE_SIZE: usize = 128;
+
+/// Picks the candidates out of a stream of references, a batch at a time. Nearly every header is a cache miss, and a loop
+/// that does not branch on them waits for many at once.
+struct Sieve {
+    targets: [NonNull<Header>; SIEVE_SIZE],
+    len: usize,
+}
+
+impl Sieve {
+    fn new() -> Self {
+        Self { targets: [NonNull::dangling(); SIEVE_SIZE], len: 0 }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, target: &Value, visit: impl FnMut(&Header)) {
+        if let Some(target) = target.header() {
+            self.targets[self.len % SIEVE_SIZE] = target.into();
+            self.len += 1;
+            if self.len == SIEVE_SIZE {
+                self.drain(visit);
             }
-        });
-        next = pending.pop().map(object);
+        }
+    }
+
+    #[inline(never)]
+    fn drain(&mut self, visit: impl FnMut(&Header)) {
+        let (targets, mut count) = (&mut self.targets[..std::mem::take(&mut self.len)], 0);
+        for at in 0..targets.len() {
+            let target = targets[at];
+            targets[count] = target;
+            count += usize::from(is_candidate(object(target)));
+        }
+        targets[..count].iter().copied().map(object).for_each(visit);
     }
 }

@@ -2,84 +2,113 @@
 
 use super::Signature;
 use crate::{Borrowed, Dict, Object, PyResult, Ref, Str, Thread, Tuple, Value, raise};
+use std::marker::PhantomData;
+use std::ptr::NonNull;
 
 /// Positional arguments followed by keyword values, whose names are distinct strings.
-#[derive(Clone, Copy, Default)]
+///
+/// It is two words so that it travels in registers. Three would be stored and copied at every layer of a call, and
+/// reading back in one load what was stored in two stalls the processor.
+#[derive(Clone, Copy)]
 pub struct Args<'a> {
-    values: &'a [Value],
-    names: Option<&'a Tuple>,
+    /// The first value. With keywords, the high bits of the number of values lie above the address.
+    start: NonNull<Value>,
+    /// The number of values. With keywords: `NAMED`, then the address of the names, then the low bits of that number.
+    rest: usize,
+    borrows: PhantomData<(&'a [Value], &'a Tuple)>,
+}
+
+const NAMED: usize = 1 << 63;
+/// Linux hands out no wider address unless it is asked to.
+const ADDRESS_BITS: u32 = 48;
+/// An object's address has three zeros to spare.
+const NAMES_SHIFT: u32 = 63 - ADDRESS_BITS;
+const LOW_COUNT_BITS: u32 = NAMES_SHIFT + 3;
+const LOW_COUNT: usize = (1 << LOW_COUNT_BITS) - 1;
+
+impl Default for Args<'_> {
+    #[inline(always)]
+    fn default() -> Self {
+        Self::new(&[])
+    }
 }
 
 impl<'a> Args<'a> {
     #[inline(always)]
     pub const fn new(values: &'a [Value]) -> Self {
-        Self { values, names: None }
+        Self { start: NonNull::from_ref(values).cast(), rest: values.len(), borrows: PhantomData }
     }
 
     #[inline(always)]
     pub fn with_names(values: &'a [Value], names: Option<&'a Tuple>) -> Self {
-        Self { values, names: names.filter(|names| !names.is_empty()) }
-    }
-
-    /// The same arguments, to be handed straight on. A plain copy would read in one load the two words that the caller
-    /// has only just stored, which stalls the processor.
-    #[inline(always)]
-    pub fn relayed(self) -> Self {
-        Self { values: &self.values[..std::hint::black_box(self.values.len())], names: self.names }
+        let plain = Self::new(values);
+        let Some(names) = names.filter(|names| !names.is_empty()) else { return plain };
+        let (names, high_count) = (std::ptr::from_ref(names).expose_provenance(), values.len() >> LOW_COUNT_BITS);
+        assert!(
+            (names | plain.start.addr().get()) >> ADDRESS_BITS == 0 && high_count >> (usize::BITS - ADDRESS_BITS) == 0
+        );
+        let start = plain.start.map_addr(|address| address | high_count << ADDRESS_BITS);
+        Self { start, rest: NAMED | names << NAMES_SHIFT | values.len() & LOW_COUNT, ..plain }
     }
 
     /// The positional arguments and then the keyword values.
     #[inline(always)]
     pub fn values(self) -> &'a [Value] {
-        self.values
+        let (mut start, mut count) = (self.start.as_ptr(), self.rest);
+        if self.has_keywords() {
+            count = start.addr() >> ADDRESS_BITS << LOW_COUNT_BITS | count & LOW_COUNT;
+            start = start.map_addr(|address| address & ((1 << ADDRESS_BITS) - 1));
+        }
+        // SAFETY: that is the slice that this was made from.
+        unsafe { std::slice::from_raw_parts(start, count) }
     }
 
     /// Never an empty tuple.
     #[inline(always)]
     pub fn names(self) -> Option<&'a Tuple> {
-        self.names
+        let address = (self.rest & !NAMED & !LOW_COUNT) >> NAMES_SHIFT;
+        // SAFETY: that is the tuple that this was made from.
+        self.has_keywords().then(|| unsafe { &*std::ptr::with_exposed_provenance(address) })
     }
 
     #[inline(always)]
     pub fn has_keywords(self) -> bool {
-        self.names.is_some()
+        self.rest & NAMED != 0
     }
 
     #[inline(always)]
     pub fn is_empty(self) -> bool {
-        self.values.is_empty()
+        self.rest == 0
     }
 
     #[inline(always)]
     pub fn positional(self) -> &'a [Value] {
-        match self.names {
-            None => self.values,
-            Some(names) => &self.values[..self.values.len() - names.len()],
-        }
+        let values = self.values();
+        self.names().map_or(values, |names| &values[..values.len() - names.len()])
     }
 
     #[inline]
     pub fn keywords(self) -> Keywords<'a> {
-        let names = self.names.map_or(&[][..], |names| names.as_slice());
-        Keywords { names, values: &self.values[self.values.len() - names.len()..], taken_by: None }
+        let (names, values) = (self.names().map_or(&[][..], |names| names.as_slice()), self.values());
+        Keywords { names, values: &values[values.len() - names.len()..], taken_by: None }
     }
 
     /// The first positional argument, and the rest.
     #[inline(always)]
     pub fn split_first(self) -> Option<(&'a Value, Self)> {
-        Some((self.positional().first()?, Self { values: &self.values[1..], names: self.names }))
+        Some((self.positional().first()?, Self::with_names(&self.values()[1..], self.names())))
     }
 
     /// Calls `then` with `first` in front of these arguments.
     #[inline]
     pub fn with_first<R>(self, first: &Value, then: impl FnOnce(Args) -> R) -> R {
         let (mut near, far) = ([first.borrowed(); 8], &mut Vec::new());
-        let all = near.get_mut(..=self.values.len()).unwrap_or_else(|| {
-            far.resize(self.values.len() + 1, first.borrowed());
+        let all = near.get_mut(..=self.values().len()).unwrap_or_else(|| {
+            far.resize(self.values().len() + 1, first.borrowed());
             far
         });
-        all[1..].iter_mut().zip(self.values).for_each(|(to, from)| *to = from.borrowed());
-        then(Args { values: Borrowed::as_values(all), names: self.names })
+        all[1..].iter_mut().zip(self.values()).for_each(|(to, from)| *to = from.borrowed());
+        then(Args::with_names(Borrowed::as_values(all), self.names()))
     }
 
     /// The positional arguments of a function called `name` that takes no others.
@@ -88,7 +117,7 @@ impl<'a> Args<'a> {
         if self.has_keywords() {
             raise!(t, TypeError, "{name}() takes no keyword arguments");
         }
-        Ok(self.values)
+        Ok(self.values())
     }
 
     /// As `without_keywords`, for a function that takes from `least` to `most` arguments.
@@ -98,7 +127,7 @@ impl<'a> Args<'a> {
         if given < least || given > most {
             return Err(super::bind::wrong_count(t, name, given, least, most));
         }
-        Ok(self.values)
+        Ok(self.values())
     }
 }
 

@@ -47,7 +47,16 @@ pub fn next_candidate(items: &[Value], needle: &Value) -> Option<usize> {
     if let Some(needle) = needle.as_immediate_float() {
         return items.iter().position(|item| item.as_immediate_float().is_none_or(|item| item == needle));
     }
-    (!items.is_empty()).then_some(0)
+    next_candidate_for_object(items, needle)
+}
+
+/// `None`, classes and most instances equal only themselves, unless the item has another opinion.
+fn next_candidate_for_object(items: &[Value], needle: &Value) -> Option<usize> {
+    let has_no_opinion = |value: &Value| value.class().shares_with_object(SlotId::compare);
+    if !has_no_opinion(needle) || needle.downcast::<Str>().is_some() {
+        return (!items.is_empty()).then_some(0);
+    }
+    items.iter().position(|item| item.is(needle) || !(item.is_exactly::<Str>() || has_no_opinion(item)))
 }
 
 /// `value` if it is a tuple that compares as `tuple` does, as a named tuple is.

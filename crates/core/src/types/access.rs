@@ -1,7 +1,7 @@
 //! The slots of `type`: calling a class, and reading and writing its attributes.
 
 use super::flags;
-use super::lookup::is_mere_data;
+use super::lookup::is_mere_rebinding;
 use super::special::is_special;
 use crate::prelude::*;
 use crate::{descriptor, instance};
@@ -9,8 +9,8 @@ use crate::{descriptor, instance};
 #[slot(Type, call, "type(*args, **kwargs)")]
 fn call(t: &Thread, class: &Type, args: Args) -> PyResult {
     match class.slots().construct.get() {
-        Some(construct) => construct(t, &class.as_value(), args.relayed()),
-        None => new_and_init(t, class, args.relayed()),
+        Some(construct) => construct(t, &class.as_value(), args),
+        None => new_and_init(t, class, args),
     }
 }
 
@@ -91,9 +91,9 @@ impl Type {
         }
         let dict = self.dict();
         let old = dict.get_str(name);
-        // A counter in a class must not cost the class its caches.
+        // A counter or a current instance in a class must not cost the class its caches.
         let is_mere_rebinding =
-            old.as_ref().is_some_and(is_mere_data) && value.as_ref().is_some_and(is_mere_data) && !is_special(name);
+            old.as_ref().zip(value.as_ref()).is_some_and(|(old, new)| is_mere_rebinding(old, new)) && !is_special(name);
         if is_mere_rebinding {
             self.value_will_change(name)
         } else {

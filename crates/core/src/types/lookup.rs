@@ -32,13 +32,16 @@ fn entry_for(version: u32, name: &Str) -> &'static Entry {
     &CACHE[(version as usize ^ std::ptr::from_ref(name) as usize >> 4) % CACHE_SIZE]
 }
 
-/// Whether the value is no descriptor, and its class cannot become one.
+/// Whether neither value is a descriptor, and the new one can become one only if the old one could have.
 #[inline]
-pub fn is_mere_data(value: &Value) -> bool {
-    let class = value.class();
-    class.has_flag(flags::IMMUTABLE)
-        && !class.slots().has(SlotId::descriptor_get)
-        && !class.slots().has(SlotId::descriptor_set)
+pub fn is_mere_rebinding(old: &Value, new: &Value) -> bool {
+    let is_data = |class: &Type| {
+        !class.slots().has(SlotId::descriptor_get)
+            && !class.slots().has(SlotId::descriptor_set)
+            && !class.has_flag(flags::METHOD_DESCRIPTOR)
+    };
+    let (old, new) = (old.class(), new.class());
+    is_data(old) && is_data(new) && (new.has_flag(flags::IMMUTABLE) || !old.has_flag(flags::IMMUTABLE))
 }
 
 /// The class that each class dict belongs to, by the dict's address.
@@ -118,8 +121,8 @@ impl Type {
         self.locate(name).map(|place| unsafe { place.as_ref() }.clone())
     }
 
-    /// Where `lookup` finds its value, for as long as the version stands. Meanwhile, a value that `is_mere_data` may be
-    /// replaced there by another that is, and any other stays.
+    /// Where `lookup` finds its value, for as long as the version stands. Meanwhile, the value there changes only
+    /// in a way that `is_mere_rebinding`.
     #[inline(always)]
     pub fn locate(&self, name: &Str) -> Option<NonNull<Value>> {
         let entry = entry_for(self.version(), name);

@@ -199,11 +199,8 @@ impl<'f> Cursor<'f> {
                 let get = unsafe { std::mem::transmute::<usize, GetterFn>(it.found as usize) };
                 or_step!(get(t, &it.object).ok(), Raise)
             }
-            // A descriptor's own class can change without the owner's version doing so.
-            Form::Descriptor if it.found().class().is_heap() && !descriptor::overrides_instance(&it.found()) => {
-                return Step::Generic;
-            }
-            Form::Descriptor => or_step!(descriptor::bind(t, it.found().to_value(), &it.object).ok(), Raise),
+            Form::Descriptor if !is_still_descriptor(it.found_as()) => return Step::Generic,
+            Form::Descriptor => or_step!(descriptor::bind(t, it.found_as::<Field>().get(), &it.object).ok(), Raise),
             Form::FromClass => or_step!(unbound(t, it.found_as::<Field>().get(), &it.object).ok(), Raise),
             Form::StoreShaped
             | Form::StoreNew
@@ -286,6 +283,13 @@ pub fn peek_attribute(object: &Value, name: &Str, as_method: bool) -> Option<Met
 pub fn poke_attribute(object: &Value, name: &Str, value: &Value) -> Option<()> {
     let (form, it) = Planned::shared(object, name, Access::Store);
     matches!(form, Form::StoreShaped | Form::StoreMember | Form::StoreNew).then(|| it.store(form, value.clone()))
+}
+
+/// A descriptor's own class can change without the owner's version doing so, and what is then mere data can be replaced.
+#[inline(always)]
+fn is_still_descriptor(found: &Value) -> bool {
+    descriptor::overrides_instance(found)
+        || !found.class().is_heap() && found.class().slots().descriptor_get.get().is_some()
 }
 
 /// What an attribute gives when it is read from a class that has it.

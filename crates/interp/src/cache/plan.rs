@@ -42,7 +42,7 @@ pub enum Form {
     Property,
     /// A `GetterFn`.
     Getter,
-    /// Any other descriptor.
+    /// The address of any other descriptor.
     Descriptor,
     /// The address of a value in the module.
     FromModule,
@@ -217,12 +217,12 @@ impl<'a> Planner<'a> {
         }
         let computed = found.downcast_exact::<GetSetDescriptor>().map(|it| (it.owner(), it.get));
         let getter = computed.or_else(|| Some((member?.owner(), member?.getter()?)));
-        self.has_no_fallback().then(|| match getter {
+        self.has_no_fallback().then_some(match getter {
             Some((owner, get)) if self.class.is_subtype(owner) => {
                 Plan::resident(Form::Getter, Kind::LoadGetter, get as usize as u64)
             }
             _ if found.is_exactly::<Property>() => Plan::resident(Form::Property, Kind::LoadProperty, found.word()),
-            _ => Plan::shared(Form::Descriptor, found.word()),
+            _ => Plan::shared(Form::Descriptor, address(self.class.locate(self.name)?)),
         })
     }
 
@@ -279,7 +279,7 @@ impl<'a> Planner<'a> {
         } else if found.is_exactly::<ClassMethod>() && self.access == Access::Method {
             Plan::shared(Form::MethodOfClass, found.word())
         } else {
-            self.has_no_fallback().then_some(Plan::shared(Form::Descriptor, found.word()))?
+            self.has_no_fallback().then_some(Plan::shared(Form::Descriptor, address(self.class.locate(self.name)?)))?
         })
     }
 
