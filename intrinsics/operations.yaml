@@ -436,6 +436,40 @@ intrinsics:
     set_flags: [alloc, no_hoist, no_cse]
     reads: []
 
+  - name: DictView
+    description: The view of the keys, values or items of a dict, by the number of that part.
+    signature: {ret: object, args: [dict, i64]}
+    impl: dict_view
+    consumes: [0]
+    safe_intrinsic: true
+    set_flags: [alloc, no_hoist, no_cse]
+    reads: []
+
+  - name: DictIterator
+    description: From the dict, the next position, how many entries remain, its first length and the part.
+    signature: {ret: object, args: [dict, i64, i64, i64, i64]}
+    impl: dict_iterator
+    consumes: [0]
+    safe_intrinsic: true
+    set_flags: [alloc, no_hoist, no_cse]
+    reads: []
+
+  - name: DictNextPosition
+    description: The first position, from this one on, that has an entry, or -1.
+    signature: {ret: i64, args: [dict, i64]}
+    impl: dict_next_position
+    safe_intrinsic: true
+    set_flags: [no_hoist]
+    reads: [dict]
+
+  - name: DictKeyAt
+    description: Where the key at a position lies.
+    signature: {ret: "object*", args: [dict, i64]}
+    impl: dict_key_at
+    safe_intrinsic: true
+    set_flags: [no_hoist]
+    reads: [dict]
+
   - name: NextOfGenerator
     description: What a generator yields next, or none once it has returned.
     signature: {ret: "object?", args: [generator]}

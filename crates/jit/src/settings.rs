@@ -32,7 +32,7 @@ pub fn mode() -> Mode {
 
 /// When things happen, in calls, back edges and resumptions.
 pub struct Thresholds {
-    /// Before code is profiled.
+    /// Before code is profiled. All but one period of it counts towards `hot`.
     pub warm: u32,
     /// Between looks at where it is.
     pub period: u32,
@@ -47,7 +47,7 @@ pub struct Thresholds {
 pub fn thresholds() -> Thresholds {
     match mode() {
         Mode::Eager => Thresholds { warm: 1, period: 1, hot: 1, per_instruction: 0, exits: 1 },
-        Mode::On | Mode::Off => Thresholds { warm: 1000, period: 997, hot: 2500, per_instruction: 50, exits: 16 },
+        Mode::On | Mode::Off => Thresholds { warm: 2500, period: 997, hot: 2500, per_instruction: 50, exits: 16 },
     }
 }
 

@@ -219,6 +219,11 @@ impl Tier {
         self.executable().countdown.set(period);
     }
 
+    /// Most code that gets warm never gets hot, so it is profiled late. That must not put off its compilation.
+    fn credit_warmth(&self) {
+        self.period.set(thresholds().warm);
+    }
+
     fn restart_countdown(&self) {
         let period = |door: &Door| match &door.unit {
             Some(unit) if !unit.is_ready() => WHILE_COMPILING.min(thresholds().period),
@@ -355,7 +360,9 @@ fn observe(t: &Thread, frame: &Frame, pc: u32) {
 #[hook(HOT_CALL)]
 fn hot_call(t: &Thread, function: &Function) {
     let code = function.code();
-    let Some(tier) = Tier::existing(&code) else { return drop(Tier::of_function(function)) };
+    let Some(tier) = Tier::existing(&code) else {
+        return drop(Tier::of_function(function).inspect(|it| it.credit_warmth()));
+    };
     match () {
         _ if tier.site(0).samples == 0 => tier.observe_again(0),
         _ if tier.can_be_called() => tier.heat(t, None, Entry::Call(function)),
@@ -368,7 +375,7 @@ fn hot_call(t: &Thread, function: &Function) {
 fn hot_frame(t: &Thread, frame: &Frame) -> PyResult<()> {
     let executable = Executable::running_in(frame);
     let Some(tier) = Tier::existing(&frame.code) else {
-        Tier::of(&frame.code, executable, &frame.function);
+        Tier::of(&frame.code, executable, &frame.function).credit_warmth();
         return Ok(());
     };
     let pc = executable.index_of(frame.pc.get());

@@ -38,7 +38,7 @@ def outcome(work, *args):
 def agrees(names, source, typical, others):
     """Compares code that was compiled for the typical arguments with code that has never run."""
     for args in others:
-        compiled = eval(f"lambda a, b=None: {source}", names)
+        compiled = eval(f"lambda a, b=None: ({source})", names)
         warm(lambda: compiled(*typical))
         for given in typical, args, typical:
-            assert outcome(compiled, *given) == outcome(eval(f"lambda a, b=None: {source}", names), *given), (source, given)
+            assert outcome(compiled, *given) == outcome(eval(f"lambda a, b=None: ({source})", names), *given), (source, given)

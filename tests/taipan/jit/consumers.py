@@ -24,6 +24,10 @@ agrees({}, "min(x - b for x in a for _ in (1, 2) if x != b)", (NUMBERS, 1), [([1
 agrees({}, "sum(x > 1 for x in a), all(x for x in a)", (NUMBERS,), [([0, 5],)])
 agrees({}, "'-'.join(x[0] for x in a)", (["ab", "cd"],), [(["ab", b"cd"],), (["ab", ""],)])
 agrees({}, "sorted((-x for x in a), key=abs)", (NUMBERS,), [([2, 1.5],)])
+agrees({}, "sum(x / 10 for x in a), max(x / 2 for x in a)", (NUMBERS,), [([1e17, 1, 1e-300, -1e17],), (range(5000),)])
+agrees({}, "list(set(x for x in a)), min(x for x in a)", (["b", "a"],), [(["b", 1],), (["b", []],)])
+agrees({}, "next((x for x in a if x > b), None)", (NUMBERS, 3), [(NUMBERS, 9), ([1, 4.5], 3)])
+agrees({}, "(c := [0]).extend(x + len(c) for x in a), c", (NUMBERS,), [([1, 2.5, 3],)])
 agrees({"pairs": pairs}, "[x + 1 for x in pairs(a)], sum(pairs(a))", (NUMBERS,), ODD[1:3])
 
 

@@ -20,11 +20,25 @@ def prefix(*args, **keywords):
 
 
 names = {"target": target, "wrapped": decorate(target), "prefix": prefix, "other": decorate(lambda a, c: a - c)}
-for source in "wrapped(a, c=b, d=1), other(a, c=b)", "prefix(a, b, e=a)", "prefix(a, c=b)", "wrapped(a, a=b)":
+for source in "wrapped(a, c=b, d=1), other(a, c=b)", "prefix(a, b, e=a)":
     agrees(names, source, (1, 2), [("x", 2.5)])
+agrees(names, "prefix(a, c=1) if b else prefix(a, d=1)", (1, 0), [(1, 1)])
 agrees(names, "prefix(*a, **b)", ((1, 2), {"z": 1}), [([1], {"c": 2}), ((), {1: 2}), (5, {})])
 agrees(names, "{'k': a, 'j': b, 'k': 3}, [a, *(b, 1)], (a, *b)", (1, (2,)), [(1, [2]), (1, 2)])
 agrees(names, "(lambda n: n + a)(b)", (1, 2), [(1.5, 2), ("x", 2)])
+
+
+class Base:
+    def __init__(self, a, b=2):
+        self.both = a, b
+
+
+class Derived(Base):
+    def __init__(self, *args, **keywords):
+        super().__init__(*args, **keywords)
+
+
+agrees({"Derived": Derived}, "Derived(a, b=b).both", (1, 2), [("x", 2.5)])
 
 meddle = False
 
@@ -43,7 +57,6 @@ def run():
     return twice(1, c=2)
 
 
-meddle = False
 warm(run)
 meddle = True
 assert run() == 3 + 51

@@ -1,8 +1,10 @@
 //! Iterating over a dict, which must keep its keys meanwhile.
 
 use super::Dict;
+use super::table::Entry;
 use crate::prelude::*;
 use std::cell::Cell;
+use std::mem::offset_of;
 
 /// A place in a dict.
 #[derive(Trace)]
@@ -18,11 +20,21 @@ pub struct Cursor {
 }
 
 impl Cursor {
+    /// How far an entry's value lies after its key, for compiled code.
+    pub const KEY_TO_VALUE: usize = offset_of!(Entry, value) - offset_of!(Entry, key);
+
     #[inline]
     pub fn new(dict: Ref<Dict>, backward: bool) -> Self {
         let position = Cell::new(if backward { dict.table.positions().end } else { 0 });
         let len = Cell::new(dict.len());
         Self { dict: Field::new(Some(dict)), position, expected_len: len.clone(), remaining: len }
+    }
+
+    /// Goes on from where compiled code, which keeps these numbers itself, had got to.
+    pub fn restore(&self, position: usize, remaining: usize, expected_len: usize) {
+        self.position.set(position);
+        self.remaining.set(remaining);
+        self.expected_len.set(expected_len);
     }
 
     pub fn duplicate(&self) -> Self {

@@ -28,7 +28,7 @@ pub fn get_attribute(t: &Thread, object: &Value, name: &Str) -> PyResult {
 
 /// Tells a pending `AttributeError` that does not know it which access failed, for the sake of suggestions.
 #[cold]
-fn blame(t: &Thread, object: &Value, name: &Str) -> Raised {
+pub fn blame(t: &Thread, object: &Value, name: &Str) -> Raised {
     exception::with_pending(t, |error: &exception::AttributeError| {
         if !error.name.is_set() && !error.obj.is_set() {
             error.name.set(Some(name.into()));

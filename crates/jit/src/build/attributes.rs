@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use taipan_bytecode::SpecialMethod;
+use taipan_core::Function;
 use taipan_core::descriptor::Super;
 use taipan_core::instance::Location;
 use taipan_core::prelude::*;
@@ -13,7 +14,9 @@ use taipan_ir::{Access, Cond, Field, Regions};
 use taipan_layout::attributes::{INLINE, SHAPE, SPILL};
 use taipan_regcode::Register;
 
+use super::calls::Arguments;
 use super::env::KnownShapes;
+use super::inlining::Purpose;
 use super::objects::position_of;
 use super::plans::{Arm, Discriminant, Plan};
 use super::subscripts::Sequence;
@@ -183,9 +186,10 @@ impl Builder<'_> {
         });
         let name = self.constant(&name.as_value());
         match (arms, receiver) {
-            (Some(arms), _) => {
-                self.dispatch(object, arms, |this, arm| this.load_by_plan(object, &arm.case.class, &arm.plan, receiver))
-            }
+            (Some(arms), _) => self.dispatch(object, arms, |this, arm| match &arm.plan {
+                Plan::Special(method, arguments) => this.inline_getting(method, arguments, [object, name]),
+                plan => this.load_by_plan(object, &arm.case.class, plan, receiver),
+            }),
             (None, Some(receiver)) => self.load_any_method(&table::GET_METHOD, &[object, name], object, receiver),
             (None, None) => self.finish_with(&table::GET_ATTRIBUTE, &[object, name]),
         }
@@ -199,7 +203,7 @@ impl Builder<'_> {
         name: &Str,
         outcome: impl Fn(&mut Self, Option<V>),
     ) {
-        let is_plain = |arm: &Arm| !matches!(arm.plan, Plan::Accessor(_) | Plan::NativeGetter(_));
+        let is_plain = |arm: &Arm| !matches!(arm.plan, Plan::Accessor(_) | Plan::Special(..) | Plan::NativeGetter(_));
         if let Some(arms) = self.plan_all(object, view, |this, case| this.plan_load(case, name, false).filter(is_plain))
         {
             self.dispatch(object, arms, |this, arm| {
@@ -219,6 +223,17 @@ impl Builder<'_> {
             .filter(|module| module.class().lookup(name).is_none() && module.dict().has_only_string_keys())?;
         self.depend_on(Subject::class(module.class(), None));
         self.read_namespace(module.dict(), name)
+    }
+
+    fn special_arguments(&mut self, arguments: &[Option<Value>], object: V) -> Vec<V> {
+        arguments.iter().map(|argument| argument.as_ref().map_or(object, |it| self.constant(it))).collect()
+    }
+
+    fn inline_getting(&mut self, method: &Function, arguments: &[Option<Value>], [object, name]: [V; 2]) {
+        let arguments = Arguments::positional(&self.special_arguments(arguments, object));
+        let target = self.target(method).expect("the plan has found it");
+        let parameters = self.bind(&target, &arguments).expect("the plan has counted them");
+        self.inline(&target, &parameters, [Some(object), Some(name)], Some(Purpose::Attribute));
     }
 
     fn load_by_plan(&mut self, object: V, class: &Type, plan: &Plan, receiver: Option<Register>) {
@@ -256,7 +271,7 @@ impl Builder<'_> {
                 Some(class) => (self.constant(&class.as_value()), None),
                 None => (self.load(Access::new(Field::Object, CLASS.offset, Regions::OTHER), &[object]), None),
             },
-            Plan::Accessor(_) | Plan::Absent => unreachable!("there is nothing to read"),
+            Plan::Accessor(_) | Plan::Special(..) | Plan::Absent => unreachable!("there is nothing to read"),
             Plan::NativeGetter(getter) => {
                 let getter = self.constant(getter);
                 (self.call(&table::CALL_GETTER, &[getter, object]), None)
@@ -307,14 +322,14 @@ impl Builder<'_> {
         let receiver = Some(receiver).filter(|&receiver| receiver != Register::DISCARD);
         let is_builtin = self.known(global).is_some_and(|global| global.is(&Super::static_type().as_value()));
         let start = match self.view(1, class).only_objects() {
-            Some([Case { detail: Detail::Class(start), .. }]) if is_builtin && receiver.is_some() => start.get(),
+            Some([Case { detail: Detail::Class(start), .. }]) if is_builtin => start.get(),
             _ => None,
         };
         let view = self.view(2, object);
         let plans = start.as_ref().zip(view.few_classes()).and_then(|(start, owners)| {
             owners
                 .into_iter()
-                .map(|owner| Some((self.plan_super(start, &owner, name)?, owner)))
+                .map(|owner| Some((self.plan_super(start, &owner, name, receiver.is_some())?, owner)))
                 .collect::<Option<Vec<_>>>()
         });
         if let Some((start, plans)) = start.zip(plans) {
@@ -348,7 +363,9 @@ impl Builder<'_> {
             Some(arms) => self.dispatch(object, arms, |this, arm| this.store_by_plan(object, arm, value)),
             None => {
                 let name = self.constant(&name.as_value());
-                self.finish_with(&table::SET_ATTRIBUTE, &[object, name, value]);
+                if !self.call_special(&self.view(0, object), intern!("__setattr__"), &[object, name, value]) {
+                    self.finish_with(&table::SET_ATTRIBUTE, &[object, name, value]);
+                }
             }
         }
     }
@@ -368,7 +385,7 @@ impl Builder<'_> {
         let plan = |this: &mut Self, case: &Case| {
             is_plain(&case.class)
                 .then(|| this.plan_store(case, &name))?
-                .filter(|arm| !matches!(arm.plan, Plan::Accessor(_)))
+                .filter(|arm| !matches!(arm.plan, Plan::Accessor(_) | Plan::Special(..)))
         };
         if let Some(arms) = name.is_interned().then(|| self.plan_all(object, view, plan)).flatten() {
             self.dispatch(object, arms, |this, arm| this.store_by_plan(object, arm, value));
@@ -378,6 +395,10 @@ impl Builder<'_> {
     fn store_by_plan(&mut self, object: V, arm: &Arm, value: V) {
         if let Plan::Accessor(setter) = &arm.plan {
             return self.call_known(setter, &[object, value]);
+        }
+        if let Plan::Special(setter, arguments) = &arm.plan {
+            let arguments = [self.special_arguments(arguments, object), vec![value]].concat();
+            return self.call_known(setter, &arguments);
         }
         let (class, value) = (&*arm.case.class, self.object(value));
         match arm.plan {

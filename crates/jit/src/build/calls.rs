@@ -239,6 +239,7 @@ impl Builder<'_> {
             self.call_native(builtin.function, Some(receiver), arguments);
             self.call_directly(builtin.call, receiver, &arguments.values, arguments);
         } else if let Some(method) = callee.downcast_exact::<MethodDescriptor>() {
+            self.call_for_view(method, arguments);
             self.call_native(method.function, None, arguments);
             if let [receiver, ref rest @ ..] = arguments.values[..]
                 && self.class_of(receiver).is_some_and(|class| class.is_subtype(method.owner()))

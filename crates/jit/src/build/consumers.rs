@@ -5,16 +5,18 @@
 //! An exit makes the generator real, and `runtime::generators` hands it to the consumer.
 
 use taipan_bytecode::CodeFlags;
-use taipan_core::Bool;
 use taipan_core::descriptor::{BuiltinFunction, MethodDescriptor};
 use taipan_core::native::{BUILTINS, Owner};
 use taipan_core::prelude::*;
-use taipan_ir::{Cond, IntOp};
+use taipan_core::set::FrozenSet;
+use taipan_core::{Bool, Set};
+use taipan_ir::{Cond, IntOp, Repr};
 use taipan_regcode::{Op, Operand, Register};
 
 use super::calls::Arguments;
 use super::inlining::DEEPEST;
 use super::regions::Region;
+use super::subscripts::Sequence;
 use super::view::is;
 use super::{Builder, V};
 use crate::profile::{Plain, Seen};
@@ -24,6 +26,8 @@ use crate::tier::Tier;
 
 /// A loop's body is built once for each `yield`, and this bounds all copies but the first.
 const MOST_COPIED: usize = 40;
+/// The program expects `sum` and its like to take no memory.
+const LONGEST_PLAIN_LIST: i64 = 4096;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Consumer {
@@ -34,28 +38,51 @@ pub enum Consumer {
     List,
     /// A function that begins by making a list, and so can be given one.
     OfList,
+    /// One that runs no Python and cannot fail for items of this kind, so that a short list of them does as well.
+    OfPlainList(Kind),
+    /// `extend`, of this list.
+    Extend(V),
+    /// `next`, with its default.
+    First(V),
     /// These two take only ints.
     Sum,
     /// `min` or `max`: an item is better if it compares in this way.
     Best(Cond),
 }
 
-fn yields(tier: &Tier) -> impl Iterator<Item = (u32, Operand)> {
-    tier.reached().filter_map(|(pc, op)| if let Op::Yield { value, .. } = op { Some((pc, value)) } else { None })
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Int,
+    /// An int, or else always a truth value.
+    Count,
+    Number,
+    Text,
 }
 
-fn yields_ints(tier: &Tier, or_truths: bool) -> bool {
-    let is_int = |seen: &Seen| {
-        (Plain::INT | Plain::NEGATIVE_INT).contains(seen.plain)
-            && seen.objects.iter().all(|it| or_truths && seen.plain.is_empty() && it.class.is(Bool::static_type()))
-    };
-    yields(tier).all(|(pc, value)| {
-        let site = tier.site(pc);
-        !site.has_failed(Reason::Type)
-            && site.may_guess(Reason::Overflow)
-            && !matches!(value, Operand::Constant(_) | Operand::None)
-            && site.operands.iter().all(is_int)
-    })
+impl Kind {
+    fn covers(self, seen: &Seen) -> bool {
+        let are_all = |class| seen.plain.is_empty() && seen.objects.iter().all(|it| it.class.is(class));
+        let are_among = |plain: Plain| seen.objects.is_empty() && (plain | Plain::NEGATIVE_INT).contains(seen.plain);
+        match self {
+            Self::Int => are_among(Plain::INT),
+            Self::Count => are_among(Plain::INT) || are_all(Bool::static_type()),
+            Self::Number => are_among(Plain::INT | Plain::FLOAT),
+            Self::Text => are_all(Str::static_type()),
+        }
+    }
+
+    fn is_yielded_by(self, tier: &Tier) -> bool {
+        yields(tier).all(|(pc, value)| {
+            let site = tier.site(pc);
+            [Reason::Type, Reason::Overflow, Reason::Range].iter().all(|&reason| !site.has_failed(reason))
+                && !matches!(value, Operand::Constant(_) | Operand::None)
+                && site.operands.iter().all(|seen| self.covers(seen))
+        })
+    }
+}
+
+fn yields(tier: &Tier) -> impl Iterator<Item = (u32, Operand)> {
+    tier.reached().filter_map(|(pc, op)| if let Op::Yield { value, .. } = op { Some((pc, value)) } else { None })
 }
 
 impl Builder<'_> {
@@ -82,40 +109,69 @@ impl Builder<'_> {
     pub(super) fn drain_generator(&mut self, callee: &Value, arguments: &Arguments) -> bool {
         let positional =
             &arguments.values[..arguments.values.len() - arguments.names.as_ref().map_or(0, |it| it.len())];
-        let (Op::Call { inputs, .. }, Some(&generator)) = (self.op(), positional.last()) else { return false };
+        let (Op::Call { inputs, .. }, Some(&generator)) =
+            (self.op(), positional.iter().find(|&&it| self.tier_of_fresh(it).is_some()))
+        else {
+            return false;
+        };
         let Some(tier) = self.tier_of_fresh(generator).filter(|it| it.code().flags.contains(CodeFlags::GENERATOR))
         else {
             return false;
         };
         let mut taken = self.program().operands(inputs).iter().filter_map(|it| it.taken());
         let place = taken.find(|&register| self.register(register) == Some(generator));
-        let consumer = self.consumer_for(callee, positional, arguments.names.is_some(), &tier);
+        let consumer = self.consumer_for(callee, generator, positional, arguments.names.is_some(), &tier);
         let Some((place, consumer)) = place.zip(consumer).filter(|_| self.scopes.len() <= DEEPEST) else {
             return false;
         };
         let so_far = match consumer {
             Consumer::Sum => self.ir.int(0),
-            Consumer::Best(_) => self.none(),
+            Consumer::Best(_) | Consumer::Extend(_) | Consumer::First(_) => self.none(),
             _ => self.call(&table::BUILD_LIST, &[]),
         };
         self.inline_generator(place, so_far, consumer);
         true
     }
 
-    fn consumer_for(&self, callee: &Value, positional: &[V], has_keywords: bool, tier: &Tier) -> Option<Consumer> {
-        let function = callee.downcast_exact::<BuiltinFunction>().map(|it| it.function);
-        let function = function.filter(|it| super::natives::declares(Owner::module(&BUILTINS), it));
-        let (class, method) = (callee.downcast_exact::<Type>(), callee.downcast_exact::<MethodDescriptor>());
-        let is_join = method.is_some_and(|it| it.function.name == "join" && is::<Str>(it.owner()));
-        Some(match (function.map(|it| it.name), positional, has_keywords) {
-            (Some("sorted"), [_], _) => Consumer::OfList,
-            (Some("sum"), [_], false) if yields_ints(tier, true) => Consumer::Sum,
-            (Some("min"), [_], false) if yields_ints(tier, false) => Consumer::Best(Cond::Lt),
-            (Some("max"), [_], false) if yields_ints(tier, false) => Consumer::Best(Cond::Gt),
-            (_, [_], false) if class.is_some_and(is::<List>) => Consumer::List,
-            (_, [_], false) if class.is_some_and(is::<Tuple>) => Consumer::OfList,
-            (_, &[text, _], false) if is_join && self.class_of(text).is_some_and(|it| is::<Str>(&it)) => {
-                Consumer::OfList
+    fn consumer_for(
+        &self,
+        callee: &Value,
+        generator: V,
+        positional: &[V],
+        has_keywords: bool,
+        tier: &Tier,
+    ) -> Option<Consumer> {
+        if let Some(method) = callee.downcast_exact::<MethodDescriptor>() {
+            let (&[receiver, _], false) = (positional, has_keywords) else { return None };
+            let class = self.class_of(receiver).filter(|class| std::ptr::eq(&**class, method.owner()))?;
+            return match method.function.name {
+                "join" if is::<Str>(&class) => Some(Consumer::OfList),
+                "extend" if is::<List>(&class) => Some(Consumer::Extend(receiver)),
+                _ => None,
+            };
+        }
+        let name = match callee.downcast_exact::<Type>() {
+            Some(class) if [is::<List>, is::<Tuple>, is::<Set>, is::<FrozenSet>].iter().any(|is| is(class)) => {
+                class.name()
+            }
+            _ => {
+                let function = callee.downcast_exact::<BuiltinFunction>()?.function;
+                super::natives::declares(Owner::module(&BUILTINS), function).then_some(function.name)?
+            }
+        };
+        let yields = |kind: Kind| kind.is_yielded_by(tier);
+        Some(match (name, positional, has_keywords) {
+            ("next", &[first, default], false) if first == generator => Consumer::First(default),
+            ("sorted", [_], _) | ("tuple", [_], false) => Consumer::OfList,
+            ("list", [_], false) => Consumer::List,
+            ("sum", [_], false) if yields(Kind::Count) => Consumer::Sum,
+            ("min", [_], false) if yields(Kind::Int) => Consumer::Best(Cond::Lt),
+            ("max", [_], false) if yields(Kind::Int) => Consumer::Best(Cond::Gt),
+            ("sum" | "min" | "max" | "set" | "frozenset", [_], false) if yields(Kind::Number) => {
+                Consumer::OfPlainList(Kind::Number)
+            }
+            ("min" | "max" | "set" | "frozenset", [_], false) if yields(Kind::Text) => {
+                Consumer::OfPlainList(Kind::Text)
             }
             _ => return None,
         })
@@ -137,6 +193,19 @@ impl Builder<'_> {
             Consumer::Await => self.leave(Reason::Unsupported),
             Consumer::Loop(end_pc) => self.yield_to_loop(item, slot, end_pc),
             Consumer::List | Consumer::OfList => self.append_item(so_far, item),
+            Consumer::Extend(list) => self.append_item(list, item),
+            Consumer::OfPlainList(kind) => {
+                if kind == Kind::Text {
+                    self.guard_class(item, Str::static_type());
+                } else if self.ir[self.unboxed(item)].repr == Repr::Object {
+                    let tag = self.int_op_with(IntOp::And, item, taipan_layout::tag::MASK as i64);
+                    self.guard_that(Cond::Ne, tag, 0, Reason::Type);
+                }
+                let length = self.sequence_length(so_far, Sequence::List);
+                self.guard_that(Cond::Lt, length, LONGEST_PLAIN_LIST, Reason::Range);
+                self.append_item(so_far, item);
+            }
+            Consumer::First(_) => self.return_with(item, |this| this.finish(Some(item))),
             Consumer::Sum => {
                 let item = self.unbox_if_truth(0, item);
                 let (total, number) = (self.int(so_far), self.int(item));
@@ -144,8 +213,7 @@ impl Builder<'_> {
                 go_on_with(self, total);
             }
             Consumer::Best(cond) => {
-                let (number, is_first) =
-                    (self.untag(item, taipan_ir::Repr::Int, Reason::Type), self.identical(so_far, none));
+                let (number, is_first) = (self.untag(item, Repr::Int, Reason::Type), self.identical(so_far, none));
                 if self.when(is_first, |this| go_on_with(this, number)) {
                     let best = self.int(so_far);
                     let is_better = self.compare(cond, number, best);
@@ -208,7 +276,8 @@ impl Builder<'_> {
             this.env.needs_check |= this.may_be_last_reference(result);
             match (consumer, this.op()) {
                 (_, Op::Next { target, .. }) => this.go_to(target),
-                (Consumer::OfList, _) => this.instruction(),
+                (Consumer::OfList | Consumer::OfPlainList(_), _) => this.instruction(),
+                (Consumer::First(default), _) => this.finish(Some(default)),
                 (Consumer::Best(_), _) => {
                     let none = this.none();
                     let is_empty = this.identical(so_far, none);

@@ -37,12 +37,14 @@ pub enum Purpose {
     Reflected,
     /// It is `__new__`. The class is held, and a tuple of the keywords' names, or `None`, and then the arguments.
     New,
+    /// It is `__get__` or `__getattr__`. The object and the name are held.
+    Attribute,
 }
 
 impl Purpose {
     pub fn of(held: &Value) -> Self {
         let number = held.as_small().expect("a purpose is held as an int");
-        [Self::Length, Self::Truth, Self::InPlace, Self::Reflected, Self::New][number as usize]
+        [Self::Length, Self::Truth, Self::InPlace, Self::Reflected, Self::New, Self::Attribute][number as usize]
     }
 }
 

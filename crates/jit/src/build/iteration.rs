@@ -1,6 +1,6 @@
 //! `for` loops.
 //!
-//! An iterator that this code makes over a range, sequence, `enumerate` or `zip` exists only *in parts*: it is a
+//! An iterator that this code makes over a range, sequence, dict, `enumerate` or `zip` exists only *in parts*: it is a
 //! call that an exit can make, and advancing it replaces that call by another with new operands. An iterator that
 //! came from elsewhere is advanced in memory.
 
@@ -37,9 +37,12 @@ enum Iterator {
     Enumerate,
     /// Other iterators.
     Zip,
+    /// The dict, the next position, how many entries remain, its length at the start, and which part it gives.
+    Dict,
 }
 
-const ITERATORS: [(Iterator, &Intrinsic); 8] = [
+const ITERATORS: [(Iterator, &Intrinsic); 9] = [
+    (Iterator::Dict, &table::DICT_ITERATOR),
     (Iterator::Backward, &table::LIST_REVERSE_ITERATOR),
     (Iterator::Range, &table::RANGE_ITERATOR),
     (Iterator::Over(Sequence::List), &table::LIST_ITERATOR),
@@ -53,7 +56,10 @@ const ITERATORS: [(Iterator, &Intrinsic); 8] = [
 impl Iterator {
     /// Whether advancing changes the part at this position, other than by advancing it.
     fn counts_with(self, position: usize) -> bool {
-        matches!((self, position), (Self::Range, 0 | 2) | (Self::Over(_) | Self::Backward | Self::Enumerate, 1))
+        matches!(
+            (self, position),
+            (Self::Range, 0 | 2) | (Self::Dict, 1 | 2) | (Self::Over(_) | Self::Backward | Self::Enumerate, 1)
+        )
     }
 
     fn nests_at(self, position: usize) -> bool {
@@ -102,7 +108,7 @@ impl Builder<'_> {
             } else if kind.counts_with(position) {
                 let range = match (kind, position) {
                     (Iterator::Range, 0) => self.range_of_counter(parts[0], parts[1]),
-                    (Iterator::Over(_) | Iterator::Backward, _) => ir::Range::SIZE,
+                    (Iterator::Over(_) | Iterator::Backward | Iterator::Dict, _) => ir::Range::SIZE,
                     _ => ir::Range::FULL,
                 };
                 copy.args[position + 1] =
@@ -206,6 +212,9 @@ impl Builder<'_> {
         if view.is_exactly::<Range>() {
             return self.may_guess(Reason::Range).then(|| (Range::static_type().to_ref(), Iterator::Range));
         }
+        if let Some(class) = view.only_class().filter(|class| super::dicts::part_iterated(class).is_some()) {
+            return Some((class, Iterator::Dict));
+        }
         let [(class, sequence)] = <[_; 1]>::try_from(self.sequences(view, intern!("__iter__"))?).ok()?;
         let may_guess = sequence != Sequence::Ascii || self.may_guess(Reason::Range);
         (may_guess && ITERATORS.iter().any(|known| known.0 == Iterator::Over(sequence)))
@@ -220,6 +229,10 @@ impl Builder<'_> {
     pub(super) fn iterate_in_parts(&mut self, iterable: V, view: &View) -> V {
         let (class, kind) = self.kind_of_iterator(view).expect("the caller has checked");
         self.guard_class(iterable, &class);
+        if kind == Iterator::Dict {
+            let parts = self.start_of_dict(iterable, &class);
+            return self.iterator(kind, &parts);
+        }
         if kind == Iterator::Range {
             let parts = self.progression(iterable);
             return self.iterator(kind, &parts);
@@ -368,6 +381,10 @@ impl Builder<'_> {
                 let has_ended = self.not(is_within);
                 self.when(has_ended, |this| this.go_to(end)).then_some(())?;
                 self.item(Sequence::List, storage, parts[1])
+            }
+            Iterator::Dict => {
+                self.proof = self.ir[iterator].after;
+                self.advance_over_dict(&mut parts, end)?
             }
             Iterator::Enumerate => {
                 let ((item, inner), count) = (self.advance(parts[0], end)?, parts[1]);

@@ -29,6 +29,8 @@ pub enum Plan {
     Method(Value, Option<Value>),
     /// A property's getter or setter.
     Accessor(Ref<Function>),
+    /// A special method that is a Python function, with these arguments. `None` stands for the object.
+    Special(Ref<Function>, Vec<Option<Value>>),
     NativeGetter(Value),
     /// A field of a named tuple.
     Item(i64),
@@ -78,6 +80,9 @@ impl Arm {
                 (Plan::Constant(a), Plan::Constant(b)) | (Plan::NativeGetter(a), Plan::NativeGetter(b)) => a.is(b),
                 (Plan::Method(a, bound), Plan::Method(b, other_bound)) => a.is(b) && word(bound) == word(other_bound),
                 (Plan::Accessor(a), Plan::Accessor(b)) => a.as_ptr() == b.as_ptr(),
+                (Plan::Special(a, arguments), Plan::Special(b, others)) => {
+                    a.as_ptr() == b.as_ptr() && arguments.iter().map(word).eq(others.iter().map(word))
+                }
                 _ => false,
             }
     }
@@ -112,6 +117,26 @@ impl Builder<'_> {
         function.filter(Value::is_exactly::<Function>)
     }
 
+    /// A method that gets an attribute is always inlined, so that an exit can tell an `AttributeError` what was sought.
+    fn plan_getting(&mut self, class: &Type, method: &Str, arguments: Vec<Option<Value>>) -> Option<Plan> {
+        let function = self.python_method(class, method)?;
+        let target = self.target(&function)?;
+        let fits = target.tier.code().arg_count as usize == arguments.len() && target.tier.code().kwonly_arg_count == 0;
+        (fits && self.should_inline(&target, &[])).then_some(Plan::Special(function, arguments))
+    }
+
+    /// `instance` is `None` where that is the object itself.
+    fn plan_descriptor_get(&mut self, found: &Value, instance: Option<Value>, owner: &Type) -> Option<Plan> {
+        // An `AttributeError` may have to fall back on `__getattr__`.
+        let reader = if instance.is_some() { owner.class() } else { owner };
+        matches!(reader.attribute_access(), AttributeAccess::Generic | AttributeAccess::Class).then_some(())?;
+        self.plan_getting(
+            found.class(),
+            intern!("__get__"),
+            vec![Some(found.clone()), instance, Some(owner.to_value())],
+        )
+    }
+
     fn plan_data_descriptor(&mut self, class: &Type, found: &Value, is_store: bool) -> Option<Plan> {
         if let Some(member) = found.downcast_exact::<MemberDescriptor>() {
             return if is_store { member.offset_for_storing() } else { member.offset() }
@@ -130,7 +155,15 @@ impl Builder<'_> {
             let accessor = if is_store { &property.setter } else { &property.getter };
             return self.wrapped(found, accessor.get())?.into_ref().ok().map(Plan::Accessor);
         }
-        let getter = found.downcast_exact::<GetSetDescriptor>()?;
+        let Some(getter) = found.downcast_exact::<GetSetDescriptor>() else {
+            return match is_store {
+                true => Some(Plan::Special(
+                    self.python_method(found.class(), intern!("__set__"))?,
+                    vec![Some(found.clone()), None],
+                )),
+                false => self.plan_descriptor_get(found, None, class),
+            };
+        };
         (!is_store && class.is_subtype(getter.owner())).then(|| Plan::NativeGetter(found.clone()))
     }
 
@@ -146,7 +179,9 @@ impl Builder<'_> {
             return Some(Plan::Method(found, Some(class.to_value())));
         }
         match found.class().slots().descriptor_get.get() {
-            Some(_) if !found.class().has_flag(flags::METHOD_DESCRIPTOR) => None,
+            Some(_) if !found.class().has_flag(flags::METHOD_DESCRIPTOR) => {
+                self.plan_descriptor_get(&found, (!for_instance).then(Value::none), class)
+            }
             Some(_) if for_instance => Some(Plan::Method(found, None)),
             _ => Some(Plan::Constant(found)),
         }
@@ -183,7 +218,12 @@ impl Builder<'_> {
                         None if found.is_none() && matches!(class.attribute_access(), AttributeAccess::Generic) => {
                             Plan::Absent
                         }
-                        None => self.plan_class_value(class, found?, true)?,
+                        None => match found {
+                            Some(found) => self.plan_class_value(class, found, true)?,
+                            None => {
+                                self.plan_getting(class, intern!("__getattr__"), vec![None, Some(name.to_value())])?
+                            }
+                        },
                     }
                 }
             },
@@ -216,11 +256,12 @@ impl Builder<'_> {
         Some(Arm { case: case.clone(), shape: Some(shape.into()), empty_dict: None, plan })
     }
 
-    pub(super) fn plan_super(&mut self, start: &Type, owner: &Type, name: &Str) -> Option<Plan> {
+    pub(super) fn plan_super(&mut self, start: &Type, owner: &Type, name: &Str, as_method: bool) -> Option<Plan> {
         self.class_attribute(owner, name)
             .filter(|_| owner.is_subtype(start) && !owner.is_subtype(Type::static_type()))?;
         Super::find(start, owner, name)
             .filter(|found| found.class().has_flag(flags::METHOD_DESCRIPTOR))
+            .filter(|found| as_method || found.is_exactly::<Function>())
             .map(|found| Plan::Method(found, None))
     }
 }

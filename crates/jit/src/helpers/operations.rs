@@ -2,10 +2,11 @@
 
 use std::cell::Cell;
 
+use taipan_builtin_containers::dict::{DictItems, DictKeys, DictValues};
 use taipan_builtin_containers::iterators::{Enumerate, ListReverseIterator, Zip};
 use taipan_bytecode::{BinaryOp, SpecialMethod};
 use taipan_core::descriptor::GetSetDescriptor;
-use taipan_core::dict::DictItemIterator;
+use taipan_core::dict::{DictItemIterator, DictKeyIterator, DictValueIterator};
 use taipan_core::generator::Generator;
 use taipan_core::list::ListIterator;
 use taipan_core::ops::Method;
@@ -275,6 +276,53 @@ pub fn bytes_iterator(bytes: Ref<Bytes>, index: i64) -> Value {
     let iterator = BytesIterator::new(bytes);
     iterator.index.set(index as usize);
     iterator.into()
+}
+
+/// What a dict's view or iterator gives of each entry.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Part {
+    Keys,
+    Values,
+    Items,
+}
+
+impl Part {
+    pub const ALL: [Self; 3] = [Self::Keys, Self::Values, Self::Items];
+
+    pub fn view_class(self) -> &'static Type {
+        [DictKeys::static_type(), DictValues::static_type(), DictItems::static_type()][self as usize]
+    }
+}
+
+pub fn dict_view(dict: Ref<Dict>, part: i64) -> Value {
+    match Part::ALL[part as usize] {
+        Part::Keys => DictKeys::payload(&dict).allocate().into(),
+        Part::Values => DictValues::payload(&dict).allocate().into(),
+        Part::Items => DictItems::payload(&dict).allocate().into(),
+    }
+}
+
+pub fn dict_iterator(dict: Ref<Dict>, position: i64, remaining: i64, expected_len: i64, part: i64) -> Value {
+    macro_rules! restored {
+        ($class:ident) => {{
+            let iterator = $class::new(dict);
+            iterator.cursor.restore(position as usize, remaining as usize, expected_len as usize);
+            iterator.into()
+        }};
+    }
+    match Part::ALL[part as usize] {
+        Part::Keys => restored!(DictKeyIterator),
+        Part::Values => restored!(DictValueIterator),
+        Part::Items => restored!(DictItemIterator),
+    }
+}
+
+pub fn dict_next_position(dict: &Dict, from: i64) -> i64 {
+    dict.next_position(from as usize).map_or(-1, |position| position as i64)
+}
+
+pub fn dict_key_at(dict: &Dict, position: i64) -> Place {
+    Some(dict.key_address_at(position as usize))
 }
 
 pub fn next_of_generator(t: &Thread, generator: &Generator) -> PyResult<Option<Value>> {

@@ -49,6 +49,16 @@ pub fn complete(t: &Thread, frame: &Frame, mut result: Value, held: [Option<Valu
     Ok(())
 }
 
+/// As `complete`, for a callee that has raised.
+pub fn fail(t: &Thread, held: [Option<Value>; 3]) -> Raised {
+    match held {
+        [Some(object), Some(name), Some(purpose)] if Purpose::of(&purpose) == Purpose::Attribute => {
+            ops::blame(t, &object, name.downcast().expect("a name is a string"))
+        }
+        _ => Raised,
+    }
+}
+
 /// What is left of calling a class once `__new__` has returned.
 fn initialize(t: &Thread, made: &Value, class: &Value, arguments: &Value) -> PyResult<()> {
     let arguments = arguments.downcast_exact::<Tuple>().and_then(|tuple| tuple.as_slice().split_first());

@@ -101,6 +101,9 @@ fn run(t: &Thread, frames: &mut Frames, mut progress: PyResult<()>) -> PyResult 
         };
         let held = frames.pop();
         let Some(caller) = frames.built.last() else { return result };
-        progress = result.and_then(|result| continuation::complete(t, caller.get(), result, held));
+        progress = match result {
+            Ok(result) => continuation::complete(t, caller.get(), result, held),
+            Err(Raised) => Err(continuation::fail(t, held)),
+        };
     }
 }

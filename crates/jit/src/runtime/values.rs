@@ -129,18 +129,17 @@ impl Reader<'_> {
         let mutable =
             [&table::NEW_DICT, &table::BUILD_KEYWORDS, &table::BUILD_LIST, &table::NEW_FUNCTION, &table::NEW_GENERATOR];
         self.made.has_fresh_object |= mutable.iter().any(|maker| std::ptr::eq(callee, &maker.callee));
-        let words: SmallVec<[u64; 4]> = operands[1..].iter().map(|&operand| self.operand(operand)).collect();
-        let word = |position: usize| words.get(position).copied().unwrap_or(0);
-        let args = if callee.array_from == Some(0) {
-            [words.as_ptr() as u64, words.len() as u64, 0]
-        } else {
-            [word(0), word(1), word(2)]
-        };
-        // SAFETY: an intrinsic that exits rebuild takes up to three words or one array, consumes its objects and cannot
+        let words: SmallVec<[u64; 8]> = operands[1..].iter().map(|&operand| self.operand(operand)).collect();
+        let array = [words.as_ptr() as u64, words.len() as u64];
+        let args = if callee.array_from == Some(0) { &array[..] } else { &words };
+        let word = |position: usize| args.get(position).copied().unwrap_or(0);
+        // SAFETY: an intrinsic that exits rebuild takes up to five words or one array, consumes its objects and cannot
         // fail; the C convention lets it ignore surplus words.
         let function = unsafe {
-            std::mem::transmute::<u64, extern "C" fn(&Thread, u64, u64, u64) -> Value>(self.bits(operands[0]).0)
+            std::mem::transmute::<u64, extern "C" fn(&Thread, u64, u64, u64, u64, u64) -> Value>(
+                self.bits(operands[0]).0,
+            )
         };
-        function(Thread::current(), args[0], args[1], args[2])
+        function(Thread::current(), word(0), word(1), word(2), word(3), word(4))
     }
 }
