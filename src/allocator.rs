@@ -4,6 +4,7 @@
 //! succeed and later exhaust the machine. Huge blocks therefore come from the system, whose refusal becomes a
 //! `MemoryError`. Large ones ask for huge pages, which spares them nearly all their page faults.
 
+mod early;
 mod recent;
 
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -38,6 +39,7 @@ pub fn configure() {
     // The default of a gigabyte would use up a cap on address space that the program sets itself.
     mi_option_set(ARENA_RESERVE_KIB, 64 << 10);
     recent::keep_for_this_thread();
+    early::open();
     ballast::take_on();
 }
 
@@ -77,11 +79,11 @@ fn allocate_any(layout: Layout) -> *mut u8 {
     obtain(layout.size(), || unsafe { by_size!(layout.size(), alloc(layout)) })
 }
 
-// SAFETY: a block's size, which callers must always give correctly, decides who allocated it.
+// SAFETY: a block's address and its size, which callers must always give correctly, decide who allocated it.
 unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        if let Some(block) = recent::take(layout) {
+        if let Some(block) = recent::take(layout).or_else(|| early::take(layout)) {
             return block.as_ptr();
         }
         if layout.align() <= NATURAL_ALIGNMENT && layout.size() < LARGE {
@@ -94,6 +96,11 @@ unsafe impl GlobalAlloc for Allocator {
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        if let Some(block) = recent::take(layout).or_else(|| early::take(layout)) {
+            // SAFETY: the block has that many bytes.
+            unsafe { block.write_bytes(0, layout.size()) };
+            return block.as_ptr();
+        }
         // SAFETY: the caller's promises are passed on.
         obtain(layout.size(), || unsafe { by_size!(layout.size(), alloc_zeroed(layout)) })
     }
@@ -102,14 +109,14 @@ unsafe impl GlobalAlloc for Allocator {
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: the block goes back to the allocator that made it.
         unsafe {
-            if !recent::keep(block, layout.size()) {
+            if !recent::keep(block, layout.size()) && !early::owns(block) {
                 by_size!(layout.size(), dealloc(block, layout));
             }
         }
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
-        if new_size > recent::LARGEST && (layout.size() < HUGE) == (new_size < HUGE) {
+        if new_size > recent::LARGEST && !early::owns(block) && (layout.size() < HUGE) == (new_size < HUGE) {
             // SAFETY: the block stays with the allocator that made it, and an attempt that fails leaves it as it was.
             return obtain(new_size, || unsafe { by_size!(new_size, realloc(block, layout, new_size)) });
         }

@@ -12,6 +12,19 @@ static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 #[cfg_attr(not(test), unsafe(no_mangle))]
 extern "C" fn main() -> std::ffi::c_int {
+    populate_statics();
     allocator::configure();
     taipan::run_command_line().into()
+}
+
+/// Start-up writes to nearly every page of the executable's variables, and one request is cheaper than their faults.
+fn populate_statics() {
+    const PAGE: usize = 4096;
+    unsafe extern "C" {
+        static mut __data_start: u8;
+        static mut _end: u8;
+    }
+    let start = (&raw mut __data_start).map_addr(|address| address / PAGE * PAGE);
+    // SAFETY: this advice leaves the contents alone.
+    unsafe { libc::madvise(start.cast(), (&raw mut _end).addr() - start.addr(), libc::MADV_POPULATE_WRITE) };
 }

@@ -38,6 +38,7 @@ replace! {
     mi_free(block: *mut c_void) -> () { libc::free(block) }
     // A block that is kept for reuse would not be seen to be freed.
     taipan_keep_recent_blocks() -> () {}
+    taipan_open_early_page() -> () {}
     // Valgrind manages the stack itself, and does not survive a write far below it.
     taipan_grow_stack() -> () {}
 }

@@ -45,7 +45,7 @@ pub fn take(layout: Layout) -> Link {
 /// Says whether there was room for the block.
 ///
 /// # Safety
-/// It must be a block of mimalloc's with that size, and the caller's to free.
+/// It must be a block of whole words with that size, and the caller's to free.
 #[inline(always)]
 pub unsafe fn keep(block: *mut u8, size: usize) -> bool {
     SHELVES.with(|shelves| {

@@ -151,6 +151,7 @@ impl Code {
             entry: Cell::new(std::ptr::null()),
             c_rest: Default::default(),
         };
+        [&code.consts, &code.names, &code.local_names].into_iter().for_each(|tuple| crate::gc::ignore_if_flat(tuple));
         Ok(code.allocate())
     }
 

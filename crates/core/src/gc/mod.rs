@@ -136,6 +136,14 @@ pub fn generation_of(object: &Header) -> usize {
     }
 }
 
+/// Spares every collection a tuple that holds nothing collected.
+pub(crate) fn ignore_if_flat(tuple: &Tuple) {
+    let is_flat = || tuple.as_slice().iter().all(|item| !item.class().has_flag(flags::HAVE_GC));
+    if Standing::of(tuple.header()) == Standing::Young && tuple.is_exact() && is_flat() {
+        Standing::Ignored.assign(tuple.header());
+    }
+}
+
 fn is_frozen(object: &Header) -> bool {
     Standing::of(object) == Standing::Frozen
 }

@@ -109,7 +109,7 @@ fn dispose(garbage: Vec<Value>) {
         return garbage.into_iter().for_each(|object| COLLECTOR.garbage().push(object));
     }
     // The mark stays: a cycle that severing fails to break is never looked at again.
-    headers(&garbage).for_each(|object| Standing::Condemned.assign(object));
+    headers(&garbage).for_each(|object| Standing::Ignored.assign(object));
     // SAFETY: only the collector and other garbage refer to these objects.
     headers(&garbage).for_each(|object| unsafe { instance::sever(object) });
 }
