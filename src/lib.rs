@@ -21,6 +21,7 @@ use taipan_mod_ctypes as _;
 use taipan_mod_datetime as _;
 use taipan_mod_decimal as _;
 use taipan_mod_digest as _;
+use taipan_mod_greenlet as _;
 use taipan_mod_intrinsics as _;
 use taipan_mod_io as _;
 use taipan_mod_json as _;
