@@ -1,5 +1,6 @@
 """What the random programs are run among."""
-import math, sys, weakref
+import math, sys
+from _weakref import ref
 from array import array
 log = []
 counter = 0
@@ -97,7 +98,7 @@ class Resizer(Meddler):
         self.was_compared = True
         return other == 2
     __del__ = meddle
-def watch(target): return weakref.ref(target, lambda reference: log.append('gone'))
+def watch(target): return ref(target, lambda reference: log.append('gone'))
 def poke(name, value): sys._getframe(1).f_locals[name] = value
 def resume(generator, n):
     next(generator)

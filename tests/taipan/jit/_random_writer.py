@@ -4,7 +4,7 @@ import random
 NUMBERS, OBJECTS, LISTS = "abcd", "pq", "uv"
 TAME = ["0", "1", "2", "3", "5", "-1", "-7", "255", "1000"]
 FLOATS = ["0.5", "-2.25", "3.0", "0.0", "-0.0"]
-WILD = ["2**62", "-2**62", "2**62 - 1", "2**63", "-2**63", "1e300", "1e-200", "math.inf", "math.nan", "-0.0", "2**31", "2**40", "True", "None", "2**53 + 1"]
+WILD = ["2**62", "-2**62", "2**62 - 1", "2**63", "-2**63", "1e300", "1e-200", "math.inf", "math.nan", "-0.0", "2**61", "1 - 2**62", "2**31", "2**40", "True", "None", "2**53 + 1"]
 
 
 class Writer:
@@ -56,7 +56,7 @@ class Writer:
             "$N $C $N", "$N $C $N", "$N $C $N $C $N", "(not $T)", "($T and $T)", "($T or $T)", "$O == $O", "$O is $O", "$N in (1, 2, 5)",
             "$N in $L", "'abc'[$I] in h", "s[-1:] == 'a'", "(($T) & ($T))", "isinstance($O, Point)", "isinstance($N, int)",
             "Meddler($Z) in $Z", "Meddler($Z) in {2: 1}", "hasattr($O, 'double')", "type($O) is Point", "isinstance($O, (Slotted, Flipped))",
-            "Resizer($Z) in $Z", "Resizer(h) in h", "Resizer($Z) == $N", "$N is None", "$L == $L", "($N, $N) $C ($N, $N)", "s $C 'ab'",
+            "Resizer($Z) in $Z", "Resizer(h) in h", "Resizer($Z) == $N", "$X $C $X", "$X / 1 $C $X", "i / 2 $C $K", "$N is None", "$L == $L", "($N, $N) $C ($N, $N)", "s $C 'ab'",
         ])
 
     def block(self, depth, indent):
@@ -72,6 +72,8 @@ class Writer:
                 "Point.scale = $K", "if $T: Point.total = other_total", "if $T: globals()['pick'] = other_pick", "globals()['limit'] = $K",
                 "if type($Y) is Point: p.__class__ = Flipped", "$Y.z = $N", "vars($Y)['x'] = $K", "if $T: del $Y.y", "Meddler($Z)", "m = Meddler(u)",
                 "$X, *$Z = $Z + [$N]", "g = echo($K)", "if $T: g.close()", "assert $T, $N", "h.setdefault('c', $N)", "h.pop('c', None)",
+                "log.append($T)", "log.append(($T, $T))", "log.append((a $A b, a $A $K, b * $X))", "log.append((a / 2 $C b / 2, i / 2 $C 0.5))",
+                "log.append((a / 2 $C a * 0.5, i $C i + 0.0, b $C b + 0))",
                 "Resizer($Z)", "n = Mortal(-1)", "m, n = Mortal(-2), Mortal(-3)", "m = Resizer(h)", "r = watch($Y)", "poke('$X', $N)", "if $T: del $X", "$X *= $N % 9", "$X //= $K", "$Z += [$N]",
                 "if $T: pick.__defaults__ = ($K,)", "if $T: pair.__code__ = other_pair.__code__", "if $T: globals()['abs'] = bump",
                 "if $T: Flipped.x = property(lambda self: 1, lambda self, x: log.append(x))", "$Y.__dict__ = {'y': $K, 'x': $N}",
@@ -103,6 +105,6 @@ class Writer:
         return start + self.block(3, " ") + pause + self.block(2, " ") + " return a, b, c, d, p, q, s, u, v, w, h\n t = 0\n"
 
     def arguments(self, wild):
-        number = lambda: self.random.choice(WILD if wild and self.random.random() < 0.3 else self.constants)
+        number = lambda: self.random.choice(WILD if wild and self.random.random() < 0.4 else self.constants)
         kind = self.random.choice(["Point", "Flipped", "Slotted"]) if wild else "Point"
         return f"{number()}, {number()}, {self.random.randrange(4)}, {kind}({number()})"

@@ -5,17 +5,17 @@
 A function that does not is reduced, and shown.
 """
 import argparse
-import gc
-import json
+import marshal
+import os
 import shlex
 import subprocess
 import sys
 import warnings
 
-import _random_prelude
 from _random_writer import Writer
 
 BATCH = 250
+SERVER = os.path.join(os.path.dirname(__file__), "_random_server.py")
 
 
 def write(seed):
@@ -23,35 +23,14 @@ def write(seed):
     return writer.function(), [writer.arguments(wild=call > 12) for call in range(24)]
 
 
-def outcome(namespace, arguments):
-    try:
-        result = namespace["f"](*eval(arguments, namespace))
-        text = repr(result if isinstance(result, tuple) else list(result))
-    except Exception as error:
-        text = f"{error!r} at line {(error.__traceback__.tb_next or error.__traceback__).tb_lineno}"
-    result = None
-    gc.collect(0)
-    text += repr(namespace["log"])
-    namespace["reset"]()
-    return text
-
-
-def serve():
-    namespace = vars(_random_prelude)
-    gc.disable()
-    for source, calls in json.load(sys.stdin):
-        exec(source, namespace)
-        print(json.dumps([outcome(namespace, arguments) for arguments in calls]), flush=True)
-
-
 def first_difference(commands, programs):
     """The index of a program on which the commands disagree or one of them dies, and what each said of it."""
     answers = []
     for command in commands:
-        ended = subprocess.run([*command, __file__, "--serve"], input=json.dumps(programs), capture_output=True, text=True)
-        answers.append(list(map(json.loads, ended.stdout.splitlines())))
+        ended = subprocess.run([*command, "-S", SERVER], input=marshal.dumps(programs), capture_output=True)
+        answers.append([line.split("\t") for line in ended.stdout.decode().splitlines()])
         if ended.returncode:
-            return min(len(answers[-1]), len(programs) - 1), [f"{command} ended with {ended.returncode}", ended.stderr]
+            return min(len(answers[-1]), len(programs) - 1), [f"{command} ended with {ended.returncode}", ended.stderr.decode()]
     for index, said in enumerate(zip(*answers)):
         for call in zip(*said):
             if len(set(call)) > 1:
@@ -92,11 +71,10 @@ def compare(options):
             sys.exit("\n".join([f"Program {seeds[start + found[0]]}, reduced:", reduced, "gives, in turn:", *map(str, said)]))
 
 
-parser = argparse.ArgumentParser()
-parser.add_argument("--first", type=int, default=0)
-parser.add_argument("--count", type=int, default=15)
-parser.add_argument("--against", type=shlex.split, action="append", default=[], help="another interpreter's command")
-parser.add_argument("--serve", action="store_true", help=argparse.SUPPRESS)
-options = parser.parse_args()
-warnings.simplefilter("ignore", SyntaxWarning)
-serve() if options.serve else compare(options)
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--first", type=int, default=0)
+    parser.add_argument("--count", type=int, default=15)
+    parser.add_argument("--against", type=shlex.split, action="append", default=[], help="another interpreter's command")
+    warnings.simplefilter("ignore", SyntaxWarning)
+    compare(parser.parse_args())

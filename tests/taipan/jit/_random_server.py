@@ -1,0 +1,31 @@
+"""Runs the programs on standard input, and prints a line of outcomes for each. It imports little, so as to start fast."""
+import gc
+import marshal
+import sys
+
+import _random_prelude
+
+
+def describe(error, traceback):
+    variables = traceback.tb_frame.f_locals
+    return f"{error!r} at line {traceback.tb_lineno} with {[variables.get(name) for name in 'abcdisuvwh']}"
+
+
+def outcome(namespace, arguments):
+    try:
+        result = namespace["f"](*eval(arguments, namespace))
+        text = repr(result if isinstance(result, tuple) else list(result))
+    except Exception as error:
+        text = describe(error, error.__traceback__.tb_next or error.__traceback__)
+    result = None
+    gc.collect(0)
+    text += repr(namespace["log"])
+    namespace["reset"]()
+    return text
+
+
+namespace = vars(_random_prelude)
+gc.disable()
+for source, calls in marshal.loads(sys.stdin.buffer.read()):
+    exec(source, namespace)
+    print(*[outcome(namespace, arguments) for arguments in calls], sep="\t", flush=True)
