@@ -14,7 +14,7 @@ use taipan_core::watch::Dependent;
 use taipan_core::{Code, Function};
 use taipan_interp::Executable;
 use taipan_interp::tier::{self, HOT_CALL, HOT_FRAME, OBSERVE};
-use taipan_regcode::{Op, Operand, Program};
+use taipan_regcode::{Handler, Op, Operand, Program};
 
 use crate::build::{Entry, Parameters};
 use crate::profile::{self, Seen, Site, Watched};
@@ -68,6 +68,8 @@ pub struct Tier {
     /// How many compilations have exited because a number did not fit an immediate.
     tag_failures: Cell<u8>,
     exits_by_design: Cell<u32>,
+    /// Compiled code has met a kind of object here that the profile lacked.
+    pub was_surprised: Cell<bool>,
 }
 
 /// Those beyond the 64th are left out, and `build` refuses a function that has any.
@@ -101,6 +103,7 @@ impl Tier {
             dependents: RefCell::default(),
             tag_failures: Cell::new(0),
             exits_by_design: Cell::new(0),
+            was_surprised: Cell::new(false),
         });
         if tier.can_be_called() {
             executable.taken_parameters.set(rebound_parameters(code, &executable.program));
@@ -140,6 +143,11 @@ impl Tier {
     /// The instructions that have been seen to run.
     pub fn reached(&self) -> impl Iterator<Item = (u32, Op)> {
         (0..).zip(self.program().ops.iter().copied()).filter(|&(pc, _)| self.site(pc).samples > 0)
+    }
+
+    /// The `except` clauses, and `finally` ones, that have been seen to run.
+    pub fn handlers_reached(&self) -> impl Iterator<Item = &Handler> {
+        self.program().handlers.iter().filter(|handler| !handler.saves_origin && self.site(handler.target).samples > 0)
     }
 
     pub fn namespaces(&self) -> Option<[Ref<Dict>; 2]> {
@@ -210,6 +218,7 @@ impl Tier {
             _ => {}
         }
         if is_first {
+            self.was_surprised.update(|was| was || reason == Reason::Type);
             self.site_mut(pc).note_failure(reason, unit.number);
         }
     }

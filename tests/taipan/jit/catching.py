@@ -114,3 +114,17 @@ def miss(make):
 warm(lambda: (miss(object), events.clear()))
 miss(Noisy)
 assert events == ["handling", "died", "after"], events
+
+
+def first_found(tables, key):
+    """The loop goes round only through its handler."""
+    missed = []
+    for table in tables:
+        try:
+            return table[key], missed
+        except KeyError:
+            missed.append(len(table))
+
+
+warm(lambda: first_found([{}, {2: 0}, {1: 5}], 1))
+assert first_found([{}, {2: 0}, {1: 5}], 1) == (5, [0, 1]) and first_found([{}] * 3, 1) is None

@@ -70,3 +70,16 @@ error = failure(read, Plain())
 assert error.name == "stored" and read(Lenient()) == "storedstored"
 Doubling.__get__ = lambda *arguments: len(arguments)
 assert read(plain) == 3
+
+# A place that has seen many classes is ready for others.
+nodes = [type("Node", (), {"kind": number})() for number in range(7)]
+
+
+def visit(nodes):
+    for node in nodes:
+        node.seen = node.kind
+    return [node.seen for node in nodes]
+
+
+warm(lambda: visit(nodes))
+assert visit([*nodes, Lenient()]) == [*range(7), "kind"]

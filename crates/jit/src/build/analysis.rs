@@ -1,7 +1,7 @@
 //! What can be told about register code without running it. Control reaches no handler here, but temporaries are
 //! kept for them.
 
-use taipan_regcode::{Op, Operand, Program};
+use taipan_regcode::{Handler, Op, Operand, Program};
 
 use crate::operands;
 
@@ -36,13 +36,29 @@ impl Reach {
             }
             pending.extend(successors(op, pc).filter(|&next| !is_beyond(next)));
         }
-        // A `break` that goes round an outer loop can come before the inner loop's last back edge.
-        for header in (0..program.ops.len()).rev() {
-            if let Some(end) = reach.loop_ends[header] {
-                reach.loop_ends[header] = reach.loop_ends[header..=end as usize].iter().copied().max().flatten();
+        reach.nest_loops();
+        reach
+    }
+
+    /// A `break` that goes round an outer loop can come before the inner loop's last back edge.
+    fn nest_loops(&mut self) {
+        for header in (0..self.loop_ends.len()).rev() {
+            if let Some(end) = self.loop_ends[header] {
+                self.loop_ends[header] = self.loop_ends[header..=end as usize].iter().copied().max().flatten();
             }
         }
-        reach
+    }
+
+    /// A handler lies apart from its loop, so the instructions that raise into it stand for its back edges.
+    pub fn add_loops_through(&mut self, program: &Program, handler: &Handler) {
+        let Some(end) = (handler.start..handler.end).rfind(|&pc| self.is_reachable[pc as usize]) else { return };
+        let apart = Self::new(program, handler.target, suspends, |pc| self.is_reachable[pc as usize]);
+        for (op, _) in program.ops.iter().zip(apart.is_reachable).filter(|&(_, is_reachable)| is_reachable) {
+            if let Some(header) = op.target().filter(|&it| it <= handler.start && self.is_reachable[it as usize]) {
+                self.loop_ends[header as usize] = self.loop_ends[header as usize].max(Some(end));
+            }
+        }
+        self.nest_loops();
     }
 
     /// Which registers the reachable instructions among `span` write or take.

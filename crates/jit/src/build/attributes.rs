@@ -29,6 +29,9 @@ use crate::table;
 
 /// An attribute that needs more plans than this is left to the generic operation.
 const MOST_ARMS: usize = 6;
+/// A place that has seen more classes than this is likely to see yet others, as a walk over a tree's nodes does.
+const MOST_CLASSES_TAKEN_FOR_ALL: usize = 5;
+const MOST_CLASSES_AFTER_SURPRISE: usize = 2;
 
 fn groups<'a>(
     arms: impl IntoIterator<Item = &'a Arm>,
@@ -73,15 +76,22 @@ impl Builder<'_> {
         (groups(&arms, Arm::is_like).len() <= MOST_ARMS).then_some((arms, false))
     }
 
-    /// Builds `work` once for each distinct plan, behind the tests that tell them apart.
+    /// Builds `work` once for each distinct plan, behind the tests that tell them apart. The path goes on if other
+    /// classes are to be expected, since each would otherwise cost another compilation.
     fn dispatch(&mut self, object: V, (arms, is_known): (Vec<Arm>, bool), mut work: impl FnMut(&mut Self, &Arm)) {
         if is_known {
             return work(self, &arms[0]);
         }
+        let most = if self.scope().tier.was_surprised.get() {
+            MOST_CLASSES_AFTER_SURPRISE
+        } else {
+            MOST_CLASSES_TAKEN_FOR_ALL
+        };
+        let is_closed = groups(&arms, |a, b| std::ptr::eq(&*a.case.class, &*b.case.class)).len() <= most;
         let families = groups(&arms, |a, b| a.discriminant() == b.discriminant());
         for (position, family) in families.iter().enumerate() {
             let classes: Vec<&Type> = family.iter().map(|arm| &*arm.case.class).collect();
-            self.classes_case(object, &classes, position + 1 == families.len(), |this| {
+            self.classes_case(object, &classes, is_closed && position + 1 == families.len(), |this| {
                 let alike = groups(family.iter().copied(), Arm::is_like);
                 for (position, arms) in alike.iter().enumerate() {
                     if this.block.is_some() {
@@ -185,13 +195,16 @@ impl Builder<'_> {
             this.plan_load(case, name, receiver.is_some()).filter(|arm| !matches!(arm.plan, Plan::Absent))
         });
         let name = self.constant(&name.as_value());
-        match (arms, receiver) {
-            (Some(arms), _) => self.dispatch(object, arms, |this, arm| match &arm.plan {
+        if let Some(arms) = arms {
+            self.dispatch(object, arms, |this, arm| match &arm.plan {
                 Plan::Special(method, arguments) => this.inline_getting(method, arguments, [object, name]),
                 plan => this.load_by_plan(object, &arm.case.class, plan, receiver),
-            }),
-            (None, Some(receiver)) => self.load_any_method(&table::GET_METHOD, &[object, name], object, receiver),
-            (None, None) => self.finish_with(&table::GET_ATTRIBUTE, &[object, name]),
+            });
+        }
+        match receiver {
+            _ if self.block.is_none() => {}
+            Some(receiver) => self.load_any_method(&table::GET_METHOD, &[object, name], object, receiver),
+            None => self.finish_with(&table::GET_ATTRIBUTE, &[object, name]),
         }
     }
 
@@ -357,16 +370,16 @@ impl Builder<'_> {
     }
 
     pub(super) fn store_attribute(&mut self, object: V, name: &Str, value: V) {
-        match self.plan_all(object, &self.view(0, object), |this, case| {
+        let view = self.view(0, object);
+        let plan = |this: &mut Self, case: &Case| {
             case.class.has_generic_set_attribute().then(|| this.plan_store(case, name))?
-        }) {
-            Some(arms) => self.dispatch(object, arms, |this, arm| this.store_by_plan(object, arm, value)),
-            None => {
-                let name = self.constant(&name.as_value());
-                if !self.call_special(&self.view(0, object), intern!("__setattr__"), &[object, name, value]) {
-                    self.finish_with(&table::SET_ATTRIBUTE, &[object, name, value]);
-                }
-            }
+        };
+        if let Some(arms) = self.plan_all(object, &view, plan) {
+            self.dispatch(object, arms, |this, arm| this.store_by_plan(object, arm, value));
+        }
+        let operands = [object, self.constant(&name.as_value()), value];
+        if self.block.is_some() && !self.call_special(&view, intern!("__setattr__"), &operands) {
+            self.finish_with(&table::SET_ATTRIBUTE, &operands);
         }
     }
 

@@ -87,8 +87,8 @@ impl Builder<'_> {
             .scopes
             .last()
             .map_or(0, |caller| super::loops::combine(caller.identity, (caller.pc, Rc::as_ptr(tier))));
-        let (code, reach) =
-            (tier.code().to_ref(), Rc::new(Reach::new(tier.program(), pc, analysis::suspends, |_| false)));
+        let (code, mut reach) = (tier.code().to_ref(), Reach::new(tier.program(), pc, analysis::suspends, |_| false));
+        tier.handlers_reached().for_each(|handler| reach.add_loops_through(tier.program(), handler));
         self.scopes.push(Scope {
             tier: tier.clone(),
             code,
@@ -97,7 +97,7 @@ impl Builder<'_> {
             base,
             pc,
             identity,
-            reach,
+            reach: Rc::new(reach),
             pending: BTreeMap::new(),
             loops: Vec::new(),
             purpose: None,
@@ -162,9 +162,7 @@ impl Builder<'_> {
         let (mut taken, variables) =
             (scope.reach.changed_registers(program, 0..program.ops.len()), program.variable_count as usize);
         // A handler that has run may be compiled too.
-        for handler in
-            program.handlers.iter().filter(|handler| !handler.saves_origin && self.is_reached(handler.target))
-        {
+        for handler in scope.tier.handlers_reached() {
             let changed = super::catching::changed_by(program, handler, &scope.reach_of_handler(handler));
             taken.iter_mut().zip(changed).for_each(|(is_taken, is_changed)| *is_taken |= is_changed);
         }
