@@ -2,18 +2,21 @@
 //!
 //! mimalloc reserves address space without asking the kernel whether it can be backed, so an absurd request would
 //! succeed and later exhaust the machine. Huge blocks therefore come from the system, whose refusal becomes a
-//! `MemoryError`. Large ones ask for huge pages, which spares them nearly all their page faults.
+//! `MemoryError`. Large ones ask for huge pages, which spares them nearly all their page faults. Middling ones come from
+//! the system too, since it joins free neighbours, whereas mimalloc would keep room for each of forty sizes.
 
 mod early;
 mod recent;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ffi::{c_int, c_long};
+use std::ops::RangeInclusive;
 
 use mimalloc::MiMalloc;
 
 use crate::ballast;
 
+const MIDDLING: RangeInclusive<usize> = recent::LARGEST + 1..=512 << 10;
 const LARGE: usize = 8 << 20;
 const HUGE: usize = 256 << 20;
 const HUGE_PAGE: usize = 2 << 20;
@@ -66,10 +69,15 @@ fn attend_to(mut block: *mut u8, size: usize, attempt: &dyn Fn() -> *mut u8) -> 
 
 pub struct Allocator;
 
+#[inline(always)]
+fn is_from_system(size: usize) -> bool {
+    MIDDLING.contains(&size) || size >= HUGE
+}
+
 /// Calls a method of whichever allocator serves blocks of that size.
 macro_rules! by_size {
     ($size:expr, $($call:tt)*) => {
-        if $size < HUGE { MiMalloc.$($call)* } else { System.$($call)* }
+        if is_from_system($size) { System.$($call)* } else { MiMalloc.$($call)* }
     };
 }
 
@@ -86,7 +94,7 @@ unsafe impl GlobalAlloc for Allocator {
         if let Some(block) = recent::take(layout).or_else(|| early::take(layout)) {
             return block.as_ptr();
         }
-        if layout.align() <= NATURAL_ALIGNMENT && layout.size() < LARGE {
+        if layout.align() <= NATURAL_ALIGNMENT && layout.size() <= recent::LARGEST {
             let block = mi_malloc(layout.size());
             if !block.is_null() {
                 return block;
@@ -116,7 +124,10 @@ unsafe impl GlobalAlloc for Allocator {
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
-        if new_size > recent::LARGEST && !early::owns(block) && (layout.size() < HUGE) == (new_size < HUGE) {
+        if new_size > recent::LARGEST
+            && !early::owns(block)
+            && is_from_system(layout.size()) == is_from_system(new_size)
+        {
             // SAFETY: the block stays with the allocator that made it, and an attempt that fails leaves it as it was.
             return obtain(new_size, || unsafe { by_size!(new_size, realloc(block, layout, new_size)) });
         }
