@@ -141,9 +141,8 @@ impl<'f> Cursor<'f> {
 
     #[inline(never)]
     pub fn run_routine(self, t: &Thread) -> Onward<'f> {
-        let Op::Routine { routine, arg, .. } = self.executable().op_at(self.pc()) else {
-            unreachable!("not a routine")
-        };
+        // SAFETY: only the forms of a `Routine` come here.
+        let (routine, arg) = (unsafe { self.instruction.routine() }, self.instruction.guard.get());
         let result =
             self.using_list(|inputs| routines::run(t, &self.frame.function, &self.frame.code, routine, arg, inputs));
         Some(self.deliver(result.ok()?))
@@ -151,7 +150,8 @@ impl<'f> Cursor<'f> {
 
     #[inline(never)]
     pub fn build(self, t: &Thread) -> Onward<'f> {
-        let Op::Build { collection, .. } = self.executable().op_at(self.pc()) else { unreachable!("not a display") };
+        // SAFETY: only the forms of a `Build` come here.
+        let collection = unsafe { self.instruction.collection() };
         Some(self.deliver(self.using_list(|items| sequences::build(t, collection, items)).ok()?))
     }
 

@@ -39,7 +39,7 @@ pub struct Instruction {
     pub b: u16,
     /// The distance in bytes of a jump, a count, a third operand's register, or a cached form's offsets.
     pub extra: Cell<u32>,
-    /// The version that a cached form is valid for, an operator, or a comparison's outcomes.
+    /// The version that a cached form is valid for, an operator, a comparison's outcomes, or a routine's argument.
     pub guard: Cell<u32>,
     pub constant_a: Cell<u64>,
     pub constant_b: Cell<u64>,
@@ -57,6 +57,22 @@ impl Instruction {
     #[inline(always)]
     pub fn comparison(&self) -> taipan_core::Comparison {
         taipan_core::Comparison::ALL[self.cache.get() as usize]
+    }
+
+    /// # Safety
+    /// The instruction must be a `Routine`.
+    #[inline(always)]
+    pub unsafe fn routine(&self) -> Routine {
+        // SAFETY: packing left one there.
+        unsafe { std::mem::transmute(self.constant_b.get() as u8) }
+    }
+
+    /// # Safety
+    /// The instruction must be a `Build`.
+    #[inline(always)]
+    pub unsafe fn collection(&self) -> Collection {
+        // SAFETY: packing left one there.
+        unsafe { std::mem::transmute(self.guard.get() as u8) }
     }
 
     /// The operator of a `Binary`.
@@ -320,6 +336,11 @@ impl Packer<'_> {
                 let names = self.code.consts.as_slice()[usize::from(names)].downcast();
                 instruction.guard.set(names.is_some_and(|names| are_keyword_names(names, inputs.len.into())).into());
             }
+            Op::Routine { routine, arg, .. } => {
+                instruction.constant_b.set(routine as u64);
+                instruction.guard.set(arg);
+            }
+            Op::Build { collection, .. } => instruction.guard.set(collection as u32),
             Op::Test { when, .. } => instruction.guard.set(when.into()),
             Op::Binary { op, .. } => instruction.guard.set(op as u32),
             Op::Compare { op, .. } | Op::Branch { test: Test::Compare(op), when: true, .. } => {

@@ -69,6 +69,7 @@ pub enum Test {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub enum Collection {
     Tuple,
     List,
@@ -90,6 +91,7 @@ pub enum Stop {
 /// An operation that borrows its inputs and gives one result, so one entry point runs them all. Most are the bytecode
 /// of the same name, with its argument; the inputs are what that reads from the stack, deepest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub enum Routine {
     /// For an index too large for an operand.
     LoadConstant,

@@ -55,6 +55,8 @@ impl Dict {
     fn find_equal(&self, t: &Thread, key: &Value, hash: i64) -> PyResult<Option<usize>> {
         'again: loop {
             let (identity, mut probe) = (self.table.identity(), self.table.probe(hash));
+            // A probe can come back to a slot, and `__eq__` should not be asked the same again.
+            let mut refuted = None;
             // SAFETY: the identity is checked after each comparison.
             while let Some(position) = unsafe { self.table.next_candidate(&mut probe) } {
                 // SAFETY: the borrow is not used once Python may have run.
@@ -64,6 +66,7 @@ impl Dict {
                 };
                 let equal = match tuple::plainly_equal(stored, key) {
                     Some(equal) => equal,
+                    None if refuted.replace(position) == Some(position) => false,
                     None => {
                         let stored = stored.clone();
                         let (equal, word) = (ops::same_or_equal(t, &stored, key)?, stored.word());

@@ -7,9 +7,9 @@ mod stack;
 
 pub use stack::FrameStack;
 
+use crate::list::block;
 use crate::prelude::*;
 use crate::{CellObject, Code, Function, tier};
-use std::alloc::Layout;
 use std::cell::{Cell, RefCell};
 use std::mem::offset_of;
 use std::ptr::NonNull;
@@ -240,7 +240,7 @@ impl Frame {
     pub unsafe fn finish_with_live(frame: NonNull<Self>, live: u32) {
         // SAFETY: the caller hands the frame over.
         unsafe {
-            if frame.as_ref().object.is_set() && Self::move_into_object(frame) {
+            if frame.as_ref().object.is_set() && Self::move_into_object(frame, live) {
                 return;
             }
             // Finalisers show that CPython goes from the last variable to the first.
@@ -254,18 +254,19 @@ impl Frame {
         }
     }
 
-    #[cold]
-    unsafe fn move_into_object(frame: NonNull<Self>) -> bool {
+    /// The copy has only the `live` registers, since it will never run.
+    #[inline(never)]
+    unsafe fn move_into_object(frame: NonNull<Self>, live: u32) -> bool {
         // SAFETY: the caller hands the frame over, and the copy takes its place.
         unsafe {
             let old = frame.as_ref();
             let Some(object) = old.object.take().filter(|object| object.header.refcount() > 1) else { return false };
-            let layout = Layout::from_size_align_unchecked(Self::size_with(old.register_count), align_of::<Self>());
-            let copy = NonNull::new(std::alloc::alloc(layout)).unwrap_or_else(|| crate::heap::out_of_memory());
+            let copy = block::allocate(Self::size_with(live)).unwrap_or_else(|| crate::heap::out_of_memory());
             object.back.set(old.back().map(Self::to_object));
             old.previous.take();
             old.in_generator.set(false);
-            copy.copy_from_nonoverlapping(frame.cast(), layout.size());
+            copy.copy_from_nonoverlapping(frame.cast(), Self::size_with(live));
+            copy.cast::<Self>().as_mut().register_count = live;
             object.frame.set(copy.cast());
             object.owns_frame.set(true);
             true
@@ -417,14 +418,10 @@ impl Trace for FrameObject {
 impl Drop for FrameObject {
     fn drop(&mut self) {
         if self.has_finished() {
-            let size = Frame::size_with(self.frame().register_count);
-            // SAFETY: `move_into_object` allocated the frame with this layout.
+            // SAFETY: `move_into_object` put the frame in a block of its own.
             unsafe {
                 Frame::finish(self.frame.get());
-                std::alloc::dealloc(
-                    self.frame.get().as_ptr().cast(),
-                    Layout::from_size_align_unchecked(size, align_of::<Frame>()),
-                );
+                block::free(self.frame.get().cast());
             }
         }
     }

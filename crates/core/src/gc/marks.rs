@@ -155,11 +155,13 @@ const SIEVE_SIZE: usize = 128;
 struct Sieve {
     targets: [NonNull<Header>; SIEVE_SIZE],
     len: usize,
+    /// Apart from the targets, so that no load has to wait to see where a store goes.
+    candidates: [NonNull<Header>; SIEVE_SIZE],
 }
 
 impl Sieve {
     fn new() -> Self {
-        Self { targets: [NonNull::dangling(); SIEVE_SIZE], len: 0 }
+        Self { targets: [NonNull::dangling(); SIEVE_SIZE], len: 0, candidates: [NonNull::dangling(); SIEVE_SIZE] }
     }
 
     #[inline(always)]
@@ -175,12 +177,11 @@ impl Sieve {
 
     #[inline(never)]
     fn drain(&mut self, visit: impl FnMut(&Header)) {
-        let (targets, mut count) = (&mut self.targets[..std::mem::take(&mut self.len)], 0);
-        for at in 0..targets.len() {
-            let target = targets[at];
-            targets[count] = target;
+        let mut count = 0;
+        for &target in &self.targets[..std::mem::take(&mut self.len)] {
+            self.candidates[count % SIEVE_SIZE] = target;
             count += usize::from(is_candidate(object(target)));
         }
-        targets[..count].iter().copied().map(object).for_each(visit);
+        self.candidates[..count].iter().copied().map(object).for_each(visit);
     }
 }

@@ -55,6 +55,13 @@ impl<'f> Planned<'f> {
         field(if spilled { spill() } else { self.object.word() }, self.place.offset())
     }
 
+    #[inline(always)]
+    fn guess_in_dict(self, name: &Str) -> Option<Value> {
+        // SAFETY: the borrow ends before anything runs.
+        let dict = unsafe { field::<Field<Option<Ref<Dict>>>>(self.object.word(), self.place.attributes()).peek() };
+        dict.as_ref()?.value_if_at(self.place.offset(), &name.as_value())
+    }
+
     /// For the forms that store in a known place.
     #[inline(always)]
     fn store(self, form: Form, value: Value) {
@@ -171,7 +178,10 @@ impl<'f> Cursor<'f> {
             Form::Generic => return Step::Generic,
             Form::Inline | Form::Spilled => it.slot::<Field>(form == Form::Spilled).get(),
             Form::Member => or_step!(it.slot::<Register>(false).get(), Generic),
-            Form::Own => or_step!(or_step!(instance::find(t, &it.object, it.name()).ok(), Raise), Generic),
+            Form::InDict if let Some(attribute) = it.guess_in_dict(it.name()) => attribute,
+            Form::Own | Form::InDict => {
+                or_step!(or_step!(instance::find(t, &it.object, it.name()).ok(), Raise), Generic)
+            }
             Form::OwnOrMethod => {
                 match (it.found().to_value(), or_step!(instance::find(t, &it.object, it.name()).ok(), Raise)) {
                     (_, Some(own)) => own,
@@ -272,8 +282,11 @@ pub fn peek_attribute(object: &Value, name: &Str, as_method: bool) -> Option<Met
         Form::Method => return Some(Method::Unbound(it.found().to_value())),
         Form::Inline | Form::Spilled => it.slot::<Field>(form == Form::Spilled).get(),
         Form::Member => it.slot::<Register>(false).get()?,
-        Form::ClassValue if it.found_as::<Value>().class().slots().descriptor_get.get().is_some() => return None,
-        Form::ClassValue | Form::FromModule => it.found_as::<Field>().get(),
+        Form::InDict => it.guess_in_dict(name)?,
+        Form::ClassValue | Form::FromClass if it.found_as::<Value>().class().slots().descriptor_get.get().is_some() => {
+            return None;
+        }
+        Form::ClassValue | Form::FromClass | Form::FromModule => it.found_as::<Field>().get(),
         _ => return None,
     }))
 }

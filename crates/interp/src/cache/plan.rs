@@ -31,6 +31,8 @@ pub enum Form {
     Member,
     /// Search attributes that have no fixed place.
     Own,
+    /// Search a native `__dict__`, looking first at the position that the name had in the first one seen.
+    InDict,
     /// The address of a value in the class, which is no descriptor now.
     ClassValue,
     /// A function in the class.
@@ -82,6 +84,10 @@ impl Place {
             Some(Location::Spilled(index)) => index * size_of::<Value>() + 1,
             None => 0,
         };
+        Self::pack(attributes, offset)
+    }
+
+    fn pack(attributes: usize, offset: usize) -> Option<Self> {
         Some(Self(u32::from(u16::try_from(attributes).ok()?) | u32::from(u16::try_from(offset).ok()?) << 16))
     }
 
@@ -90,7 +96,7 @@ impl Place {
         Some(Self(u32::from(offset) << 16))
     }
 
-    /// The offset in the object of its shape and spill pointer, or zero.
+    /// The offset in the object of its shape and spill pointer, or of its dict, or zero.
     #[inline(always)]
     pub fn attributes(self) -> usize {
         usize::from(self.0 as u16)
@@ -101,7 +107,7 @@ impl Place {
         self.0 >> 16 & 1 != 0
     }
 
-    /// From the start of the object, or one more than the offset in its spill.
+    /// From the start of the object, or one more than the offset in its spill, or a position in its dict.
     #[inline(always)]
     pub fn offset(self) -> usize {
         (self.0 >> 16) as usize
@@ -242,6 +248,9 @@ impl<'a> Planner<'a> {
             Own::None => None,
             Own::Unmade(offset) => return Some(self.unhidden(own)?.at(Place(u16::try_from(offset).ok()?.into()))),
             Own::Unknown if let Some(method) = self.method() => return Some(Plan::shared(Form::OwnOrMethod, method)),
+            Own::Unknown if let Some(place) = self.place_in_dict() => {
+                return Some(Plan::shared(Form::InDict, 0).at(place));
+            }
             Own::Unknown => return self.can_be_hidden().then_some(Plan::shared(Form::Own, 0)),
         };
         let plan = match (own, location) {
@@ -252,6 +261,11 @@ impl<'a> Planner<'a> {
             _ => Plan::shared(Form::Own, 0),
         };
         Some(plan.at(Place::new(self.class, location)?))
+    }
+
+    fn place_in_dict(&self) -> Option<Place> {
+        let dict = instance::native_dict(self.object).filter(|_| self.can_be_hidden())?.get()?;
+        Place::pack(self.class.dict_offset()?, dict.find_plainly(&self.name.as_value())??)
     }
 
     fn method(&self) -> Option<u64> {
