@@ -75,11 +75,12 @@ fn push_realigned(out: &mut Vec<u64>, below: u64, limbs: &[u64], places: usize) 
     let (power, complement) = (POWERS[places] as u64, POWERS[LIMB_DIGITS - places] as u64);
     let (reciprocal, shift) = (RECIPROCALS[places], power.ilog2());
     let divide = |limb: u64| limb.carrying_mul(reciprocal, 0).1 >> shift;
-    let mut pending = divide(below);
-    out.extend(limbs.iter().map(|&limb| {
+    let (start, mut pending) = (out.len(), divide(below));
+    out.resize(start + limbs.len(), 0);
+    for (slot, &limb) in out[start..].iter_mut().zip(limbs) {
         let upper = divide(limb);
-        std::mem::replace(&mut pending, upper) + (limb - upper * power) * complement
-    }));
+        (*slot, pending) = (pending + (limb - upper * power) * complement, upper);
+    }
     out.push(pending);
 }
 
@@ -143,7 +144,7 @@ fn shift_large_right(value: &Natural, places: i64) -> (Natural, Dropped) {
 
 /// The last `places` digits.
 pub fn last(value: &Natural, places: i64) -> Natural {
-    if places >= count(value) {
+    if places >= count(value) || value.is_zero() {
         return value.clone();
     }
     let (whole, part) = locate(places);

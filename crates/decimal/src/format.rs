@@ -67,10 +67,12 @@ impl Format {
             (b'g', Some(most)) if value.digits() > most.max(1) => most.max(1),
             _ => return Some(value.clone()),
         };
-        // Twice, since a carry can add a digit.
         let mut shorten = |value: &Decimal| context.rescale(value, value.adjusted() - length + 1).0;
-        let once = shorten(value);
-        let value = shorten(&once);
+        let mut value = shorten(value);
+        // A carry can add a digit.
+        if value.digits() > length {
+            value = shorten(&value);
+        }
         (context.status == 0).then_some(value)
     }
 
@@ -91,7 +93,7 @@ impl Format {
     /// `None` if there is no memory for the result.
     pub fn apply(&self, value: &Decimal, rounding: Rounding, punctuation: Punctuation<'_>) -> Option<TextBuf> {
         let (mut spec, mut negative) = (self.spec, value.negative);
-        let (mut whole, mut tail) = (String::new(), String::new());
+        let (mut whole, mut tail) = (String::with_capacity(48), String::with_capacity(48));
         if value.is_finite() {
             let value = self.round(value, rounding)?;
             negative &= !(spec.no_negative_zero && value.is_zero());
@@ -101,10 +103,13 @@ impl Format {
                 tail.push_str(punctuation.decimal_point);
             }
             if let Some(point) = point {
-                for (at, digit) in whole[point + 1..].chars().enumerate() {
-                    tail.extend(spec.fraction_grouping.filter(|_| at > 0 && at % 3 == 0).map(char::from));
-                    tail.push(digit);
+                let mut fraction = &whole[point + 1..];
+                while let Some(separator) = spec.fraction_grouping.filter(|_| fraction.len() > 3) {
+                    tail.push_str(&fraction[..3]);
+                    tail.push(separator.into());
+                    fraction = &fraction[3..];
                 }
+                tail.push_str(fraction);
                 whole.truncate(point);
             }
             if let Some(exponent) = exponent {

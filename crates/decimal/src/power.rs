@@ -151,11 +151,15 @@ impl Context {
         let precision = self.precision + exponent.adjusted() + if exponent.negative { 4 } else { 3 };
         let mut work = Self { precision, rounding: Rounding::HalfEven, clamp: false, status: 0, ..*self };
         let base = if exponent.negative { work.divide(&Decimal::ONE, base) } else { base.clone() };
+        let mut multiply = |a: &Decimal, b: &Decimal| {
+            let short = a.as_short().zip(b.as_short()).and_then(|(a, b)| work.multiply_short(a, b));
+            short.map_or_else(|| work.multiply(a, b), Decimal::from)
+        };
         let mut result = base.clone();
         for bit in (0..count.bit_len() - 1).rev() {
-            result = work.multiply(&result, &result);
+            result = multiply(&result, &result);
             if count.bit(bit) {
-                result = work.multiply(&result, &base);
+                result = multiply(&result, &base);
             }
             if !result.is_finite() || result.is_zero() {
                 break;

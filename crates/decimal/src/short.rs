@@ -151,6 +151,13 @@ impl Context {
     }
 
     #[inline(always)]
+    pub fn divide_int_short(&mut self, a: Short, b: Short) -> Option<Short> {
+        let exponent = a.exponent.min(b.exponent);
+        let coefficient = a.padded_to(exponent)?.checked_div(b.padded_to(exponent)?)?;
+        self.deliver(Short { coefficient, exponent: 0, negative: a.negative != b.negative }, None)
+    }
+
+    #[inline(always)]
     pub fn remainder_short(&mut self, a: Short, b: Short) -> Option<Short> {
         let exponent = a.exponent.min(b.exponent);
         // A dividend that fits the precision has a quotient that does.

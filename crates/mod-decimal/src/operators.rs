@@ -53,7 +53,7 @@ binary_operators! {
     /// Give x / y.
     true_divide, "divide(self, x, y, /)": divide, wrap, divide_short;
     /// Give x / y, cut to an integer.
-    floor_divide, "divide_int(self, x, y, /)": divide_int, wrap;
+    floor_divide, "divide_int(self, x, y, /)": divide_int, wrap, divide_int_short;
     /// Give what integer division leaves, with the sign of x.
     remainder, "remainder(self, x, y, /)": remainder, wrap, remainder_short;
     /// Give the integer quotient and the remainder.

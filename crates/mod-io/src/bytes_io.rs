@@ -200,12 +200,16 @@ fn readlines(t: &Thread, this: &BytesIO, size: Option<&Value>) -> PyResult<Ref<L
         }
         size => size.map(|size| number::to_isize(t, size)).transpose()?.filter(|&size| size > 0),
     };
-    let (lines, start) = (List::new(), this.position.get());
-    while enough.is_none_or(|enough| this.position.get() - start < enough as usize)
-        && let Some(line) = next(t, this)?
-    {
-        lines.push(line);
+    check_open(t, this)?;
+    let (lines, contents, mut start) = (List::new(), this.contents.borrow(), 0);
+    let rest = contents.as_slice().get(this.position.get()..).unwrap_or_default();
+    let mut newlines = memchr::memchr_iter(b'\n', rest);
+    while start < enough.map_or(rest.len(), |enough| rest.len().min(enough as usize)) {
+        let end = newlines.next().map_or(rest.len(), |at| at + 1);
+        lines.push(Bytes::new(&rest[start..end]).into());
+        start = end;
     }
+    this.position.update(|position| position + start);
     Ok(lines)
 }
 

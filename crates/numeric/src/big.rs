@@ -84,7 +84,8 @@ pub fn round_to_tens(value: &BigInt, places: u64) -> Result<BigInt> {
     if places > bit_length(value) {
         return Ok(BigInt::ZERO);
     }
-    let unit = pow(&BigInt::from(10), &places.into())?;
+    let small = u32::try_from(places).ok().and_then(|places| 10u64.checked_pow(places));
+    let unit = small.map_or_else(|| pow(&BigInt::from(10), &places.into()), |unit| Ok(unit.into()))?;
     Ok(value - div_mod_nearest(value, &unit)?.1)
 }
 

@@ -15,11 +15,10 @@ pub enum Conversion {
 
 /// Converts the ASCII letters of `source` into `target`, which is as long.
 pub fn convert_ascii(conversion: Conversion, source: &[u8], target: &mut [u8]) {
-    const CASE_BIT: u8 = 0x20;
     match conversion {
-        Conversion::Lower | Conversion::Fold => map_bytes(source, target, |byte| byte.to_ascii_lowercase()),
-        Conversion::Upper => map_bytes(source, target, |byte| byte.to_ascii_uppercase()),
-        Conversion::Swap => map_bytes(source, target, |byte| byte ^ (u8::from(byte.is_ascii_alphabetic()) * CASE_BIT)),
+        Conversion::Lower | Conversion::Fold => flip_case(source, target, |word| case_bits(word, b'A')),
+        Conversion::Upper => flip_case(source, target, |word| case_bits(word, b'a')),
+        Conversion::Swap => flip_case(source, target, |word| case_bits(word | (ONES * 0x20), b'a')),
         Conversion::Capitalize => {
             convert_ascii(Conversion::Lower, source, target);
             target.iter_mut().take(1).for_each(u8::make_ascii_uppercase);
@@ -34,15 +33,24 @@ pub fn convert_ascii(conversion: Conversion, source: &[u8], target: &mut [u8]) {
     }
 }
 
-/// Works a vector at a time. The last one overlaps the one before, which leaves no bytes to do singly.
+const ONES: u64 = u64::from_ne_bytes([1; 8]);
+
+/// The bit that tells the cases apart, in each byte that is one of the 26 from `first` on.
 #[inline(always)]
-fn map_bytes(source: &[u8], target: &mut [u8], convert: impl Fn(u8) -> u8) {
-    let convert_all = |from: [u8; 16], to: &mut [u8; 16]| (0..16).for_each(|at| to[at] = convert(from[at]));
+fn case_bits(word: u64, first: u8) -> u64 {
+    let reaches = |least: u8| (word & (ONES * 0x7F)) + ONES * u64::from(0x80 - least);
+    (reaches(first) & !reaches(first + 26) & !word & (ONES * 0x80)) >> 2
+}
+
+/// Works a word at a time. The last one overlaps the one before, which leaves no bytes to do singly.
+#[inline(always)]
+fn flip_case(source: &[u8], target: &mut [u8], flips: impl Fn(u64) -> u64) {
+    let convert = |bytes: [u8; 8]| (u64::from_ne_bytes(bytes) ^ flips(u64::from_ne_bytes(bytes))).to_ne_bytes();
     let Some((from, to)) = source.last_chunk().zip(target.last_chunk_mut()) else {
-        return target.iter_mut().zip(source).for_each(|(to, &from)| *to = convert(from));
+        return target.iter_mut().zip(source).for_each(|(to, &from)| *to = from ^ flips(from.into()) as u8);
     };
-    convert_all(*from, to);
-    source.as_chunks().0.iter().zip(target.as_chunks_mut().0).for_each(|(from, to)| convert_all(*from, to));
+    *to = convert(*from);
+    source.as_chunks().0.iter().zip(target.as_chunks_mut().0).for_each(|(from, to)| *to = convert(*from));
 }
 
 /// Applies the full Unicode mappings, so the result may be longer or of another width.
@@ -52,7 +60,7 @@ pub fn convert(conversion: Conversion, text: Text<'_>) -> TextBuf {
 
 fn convert_units<U: Unit>(conversion: Conversion, units: &[U]) -> TextBuf {
     const CAPITAL_SIGMA: u32 = 'Σ' as u32;
-    let mut out = TextBuf::with_capacity(units.len());
+    let mut out = TextBuf::from(Vec::<U>::with_capacity(units.len()));
     for (at, code) in units.iter().map(|unit| unit.code()).enumerate() {
         let case = match conversion {
             Conversion::Upper => Case::Upper,

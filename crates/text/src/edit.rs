@@ -17,7 +17,12 @@ pub fn replace(text: Text<'_>, first: usize, old: Text<'_>, new: Text<'_>, limit
 }
 
 fn widen<U: Unit>(text: Text<'_>) -> Cow<'_, [U]> {
-    U::units(text).map_or_else(|| text.chars().map(U::from_code).collect(), Cow::Borrowed)
+    let convert = || {
+        let mut units = vec![U::default(); text.len()];
+        text.copy_to(&mut units);
+        units
+    };
+    U::units(text).map_or_else(|| Cow::Owned(convert()), Cow::Borrowed)
 }
 
 fn replace_units<U: Unit>(

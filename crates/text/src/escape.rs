@@ -101,17 +101,23 @@ fn write_runs<U: Unit>(
 fn write_in_ascii<U: Unit>(out: &mut TextBuf, crowd: &[U], quote: u8) {
     // Indexed by a byte, so that it needs no bounds checks.
     let (mut buffer, mut len) = ([0; 256 + 8], 0);
-    for unit in crowd {
-        if unit.code() > 0xFFFF {
-            out.push_latin1(&buffer[..std::mem::take(&mut len)]);
-            write_code_escape(out, unit.code());
-        } else {
-            let spelling = spell(unit.code(), quote);
-            buffer[len % 256..][..8].copy_from_slice(&spelling);
-            len += usize::from(spelling[7]);
-        }
+    let mut append = |spelling: [u8; 8]| {
+        buffer[len % 256..][..8].copy_from_slice(&spelling);
+        len += usize::from(spelling[7]);
+    };
+    let basic = search::count_while(crowd, |unit| unit.code() <= 0xFFFF);
+    // Looking several up first keeps each from waiting for the store before it.
+    let (fours, rest) = crowd[..basic].as_chunks::<4>();
+    for four in fours {
+        let spelled = |at: usize| spell(four[at].code(), quote);
+        [spelled(0), spelled(1), spelled(2), spelled(3)].into_iter().for_each(&mut append);
     }
+    rest.iter().for_each(|unit| append(spell(unit.code(), quote)));
     out.push_latin1(&buffer[..len]);
+    if let [beyond, rest @ ..] = &crowd[basic..] {
+        write_code_escape(out, beyond.code());
+        write_in_ascii(out, rest, quote);
+    }
 }
 
 /// Escapes everything but printable ASCII, and also the backslash and `quote` (which may be the backslash).

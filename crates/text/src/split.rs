@@ -45,7 +45,7 @@ fn take_back<'a, U: Unit>(units: &mut &'a [U], test: impl Fn(u32) -> bool) -> &'
 #[inline(always)]
 fn trim<U: Unit>(mut units: &[U], ends: Ends, unwanted: impl Fn(u32) -> bool + Copy) -> Text<'_> {
     // Padding repeats one character, and goes a block at a time.
-    let is_padding = |block: &[U; 16]| unwanted(block[0].code()) && *block == [block[0]; 16];
+    let is_padding = |block: &[U; 16]| block[0] == block[15] && unwanted(block[0].code()) && *block == [block[0]; 16];
     if ends != Ends::Right {
         while let Some((_, rest)) = units.split_first_chunk().filter(|(block, _)| is_padding(block)) {
             units = rest;

@@ -14,7 +14,9 @@ ROUNDINGS = sorted(name for name in dir(_decimal) if name.startswith("ROUND_"))
 def operand():
     if random.random() < 0.08:
         return random.choice(["NaN", "-sNaN7", "Inf", "-Inf", "0", "-0E+3", "1", "1.00"])
-    digits = random.choices(random.choice(["0123456789", "09", "05"]), k=random.choice([1, 3, 19, 20, 38, 39, 45]))
+    digits = random.choices(
+        random.choice(["0123456789", "09", "05"]), k=random.choice([1, 3, 19, 20, 38, 39, 45, 64, 90])
+    )
     return f"{random.choice('+-')}{''.join(digits)}e{random.randint(-50, 10)}"
 
 
@@ -25,7 +27,7 @@ def outcome(module, settings, name, operands):
 
 
 for _ in range(1200):
-    settings = dict(prec=random.choice([1, 7, 28, 40]), rounding=random.choice(ROUNDINGS), Emax=60, Emin=-60)
+    settings = dict(prec=random.choice([1, 7, 28, 40, 48]), rounding=random.choice(ROUNDINGS), Emax=60, Emin=-60)
     settings["clamp"] = random.randrange(2)
     name = random.choice(UNARY + BINARY * 3)
     operands = [operand() for _ in range(1 if name in UNARY else 2)]

@@ -224,7 +224,12 @@ macro_rules! bitwise {
         pub fn $name(t: &Thread, a: &Value, b: &Value) -> PyResult {
             with_limbs(a, b, |a, b| match double_words(a, b) {
                 Some((a, b)) => Ok((a $operator b).into()),
-                None if a.negative || b.negative => build(t, limbs::sum_len(a, b), |out| limbs::combine_signed(a, b, out, |a, b| a $operator b)),
+                None if a.negative || b.negative => {
+                    // Where the sign bits give zero, a mask that is not negative bounds the result.
+                    let mask = [a, b].into_iter().find(|it| !it.negative && !(true $operator false));
+                    let len = mask.map_or(limbs::sum_len(a, b), |mask| mask.magnitude.len());
+                    build(t, len, |out| limbs::combine_signed(a, b, out, |a, b| a $operator b))
+                }
                 None => build(t, a.magnitude.len().$len(b.magnitude.len()), |out| limbs::combine(a, b, out, |a, b| a $operator b)),
             })
         }

@@ -206,17 +206,23 @@ fn try_immediate(value: Limbs) -> Option<Value> {
     Value::try_small(value.to_i128()?.try_into().ok()?)
 }
 
-/// An exact int whose magnitude `fill` writes over `len` zeroed limbs, returning whether it is negative.
-/// `None` if there is no memory for it.
+/// An exact int whose magnitude `fill` writes to `len` limbs, returning whether it is negative. It must write them all,
+/// and read none first. `None` if there is no memory.
 #[inline(always)]
 pub fn build_int(len: usize, fill: impl FnOnce(&mut [u64]) -> bool) -> Option<Value> {
-    let tag_for_len = (len <= MAX_LIMBS).then(|| IN_LIMBS | tag(false, len))?;
-    let int = BoxedInt::with_tag(Int::static_type(), tag_for_len)?;
-    // SAFETY: the object is new, and has room for `len` limbs.
-    let limbs = unsafe {
-        int.magnitude::<u64>().cast::<u64>().write_bytes(0, len);
-        &mut *int.magnitude()
-    };
+    #[inline(always)]
+    fn with_room(len: usize) -> Option<Ref<BoxedInt>> {
+        BoxedInt::with_tag(Int::static_type(), IN_LIMBS | tag(false, len))
+    }
+    // A constant size finds its page without waiting for the operands' lengths.
+    let int = match len {
+        ..=3 => with_room(3),
+        4..=5 => with_room(5),
+        6..=MAX_LIMBS => with_room(len),
+        _ => None,
+    }?;
+    // SAFETY: the object is new, and has room for `len` limbs, which `fill` writes.
+    let limbs = unsafe { std::slice::from_raw_parts_mut(int.magnitude::<u64>().cast::<u64>(), len) };
     let value = Limbs::new(fill(limbs), limbs);
     Some(match try_immediate(value) {
         Some(immediate) => immediate,

@@ -3,9 +3,10 @@
 use super::multiply::product;
 use super::{BASE, Natural, borrow_if_negative, join, ripple, split};
 use crate::digits::{count, last, shift_left, shift_right};
+use taipan_numeric::limbs::Divisor;
 
 /// The digits from which a reciprocal pays.
-const RECIPROCAL_DIGITS: i64 = 1200;
+const RECIPROCAL_DIGITS: i64 = 700;
 /// How many more digits a reciprocal has than the quotients that it is good for.
 const GUARD_DIGITS: i64 = 4;
 
@@ -25,11 +26,11 @@ impl Natural {
 }
 
 fn divide_by_limb(limbs: &mut [u64], divisor: u64) -> u64 {
-    limbs.iter_mut().rev().fold(0, |high, limb| {
-        let dividend = join(high, *limb);
-        *limb = (dividend / u128::from(divisor)) as u64;
-        (dividend as u64).wrapping_sub(limb.wrapping_mul(divisor))
-    })
+    let (divisor, mut remainder) = (Divisor::new(divisor), 0);
+    for limb in limbs.iter_mut().rev() {
+        (*limb, remainder) = divisor.div_rem(join(remainder, *limb));
+    }
+    remainder
 }
 
 fn long_division(dividend: &Natural, divisor: &Natural) -> (Natural, Natural) {

@@ -1,6 +1,6 @@
 //! Products. Each limb of one is a column of products of limbs, added up in two words and carried once.
 
-use super::{BASE, Natural, split, split_any};
+use super::{BASE, Natural, borrow_if_negative, split, split_any};
 use dashu_int::UBig;
 use std::ops::Mul;
 
@@ -29,11 +29,14 @@ pub fn product(a: &[u64], b: &[u64]) -> Vec<u64> {
     match *short {
         [] => {}
         [factor] => {
-            let mut carry = 0;
+            // No product waits for the one before. As in `ripple`, a borrow stands for no carry.
+            let (mut pending, mut borrow) = (0, -1);
             for (slot, &limb) in out.iter_mut().zip(long) {
-                (carry, *slot) = split(u128::from(limb) * u128::from(factor) + u128::from(carry));
+                let (high, low) = split(u128::from(limb) * u128::from(factor));
+                (*slot, borrow) = borrow_if_negative((low + pending + 1) as i64 - BASE as i64 + borrow);
+                pending = high;
             }
-            out[long.len()] = carry;
+            out[long.len()] = (pending + 1).wrapping_add_signed(borrow);
         }
         _ if short.len() <= SCHOOLBOOK_LIMBS => schoolbook(long, short, &mut out),
         _ => {

@@ -92,7 +92,10 @@ fn to_bytes(t: &Thread, this: &MemoryView, order: Option<&Value>) -> PyResult<Re
 /// '6e 61 6b'
 #[method(MemoryView, "hex(self, /, sep=?, bytes_per_sep=1)")]
 fn hex(t: &Thread, this: &MemoryView, args: Args) -> PyResult {
-    let _hold = Buffer::strided(t, &this.as_value())?;
+    let hold = Buffer::strided(t, &this.as_value())?;
+    if let Some(bytes) = hold.view().as_slice().filter(|_| args.is_empty()) {
+        return Str::try_from_text(t, Text::Latin1(&taipan_text::hex::encode(bytes))).map(Value::from);
+    }
     ops::call_method(t, &to_bytes(t, this, None)?.as_value(), intern!("hex"), args)
 }
 

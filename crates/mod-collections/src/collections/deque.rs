@@ -93,6 +93,15 @@ impl Deque {
     }
 
     fn extend(&self, t: &Thread, end: End, iterable: &Value) -> PyResult<()> {
+        if let Some(other) = iterable.downcast_exact::<Self>().filter(|other| !std::ptr::eq(*other, self))
+            && end == End::Right
+            && other.len() > 0
+            && self.max_len().is_none()
+        {
+            self.reserve(t, other.len())?;
+            self.change(|items| items.extend(other.items.borrow().iter().cloned()));
+            return Ok(());
+        }
         let source =
             if iterable.is(&self.as_value()) { List::from_iterable(t, iterable)?.into() } else { iterable.clone() };
         ops::for_each(t, &source, |item| if self.limit.get() == 0 { Ok(()) } else { self.push(t, end, item) })

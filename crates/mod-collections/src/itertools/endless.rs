@@ -83,31 +83,40 @@ fn next_cycle(t: &Thread, this: &Cycle) -> PyResult<Option<Value>> {
 struct Repeat {
     header: Header,
     item: Value,
-    remaining: Cell<Option<usize>>,
+    /// Negative if there is no end.
+    remaining: Cell<isize>,
+}
+
+impl Repeat {
+    fn remaining(&self) -> Option<usize> {
+        self.remaining.get().try_into().ok()
+    }
 }
 
 #[slot(Repeat, new, "repeat(object, times=?)")]
 fn new_repeat(class: &Type, item: Value, times: Option<isize>) -> Ref<Repeat> {
-    Repeat { header: Header::new(), item, remaining: Cell::new(times.map(|times| times.max(0) as usize)) }
+    Repeat { header: Header::new(), item, remaining: Cell::new(times.map_or(-1, |times| times.max(0))) }
         .allocate_as(class)
 }
 
 #[slot(Repeat, next)]
 fn next_repeat(this: &Repeat) -> Option<Value> {
-    if let Some(remaining) = this.remaining.get() {
-        this.remaining.set(Some(remaining.checked_sub(1)?));
+    match this.remaining.get() {
+        0 => return None,
+        remaining @ 1.. => this.remaining.set(remaining - 1),
+        _ => {}
     }
     Some(this.item.clone())
 }
 
 #[method(Repeat, "__length_hint__(self, /)")]
 fn length_hint(t: &Thread, this: &Repeat) -> PyResult<usize> {
-    this.remaining.get().ok_or_else(|| error!(t, TypeError, "len() of unsized object"))
+    this.remaining().ok_or_else(|| error!(t, TypeError, "len() of unsized object"))
 }
 
 #[slot(Repeat, repr)]
 fn repr_repeat(t: &Thread, this: &Repeat) -> PyResult {
-    let args: Vec<Value> = [this.item.clone()].into_iter().chain(this.remaining.get().map(Value::from)).collect();
+    let args: Vec<Value> = [this.item.clone()].into_iter().chain(this.remaining().map(Value::from)).collect();
     let name = this.class().short_name().to_owned();
     display_call(t, &name, &args, None)
 }

@@ -194,6 +194,11 @@ impl Decompress for Option<Stream> {
 
 impl Drop for Stream {
     fn drop(&mut self) {
+        // One that was given up halfway serves as a spare too.
+        if let Some(mut spare) = self.direction.spare().filter(|spare| spare.is_none()) {
+            *spare = Some(Self { raw: std::mem::take(&mut self.raw), direction: self.direction, dictionary: None });
+            return;
+        }
         // SAFETY: the stream is live and of this direction, and is not used again.
         unsafe {
             if self.direction.deflates() {

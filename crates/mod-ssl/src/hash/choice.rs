@@ -24,6 +24,14 @@ impl Fresh {
         Self { name: kind.name.into(), block_size: kind.block_size, algorithm: (kind.start)() }
     }
 
+    /// For a long chain of short inputs.
+    pub fn chained(kind: &'static Kind) -> Self {
+        match (kind.name == "sha512").then(super::sha512::Sha512::new).flatten() {
+            Some(state) => Self { algorithm: Box::new(state), ..Self::built_in(kind) },
+            None => Self::built_in(kind),
+        }
+    }
+
     /// For one input of any length.
     pub fn adaptive(kind: &'static Kind) -> Self {
         let is_ours_as_fast = kind.name.starts_with("blake2")

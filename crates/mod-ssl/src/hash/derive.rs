@@ -26,18 +26,11 @@ fn pbkdf2(
     rounds: i64,
     len: Option<i64>,
 ) -> PyResult<Ref<Bytes>> {
-    let Fresh { name, block_size, algorithm } = named(t, name, Fresh::built_in)?;
+    let Fresh { block_size, algorithm, .. } = named(t, name, Fresh::chained)?;
     let (rounds, digest_size) = (positive(t, rounds, "iteration value")?, algorithm.digest_size());
     let len = len.map_or(Ok(digest_size), |len| positive(t, len, "key length"))?;
     let (state, salt) = (hmac::State::new(t, algorithm, block_size, password.as_slice())?, salt.as_slice());
-    // For these the library's assembly gains more than its overhead on each round loses.
-    let library = matches!(&*name, "sha384" | "sha512").then(|| OpenSsl::open().ok()).flatten();
-    let password = password.as_slice();
-    let derive = |key: &mut [u8]| {
-        let derived = library.and_then(|library| library.pbkdf2(&name, password, salt, rounds, key));
-        derived.unwrap_or_else(|| state.pbkdf2(salt, rounds, key));
-    };
-    Bytes::overwrite(t, len, |key| t.without_gil(|| derive(key)))
+    Bytes::overwrite(t, len, |key| t.without_gil(|| state.pbkdf2(salt, rounds, key)))
 }
 
 /// A key of dklen bytes by scrypt (RFC 7914), using at most maxmem bytes, or for 0 about 32 MiB.

@@ -30,10 +30,6 @@ library! {
     ) -> i32;
     fn EVP_default_properties_is_fips_enabled(library: *mut c_void) -> i32;
     fn OPENSSL_init_crypto(options: u64, settings: *const c_void) -> i32;
-    fn PKCS5_PBKDF2_HMAC(
-        password: *const u8, password_len: i32, salt: *const u8, salt_len: i32, rounds: i32, function: *const Function,
-        key_len: i32, key: *mut u8,
-    ) -> i32;
 }
 
 /// Shows that the library is open.
@@ -69,21 +65,6 @@ impl OpenSsl {
             0 => Err(ErrorCode::take()),
             _ => Ok(()),
         }
-    }
-
-    /// `None` if the library refuses.
-    pub fn pbkdf2(self, name: &str, password: &[u8], salt: &[u8], rounds: usize, key: &mut [u8]) -> Option<()> {
-        let (name, int) = (CString::new(name).ok()?, |count: usize| i32::try_from(count).ok());
-        let (password_len, salt_len, rounds, len) =
-            (int(password.len())?, int(salt.len())?, int(rounds)?, int(key.len())?);
-        let (password, salt, key) = (password.as_ptr(), salt.as_ptr(), key.as_mut_ptr());
-        // SAFETY: the name is terminated, the function is ours to free, and each pointer and length is a slice's.
-        let is_done = unsafe {
-            Owned::new(EVP_MD_fetch(null_mut(), name.as_ptr(), null()), EVP_MD_free).is_some_and(|function| {
-                PKCS5_PBKDF2_HMAC(password, password_len, salt, salt_len, rounds, function.get(), len, key) != 0
-            })
-        };
-        is_done.then_some(()).ok_or_else(ErrorCode::take).ok()
     }
 
     /// A fresh state of the function with this name, the function's own name, and its block size.

@@ -3,6 +3,7 @@
 mod choice;
 mod derive;
 mod evp;
+mod sha512;
 
 use crate::crypto::ErrorCode;
 use choice::Fresh;

@@ -132,12 +132,18 @@ pub fn true_div(a: Limbs<'_>, b: Limbs<'_>) -> Result<f64> {
     if result.is_finite() { Ok(sign * result) } else { Err(TOO_LARGE) }
 }
 
-/// `|a| / |b| / 2**exponent`, which must fit a word, and whether that left a remainder.
+/// `|a| / |b| / 2**exponent`, which has 63 or 64 bits, and whether that left a remainder; or a pair that rounds alike.
 fn scaled_quotient(a: Limbs<'_>, b: Limbs<'_>, exponent: i64) -> (u64, bool) {
     if let (Some(a), &[divisor], ..=0) = (a.to_i128(), b.magnitude, exponent) {
         let dividend = a.unsigned_abs() << -exponent;
         let quotient = dividend / u128::from(divisor);
         return (quotient as u64, quotient * u128::from(divisor) != dividend);
+    }
+    // The leading words give the quotient within a few units, which settles the rounding unless it is near an edge.
+    let [a_top, b_top] = [a, b].map(|it| it.leading_bits().0).map(|top| u128::from(top << top.leading_zeros()));
+    let estimate = ((a_top << 63) / b_top) as u64;
+    if (8..504).contains(&(estimate % 512)) {
+        return (estimate, true);
     }
     let dividend = BigUint::from_words(a.magnitude) << (-exponent).max(0) as usize;
     let divisor = BigUint::from_words(b.magnitude) << exponent.max(0) as usize;

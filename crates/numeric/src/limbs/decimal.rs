@@ -1,6 +1,6 @@
 //! Decimal digits to and from magnitudes so short that the schoolbook method, on the stack, is the fastest.
 
-use super::{Limbs, divide_in_place, trim};
+use super::{Divisor, Limbs, trim};
 use crate::BigUint;
 
 const MAX_LIMBS: usize = 16;
@@ -26,7 +26,11 @@ impl DigitBuffer {
         rest.copy_from_slice(magnitude);
         let (mut end, mut start) = (self.0.len(), self.0.len() - 1);
         while !rest.is_empty() {
-            let remainder = divide_in_place(rest, GROUP);
+            let mut remainder = 0;
+            for limb in rest.iter_mut().rev() {
+                (*limb, remainder) =
+                    const { Divisor::new(GROUP) }.div_rem(u128::from(remainder) << 64 | u128::from(*limb));
+            }
             // The zeros in front of a group are written over by the next.
             let eights = [remainder / (EIGHT * EIGHT), remainder / EIGHT % EIGHT, remainder % EIGHT];
             self.0[end - 24..end]

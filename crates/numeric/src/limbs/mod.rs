@@ -6,9 +6,11 @@
 
 mod conversion;
 mod decimal;
+mod divisor;
 
 pub use conversion::true_div;
 pub use decimal::{DigitBuffer, format_eight, parse_digits, parse_group};
+pub use divisor::Divisor;
 use std::cmp::Ordering;
 
 use crate::{BigInt, Sign};
@@ -209,7 +211,7 @@ pub fn product_len(a: Limbs<'_>, b: Limbs<'_>) -> Option<usize> {
     (a.min(b) <= SCHOOLBOOK_LIMBS).then_some(a + b)
 }
 
-/// Writes the magnitude of `a * b` over zeroed limbs, and returns whether the product is negative.
+/// Writes the magnitude of `a * b`, where neither is zero, and returns whether the product is negative.
 #[inline]
 pub fn mul(a: Limbs<'_>, b: Limbs<'_>, out: &mut [u64]) -> bool {
     let (long, short) =
@@ -291,9 +293,10 @@ pub fn shl_len(value: Limbs<'_>, count: u64) -> usize {
     value.magnitude.len() + (count / 64) as usize + 1
 }
 
-/// Writes the magnitude of `value << count` over zeroed limbs, and returns whether it is negative.
+/// Writes the magnitude of `value << count`, and returns whether it is negative.
 pub fn shl(value: Limbs<'_>, count: u64, out: &mut [u64]) -> bool {
     let mut below = 0;
+    out[..(count / 64) as usize].fill(0);
     for (slot, &limb) in out[(count / 64) as usize..].iter_mut().zip(value.magnitude.iter().chain(&[0])) {
         *slot = ((u128::from(limb) << 64 | u128::from(below)) << (count % 64) >> 64) as u64;
         below = limb;
@@ -307,7 +310,7 @@ pub fn shr_len(value: Limbs<'_>, count: u64) -> usize {
     value.magnitude.len().saturating_sub((count / 64) as usize) + usize::from(value.negative)
 }
 
-/// Writes the magnitude of `value >> count` over zeroed limbs, and returns whether it is negative.
+/// Writes the magnitude of `value >> count`, and returns whether it is negative.
 #[inline]
 pub fn shr(value: Limbs<'_>, count: u64, out: &mut [u64]) -> bool {
     let ((dropped, kept), bits) =
@@ -321,6 +324,7 @@ pub fn shr(value: Limbs<'_>, count: u64, out: &mut [u64]) -> bool {
             .for_each(|((slot, low), high)| *slot = low >> bits | high << 1 << (63 - bits));
         *top = kept[lower.len()] >> bits;
     }
+    out[kept.len()..].fill(0);
     // Rounding down takes a negative value away from zero.
     if value.negative && (!trim(dropped).is_empty() || kept[0] & ((1 << bits) - 1) != 0) {
         for limb in out {
@@ -333,17 +337,18 @@ pub fn shr(value: Limbs<'_>, count: u64, out: &mut [u64]) -> bool {
     value.negative
 }
 
-/// Fills `out` by a symmetric bitwise operator on values that are not negative, and so returns false.
+/// Fills `out` by a bitwise operator on values that are not negative, and so returns false. Past the shorter one,
+/// the operator must leave the longer as it is.
 #[inline]
 pub fn combine(a: Limbs<'_>, b: Limbs<'_>, out: &mut [u64], operator: impl Fn(u64, u64) -> u64) -> bool {
     let (shared, rest) = out.split_at_mut(a.magnitude.len().min(b.magnitude.len()));
     shared.iter_mut().zip(a.magnitude).zip(b.magnitude).for_each(|((slot, &a), &b)| *slot = operator(a, b));
     let longer = if a.magnitude.len() < b.magnitude.len() { b } else { a };
-    rest.iter_mut().zip(&longer.magnitude[shared.len()..]).for_each(|(slot, &limb)| *slot = operator(limb, 0));
+    rest.copy_from_slice(&longer.magnitude[shared.len()..][..rest.len()]);
     false
 }
 
-/// As [`combine`] for values of any sign, into [`sum_len`] limbs. Returns whether the result is negative.
+/// As [`combine`] for values of any sign. [`sum_len`] limbs are always enough. Returns whether the result is negative.
 #[inline]
 pub fn combine_signed(a: Limbs<'_>, b: Limbs<'_>, out: &mut [u64], operator: impl Fn(u64, u64) -> u64) -> bool {
     let negative = operator(a.negative.into(), b.negative.into()) != 0;

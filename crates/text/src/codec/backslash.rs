@@ -59,7 +59,10 @@ fn unescape(
     let next_escape =
         |rest: &[u8]| rest.iter().take(4).position(|&byte| byte == b'\\').or_else(|| memchr::memchr(b'\\', rest));
     while let Some(plain) = next_escape(&input[at..]) {
-        out.push_latin1(&input[at..at + plain]);
+        match &input[at..at + plain] {
+            few if plain < 4 => few.iter().for_each(|&byte| out.push(byte.into())),
+            many => out.push_latin1(many),
+        }
         at += plain;
         match read(&input[at..]) {
             Ok((code, len)) => {

@@ -40,9 +40,15 @@ impl Bits {
 /// Whether a character stands for itself.
 #[inline]
 fn is_direct(code: u32) -> bool {
-    const DIRECT: u128 =
-        ((1 << b'~') - (1 << b' ') - (1 << b'+') - (1 << b'\\')) | 1 << b'\t' | 1 << b'\n' | 1 << b'\r';
-    (DIRECT >> code.min(127)) & 1 == 1
+    static DIRECT: [bool; 128] = {
+        let (mut direct, mut code) = ([false; _], 0);
+        while code < 128 {
+            direct[code as usize] = matches!(code, b'\t' | b'\n' | b'\r' | b' '..=b'*' | b','..=b'[' | b']'..=b'}');
+            code += 1;
+        }
+        direct
+    };
+    DIRECT[code.min(127) as usize]
 }
 
 /// Every code point can be encoded, lone surrogates included.
@@ -64,9 +70,10 @@ fn encode_units<U: Unit>(mut units: &[U], out: &mut Vec<u8>) {
             (section, units) =
                 units.split_at(units.iter().position(|unit| is_direct(unit.code())).unwrap_or(units.len()));
             encode_section(section.iter().map(|unit| unit.code()), out);
-            if units.first().map(|next| next.code() as u8).is_none_or(|next| next == b'-' || sextet(next).is_some()) {
-                out.push(b'-');
-            }
+            let could_continue = |next: u8| next.is_ascii_alphanumeric() | (next == b'-') | (next == b'/');
+            let needs_end = units.first().is_none_or(|next| could_continue(next.code() as u8));
+            out.push(b'-');
+            out.truncate(out.len() - usize::from(!needs_end));
         }
     }
 }

@@ -3,7 +3,6 @@
 use std::hint::select_unpredictable;
 
 use super::{Decoded, Encoded, fault, incomplete};
-use crate::search::count_while;
 use crate::unicode::is_surrogate;
 use crate::{Text, TextBuf, TextWriter, Unit, Width, with_units};
 
@@ -130,11 +129,6 @@ fn lay_out(sizes: &[u8; BLOCK], mut place: impl FnMut(usize, usize)) -> usize {
     total as usize
 }
 
-#[inline(always)]
-fn is_ascii_block<U: Unit>(block: &[U]) -> bool {
-    block.len() == BLOCK && count_while(block, |unit| unit.code() < 0x80) == BLOCK
-}
-
 /// Copies the ASCII that `utf8` starts with, or at least its first byte, and says how much. It may scribble on the rest.
 #[inline(always)]
 fn copy_ascii_run<U: Unit>(utf8: &[u8], units: &mut [U]) -> usize {
@@ -182,6 +176,7 @@ fn decode_valid<U: Unit>(utf8: &[u8], units: &mut [U]) {
             continue;
         }
         if U::MAX <= 0xFFFF
+            && utf8.len() >= 4 * BLOCK
             && let Some(block) = utf8[at..].first_chunk::<{ BLOCK + 2 }>()
             && u64::from_ne_bytes(block.as_chunks().0[1]) & HIGH_BITS != 0
         {
@@ -237,41 +232,10 @@ impl BlockBuffer {
     /// Encodes at most `BLOCK` characters, up to the first surrogate. Returns the bytes and the characters used.
     #[inline]
     pub fn encode<U: Unit>(&mut self, block: &[U]) -> (&[u8], usize) {
-        if is_ascii_block(block) {
-            U::text(block).copy_to(&mut self.0[..BLOCK]);
-            return (&self.0[..BLOCK], BLOCK);
+        if let Some(len) = block.as_array().and_then(|block| self.encode_whole(block)) {
+            return (&self.0[..len], BLOCK);
         }
         let mut len = 0u8;
-        if block.len() == BLOCK
-            && count_while(block, |unit| (unit.code() < 0x1_0000) & !is_surrogate(unit.code())) == BLOCK
-        {
-            // The first loop vectorises, and neither has a branch to mispredict.
-            let (mut pairs, mut thirds, mut sizes) = ([0u16; BLOCK], [0u8; BLOCK], [0u8; BLOCK]);
-            for at in 0..BLOCK {
-                let code = block[at].code() as u16;
-                let two = 0x80C0 | code >> 6 | (code & 0x3F) << 8;
-                let three = 0x80E0 | code >> 12 | (code >> 6 & 0x3F) << 8;
-                pairs[at] = select_unpredictable(code < 0x80, code, select_unpredictable(code < 0x800, two, three));
-                thirds[at] = 0x80 | code as u8 & 0x3F;
-                sizes[at] = 1 + u8::from(code >= 0x80) + u8::from(code >= 0x800);
-            }
-            let len = lay_out(&sizes, |at, place| {
-                self.0[place..][..2].copy_from_slice(&pairs[at].to_le_bytes());
-                if U::MAX >= 0x800 {
-                    self.0[place + 2] = thirds[at];
-                }
-            });
-            return (&self.0[..len], BLOCK);
-        }
-        if U::MAX > 0xFFFF && count_while(block, |unit| !is_surrogate(unit.code())) == BLOCK {
-            let (mut words, mut sizes) = ([0u32; BLOCK], [0u8; BLOCK]);
-            for at in 0..BLOCK {
-                let (bytes, size) = encode_one(block[at].code());
-                (words[at], sizes[at]) = (u32::from_le_bytes(bytes), size);
-            }
-            let len = lay_out(&sizes, |at, place| self.0[place..][..4].copy_from_slice(&words[at].to_le_bytes()));
-            return (&self.0[..len], BLOCK);
-        }
         for (at, unit) in block.iter().enumerate() {
             if unit.code() < 0x80 {
                 self.0[usize::from(len)] = unit.code() as u8;
@@ -285,6 +249,33 @@ impl BlockBuffer {
             }
         }
         (&self.0[..len.into()], block.len())
+    }
+
+    /// Declines a surrogate. The loop vectorises, in halves so that a vector holds more, and has no branch to mispredict.
+    #[inline(never)]
+    fn encode_whole<U: Unit>(&mut self, block: &[U; BLOCK]) -> Option<usize> {
+        if block.iter().fold(U::default(), |bits, &unit| bits | unit).code() < 0x80 {
+            U::text(block).copy_to(&mut self.0[..BLOCK]);
+            return Some(BLOCK);
+        }
+        let (mut halves, mut sizes, mut surrogates) = ([[0u16; 2]; BLOCK], [0u8; BLOCK], 0u16);
+        for at in 0..BLOCK {
+            let (code, plane) = (block[at].code() as u16, (block[at].code() >> 16) as u16);
+            let (last, middle) = (0x80 | code & 0x3F, 0x80 | code >> 6 & 0x3F);
+            let two = 0xC0 | code >> 6 | last << 8;
+            let three = 0xE0 | code >> 12 | middle << 8;
+            let four = 0x80F0 | plane >> 2 | (plane & 3) << 12 | code >> 12 << 8;
+            let basic = select_unpredictable(code < 0x80, code, select_unpredictable(code < 0x800, two, three));
+            halves[at] = [
+                select_unpredictable(plane == 0, basic, four).to_le(),
+                select_unpredictable(plane == 0, last, middle | last << 8).to_le(),
+            ];
+            sizes[at] =
+                select_unpredictable(plane == 0, 1 + u16::from(code >= 0x80) + u16::from(code >= 0x800), 4) as u8;
+            surrogates |= u16::from((plane == 0) & (code & 0xF800 == 0xD800));
+        }
+        let words: &[[u8; 4]] = bytemuck::cast_slice(&halves);
+        (surrogates == 0).then(|| lay_out(&sizes, |at, place| self.0[place..][..4].copy_from_slice(&words[at])))
     }
 }
 

@@ -129,6 +129,7 @@ impl Utf {
                 return Some(units.len() - after.len());
             }
             rest = &after[encode_with_pairs(order, after, out)..];
+            rest.first()?;
         }
     }
 
@@ -189,10 +190,14 @@ fn encode_run<W: Unit>(order: ByteOrder, run: Text<'_>, out: &mut Vec<u8>) {
 fn encode_with_pairs<U: Unit>(order: ByteOrder, units: &[U], out: &mut Vec<u8>) -> usize {
     let (mut buffer, mut len, mut taken) = ([0u16; BLOCK], 0, 0);
     for code in units.iter().take(BLOCK / 2).map(|unit| unit.code()).take_while(|&code| !is_surrogate(code)) {
-        let [high, low] = split_into_surrogates(code.max(0x1_0000));
-        buffer[len % BLOCK] = std::hint::select_unpredictable(code > 0xFFFF, high, code as u16);
-        buffer[(len + 1) % BLOCK] = low;
-        (len, taken) = (len + 1 + usize::from(code > 0xFFFF), taken + 1);
+        if code > 0xFFFF {
+            [buffer[len % BLOCK], buffer[(len + 1) % BLOCK]] = split_into_surrogates(code);
+            len += 2;
+        } else {
+            buffer[len % BLOCK] = code as u16;
+            len += 1;
+        }
+        taken += 1;
     }
     order.convert(&mut buffer[..len]);
     out.extend_from_slice(bytemuck::cast_slice(&buffer[..len]));
