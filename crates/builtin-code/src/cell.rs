@@ -15,7 +15,7 @@ fn contents(t: &Thread, this: &CellObject) -> PyResult {
 
 #[setter(CellObject, "cell_contents")]
 fn set_contents(this: &CellObject, value: Option<&Value>) {
-    this.contents.set(value.cloned());
+    this.assign(value.cloned());
 }
 
 #[slot(CellObject, repr)]

@@ -108,7 +108,7 @@ fn compare(t: &Thread, this: &List, other: &Value, op: Comparison) -> PyResult {
 
 #[slot(List, repr)]
 fn repr(t: &Thread, this: &List) -> PyResult {
-    t.guarding_repr(&this.as_value(), || sequence::display(t, "[", this.items(), "]"))
+    t.guarding_repr(&this.as_value(), || sequence::display(t, "[", this.items_or_gaps(), "]"))
         .unwrap_or_else(|| Ok("[...]".into()))
 }
 

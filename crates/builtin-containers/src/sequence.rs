@@ -84,14 +84,22 @@ pub fn push_repr(t: &Thread, out: &mut TextBuf, value: &Value) -> PyResult<()> {
     }
 }
 
-/// The reprs of `items`, separated by commas, between `open` and `close`.
-pub fn display(t: &Thread, open: &str, items: impl IntoIterator<Item = Value>, close: &str) -> PyResult {
+/// The reprs of `items`, separated by commas, between `open` and `close`. C may have left gaps among them.
+pub fn display(
+    t: &Thread,
+    open: &str,
+    items: impl IntoIterator<Item = impl Into<Option<Value>>>,
+    close: &str,
+) -> PyResult {
     let mut out = TextBuf::from(open);
     for (index, item) in items.into_iter().enumerate() {
         if index > 0 {
             out.push_latin1(b", ");
         }
-        push_repr(t, &mut out, &item)?;
+        match item.into() {
+            Some(item) => push_repr(t, &mut out, &item)?,
+            None => out.push_latin1(b"<NULL>"),
+        }
     }
     out.push_str(close);
     Ok(out.into())

@@ -94,7 +94,7 @@ fn compare(t: &Thread, this: &Tuple, other: &Value, op: Comparison) -> PyResult 
 
 #[slot(Tuple, repr)]
 fn repr(t: &Thread, this: &Tuple) -> PyResult {
-    let show = || sequence::display(t, "(", this.as_slice().iter().cloned(), if this.len() == 1 { ",)" } else { ")" });
+    let show = || sequence::display(t, "(", this.items_or_gaps(), if this.len() == 1 { ",)" } else { ")" });
     t.guarding_repr(&this.as_value(), show).unwrap_or_else(|| Ok("(...)".into()))
 }
 

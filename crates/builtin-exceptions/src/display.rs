@@ -86,13 +86,6 @@ pub(crate) fn push_traceback(t: &Thread, out: &mut TextBuf, traceback: &Value) {
     }
 }
 
-/// Writes a traceback to a file, without the exception.
-pub fn print_traceback(t: &Thread, traceback: &Value, file: &Value) -> PyResult<()> {
-    let mut out = TextBuf::new();
-    push_traceback(t, &mut out, traceback);
-    call_method!(t, file, "write", out).map(drop)
-}
-
 pub(crate) fn push_class_name(t: &Thread, out: &mut TextBuf, class: &Value) {
     let text_of = |name| t.preserving_exception(|| ops::get_attribute(t, class, name)).ok()?.into_ref::<Str>().ok();
     _ = match text_of(intern!("__module__")) {

@@ -255,11 +255,6 @@ pub const INSTRUMENTED: &[(u16, Opcode)] = &[
 
 impl Opcode {
     #[inline]
-    pub const fn is_pseudo(self) -> bool {
-        self as u16 > 255
-    }
-
-    #[inline]
     pub const fn has_arg(self) -> bool {
         !matches!(self.operand(), Operand::None)
     }

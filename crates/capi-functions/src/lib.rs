@@ -44,7 +44,10 @@ mod tuple;
 mod unicode;
 mod unsupported;
 mod variables;
+mod watchers;
 mod weakref;
+
+pub use capsule::Capsule;
 
 mod prelude {
     pub use crate::parameters::{Array, Room, VaList, bad_argument, call_inherited, stored};

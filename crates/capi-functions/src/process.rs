@@ -1,7 +1,8 @@
 //! The life of the process: start, forks, signal handlers, clocks and exit.
 
 use crate::prelude::*;
-use taipan_mod_os::{after_fork, before_fork};
+use std::cell::Cell;
+use taipan_mod_os::{POSIX, after_fork, before_fork};
 
 /// An extension is only ever loaded by a runtime that has started.
 #[export]
@@ -102,6 +103,22 @@ fn PySignal_SetWakeupFd(t: &Thread, descriptor: c_int) -> PyResult<c_int> {
 #[export]
 fn PyOS_InterruptOccurred(t: &Thread) -> bool {
     t.is_main() && taipan_os::signal::take(libc::SIGINT)
+}
+
+/// GUI toolkits put their event loops here.
+#[unsafe(no_mangle)]
+static PyOS_InputHook: Global<Cell<Option<extern "C" fn() -> c_int>>> = Global::new(Cell::new(None));
+
+/// Whether an extension wants to be called while the prompt waits.
+#[function(POSIX, "_is_inputhook_installed()")]
+fn is_input_hook_installed() -> bool {
+    PyOS_InputHook.get().is_some()
+}
+
+/// Call the extension that wants to be called while the prompt waits.
+#[function(POSIX, "_inputhook()")]
+fn run_input_hook(t: &Thread) -> c_int {
+    PyOS_InputHook.get().map_or(0, |hook| t.without_gil(|| hook()))
 }
 
 macro_rules! clocks {

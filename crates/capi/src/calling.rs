@@ -1,6 +1,5 @@
 //! Calls across the boundary: how arguments are passed, and what results mean.
 
-use crate::Outcome;
 use crate::class::fields::{Fields, tp};
 use crate::class::{construct_from, vectorcall_of};
 use crate::exposure::{as_immediate, expose};
@@ -133,19 +132,27 @@ pub fn forward_vectorcall(
 /// As `forward_vectorcall`, for a tuple and a dict.
 #[inline]
 pub fn forward_call(t: &Thread, callable: &Value, tuple: &Tuple, keywords: Option<&Dict>) -> Option<PyResult<Exposed>> {
-    // JPype knows its own calls by the identity of the dict.
-    if keywords.is_some()
-        && let Some(class) = callable.downcast::<Type>()
-        && class.has_flag(flags::DEFINED_IN_C)
-        && class.has_type_call()
-    {
-        let construct = || construct_from(t, class, Lent::object(tuple), keywords.map(Lent::object));
-        return Some(forward(t, callable, || construct().into_c()));
+    if let Some(outcome) = forward_construction(t, callable, Some(tuple), keywords) {
+        return Some(outcome.map(Exposed::new));
     }
     let function = if callable.class().has_flag(flags::DEFINED_IN_C) { callable.class().get(tp::CALL) } else { 0 };
     let call =
         || call_c!(function, Lent::of(callable), Lent::object(tuple), keywords.map(Lent::object) => Option<Exposed>);
     (function != 0).then(|| forward(t, callable, call))
+}
+
+/// A class of C's gets the very dict that C calls it with, by which JPype knows its own calls.
+#[inline]
+pub fn forward_construction(
+    t: &Thread,
+    callable: &Value,
+    tuple: Option<&Tuple>,
+    keywords: Option<&Dict>,
+) -> Option<PyResult> {
+    let (tuple, keywords) = (tuple?, keywords?);
+    let class = callable.downcast::<Type>().filter(|it| it.has_flag(flags::DEFINED_IN_C) && it.has_type_call())?;
+    let construct = |()| construct_from(t, class, Lent::object(tuple), Some(Lent::object(keywords)));
+    Some(t.check_stack(" while calling a Python object").and_then(construct))
 }
 
 #[inline(always)]

@@ -7,8 +7,10 @@ use crate::thunk::{Thunk, context};
 use crate::{as_immediate, utf8};
 use hashbrown::HashSet;
 use std::cell::RefCell;
+use std::ffi::CString;
 use std::ptr::{from_ref, null};
 use taipan_core::descriptor::{GetSetDescriptor, MemberDescriptor};
+use taipan_core::structseq::StructSeq;
 
 /// `PyGetSetDef`.
 #[repr(C)]
@@ -156,6 +158,18 @@ impl MemberDefinition {
     pub fn keep(mut members: Vec<Self>) -> *const Self {
         members.push(Self { name: null(), kind: 0, offset: 0, flags: 0, doc: null() });
         KEPT.borrow_mut().get_or_insert_default().get_or_insert_with(&members[..], |it| it.to_vec().leak()).as_ptr()
+    }
+
+    /// C reads the names of a struct sequence's items from its members.
+    pub fn of_items(definition: &StructSeq) -> *const Self {
+        let describe = |(index, name): (usize, &str)| Self {
+            name: crate::lasting_text(&CString::new(name).unwrap_or_default()).as_ptr(),
+            kind: kind::OBJECT_OR_NONE,
+            offset: (taipan_layout::tuple::ITEMS + index * size_of::<Value>()) as isize,
+            flags: READ_ONLY,
+            doc: null(),
+        };
+        Self::keep(definition.named_items().map(describe).collect())
     }
 
     /// The member's field in an instance, if it works as one of `__slots__` does.

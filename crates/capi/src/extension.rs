@@ -10,14 +10,16 @@ use std::cell::RefCell;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use taipan_core::hooks::{CREATE_EXTENSION, EXECUTE_EXTENSION};
+use taipan_core::hooks::{CREATE_EXTENSION, EXECUTE_EXTENSION, Hook};
 use taipan_core::import::{add_module, import_attribute};
 
 /// Extensions that rewrite CPython's private state, and would corrupt the runtime's.
-const REFUSED: [(&str, &str); 2] = [
-    ("greenlet._greenlet", "it switches stacks by rewriting CPython's private state"),
-    ("_time_machine", "it replaces the C functions inside CPython's own modules"),
-];
+const REFUSED: [(&str, &str); 1] = [("_time_machine", "it replaces the C functions inside CPython's own modules")];
+
+type Substitute = fn(&Thread, name: &Str) -> PyResult<Option<Ref<Module>>>;
+
+/// Gives the runtime's own version of an extension that would otherwise have to be refused.
+pub static SUBSTITUTE_EXTENSION: Hook<Substitute> = Hook::empty();
 
 /// A module that cannot be initialised twice. Importing it again copies what it first had.
 struct Initialized {
@@ -64,6 +66,9 @@ fn create(t: &Thread, spec: &Value) -> PyResult {
         return refuse(format!("{name} cannot run on Taipan: {reason}"));
     }
     taipan_core::audit!(t, "import", &name, &path, (), (), ())?;
+    if let Some(module) = SUBSTITUTE_EXTENSION.installed().map_or(Ok(None), |substitute| substitute(t, &name))? {
+        return Ok(module.into());
+    }
     activate();
     // Every symbol is bound now, so that one that is missing is an error here and not a crash later.
     let flags = number::to_i32(t, &call!(t, &import_attribute(t, "sys", "getdlopenflags")?)?)? & !libc::RTLD_LAZY

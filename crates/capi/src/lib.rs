@@ -35,6 +35,7 @@ pub use convert::{Argument, Out, Outcome, bad_internal_call, null_argument, utf8
 use convert::{entries, lasting_text};
 pub use errors::reporting::PyErr_Print;
 pub use exposure::{Exposed, Lent, as_immediate, checked_result, expose_pending_exception};
+pub use extension::SUBSTITUTE_EXTENSION;
 pub use taipan_capi_macros::export;
 
 /// What nearly every file of exported functions needs.

@@ -4,7 +4,6 @@ use crate::prelude::*;
 use std::collections::VecDeque;
 use std::ptr::{from_ref, null};
 use std::sync::Mutex;
-use std::sync::atomic::AtomicUsize;
 use taipan_core::hooks::RUN_PENDING_CALLS;
 use taipan_core::thread::reentry::{self, Before};
 use taipan_core::thread::{Interpreter, poll};
@@ -221,10 +220,6 @@ fn PyInterpreterState_GetDict(t: &Thread, interpreter: &'static Interpreter) -> 
 fn PyErr_CheckSignals(t: &Thread) -> PyResult<()> {
     t.check_signals()
 }
-
-/// GUI toolkits put their event loops here. The prompt does not call it.
-#[unsafe(no_mangle)]
-static PyOS_InputHook: AtomicUsize = AtomicUsize::new(0);
 
 /// Each function, with its argument.
 static PENDING_CALLS: Mutex<VecDeque<(usize, usize)>> = Mutex::new(VecDeque::new());

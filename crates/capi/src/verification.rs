@@ -13,9 +13,7 @@ fn expose_all(t: &Thread, objects: &[Value]) -> PyResult<()> {
     for object in objects {
         let Some(header) = object.header() else { continue };
         let is_immediate = |field: &Field<Option<Value>>| field.get().is_some_and(|item| item.header().is_none());
-        // A closure's stores are not exposed, which `docs/wheels.md` lists as a limit.
-        let is_kept_exposed = header.bits().get() == 0 && !object.is_exactly::<taipan_core::CellObject>();
-        if is_kept_exposed && visible_fields(object).into_iter().flatten().any(is_immediate) {
+        if header.bits().get() == 0 && visible_fields(object).into_iter().flatten().any(is_immediate) {
             raise!(t, SystemError, "C can reach an immediate number from a '{}' object", object.type_name());
         }
         expose(header);

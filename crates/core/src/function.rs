@@ -162,6 +162,7 @@ impl Function {
 #[class("cell", unhashable)]
 pub struct CellObject {
     header: Header,
+    /// Only `assign` may store a value here.
     pub contents: Field<Option<Value>>,
 }
 
@@ -169,6 +170,12 @@ impl CellObject {
     #[inline]
     pub fn new(contents: Option<Value>) -> Ref<Self> {
         Self { header: Header::new(), contents: Field::new(contents) }.allocate()
+    }
+
+    /// Gives what was there.
+    #[inline(always)]
+    pub fn assign(&self, contents: Option<Value>) -> Option<Value> {
+        self.contents.replace(contents.map(|contents| crate::list::admit(&self.header, contents)))
     }
 }
 

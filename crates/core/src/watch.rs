@@ -1,8 +1,9 @@
 //! Watchpoints, by which compiled code treats class attributes, globals and functions as constants.
 //!
 //! The owner of a watched object calls in here before it changes, while the old value is still alive. Nothing here
-//! runs Python. Names are told apart by their hashes, so a collision only invalidates more than it had to.
+//! runs Python, but for C's observers, which the API binds to change nothing. Names are told apart by their hashes, so a collision only invalidates more than it had to.
 
+use crate::hooks::Hook;
 use crate::{Dict, Function, Global, Header, Str, Type, Value};
 use hashbrown::HashMap;
 use std::cell::{Cell, RefCell};
@@ -12,6 +13,21 @@ use std::rc::Weak;
 pub trait Dependent {
     fn invalidate(&self);
 }
+
+pub enum DictChange {
+    Add(Value, Value),
+    Rebind(Value, Value),
+    Remove(Value),
+    /// The dict is empty, and gets the entries of this one.
+    Copy(Value),
+    Clear,
+    Death,
+}
+
+/// Told before each change to a dict that has observers.
+pub static OBSERVE_DICT: Hook<fn(&Dict, &DictChange)> = Hook::empty();
+/// Once installed, it is told before each change to any class.
+pub static OBSERVE_CLASS: Hook<fn(&Type)> = Hook::empty();
 
 /// A watched object, or one name in it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -116,6 +132,19 @@ fn with_point<R>(subject: Subject, work: impl FnOnce(&mut Watchpoint) -> R) -> R
 pub fn class_will_change(class: &Type, name: Option<&Str>) {
     let is_special = |name: &Str| name.as_ascii().is_some_and(|name| name.starts_with("__") && name.ends_with("__"));
     Subject::new(class, name.filter(|name| !is_special(name))).fire(true);
+}
+
+#[cold]
+pub(crate) fn announce(dict: &Dict, change: DictChange) {
+    if dict.observers().get() != 0 {
+        OBSERVE_DICT.get()(dict, &change);
+    }
+    match &change {
+        DictChange::Add(key, _) | DictChange::Rebind(key, _) | DictChange::Remove(key) => {
+            dict_will_change(dict, Some(key));
+        }
+        _ => dict_will_change(dict, None),
+    }
 }
 
 /// Called for a watched dict before a key is added, rebound or removed. `None` stands for all keys, and for its death.

@@ -14,8 +14,6 @@ pub mod tag {
     /// A float's word is `(bits + FLOAT_BIAS).rotate_left(FLOAT_ROTATION)`, if that ends in `FLOAT` and it is no NaN.
     pub const FLOAT_BIAS: u64 = 640 << 52;
     pub const FLOAT_ROTATION: u32 = 4;
-    pub const SMALL_INT_MIN: i64 = i64::MIN >> 1;
-    pub const SMALL_INT_MAX: i64 = i64::MAX >> 1;
 }
 
 /// The start of every object.
@@ -40,8 +38,6 @@ pub mod header {
     /// The class has a finaliser, which would do nothing for this object.
     pub const NOTHING_TO_FINALIZE: u32 = 1 << 27;
     pub const BITS_AT_BIRTH: u32 = MAY_HOLD_IMMEDIATES | YOUNG | NO_WEAK_REFERENCES;
-    /// The first word of a new object.
-    pub const AT_BIRTH: u64 = (BITS_AT_BIRTH as u64) << 32 | 1;
 }
 
 /// Object pages. The heap starts with an array of page pointers, indexed by `size_class`.
@@ -132,6 +128,5 @@ pub mod thread {
     pub const EXCEPTION: usize = 112;
     pub const HANDLED: usize = 120;
     pub const FRAME_STACK_TOP: usize = 320;
-    pub const FRAME_STACK_END: usize = 328;
     pub const NATIVE_STACK_LIMIT: usize = 344;
 }

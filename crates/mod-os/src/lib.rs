@@ -26,6 +26,6 @@ mod time;
 pub mod timeout;
 mod users;
 
-pub use posix::{after_fork, before_fork};
+pub use posix::{POSIX, after_fork, before_fork};
 pub use signal::remove_signal_handlers;
 pub use socket::SOCKET;

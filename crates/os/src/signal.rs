@@ -53,10 +53,6 @@ pub extern "C" fn note_arrival(signal: i32) {
     });
 }
 
-pub fn any_pending() -> bool {
-    PENDING.load(SeqCst) != 0
-}
-
 /// The lowest signal that has arrived since it was last taken.
 pub fn take_pending() -> Option<i32> {
     let lowest = PENDING.load(SeqCst).trailing_zeros();

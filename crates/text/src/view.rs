@@ -147,11 +147,6 @@ impl<'a> Text<'a> {
             None => with_units!(self, |units| convert(units, target)),
         }
     }
-
-    /// `None` if the text holds a surrogate.
-    pub fn to_utf8(self) -> Option<String> {
-        self.chars().map(char::from_u32).collect()
-    }
 }
 
 /// The widths' limits are powers of two, so the union of all bits decides as well as the maximum, and vectorises.

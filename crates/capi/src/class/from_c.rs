@@ -1,7 +1,7 @@
 //! C's slots that call native ones. Each is reached through a thunk, whose context is the native function.
 
 use crate::Outcome;
-use crate::calling::{from_tuple, unbox};
+use crate::calling::{forward_construction, from_tuple, unbox};
 use crate::prelude::*;
 use crate::thunk::context;
 use taipan_core::native::NativeFn;
@@ -28,7 +28,10 @@ fn c_name(name: *const c_char) -> Ref<Str> {
 adapters! { t;
     fn finalize(this: Borrowed) -> () = |finalize: fn(&Thread, &Value) -> PyResult<()>| finalize(t, &this);
     fn call(this: Borrowed, tuple: Option<&Tuple>, keywords: Option<&Dict>) -> Value =
-        |call: NativeFn| t.check_stack(" while calling a Python object").and_then(|()| from_tuple(t, tuple, keywords, |args| call(t, &this, args)));
+        |call: NativeFn| forward_construction(t, &this, tuple, keywords).unwrap_or_else(|| {
+            t.check_stack(" while calling a Python object")?;
+            from_tuple(t, tuple, keywords, |args| call(t, &this, args))
+        });
     fn new(class: Borrowed, tuple: Option<&Tuple>, keywords: Option<&Dict>) -> Value =
         |new: NativeFn| from_tuple(t, tuple, keywords, |args| new(t, &class, args));
     fn init(this: Borrowed, tuple: Option<&Tuple>, keywords: Option<&Dict>) -> () =

@@ -18,13 +18,16 @@ pub use queries::PyType_GetSlot;
 pub use ready::ready;
 pub(crate) use slots::notice_overwritten_slots;
 
+use crate::descriptor::MemberDefinition;
 use crate::prelude::*;
 use crate::{allocation, lifetime, module, temporaries};
 use fields::{Fields, tp};
 use taipan_core::BaseObject;
+use taipan_core::structseq::StructSeq;
 use taipan_core::types::{C_RUNTIME, CRuntime, flags};
 
 static RUNTIME: CRuntime = CRuntime {
+    ready,
     allocate: allocation::room_for_payload,
     instantiate: allocation::instantiate,
     destroy: lifetime::destroy,
@@ -66,6 +69,12 @@ fn show_all_to_c() {
 fn show_to_c(class: &Type) {
     if class.get(tp::DEALLOC) == 0 {
         furnish(class);
+    }
+    if class.get(tp::MEMBERS) == 0
+        && class.has_flag(flags::TUPLE_SUBCLASS)
+        && let Some(definition) = StructSeq::find(class)
+    {
+        class.set(tp::MEMBERS, MemberDefinition::of_items(definition) as usize);
     }
     slots::write_c_slots(class);
 }

@@ -13,6 +13,7 @@ pub(crate) use lookup::unhashable;
 
 use crate::prelude::*;
 use crate::types::SlotId;
+use crate::watch::DictChange;
 use crate::{heap, watch};
 use std::cell::Cell;
 use std::ptr::NonNull;
@@ -37,6 +38,7 @@ pub struct Dict {
     table: Table,
     keys_version: Cell<u32>,
     watched: Cell<bool>,
+    observers: Cell<u8>,
     /// Whether a key that is not an exact string was ever added.
     has_other_keys: Cell<bool>,
 }
@@ -76,8 +78,8 @@ impl Dict {
 
     #[inline]
     fn with_table(table: Table) -> Self {
-        let (keys_version, watched, has_other_keys) = Default::default();
-        Self { header: Header::new(), table, keys_version, watched, has_other_keys }
+        let (keys_version, watched, observers, has_other_keys) = Default::default();
+        Self { header: Header::new(), table, keys_version, watched, observers, has_other_keys }
     }
 
     #[inline]
@@ -253,9 +255,9 @@ impl Dict {
     }
 
     #[inline(always)]
-    fn will_change(&self, key: impl FnOnce() -> Option<Value>) {
+    fn will_change(&self, change: impl FnOnce() -> DictChange) {
         if self.watched.get() {
-            watch::dict_will_change(self, key().as_ref());
+            watch::announce(self, change());
         }
     }
 
@@ -264,7 +266,7 @@ impl Dict {
     pub fn rebind(&self, position: usize, value: Value) {
         // Storing the same value again is no change, and must not discard compiled code.
         if self.view_at(position, |_, _, old| !old.is(&value)) == Some(true) {
-            self.will_change(|| self.key_at(position));
+            self.will_change(|| DictChange::Rebind(self.key_at(position).into(), value.clone()));
             // SAFETY: the entry is live, so it owns the old value.
             drop(unsafe { self.table.value_address(position).replace(value) });
         }
@@ -275,7 +277,7 @@ impl Dict {
         if self.table.room() == 0 {
             self.rebuild(self.table.next_growth(), 0)?;
         }
-        self.will_change(|| Some(key.clone()));
+        self.will_change(|| DictChange::Add(key.clone(), value.clone()));
         self.keys_version.set(0);
         self.has_other_keys.set(self.has_other_keys.get() | key.downcast_exact::<Str>().is_none());
         self.table.append(hash, key, value);
@@ -298,7 +300,7 @@ impl Dict {
 
     #[inline]
     pub fn remove_at(&self, position: usize) -> Option<(Value, Value)> {
-        self.will_change(|| self.key_at(position));
+        self.will_change(|| DictChange::Remove(self.key_at(position).into()));
         self.keys_version.set(0);
         self.table.take(position).map(|(_, key, value)| (key, value))
     }
@@ -353,11 +355,11 @@ impl Dict {
     }
 
     pub fn clear(&self) {
+        self.will_change(|| DictChange::Clear);
         self.replace_table(Table::new(), false);
     }
 
     fn replace_table(&self, table: Table, has_other_keys: bool) {
-        self.will_change(|| None);
         self.keys_version.set(0);
         self.has_other_keys.set(has_other_keys);
         self.table.exchange(&table);
@@ -393,6 +395,7 @@ impl Dict {
         }
         if self.is_empty() {
             let table = other.table.duplicate().ok_or_else(|| exception::memory_error(t))?;
+            self.will_change(|| DictChange::Copy(other.to_value()));
             self.replace_table(table, other.has_other_keys.get());
             return Ok(());
         }
@@ -456,6 +459,12 @@ impl Dict {
     pub fn watched(&self) -> &Cell<bool> {
         &self.watched
     }
+
+    /// A bit for each of C's watchers. While any is set, the dict is watched and nothing writes to it in place.
+    #[inline]
+    pub fn observers(&self) -> &Cell<u8> {
+        &self.observers
+    }
 }
 
 impl Trace for Dict {
@@ -480,6 +489,6 @@ impl Trace for Dict {
 impl Drop for Dict {
     #[inline]
     fn drop(&mut self) {
-        self.will_change(|| None);
+        self.will_change(|| DictChange::Death);
     }
 }

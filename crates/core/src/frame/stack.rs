@@ -90,6 +90,13 @@ impl FrameStack {
         }
     }
 
+    #[inline]
+    pub(crate) fn swap(&self, other: &Self) {
+        self.top.swap(&other.top);
+        self.end.swap(&other.end);
+        self.start.swap(&other.start);
+    }
+
     /// Frees the stack of a thread that has no frames left.
     pub(crate) fn release(&self) {
         // SAFETY: only the first chunk and its spare remain, and both are empty.

@@ -21,7 +21,7 @@ use std::ptr::NonNull;
 use taipan_layout::header::MAY_HOLD_IMMEDIATES;
 use taipan_layout::list as layout;
 
-/// Turns a value into one that C can read. Called for what is stored into a list that C has seen.
+/// Turns a value into one that C can read. Called for what is stored into a list or a cell that C has seen.
 pub static EXPOSE: Hook<fn(Value) -> Value> = Hook::empty();
 
 /// A mutable sequence.
@@ -154,6 +154,12 @@ impl List {
     pub fn get(&self, index: usize) -> Option<Value> {
         // SAFETY: cloning runs no Python.
         unsafe { self.as_slice() }.get(index).cloned()
+    }
+
+    /// As `items`, with `None` for a slot that C has yet to fill.
+    pub fn items_or_gaps(&self) -> impl Iterator<Item = Option<Value>> {
+        // SAFETY: cloning runs no Python.
+        (0..).map_while(|index| slots::with_gaps(unsafe { self.as_slice() }).get(index).cloned())
     }
 
     /// The items, each fetched when it is asked for, so the list may change meanwhile.
@@ -385,12 +391,12 @@ impl List {
 
     #[inline(always)]
     fn is_exposed(&self) -> bool {
-        self.header.bits().get() & MAY_HOLD_IMMEDIATES == 0
+        is_exposed(&self.header)
     }
 
     #[inline(always)]
     fn admit(&self, item: Value) -> Value {
-        if self.is_exposed() { expose(item) } else { item }
+        admit(&self.header, item)
     }
 
     /// `admit` for items that were stored in bulk.
@@ -407,6 +413,17 @@ impl List {
     fn slots(&self) -> NonNull<[Option<Value>]> {
         NonNull::slice_from_raw_parts(self.items.get().cast(), self.len())
     }
+}
+
+#[inline(always)]
+fn is_exposed(container: &Header) -> bool {
+    container.bits().get() & MAY_HOLD_IMMEDIATES == 0
+}
+
+/// An item as it must be stored in the container.
+#[inline(always)]
+pub(crate) fn admit(container: &Header, item: Value) -> Value {
+    if is_exposed(container) { expose(item) } else { item }
 }
 
 #[cold]

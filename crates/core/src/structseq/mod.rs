@@ -8,7 +8,7 @@ use crate::descriptor::{BuiltinFunction, MemberDescriptor, MethodDescriptor};
 use crate::heap;
 use crate::native::Signature;
 use crate::prelude::*;
-use crate::types::flags;
+use crate::types::{C_RUNTIME, flags};
 use std::cell::{Cell, RefCell};
 
 /// Describes a class that is made on first use. It lives in a static.
@@ -82,9 +82,17 @@ impl StructSeq {
         instance.into()
     }
 
+    pub fn find(class: &Type) -> Option<&'static Self> {
+        DEFINED.borrow().iter().copied().find(|it| it.class.get().is_some_and(|known| known.is(class)))
+    }
+
     pub fn of(t: &Thread, class: &Type) -> PyResult<&'static Self> {
-        let found = DEFINED.borrow().iter().copied().find(|it| it.class.get().is_some_and(|known| known.is(class)));
-        found.ok_or_else(|| error!(t, TypeError, "'{}' is not a struct sequence", class.name()))
+        Self::find(class).ok_or_else(|| error!(t, TypeError, "'{}' is not a struct sequence", class.name()))
+    }
+
+    /// As `named_fields`, for those that are items of the tuple.
+    pub fn named_items(&self) -> impl Iterator<Item = (usize, &'static str)> {
+        self.named_fields().take_while(|&(index, _)| index < self.visible)
     }
 
     /// The index and name of each field that has an attribute.
@@ -104,8 +112,7 @@ impl StructSeq {
 
     /// Makes this description's class out of a subclass of `tuple` that adds nothing. It is never freed.
     pub fn adopt(&'static self, class: Ref<Type>) -> &'static Type {
-        let positional =
-            self.named_fields().take_while(|&(index, _)| index < self.visible).map(|(_, name)| name.into());
+        let positional = self.named_items().map(|(_, name)| name.into());
         class.store(intern!("n_sequence_fields"), Some(self.visible.into()));
         class.store(intern!("n_fields"), Some(self.fields.len().into()));
         class.store(intern!("n_unnamed_fields"), Some((self.fields.len() - self.named_fields().count()).into()));
@@ -128,6 +135,7 @@ impl StructSeq {
         let class = unsafe { class.into_raw().as_ref() };
         self.class.set(Some(class));
         DEFINED.borrow_mut().push(self);
+        C_RUNTIME.installed().inspect(|c| (c.slots_changed)(class));
         class
     }
 }

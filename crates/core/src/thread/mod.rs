@@ -4,8 +4,10 @@ pub mod gil;
 mod interpreter;
 pub mod poll;
 pub mod reentry;
+mod suspended;
 
 pub use interpreter::{Interpreter, PerInterpreter, Restrictions};
+pub use suspended::{SuspendedCalls, for_each_chain};
 
 use crate::frame::{Frame, FrameLink, FrameStack};
 use crate::{Field, Global, Header, NativeClass, PyResult, Raised, Type, Value, error};

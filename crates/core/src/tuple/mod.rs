@@ -159,6 +159,11 @@ impl Tuple {
         unsafe { std::slice::from_raw_parts(self.items.as_ptr(), self.len) }
     }
 
+    /// The items, with `None` for a slot that C has yet to fill.
+    pub fn items_or_gaps(&self) -> impl Iterator<Item = Option<Value>> {
+        slots::with_gaps(self.as_slice()).iter().cloned()
+    }
+
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.len

@@ -7,6 +7,11 @@ use taipan_layout::tag;
 /// A run of at least this many is worth treating in bulk.
 const LONG_RUN: usize = 24;
 
+pub fn with_gaps(run: &[Value]) -> &[Option<Value>] {
+    // SAFETY: `None` is a null word.
+    unsafe { std::slice::from_raw_parts(run.as_ptr().cast(), run.len()) }
+}
+
 /// Whether a run holds only immediates, which need no counting. The test vectorises.
 fn is_uncounted(words: &[u64]) -> bool {
     let is_tagged = |chunk: &[u64]| chunk.iter().fold(1, |all, word| all & (word | word >> 1)) == 1;

@@ -8,6 +8,7 @@ use crate::{descriptor, instance};
 
 #[slot(Type, call, "type(*args, **kwargs)")]
 fn call(t: &Thread, class: &Type, args: Args) -> PyResult {
+    class.ensure_ready(t)?;
     match class.slots().construct.get() {
         Some(construct) => construct(t, &class.as_value(), args),
         None => new_and_init(t, class, args),
@@ -58,6 +59,7 @@ fn init(t: &Thread, _class: &Type, args: Args) -> PyResult<()> {
 impl Type {
     /// `type.__getattribute__`, with `None` where neither the class nor its metaclass has the name.
     pub fn find_attribute(&self, t: &Thread, name: &Str) -> PyResult<Option<Value>> {
+        self.ensure_ready(t)?;
         let on_metaclass = self.class().lookup(name);
         if !on_metaclass.as_ref().is_some_and(descriptor::overrides_instance)
             && let Some(found) = self.lookup(name)
@@ -99,7 +101,7 @@ impl Type {
         } else {
             self.modified(Some(name))
         }
-        let was_watched = dict.watched().replace(false);
+        let was_watched = dict.watched().replace(dict.observers().get() != 0);
         match value {
             Some(value) => dict.set_str(name, value),
             None => drop(dict.remove_str(name)),

@@ -277,7 +277,7 @@ fn adopt_namespace(t: &Thread, class: &Type, dict: &Dict) -> PyResult<()> {
     {
         let Some(cell) = dict.remove_str(name) else { continue };
         match cell.downcast::<CellObject>() {
-            Some(cell) => cell.contents.set(Some(contents)),
+            Some(cell) => drop(cell.assign(Some(contents))),
             None => {
                 raise!(t, TypeError, "{name} must be a nonlocal cell, not {}", ops::repr(t, &cell.class().to_value())?)
             }

@@ -14,6 +14,7 @@ use crate::prelude::*;
 use std::ptr::NonNull;
 
 pub struct CRuntime {
+    pub ready: fn(&Thread, &Type) -> PyResult<()>,
     /// Zeroed room for an instance whose built-in payload has this size, with all that follows the payload ready.
     pub allocate: fn(&Type, payload_size: usize) -> Option<NonNull<u8>>,
     /// What `object.__new__` does.
@@ -105,6 +106,12 @@ impl Type {
         self.compute_mro(t)?;
         self.guard_dict(&self.dict());
         Ok(())
+    }
+
+    /// Some extensions, such as BTrees, hand out classes that they have never made ready.
+    #[inline]
+    pub(super) fn ensure_ready(&self, t: &Thread) -> PyResult<()> {
+        if self.has_info() { Ok(()) } else { (C_RUNTIME.get().ready)(t, self) }
     }
 
     /// mypyc sets attributes of a class that it has yet to make ready.

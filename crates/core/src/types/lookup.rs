@@ -87,12 +87,19 @@ impl Type {
 
     /// Announces that an attribute of this class, or anything about it, is about to change.
     pub fn modified(&self, name: Option<&Str>) {
+        self.tell_observers();
         self.for_each_descendant(&mut |class| class.lose_version(name));
     }
 
     /// Announces a change that subclasses do not share.
     pub(crate) fn modified_alone(&self) {
         self.lose_version(None);
+    }
+
+    /// This comes first, since they may look attributes up.
+    #[inline]
+    fn tell_observers(&self) {
+        watch::OBSERVE_CLASS.installed().inspect(|observe| observe(self));
     }
 
     fn lose_version(&self, name: Option<&Str>) {
@@ -108,6 +115,7 @@ impl Type {
 
     /// Announces that an attribute is about to be rebound where it lies, with no consequence for how it is reached.
     pub(super) fn value_will_change(&self, name: &Str) {
+        self.tell_observers();
         let announcement = (self.info().serial, name.hash(), watch::epoch());
         if ANNOUNCED[name.hash() as usize % ANNOUNCED.len()].replace(announcement) != announcement {
             self.for_each_descendant(&mut |class| class.tell_watchers(Some(name)));

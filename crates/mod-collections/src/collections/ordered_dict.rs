@@ -222,7 +222,7 @@ fn repr(t: &Thread, this: &Value) -> PyResult {
     let show = || {
         let items = Dict::new();
         items.update(t, this)?;
-        sequence::display(t, &open, [items.into()], ")")
+        sequence::display(t, &open, [Value::from(items)], ")")
     };
     t.guarding_repr(this, show).unwrap_or_else(|| Ok("...".into()))
 }

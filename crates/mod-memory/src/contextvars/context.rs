@@ -3,7 +3,11 @@
 use super::bindings::{Bindings, Node, Walk};
 use super::variable::Variable;
 use std::cell::Cell;
+use taipan_core::hooks::Hook;
 use taipan_core::prelude::*;
+
+/// Once installed, it is told after each change of a thread's current context.
+pub static OBSERVE_SWITCH: Hook<fn(&Thread)> = Hook::empty();
 
 /// A read-only mapping from context variables to their values.
 #[class("_contextvars.Context", weakref, unhashable)]
@@ -29,6 +33,7 @@ impl Context {
             raise!(t, RuntimeError, "cannot enter context: {} is already entered", ops::repr(t, &self.as_value())?);
         }
         self.outer.set(t.context.replace(Some(self.to_value())));
+        OBSERVE_SWITCH.installed().inspect(|observe| observe(t));
         Ok(())
     }
 
@@ -42,6 +47,7 @@ impl Context {
         }
         self.entered.set(false);
         t.context.set(self.outer.take());
+        OBSERVE_SWITCH.installed().inspect(|observe| observe(t));
         Ok(())
     }
 

@@ -4,7 +4,7 @@ mod bindings;
 mod context;
 mod variable;
 
-pub use context::Context;
+pub use context::{Context, OBSERVE_SWITCH};
 use taipan_core::prelude::*;
 pub use variable::{Token, Variable};
 

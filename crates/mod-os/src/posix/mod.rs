@@ -21,7 +21,7 @@ pub use fork::{after_fork, before_fork, fork_with_hooks};
 
 use crate::convert::{add_constants, list};
 
-native_module!(POSIX, "posix", "The system calls behind `os`, which is the module to import.");
+native_module!(pub POSIX, "posix", "The system calls behind `os`, which is the module to import.");
 
 /// What `os` builds its `supports_` sets from.
 const FEATURES: &str = "HAVE_EVENTFD HAVE_TIMERFD_CREATE HAVE_FACCESSAT HAVE_FCHDIR HAVE_FCHMOD HAVE_FCHMODAT HAVE_FCHOWN \

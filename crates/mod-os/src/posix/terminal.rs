@@ -95,9 +95,3 @@ fn ptsname(t: &Thread, FileLike(fd): FileLike) -> PyResult<Ref<Str>> {
 fn login_tty(t: &Thread, FileLike(fd): FileLike) -> PyResult<()> {
     terminal::login_tty(fd).or_raise(t)
 }
-
-/// Whether an extension wants to be called while the prompt waits. The C API gives none a way to ask.
-#[function(POSIX, "_is_inputhook_installed()")]
-fn is_input_hook_installed() -> bool {
-    false
-}
