@@ -287,6 +287,15 @@ intrinsics:
     reads: [list_size]
     writes: [list_size]
 
+  - name: Expose
+    description: A value as it must be stored where C can read it.
+    signature: {ret: object, args: [object]}
+    impl: expose
+    consumes: [0]
+    clear_flags: [runtime_call, heap_inv, barrier]
+    reads: [header, list_items, cell]
+    writes: [header, list_items, cell]
+
   - name: Unpack
     description: The values for an assignment to so many targets, of which one may be starred.
     signature: {ret: tuple, args: [object, i64, i64]}

@@ -74,7 +74,7 @@ impl<'f> Cursor<'f> {
     #[inline(always)]
     pub fn store_cell(self) -> Step<'f> {
         let cell = or_step!(self.borrow_optional(self.a()), Generic);
-        or_step!(cell.downcast_exact::<CellObject>(), Generic).contents.set(Some(self.own(self.b())));
+        or_step!(cell.downcast_exact::<CellObject>(), Generic).assign(Some(self.own(self.b())));
         Step::Next
     }
 

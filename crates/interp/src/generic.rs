@@ -243,7 +243,7 @@ pub fn execute<'f>(t: &Thread, at: Cursor<'f>) -> Outcome<'f> {
     let result: Value = match at.executable().op_at(at.pc()) {
         Op::CheckBound { variable } => return Err(unbound(variable).into()),
         Op::LoadCell { cell, .. } => at.cell(t, cell)?.contents.get().ok_or_else(|| unbound(cell))?,
-        Op::StoreCell { cell, .. } => at.cell(t, cell)?.contents.replace(at.own_optional(at.b())).into(),
+        Op::StoreCell { cell, .. } => at.cell(t, cell)?.assign(at.own_optional(at.b())).into(),
         Op::LoadGlobal { name, .. } => names::load_global(t, function, name_at(name))?,
         Op::StoreGlobal { name, .. } => function.globals.set(t, name_at(name).to_value(), at.own(at.b()))?.into(),
         Op::LoadName { name, .. } => names::load_name(t, function, &names::namespace(t, frame)?, name_at(name))?,

@@ -59,11 +59,16 @@ impl Builder<'_> {
         self.conclude(answer);
     }
 
-    /// Whether both may be numbers, and C may have boxed one. `int` is touched when C first runs.
+    /// Whether both may be numbers, and C may have boxed one.
     fn may_be_boxed_for_c(&mut self, operands: [V; 2]) -> bool {
         if !operands.iter().all(|&it| self.class_of(it).is_none_or(|class| is::<Int>(&class) || is::<Float>(&class))) {
             return false;
         }
+        self.has_c_run()
+    }
+
+    /// `int` is touched when C first runs.
+    pub(super) fn has_c_run(&mut self) -> bool {
         self.depend_on(Subject::class(Int::static_type(), None));
         C_RUNTIME.installed().is_some()
     }

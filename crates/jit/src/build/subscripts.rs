@@ -321,10 +321,14 @@ impl Builder<'_> {
         self.finish(None);
     }
 
-    /// A list that C has seen must expose whatever is stored in it.
+    /// Zero for a list or a cell that C has seen, which must expose whatever is stored in it.
+    pub(super) fn unexposed_bit(&mut self, container: V) -> V {
+        let bits = self.load(HEADER_BITS, &[container]);
+        self.int_op_with(IntOp::And, bits, header::MAY_HOLD_IMMEDIATES.into())
+    }
+
     fn guard_unexposed(&mut self, list: V) {
-        let bits = self.load(HEADER_BITS, &[list]);
-        let bit = self.int_op_with(IntOp::And, bits, header::MAY_HOLD_IMMEDIATES.into());
+        let bit = self.unexposed_bit(list);
         self.guard_that(Cond::Ne, bit, 0, Reason::Range);
     }
 

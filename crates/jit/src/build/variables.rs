@@ -93,6 +93,15 @@ impl Builder<'_> {
             return self.leave(Reason::Unsupported);
         }
         let value = self.object(value);
+        if !self.is_fresh(cell) && self.has_c_run() {
+            let (bit, zero) = (self.unexposed_bit(cell), self.ir.int(0));
+            let is_exposed = self.compare(Cond::Eq, bit, zero);
+            self.when_rarely(is_exposed, |this| {
+                let exposed = this.call(&table::EXPOSE, &[value]);
+                this.write_field(cell, CONTENTS, exposed);
+                this.finish(None);
+            });
+        }
         self.write_field(cell, CONTENTS, value);
         self.finish(None);
     }
@@ -147,7 +156,8 @@ impl Builder<'_> {
 
     pub(super) fn store_global(&mut self, name: &Str, value: V) {
         let globals = self.scope().globals.clone();
-        let Some((address, access)) = self.place_in(&globals, name) else {
+        let place = if globals.observers().get() == 0 { self.place_in(&globals, name) } else { None };
+        let Some((address, access)) = place else {
             let args = [self.constant(&globals.as_value()), self.constant(&name.as_value()), value];
             return self.finish_with(&table::DICT_SET_ITEM, &args);
         };

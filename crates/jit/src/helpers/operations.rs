@@ -195,6 +195,10 @@ pub fn list_push(t: &Thread, list: &List, item: Value) -> PyResult<()> {
     list.try_push(t, item)
 }
 
+pub fn expose(_t: &Thread, value: Value) -> PyResult {
+    Ok(taipan_core::list::EXPOSE.get()(value))
+}
+
 pub fn unpack(t: &Thread, source: &Value, count: i64, star: i64) -> PyResult<Ref<Tuple>> {
     let mut items = sequences::unpack(t, source, count as usize, u8::try_from(star).ok())?.into_iter();
     Ok(Tuple::from_fn(items.len(), |_| items.next().unwrap_or_default()))

@@ -69,8 +69,7 @@ fn unit_of<'a>(activation: &Activation) -> &'a Unit {
 
 /// Those of every interpreter, since all share the lists of units.
 pub fn for_each_activation(mut visit: impl FnMut(&Activation)) {
-    taipan_core::thread::for_each(|thread| {
-        let mut link = thread.frame_link.get();
+    taipan_core::thread::for_each_chain(|mut link| {
         while link.0 != 0 {
             link = match activation_at(link).inspect(|activation| visit(activation)) {
                 Some(activation) => FrameLink(activation.previous as usize),
