@@ -55,6 +55,12 @@ impl Reason {
         self < Self::Unsupported
     }
 
+    /// How much an exit counts towards replacing its unit. A rare class or path is cheaper to exit for than to compile,
+    /// and the profile learns more meanwhile.
+    pub fn weight(self) -> u32 {
+        if matches!(self, Self::Type | Self::Unreached) { 1 } else { 16 }
+    }
+
     /// After this many compilations have failed in one place, the next makes no such guess there.
     pub fn tolerance(self) -> u32 {
         match self {

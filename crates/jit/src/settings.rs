@@ -47,7 +47,7 @@ pub struct Thresholds {
 pub fn thresholds() -> Thresholds {
     match mode() {
         Mode::Eager => Thresholds { warm: 1, period: 1, hot: 1, per_instruction: 0, exits: 1 },
-        Mode::On | Mode::Off => Thresholds { warm: 2500, period: 997, hot: 2500, per_instruction: 50, exits: 16 },
+        Mode::On | Mode::Off => Thresholds { warm: 2500, period: 997, hot: 2500, per_instruction: 50, exits: 256 },
     }
 }
 

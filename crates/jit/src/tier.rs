@@ -68,8 +68,6 @@ pub struct Tier {
     /// How many compilations have exited because a number did not fit an immediate.
     tag_failures: Cell<u8>,
     exits_by_design: Cell<u32>,
-    /// Compiled code has met a kind of object here that the profile lacked.
-    pub was_surprised: Cell<bool>,
 }
 
 /// Those beyond the 64th are left out, and `build` refuses a function that has any.
@@ -103,7 +101,6 @@ impl Tier {
             dependents: RefCell::default(),
             tag_failures: Cell::new(0),
             exits_by_design: Cell::new(0),
-            was_surprised: Cell::new(false),
         });
         if tier.can_be_called() {
             executable.taken_parameters.set(rebound_parameters(code, &executable.program));
@@ -218,7 +215,6 @@ impl Tier {
             _ => {}
         }
         if is_first {
-            self.was_surprised.update(|was| was || reason == Reason::Type);
             self.site_mut(pc).note_failure(reason, unit.number);
         }
     }

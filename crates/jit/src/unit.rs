@@ -199,8 +199,8 @@ impl Unit {
 
     /// Counts an exit that another compilation could avoid, and makes way for one after enough of them.
     pub fn count_avoidable_exit(&self, reason: Reason) {
-        self.exits_left.update(|left| left.wrapping_sub(1));
-        if let Some(tier) = self.tier.upgrade().filter(|_| self.exits_left.get() == 0) {
+        let left = self.exits_left.replace(self.exits_left.get().saturating_sub(reason.weight()));
+        if let Some(tier) = self.tier.upgrade().filter(|_| (1..=reason.weight()).contains(&left)) {
             self.record(Event::Replaced, format_args!(" after {reason:?}"));
             tier.close(self, Closure::UntilHot);
         }

@@ -30,8 +30,7 @@ use crate::table;
 /// An attribute that needs more plans than this is left to the generic operation.
 const MOST_ARMS: usize = 6;
 /// A place that has seen more classes than this is likely to see yet others, as a walk over a tree's nodes does.
-const MOST_CLASSES_TAKEN_FOR_ALL: usize = 5;
-const MOST_CLASSES_AFTER_SURPRISE: usize = 2;
+const MOST_CLASSES_TAKEN_FOR_ALL: usize = 4;
 
 fn groups<'a>(
     arms: impl IntoIterator<Item = &'a Arm>,
@@ -82,12 +81,8 @@ impl Builder<'_> {
         if is_known {
             return work(self, &arms[0]);
         }
-        let most = if self.scope().tier.was_surprised.get() {
-            MOST_CLASSES_AFTER_SURPRISE
-        } else {
-            MOST_CLASSES_TAKEN_FOR_ALL
-        };
-        let is_closed = groups(&arms, |a, b| std::ptr::eq(&*a.case.class, &*b.case.class)).len() <= most;
+        let is_closed =
+            groups(&arms, |a, b| std::ptr::eq(&*a.case.class, &*b.case.class)).len() <= MOST_CLASSES_TAKEN_FOR_ALL;
         let families = groups(&arms, |a, b| a.discriminant() == b.discriminant());
         for (position, family) in families.iter().enumerate() {
             let classes: Vec<&Type> = family.iter().map(|arm| &*arm.case.class).collect();
