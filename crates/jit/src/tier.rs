@@ -264,7 +264,8 @@ impl Tier {
             }
             is_due.then_some(door.compilations)
         });
-        if let Some(compilations) = due {
+        // The builder recurses, and its code could not be entered with less stack anyway.
+        if let Some(compilations) = due.filter(|_| t.stack_remaining() > tier::STACK_FOR_COMPILED_CODE) {
             let unit = Unit::start(t, self, entry, compilations);
             self.with_door(pc, |door| {
                 *door = Door { pc, heat: 0, compilations: compilations + 1, is_refused: unit.is_none(), unit }

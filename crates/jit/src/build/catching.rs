@@ -10,12 +10,11 @@ use taipan_regcode::{Handler, Op, Operand, Program, Register};
 
 use super::analysis::{self, Reach};
 use super::env::Scope;
-use super::regions::Region;
+use super::regions::{DEEPEST_REGION, Region};
 use super::{Builder, V};
 use crate::reason::Reason;
 use crate::table;
 
-const DEEPEST_REGION: usize = 3;
 /// Of the instructions that have run. A handler is built again for each place that raises into it.
 const LARGEST_HANDLER: usize = 150;
 

@@ -15,7 +15,7 @@ use taipan_regcode::{Op, Operand, Register};
 
 use super::calls::Arguments;
 use super::inlining::DEEPEST;
-use super::regions::Region;
+use super::regions::{DEEPEST_REGION, Region};
 use super::subscripts::Sequence;
 use super::view::is;
 use super::{Builder, V};
@@ -95,6 +95,7 @@ impl Builder<'_> {
         let hands_over = self.scopes.len() == 1 && body.iter().any(|&op| super::analysis::suspends(op));
         let fits = tier.code().flags.contains(CodeFlags::GENERATOR)
             && !hands_over
+            && self.scope().interruptions.len() < DEEPEST_REGION
             && self.scopes.len() <= DEEPEST
             && body.len() * yields(&tier).skip(1).count() <= MOST_COPIED
             && self.scope().pending.range(header_pc..=end_pc).next().is_none();

@@ -12,6 +12,9 @@ use super::flow::Edge;
 use super::loops::{OpenLoop, combine};
 use crate::reason::Reason;
 
+/// In one scope. Each takes some of the native stack while it is built.
+pub const DEEPEST_REGION: usize = 3;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Region {
     /// All that only the handler leads to.
