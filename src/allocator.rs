@@ -55,7 +55,8 @@ fn obtain(size: usize, attempt: impl Fn() -> *mut u8) -> *mut u8 {
 
 #[cold]
 fn attend_to(mut block: *mut u8, size: usize, attempt: &dyn Fn() -> *mut u8) -> *mut u8 {
-    while block.is_null() && size < ballast::LARGEST_RESCUE && ballast::jettison() {
+    let reserve = if is_from_system(size) { &ballast::OF_SYSTEM } else { &ballast::OF_MIMALLOC };
+    while block.is_null() && size < ballast::LARGEST_RESCUE && reserve.jettison() {
         block = attempt();
     }
     if (LARGE..HUGE).contains(&size) && !block.is_null() {

@@ -1,9 +1,10 @@
 //! Memory that is held back, untouched, for when the rest has run out.
 //!
 //! Most small allocations cannot report failure. So when one fails, a piece of this lets it succeed, and the program gets a
-//! `MemoryError` at its next safe point. The piece is taken on again once a collection finds memory to spare.
+//! `MemoryError` at its next safe point. The piece is taken on again once there is memory to spare, which each collection
+//! looks for. Neither allocator can use what the other has freed, so each has pieces of its own.
 
-use std::alloc::{GlobalAlloc, Layout};
+use std::alloc::{GlobalAlloc, Layout, System};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
@@ -17,30 +18,63 @@ const USUAL_STACK: usize = 8 << 20;
 /// Requests from this size up come from code that handles their failure.
 pub const LARGEST_RESCUE: usize = PIECE.size() / 4;
 
-/// Any thread may empty a place, but only the one with the GIL fills it.
-static PIECES: [AtomicPtr<u8>; 8] = [const { AtomicPtr::new(null_mut()) }; 8];
+pub struct Ballast {
+    source: &'static (dyn GlobalAlloc + Sync),
+    /// Any thread may empty a place, but only the one with the GIL fills it.
+    pieces: [AtomicPtr<u8>; 4],
+}
+
+pub static OF_MIMALLOC: Ballast = Ballast::new(&MiMalloc);
+pub static OF_SYSTEM: Ballast = Ballast::new(&System);
+
+impl Ballast {
+    const fn new(source: &'static (dyn GlobalAlloc + Sync)) -> Self {
+        Self { source, pieces: [const { AtomicPtr::new(null_mut()) }; _] }
+    }
+
+    fn gaps(&self) -> impl Iterator<Item = &AtomicPtr<u8>> {
+        self.pieces.iter().filter(|place| place.load(Relaxed).is_null())
+    }
+
+    fn fill(&self) {
+        // SAFETY: the layout is not empty.
+        self.gaps().for_each(|place| place.store(unsafe { self.source.alloc(PIECE) }, Relaxed));
+    }
+
+    /// Says whether every piece is there afterwards.
+    fn restore(&self) -> bool {
+        if self.gaps().next().is_some() {
+            // SAFETY: the layout is not empty, and the block goes back where it came from.
+            unsafe {
+                // A program that is still handling the error must be left the piece that it was given.
+                let margin = self.source.alloc(PIECE);
+                if !margin.is_null() {
+                    self.fill();
+                    self.source.dealloc(margin, PIECE);
+                }
+            }
+        }
+        self.gaps().next().is_none()
+    }
+
+    /// Frees a piece, and says whether there was one.
+    #[cold]
+    pub fn jettison(&self) -> bool {
+        let mut pieces = self.pieces.iter().map(|place| place.swap(null_mut(), Relaxed));
+        let Some(piece) = pieces.find(|piece| !piece.is_null()) else { return false };
+        // SAFETY: `fill` allocated the piece, and the swap hands it out once.
+        unsafe { self.source.dealloc(piece, PIECE) };
+        poll::request(poll::MEMORY_ERROR);
+        true
+    }
+}
 
 /// Called once, before there is another thread.
 pub fn take_on() {
-    restore();
-    hooks::RESTORE_RESERVE.install(restore);
+    OF_MIMALLOC.fill();
+    OF_SYSTEM.fill();
+    hooks::RESTORE_RESERVE.install(|| OF_MIMALLOC.restore() & OF_SYSTEM.restore());
     grow_stack();
-}
-
-fn restore() {
-    let mut empty = PIECES.iter().filter(|place| place.load(Relaxed).is_null()).peekable();
-    if empty.peek().is_none() {
-        return;
-    }
-    // SAFETY: the layout is not empty, and the block that is freed came from the same allocator.
-    unsafe {
-        // A program that is still handling the error must be left the piece that it was given.
-        let margin = MiMalloc.alloc(PIECE);
-        if !margin.is_null() {
-            empty.for_each(|place| place.store(MiMalloc.alloc(PIECE), Relaxed));
-            MiMalloc.dealloc(margin, PIECE);
-        }
-    }
 }
 
 /// The main stack is mapped only as deep as it has been touched, and a failure to grow it later would be fatal.
@@ -54,15 +88,4 @@ extern "C" fn grow_stack() {
         let depth = (limit.rlim_cur as usize).min(USUAL_STACK) / 64 * 63;
         libc::getrlimit(libc::RLIMIT_STACK, (&raw mut limit).wrapping_byte_sub(depth));
     }
-}
-
-/// Frees a piece, and says whether there was one.
-#[cold]
-pub fn jettison() -> bool {
-    let mut pieces = PIECES.iter().map(|place| place.swap(null_mut(), Relaxed));
-    let Some(piece) = pieces.find(|piece| !piece.is_null()) else { return false };
-    // SAFETY: `restore` allocated the piece, and the swap hands it out once.
-    unsafe { MiMalloc.dealloc(piece, PIECE) };
-    poll::request(poll::MEMORY_ERROR);
-    true
 }

@@ -55,8 +55,8 @@ pub static RUN_CODE: Hook<RunCodeFn> = Hook::empty();
 pub static HANDLE_SIGNALS: Hook<fn(&Thread) -> PyResult<()>> = Hook::empty();
 /// Runs what C has queued with `Py_AddPendingCall`, which asks for that as a signal does.
 pub static RUN_PENDING_CALLS: Hook<fn(&Thread) -> PyResult<()>> = Hook::empty();
-/// Lets the allocator set aside again what it gave up when memory ran out. Called after each collection.
-pub static RESTORE_RESERVE: Hook<fn()> = Hook::empty();
+/// Lets the allocator set aside again what it gave up when memory ran out, and says whether all of it is back.
+pub static RESTORE_RESERVE: Hook<fn() -> bool> = Hook::empty();
 /// `_imp.create_dynamic`: loads the extension module that a spec names.
 pub static CREATE_EXTENSION: Hook<fn(&Thread, spec: &Value) -> PyResult> = Hook::empty();
 /// `_imp.exec_dynamic`.

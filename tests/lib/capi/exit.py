@@ -1,5 +1,7 @@
 """Py_Exit, and printing a SystemExit, run the exit functions and flush the streams before they end the process."""
 
+# Not under stress: leaks, since the call that exits still holds its function.
+
 import subprocess
 import sys
 

@@ -5,6 +5,8 @@
 CALLS is for each function. Set VERBOSE to see each call before it is made.
 """
 
+# Not under stress: leaks, since it leaves objects in the caches of native modules.
+
 import array
 import collections
 import datetime

@@ -255,7 +255,7 @@ impl Collector {
             outcome
         });
         t.defers_finalizers.set(deferring);
-        crate::hooks::RESTORE_RESERVE.installed().inspect(|restore| restore());
+        crate::heap::restore_reserve();
         let was_wasted = automatic && outcome.collected < outcome.survivors / 4;
         let share_of_old = (self.long_lived.get() + self.promoted.get()) / 2 / self.thresholds()[0].max(1);
         let most = share_of_old.clamp(FIRST_BACKOFF, MAX_BACKOFF);

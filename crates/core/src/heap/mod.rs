@@ -15,6 +15,11 @@ use std::cell::RefCell;
 use std::ptr::NonNull;
 use taipan_layout::header::{NO_WEAK_REFERENCES, NOTHING_TO_FINALIZE};
 
+/// Says whether there is memory to spare again, or has been all along.
+pub(crate) fn restore_reserve() -> bool {
+    crate::hooks::RESTORE_RESERVE.installed().is_none_or(|restore| restore()) && HEAP.has_pages_to_spare()
+}
+
 #[cold]
 pub fn out_of_memory() -> ! {
     std::alloc::handle_alloc_error(std::alloc::Layout::new::<Header>())

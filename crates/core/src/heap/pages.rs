@@ -291,6 +291,10 @@ impl Heap {
         next.inspect(|next| next.previous.set(previous));
     }
 
+    pub(super) fn has_pages_to_spare(&self) -> bool {
+        self.grace.get() == 0 || !self.empty.borrow().is_empty()
+    }
+
     fn untouched_page(&self) -> Option<&'static Page> {
         if let Some(grace) = self.grace.get().checked_sub(1) {
             self.grace.set(grace);

@@ -59,7 +59,8 @@ impl Thread {
 
     #[cold]
     fn serve_signals(&self) -> PyResult<()> {
-        if take(MEMORY_ERROR) {
+        // The shortage may be over: unwinding from one error can run short again, just before it frees everything.
+        if take(MEMORY_ERROR) && !heap::restore_reserve() {
             return Err(exception::memory_error(self));
         }
         match take(SIGNAL) {
