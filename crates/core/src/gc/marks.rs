@@ -98,23 +98,17 @@ impl Candidates {
         }
         self.count_inner_references();
         let Self { mut objects, surplus } = self;
-        let mut sieve = Sieve::new();
         objects.retain(|&pointer| {
             let candidate = object(pointer);
             if is_candidate(candidate) {
                 let count = candidate.bits().get() & COLLECTOR_COUNT;
                 let more = if count == COLLECTOR_COUNT { surplus.get(&pointer).copied().unwrap_or(0) } else { 0 };
                 if count as usize + more + held != candidate.refcount() as usize {
-                    reach(candidate, &mut pending);
-                    follow(&mut pending, &mut sieve);
+                    unmark_reachable(candidate, &mut pending);
                 }
             }
             is_candidate(candidate)
         });
-        while sieve.len != 0 {
-            sieve.drain(|target| reach(target, &mut pending));
-            follow(&mut pending, &mut sieve);
-        }
         let unreachable = objects.into_iter().map(object).filter(|object| is_candidate(object));
         unreachable.inspect(|object| unmark(object)).map(|object| object.as_value().to_value()).collect()
     }
@@ -132,19 +126,19 @@ impl Candidates {
     }
 }
 
-/// Makes a candidate known to be reachable, and work for `follow`.
-#[inline]
-fn reach(target: &Header, pending: &mut Vec<NonNull<Header>>) {
-    if is_candidate(target) {
-        unmark(target);
-        pending.push(target.into());
-    }
-}
-
-/// Reaches what the pending objects lead to, but for what is still in the sieve afterwards.
-fn follow(pending: &mut Vec<NonNull<Header>>, sieve: &mut Sieve) {
-    while let Some(source) = pending.pop() {
-        instance::trace(object(source), &mut |target| sieve.add(target, |target| reach(target, pending)));
+/// `pending` is an empty work list, passed in so that its storage is reused. A `Sieve` does not pay here: going depth
+/// first follows the order in which trees were allocated.
+fn unmark_reachable(root: &Header, pending: &mut Vec<NonNull<Header>>) {
+    unmark(root);
+    let mut next = Some(root);
+    while let Some(source) = next {
+        instance::trace(source, &mut |target| {
+            if let Some(target) = target.header().filter(|target| is_candidate(target)) {
+                unmark(target);
+                pending.push(target.into());
+            }
+        });
+        next = pending.pop().map(object);
     }
 }
 
