@@ -46,6 +46,8 @@ pub struct State {
     pub has_returned: Cell<bool>,
     pub is_main: bool,
     pub run: Field<Option<Value>>,
+    /// What looking up `run` gave, until it is called.
+    pub body: Field<Option<Value>>,
     pub parent: Field<Option<Ref<Greenlet>>>,
     /// Set when it starts. Until then it belongs to its parent's thread.
     #[untraced]

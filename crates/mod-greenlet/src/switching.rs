@@ -96,11 +96,11 @@ fn parent_of(home: &Home, greenlet: &Greenlet) -> Ref<Greenlet> {
 
 fn start(t: &Thread, home: &Rc<Home>, greenlet: &Greenlet) -> PyResult<()> {
     let (run, state) = (ops::get_attribute(t, &greenlet.as_value(), intern!("run"))?, &greenlet.state);
-    // Releasing this, or the lookup, may run Python that starts the greenlet or gives it another parent.
-    state.run.set(Some(run));
+    // The lookup may have run Python that started the greenlet, or gave it another parent.
     check_thread(t, home, greenlet)?;
     if state.phase.get() == Phase::Pending {
         let stack = Stack::new().ok_or_else(|| exception::memory_error(t))?;
+        state.body.set(Some(run));
         state.calls.start_on(stack.usable());
         state.stack_pointer.set(stack.prepare(enter));
         state.stack.set(Some(stack));
@@ -171,8 +171,11 @@ extern "C" fn enter() -> ! {
 /// A greenlet's whole life. Nothing that needs dropping is left on its stack afterwards.
 fn live(t: &Thread) -> Hop {
     let home = Home::of(t);
-    let run: Value = home.current().state.run.take().into();
-    let outcome = arrive(t, &home).and_then(|message| message.pass_to(t, &run));
+    let run: Value = home.current().state.body.take().into();
+    let arrival = arrive(t, &home);
+    let unused = home.current().state.run.take();
+    drop(unused);
+    let outcome = arrival.and_then(|message| message.pass_to(t, &run));
     let mut message = outcome.map_or_else(|_| Message::of_ending(t.take_exception()), Message::One);
     drop(run);
     let this = home.current();

@@ -15,11 +15,3 @@ def load(name="sample", *options):
         module = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(module)
     return module
-
-
-def fails(kind, function, *arguments, **keywords):
-    try:
-        function(*arguments, **keywords)
-    except kind as error:
-        return str(error)
-    raise AssertionError(f"{function} did not raise {kind}")

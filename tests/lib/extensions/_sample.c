@@ -25,7 +25,7 @@ typedef struct { void *start; O owner; ptrdiff_t len, item_size; int read_only, 
 typedef int (*Visit)(O, void *);
 
 extern Object _Py_NoneStruct, _Py_NotImplementedStruct;
-extern Class PyType_Type, PyLong_Type, PyFloat_Type, PyList_Type, PyTuple_Type, PyDict_Type, PyCFunction_Type;
+extern Class PyType_Type, PyLong_Type, PyFloat_Type, PyList_Type, PyTuple_Type, PyDict_Type, PyCFunction_Type, PyCell_Type;
 extern O PyExc_ValueError, PyExc_IndexError, PyExc_StopIteration;
 void _Py_Dealloc(O), PyObject_GC_UnTrack(void *), PyObject_ClearWeakRefs(O), PyErr_SetString(O, const char *), PyErr_SetObject(O, O);
 void PyBuffer_Release(Buffer *), PyEval_RestoreThread(void *), PyGILState_Release(int);
@@ -33,7 +33,7 @@ void *PyMem_Realloc(void *, size_t), *PyEval_SaveThread(void), *PyModule_GetStat
 O PyLong_FromLong(long), PyFloat_FromDouble(double), Py_BuildValue(const char *, ...), PyType_GenericNew(Class *, O, O);
 O PyType_FromMetaclass(Class *, O, Spec *, O), PyModuleDef_Init(void *), PyObject_CallNoArgs(O), PyErr_Occurred(void), PyObject_SelfIter(O);
 O PyCode_NewEmpty(const char *, const char *, int), PyFrame_New(void *, O, O, O), PyDict_New(void), PyBytes_FromStringAndSize(void *, ptrdiff_t);
-O PyObject_GenericGetDict(O, void *);
+O PyObject_GenericGetDict(O, void *), PyList_New(ptrdiff_t), PyTuple_New(ptrdiff_t), PyObject_Call(O, O, O);
 long PyLong_AsLong(O);
 int PyModule_AddType(O, Class *), PyModule_Add(O, const char *, O), PyType_IsSubtype(Class *, Class *), PyGILState_Ensure(void), PyTraceBack_Here(O);
 int PyArg_ParseTuple(O, const char *, ...), PyObject_GetBuffer(O, Buffer *, int), PyBuffer_FillInfo(Buffer *, O, void *, ptrdiff_t, int, int);
@@ -149,12 +149,13 @@ static O extend(O module, O base) {
     return PyType_FromMetaclass(NULL, module, &spec, base);
 }
 
-/* Adds up the numbers in nested lists and tuples by reading their memory. */
+/* Adds up the numbers in nested lists, tuples and cells by reading their memory. */
 static double total_of(O object) {
     void **words = (void **)object;
     ptrdiff_t size = (ptrdiff_t)words[2];
     double sum = 0;
     if (object->class == &PyFloat_Type) return *(double *)&words[2];
+    if (object->class == &PyCell_Type) return total_of(words[2]);
     if (object->class == &PyLong_Type) {
         for (ptrdiff_t at = size >> 3; at--;) sum = sum * (1 << 30) + ((uint32_t *)&words[3])[at];
         return sum * (1 - (size & 3));
@@ -209,6 +210,21 @@ static O resize_storage(O module, O list) {
     return NONE;
 }
 
+static O unfilled(O module, O unused) { return Py_BuildValue("NN", PyList_New(2), PyTuple_New(1)); }
+static O second_member(O module, O class) { return Py_BuildValue("s", SLOT((Class *)class, MEMBERS, Member *)[1].name); }
+
+/* Lazy: a class that nothing makes ready, and that says whether it was given one particular dict. */
+
+static O password;
+static O lazy_new(Class *class, O arguments, O keywords) { return PyLong_FromLong(keywords == password); }
+static Class LazyClass = {{3u << 30, &PyType_Type}, .WORD(NAME) = "sample.Lazy", .WORD(NEW) = lazy_new};
+
+static O call_with_password(O module, O class) {
+    O arguments = PyTuple_New(0), result = PyObject_Call(class, arguments, password);
+    release(arguments);
+    return result;
+}
+
 static O silent_failure(O module, O unused) { return NULL; }
 
 static void *call_back(void *function) {
@@ -236,6 +252,7 @@ static Method functions[] = {
     {"extend", extend, 0x8}, {"total", total, 0x8}, {"alive", alive, 0x4}, {"through_slots", through_slots, 0x80},
     {"through_definition", through_definition, 0x80}, {"packed", packed, 0x8}, {"raise_at_line", raise_at_line, 0x8},
     {"silent_failure", silent_failure, 0x4}, {"resize_storage", resize_storage, 0x8}, {"on_new_thread", on_new_thread, 0x8},
+    {"unfilled", unfilled, 0x4}, {"second_member", second_member, 0x8}, {"call_with_password", call_with_password, 0x8},
 #ifdef MISSING
     {"missing", PyNoSuchFunction, 0x4},
 #endif
@@ -244,6 +261,8 @@ static Method functions[] = {
 
 static int execute(O module) {
     *(long *)PyModule_GetState(module) = 42;
+    password = PyDict_New();
+    if (PyModule_Add(module, "Lazy", (O)&LazyClass)) return -1;
     MetaClass.WORD(BASE) = &PyType_Type;
     if (PyModule_AddType(module, &BoxClass) || PyModule_AddType(module, &MetaClass)) return -1;
     if (PyModule_AddType(module, &AbstractClass)) return -1;

@@ -1,19 +1,20 @@
 import inspect
 
-from _build import fails, load
+from _build import load
+from _support import message
 
 sample = load()
 Box, Row, Meta = sample.Box, sample.Row, sample.Meta
 
 assert (Box.__module__, Box.__name__, Box.__doc__) == ("sample", "Box", "Holds an item.")
 assert str(inspect.signature(Box)) == "(number=0, /)" and Box.none.__doc__ == "Takes nothing."
-assert "immutable type" in fails(TypeError, setattr, Box, "x", 1)
+assert "immutable type" in message(TypeError, setattr, Box, "x", 1)
 
 box = Box(5)
 assert (box.number, box.real, box.tripled, box + 2) == (5, 0.0, 15, 7)
-assert fails(AttributeError, getattr, box, "item") == "'sample.Box' object has no attribute 'item'"
-assert fails(AttributeError, setattr, box, "real", 1.0) == "readonly attribute"
-assert "not writable" in fails(AttributeError, setattr, box, "tripled", 1)
+assert message(AttributeError, getattr, box, "item") == "'sample.Box' object has no attribute 'item'"
+assert message(AttributeError, setattr, box, "real", 1.0) == "readonly attribute"
+assert "not writable" in message(AttributeError, setattr, box, "tripled", 1)
 box.item, box.number, box.other = 2.5, -7, "kept"
 assert (box.item, box.number, vars(box)) == (2.5, -7, {"other": "kept"})
 
@@ -21,14 +22,14 @@ assert box.none() == (box, None) and box.one(10**6) == (box, 10**6)
 assert box.any(1, b=2.5) == (box, (1,), {"b": 2.5}) and box.last(1, 2, 3e3) == 3e3
 assert box.of_class(1) == (Box, 1) and box.of_nothing(1) == (None, 1)
 assert box(1, 2, c=3) == (2, ("c",)) == Box.__call__(box, 1, 2, c=3)
-assert fails(TypeError, Box.none, box, 1) == "Box.none() takes no arguments (1 given)"
-assert fails(TypeError, Box.last, box, a=1) == "Box.last() takes no keyword arguments"
+assert message(TypeError, Box.none, box, 1) == "Box.none() takes no arguments (1 given)"
+assert message(TypeError, Box.last, box, a=1) == "Box.last() takes no keyword arguments"
 
 # Both operands are asked, though one adapter serves the two classes.
 row = Row()
-assert box + row == "row" and "unsupported operand" in fails(TypeError, lambda: box + "")
+assert box + row == "row" and "unsupported operand" in message(TypeError, lambda: box + "")
 assert (len(row), row[-1], row.state(), type(Row)) == (4, 0, 42, Meta)
-assert fails(IndexError, lambda: row[4]) == "outside"
+assert message(IndexError, lambda: row[4]) == "outside"
 
 
 def delegate():
@@ -58,7 +59,7 @@ del Child.__add__
 assert sample.through_slots(Child, child, 1) == 9
 assert sample.through_slots(int, True, 1 << 40) == (1 << 40) + 1
 assert sample.through_slots(int, 1, "") is NotImplemented
-assert "is not safe" in fails(TypeError, object.__new__, Child)
+assert "is not safe" in message(TypeError, object.__new__, Child)
 
 # A heap class's slots follow its attributes.
 Row.__len__ = lambda self: 2
@@ -78,7 +79,14 @@ class Plain:
         return "plain"
 
 
-for base, arguments in [(dict, ({1: 2},)), (list, ([1],)), (set, ({1},)), (float, (1.5,)), (OSError, (2, "no")), (Plain, ())]:
+for base, arguments in [
+    (dict, ({1: 2},)),
+    (list, ([1],)),
+    (set, ({1},)),
+    (float, (1.5,)),
+    (OSError, (2, "no")),
+    (Plain, ()),
+]:
     Extended = sample.extend(base)
     for made in Extended(*arguments), type("Below", (Extended,), {})(*arguments):
         made.extra = -1

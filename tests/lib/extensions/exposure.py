@@ -86,3 +86,21 @@ big = 2**70
 for _ in range(2000):
     assert total(big) == float(big)
     big += 2**60
+
+
+def count_in_a_cell():
+    count = 0
+
+    def add(n):
+        nonlocal count
+        for _ in range(n):
+            count += 1
+
+    for expected in 20_000, 40_000, 60_000:
+        add(20_000)
+        assert total(add.__closure__) == expected
+    add.__closure__[0].cell_contents = [0.5, 1000]
+    assert total(add.__closure__) == 1000.5
+
+
+count_in_a_cell()

@@ -2,7 +2,8 @@ import array
 import threading
 import traceback
 
-from _build import fails, load
+from _build import load
+from _support import message
 
 sample = load()
 assert sample.__doc__ == "A sample." and sample.total.__module__ == "sample" and sample.total.__self__ is sample
@@ -18,7 +19,7 @@ assert sample.packed(data) == (b"abcdef", "B", 6, 1) and sample.packed(b"xy") ==
 data.append(0)
 assert sample.packed(memoryview(data)[::2]) == (b"ace\0", "B", 4, 2)
 assert sample.packed(array.array("h", [1, 2])) == (b"\1\0\2\0", "h", 2, 2)
-assert fails(TypeError, sample.packed, 1) == "a bytes-like object is required, not 'int'"
+assert message(TypeError, sample.packed, 1) == "a bytes-like object is required, not 'int'"
 
 for size in 0, 1, 60, 70, 5000:
     items = list(range(10_000))
@@ -32,10 +33,10 @@ try:
 except ValueError as error:
     place = traceback.extract_tb(error.__traceback__)[-1]
 assert (place.filename, place.name, place.lineno) == ("sample.pyx", "generated", 77)
-assert "without" in fails(SystemError, sample.silent_failure)
+assert "without" in message(SystemError, sample.silent_failure)
 
 assert sample.on_new_thread(threading.get_ident) != threading.get_ident()
 assert sample.on_new_thread(lambda: sample.on_new_thread(lambda: 5)) == 5
 
-assert "PyNoSuchFunction" in fails(ImportError, load, "sample", "-DMISSING")
-assert "(PyInit_other)" in fails(ImportError, load, "other")
+assert "PyNoSuchFunction" in message(ImportError, load, "sample", "-DMISSING")
+assert "(PyInit_other)" in message(ImportError, load, "other")

@@ -373,7 +373,7 @@ impl FrameObject {
         let frame = self.frame();
         frame.written.set(true);
         match frame.cell(slot) {
-            Some(cell) => cell.contents.set(Some(value)),
+            Some(cell) => drop(cell.assign(Some(value))),
             None => self.overwritten.borrow_mut().extend(frame.registers()[slot].replace(Some(value))),
         }
     }

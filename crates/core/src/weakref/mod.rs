@@ -31,6 +31,8 @@ pub struct WeakRef {
     pub hash: Cell<i64>,
     previous: Cell<Link>,
     next: Cell<Link>,
+    /// Cython refuses a class that is smaller than C's struct.
+    c_vectorcall: usize,
 }
 
 const _: () = assert!(offset_of!(WeakRef, referent) == 16 && offset_of!(WeakRef, next) == 48);
@@ -101,6 +103,7 @@ impl WeakRef {
             hash: Cell::new(-1),
             previous: Cell::new(None),
             next: Cell::new(None),
+            c_vectorcall: 0,
         };
         if std::ptr::eq(class, Proxy::static_type()) {
             Proxy { reference }.allocate().reference.to_ref()

@@ -20,7 +20,8 @@ impl Variable {
     /// The value in the current context, else `default`, else the variable's own default.
     #[inline]
     pub fn current(&self, t: &Thread, default: Option<Value>) -> Option<Value> {
-        Context::current(t).get(self).or(default).or_else(|| self.default.clone())
+        let bound = t.context.get().and_then(|context| context.downcast_exact::<Context>()?.get(self));
+        bound.or(default).or_else(|| self.default.clone())
     }
 }
 
