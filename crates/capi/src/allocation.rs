@@ -6,6 +6,7 @@
 use crate::calling::{call_c, result};
 use crate::class::activate;
 use crate::class::fields::{Fields, tp};
+use crate::exposure::LEN_SHIFT;
 use crate::memory::PyObject_Free;
 use crate::prelude::*;
 use std::cell::Cell;
@@ -75,7 +76,9 @@ fn allocate_any(t: &Thread, class: &Type, count: usize, extra: usize) -> PyResul
     unsafe {
         let object = initialize(room.cast(), class);
         if class.item_size() != 0 {
-            room.cast::<Header>().add(1).cast().write(count);
+            // An int's attributes follow as many digits as its tag counts.
+            let shift = if class.has_flag(flags::INT_SUBCLASS) { LEN_SHIFT } else { 0 };
+            room.cast::<Header>().add(1).cast().write(count << shift);
         }
         if class.info().layout.basic_size != size_of::<Header>() {
             give_blank_payload(room, class);

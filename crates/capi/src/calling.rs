@@ -141,7 +141,7 @@ pub fn forward_call(t: &Thread, callable: &Value, tuple: &Tuple, keywords: Optio
     (function != 0).then(|| forward(t, callable, call))
 }
 
-/// A class of C's gets the very dict that C calls it with, by which JPype knows its own calls.
+/// A class of C's gets the very dict that C calls it with, since it may know its own calls by that.
 #[inline]
 pub fn forward_construction(
     t: &Thread,

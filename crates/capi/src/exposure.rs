@@ -38,7 +38,7 @@ static SHARED: Global<[Field<Option<Value>>; SHARED_COUNT]> = Global::new([const
 
 /// The layout of an int in C: a tag, and then digits of 30 bits.
 const TAG: usize = 2;
-const LEN_SHIFT: u32 = 3;
+pub(crate) const LEN_SHIFT: u32 = 3;
 const DIGIT_BITS: u32 = 30;
 
 /// An exposed number with one reference, which becomes the result.

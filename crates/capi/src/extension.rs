@@ -13,8 +13,11 @@ use std::path::Path;
 use taipan_core::hooks::{CREATE_EXTENSION, EXECUTE_EXTENSION, Hook};
 use taipan_core::import::{add_module, import_attribute};
 
-/// Extensions that rewrite CPython's private state, and would corrupt the runtime's.
-const REFUSED: [(&str, &str); 1] = [("_time_machine", "it replaces the C functions inside CPython's own modules")];
+/// Extensions that rely on CPython's private state, and would corrupt the runtime's.
+const REFUSED: [(&str, &str); 2] = [
+    ("_time_machine", "it replaces the C functions inside CPython's own modules"),
+    ("_jpype", "it stores data past the end of its objects, where their attributes are"),
+];
 
 type Substitute = fn(&Thread, name: &Str) -> PyResult<Option<Ref<Module>>>;
 
