@@ -1,6 +1,7 @@
 """What profilers and debuggers ask: settings, threads, positions, and words of their own on code."""
 
 import ctypes as c
+import posix
 import sys
 import threading
 
@@ -51,3 +52,9 @@ api.PyUnstable_Code_GetExtra(obj(code), index, c.byref(word))
 assert word.value == 32 and freed == [16]
 del code
 assert freed == [16, 32]
+
+hook, callback = pointer.in_dll(api, "PyOS_InputHook"), c.CFUNCTYPE(c.c_int)(lambda: 7)
+assert not posix._is_inputhook_installed()
+hook.value = c.cast(callback, pointer).value
+assert posix._is_inputhook_installed() and posix._inputhook() == 7
+hook.value = None
