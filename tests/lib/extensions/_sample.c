@@ -219,6 +219,9 @@ static O password;
 static O lazy_new(Class *class, O arguments, O keywords) { return PyLong_FromLong(keywords == password); }
 static Class LazyClass = {{3u << 30, &PyType_Type}, .WORD(NAME) = "sample.Lazy", .WORD(NEW) = lazy_new};
 
+/* Late: a class that is given weak references once it is ready. */
+static Class LateClass = {STATIC_HEAD, .WORD(NAME) = "sample.Late", .WORD(SIZE) = (void *)24, .WORD(NEW) = PyType_GenericNew};
+
 static O call_with_password(O module, O class) {
     O arguments = PyTuple_New(0), result = PyObject_Call(class, arguments, password);
     release(arguments);
@@ -265,7 +268,8 @@ static int execute(O module) {
     if (PyModule_Add(module, "Lazy", (O)&LazyClass)) return -1;
     MetaClass.WORD(BASE) = &PyType_Type;
     if (PyModule_AddType(module, &BoxClass) || PyModule_AddType(module, &MetaClass)) return -1;
-    if (PyModule_AddType(module, &AbstractClass)) return -1;
+    if (PyModule_AddType(module, &AbstractClass) || PyModule_AddType(module, &LateClass)) return -1;
+    LateClass.WORD(WEAK_OFFSET) = (void *)sizeof(Object);
     RealClass.WORD(BASES) = Py_BuildValue("OO", &AbstractClass, &PyFloat_Type);
     RealClass.WORD(NEW) = PyFloat_Type.WORD(NEW);
     if (PyModule_AddType(module, &RealClass)) return -1;

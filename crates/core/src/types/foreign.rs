@@ -146,6 +146,6 @@ impl Type {
     /// What `tp_doc` says.
     pub fn c_documentation(&self) -> Option<Documentation> {
         // SAFETY: the field is null or a string that lasts as long as the class.
-        unsafe { Documentation::from_c(self.short_name(), self.c_slots_to_getset[0].get() as *const _) }
+        unsafe { Documentation::from_c(self.short_name(), self.c_slots_to_compare[0].get() as *const _) }
     }
 }

@@ -46,7 +46,10 @@ pub struct Type {
     item_size: Cell<usize>,
     c_slots_to_buffer: [Cell<usize>; 15],
     flags: Cell<u64>,
-    c_slots_to_getset: [Cell<usize>; 10],
+    c_slots_to_compare: [Cell<usize>; 4],
+    /// Cython sets this after it has made the class ready.
+    c_weak_list_offset: Cell<usize>,
+    c_slots_to_getset: [Cell<usize>; 5],
     base: Field<Option<Ref<Type>>>,
     #[dict]
     dict: Field<Option<Ref<Dict>>>,
@@ -469,7 +472,7 @@ impl Type {
 
     #[inline]
     pub fn supports_weak_references(&self) -> bool {
-        self.info().weakly_referable
+        self.info().weakly_referable || self.c_weak_list_offset.get() != 0
     }
 
     #[inline]
