@@ -40,8 +40,15 @@ pub fn int_from_ascii(t: &Thread, text: &[u8], base: u32) -> PyResult<Option<Val
     if let Some(small) = parse::small_int(text, base) {
         return Ok(Some(small.into()));
     }
-    let (cost, limit, text) = (super::tree_cost(text.len() as u64 * 4), MAX_STR_DIGITS.get(), text.to_vec());
-    match super::interruptibly(t, cost, move || parse::int(&text, base, limit))? {
+    // Text that is short, or that the limit will refuse, takes too little time to be worth a copy.
+    let limit = MAX_STR_DIGITS.get();
+    let parsed = if text.len() <= DEFAULT_MAX_STR_DIGITS || (1..text.len()).contains(&limit) {
+        parse::int(text, base, limit)
+    } else {
+        let (cost, text) = (super::tree_cost(text.len() as u64 * 4), text.to_vec());
+        super::interruptibly(t, cost, move || parse::int(&text, base, limit))?
+    };
+    match parsed {
         Ok(number) => Ok(Some(number.into())),
         Err(IntError::Invalid) => Ok(None),
         Err(IntError::TooManyDigits(count)) => Err(too_many_digits(t, Some(count))),

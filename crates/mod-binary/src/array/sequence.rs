@@ -7,7 +7,6 @@ use taipan_core::Slice;
 use taipan_core::import::import_attribute;
 use taipan_core::prelude::*;
 use taipan_core::slice::Span;
-use taipan_core::str::TextWriter;
 use taipan_numeric::packing::Kind;
 
 #[slot(Array, length)]
@@ -173,12 +172,7 @@ fn inplace_concat(t: &Thread, this: &Array, other: &Value) -> PyResult {
 #[slot(Array, repeat)]
 fn repeat(t: &Thread, this: &Array, times: isize) -> PyResult {
     let repeated = this.similar();
-    repeated.resize(t, this.len().saturating_mul(times.max(0) as usize))?;
-    if repeated.len() > 0 {
-        this.with_bytes(|items| {
-            repeated.with_bytes_mut(|out| TextWriter::Latin1(out).write_repeated(Text::Latin1(items), times as usize))
-        });
-    }
+    this.with_bytes(|items| repeated.fill_repeating(t, items, times.max(0) as usize))?;
     Ok(repeated.into())
 }
 

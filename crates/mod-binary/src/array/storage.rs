@@ -8,6 +8,7 @@ use std::ops::Range;
 use taipan_core::buffer::array_layout;
 use taipan_core::heap::HEAP;
 use taipan_core::prelude::*;
+use taipan_core::str::TextWriter;
 
 /// A compact sequence of machine values of one type, which the typecode names.
 #[class("array.array", subclassable, weakref, unhashable, flag = SEQUENCE)]
@@ -144,6 +145,15 @@ impl Array {
         let added = self.span(self.len.replace(len)..len);
         // SAFETY: these bytes are within the capacity, and an export would have kept the array from growing.
         unsafe { self.memory().cast::<u8>().add(added.start).copy_from_nonoverlapping(bytes.as_ptr(), added.len()) };
+        Ok(())
+    }
+
+    /// Fills an empty array with `times` copies of the items in `bytes`.
+    pub fn fill_repeating(&self, t: &Thread, bytes: &[u8], times: usize) -> PyResult<()> {
+        let len = (bytes.len() >> self.item_size().ilog2()).saturating_mul(times);
+        self.make_room(t, len)?;
+        self.len.set(len);
+        self.with_bytes_mut(|room| TextWriter::Latin1(room).write_repeated(Text::Latin1(bytes), times));
         Ok(())
     }
 

@@ -62,10 +62,12 @@ impl Codec {
                 unit_size = utf.unit_size();
                 if order.is_none_or(|order| order == ByteOrder::NATIVE)
                     && !text.is_empty()
-                    && utf.copies(text.as_text())
+                    && let Some(units) = utf.measure(text.as_text())
                 {
-                    let units = if order.is_none() { text.len() + 1 } else { text.len() };
-                    return Bytes::overwrite(t, units * unit_size, |out| utf.copy(text.as_text(), out));
+                    let units = if order.is_none() { units + 1 } else { units };
+                    return Bytes::overwrite(t, units * unit_size, |out| {
+                        utf.write(text.as_text(), order.is_none(), out)
+                    });
                 }
                 out.try_reserve((text.len() + 1) * unit_size).fits(t)?;
                 if order.is_none() {

@@ -53,50 +53,53 @@ fn is_direct(code: u32) -> bool {
 
 /// Every code point can be encoded, lone surrogates included.
 pub fn encode(text: Text<'_>, out: &mut Vec<u8>) {
-    out.reserve(text.len() * 2);
-    with_units!(text, |units| encode_units(units, out));
+    /// A character beyond the basic plane, in a section of its own.
+    const LONGEST: usize = 8;
+    let start = out.len();
+    out.resize(start + text.len() * if matches!(text, Text::Ucs4(_)) { LONGEST } else { 5 }, 0);
+    let len = with_units!(text, |units| encode_units(units, &mut out[start..]));
+    out.truncate(start + len);
 }
 
-fn encode_units<U: Unit>(mut units: &[U], out: &mut Vec<u8>) {
-    while let [first, rest @ ..] = units {
-        if is_direct(first.code()) {
-            out.push(first.code() as u8);
-            units = rest;
-        } else if first.code() == u32::from(b'+') {
-            out.extend(b"+-");
-            units = rest;
-        } else {
-            let section;
-            (section, units) =
-                units.split_at(units.iter().position(|unit| is_direct(unit.code())).unwrap_or(units.len()));
-            encode_section(section.iter().map(|unit| unit.code()), out);
-            let could_continue = |next: u8| next.is_ascii_alphanumeric() | (next == b'-') | (next == b'/');
-            let needs_end = units.first().is_none_or(|next| could_continue(next.code() as u8));
-            out.push(b'-');
-            out.truncate(out.len() - usize::from(!needs_end));
-        }
-    }
-}
-
-#[inline(always)]
-fn encode_section(codes: impl Iterator<Item = u32>, out: &mut Vec<u8>) {
-    out.push(b'+');
-    let mut bits = Bits::default();
-    let mut write = |value: u32, count: u32| {
-        bits.push(value, count);
-        while let Some(sextet) = bits.pop(6) {
-            out.push(BASE64[sextet as usize % 64]);
-        }
+fn encode_units<U: Unit>(units: &[U], out: &mut [u8]) -> usize {
+    let (mut len, mut codes) = (0, units.iter().map(|unit| unit.code()));
+    let mut push = |byte: u8| {
+        out[len] = byte;
+        len += 1;
     };
-    for code in codes {
-        if code > 0xFFFF {
-            split_into_surrogates(code).into_iter().for_each(|half| write(half.into(), 16));
-        } else {
-            write(code, 16);
+    while let Some(mut code) = codes.next() {
+        if is_direct(code) {
+            push(code as u8);
+            continue;
         }
+        push(b'+');
+        if code == u32::from(b'+') {
+            push(b'-');
+            continue;
+        }
+        let mut bits = Bits::default();
+        let following = loop {
+            let halves = if code > 0xFFFF { &split_into_surrogates(code)[..] } else { &[code as u16] };
+            for &half in halves {
+                bits.push(half.into(), 16);
+                while let Some(sextet) = bits.pop(6) {
+                    push(BASE64[sextet as usize % 64]);
+                }
+            }
+            match codes.next() {
+                Some(next) if !is_direct(next) => code = next,
+                next => break next.map(|next| next as u8),
+            }
+        };
+        // Five zeros complete a partial sextet, and never make a whole one by themselves.
+        bits.push(0, 5);
+        bits.pop(6).into_iter().for_each(|sextet| push(BASE64[sextet as usize % 64]));
+        if following.is_none_or(|next| next.is_ascii_alphanumeric() | (next == b'-') | (next == b'/')) {
+            push(b'-');
+        }
+        following.into_iter().for_each(&mut push);
     }
-    // Five zeros complete a partial sextet, and never make a whole one by themselves.
-    write(0, 5);
+    len
 }
 
 pub fn decode(input: &[u8], mut at: usize, is_final: bool, out: &mut TextBuf) -> Decoded {

@@ -258,6 +258,15 @@ impl BlockBuffer {
             U::text(block).copy_to(&mut self.0[..BLOCK]);
             return Some(BLOCK);
         }
+        if U::MAX <= 0xFF {
+            let (mut pairs, mut sizes) = ([0u16; BLOCK], [0u8; BLOCK]);
+            for at in 0..BLOCK {
+                let code = block[at].code() as u16;
+                pairs[at] = select_unpredictable(code < 0x80, code, 0x80C0 | code >> 6 | (code & 0x3F) << 8);
+                sizes[at] = 1 + (code >> 7) as u8;
+            }
+            return Some(lay_out(&sizes, |at, place| self.0[place..][..2].copy_from_slice(&pairs[at].to_le_bytes())));
+        }
         let (mut halves, mut sizes, mut surrogates) = ([[0u16; 2]; BLOCK], [0u8; BLOCK], 0u16);
         for at in 0..BLOCK {
             let (code, plane) = (block[at].code() as u16, (block[at].code() >> 16) as u16);

@@ -87,21 +87,30 @@ impl Utf {
         if self == Self::Sixteen { singles::<u16>(input) } else { singles::<u32>(input) }
     }
 
-    /// Whether each character is encoded as one unit of the same value.
-    pub fn copies(self, text: Text<'_>) -> bool {
-        with_units!(text, |units| count_singles(units, self.largest_unit()) == units.len())
+    /// How many units encode the text. `None` if it has a surrogate.
+    pub fn measure(self, text: Text<'_>) -> Option<usize> {
+        match (self, text) {
+            (Self::Sixteen, Text::Ucs4(codes)) => {
+                let step =
+                    |(pairs, faulty), &code: &u32| (pairs + usize::from(code > 0xFFFF), faulty | is_surrogate(code));
+                let (pairs, faulty) = codes.iter().fold((0, false), step);
+                (!faulty).then_some(codes.len() + pairs)
+            }
+            _ => with_units!(text, |units| count_singles(units, MAX_CODE_POINT) == units.len()).then_some(text.len()),
+        }
     }
 
-    /// Encodes text that it `copies` in native order, after a mark if there is room. `out` is aligned.
-    pub fn copy(self, text: Text<'_>, out: &mut [u8]) {
-        fn fill<W: Unit>(text: Text<'_>, out: &mut [W]) {
-            let (mark, rest) = out.split_at_mut(out.len() - text.len());
+    /// Encodes in native order into as many units as `measure` gave, and one more if `is_marked`. `out` is aligned.
+    pub fn write(self, text: Text<'_>, is_marked: bool, out: &mut [u8]) {
+        fn after_mark<W: Unit>(is_marked: bool, out: &mut [u8]) -> &mut [W] {
+            let (mark, rest) = bytemuck::cast_slice_mut(out).split_at_mut(is_marked.into());
             mark.fill(W::from_code(BYTE_ORDER_MARK));
-            text.copy_to(rest);
+            rest
         }
-        match self {
-            Self::Sixteen => fill::<u16>(text, bytemuck::cast_slice_mut(out)),
-            Self::ThirtyTwo => fill::<u32>(text, bytemuck::cast_slice_mut(out)),
+        match (self, text) {
+            (Self::Sixteen, Text::Ucs4(codes)) => _ = write_with_pairs(codes, after_mark(is_marked, out)),
+            (Self::Sixteen, _) => text.copy_to::<u16>(after_mark(is_marked, out)),
+            (Self::ThirtyTwo, _) => text.copy_to::<u32>(after_mark(is_marked, out)),
         }
     }
 
@@ -185,20 +194,27 @@ fn encode_run<W: Unit>(order: ByteOrder, run: Text<'_>, out: &mut Vec<u8>) {
     }
 }
 
+/// Says how many units it wrote.
+fn write_with_pairs<U: Unit>(codes: &[U], out: &mut [u16]) -> usize {
+    let mut len = 0;
+    for code in codes.iter().map(|unit| unit.code()) {
+        if code > 0xFFFF {
+            out[len..len + 2].copy_from_slice(&split_into_surrogates(code));
+            len += 2;
+        } else {
+            out[len] = code as u16;
+            len += 1;
+        }
+    }
+    len
+}
+
 /// Characters beyond the basic plane seldom come alone. This encodes a stretch as UTF-16, stopping at a surrogate, and
 /// says how many characters it took.
 fn encode_with_pairs<U: Unit>(order: ByteOrder, units: &[U], out: &mut Vec<u8>) -> usize {
-    let (mut buffer, mut len, mut taken) = ([0u16; BLOCK], 0, 0);
-    for code in units.iter().take(BLOCK / 2).map(|unit| unit.code()).take_while(|&code| !is_surrogate(code)) {
-        if code > 0xFFFF {
-            [buffer[len % BLOCK], buffer[(len + 1) % BLOCK]] = split_into_surrogates(code);
-            len += 2;
-        } else {
-            buffer[len % BLOCK] = code as u16;
-            len += 1;
-        }
-        taken += 1;
-    }
+    let (mut buffer, stretch) = ([0u16; BLOCK], &units[..units.len().min(BLOCK / 2)]);
+    let taken = count_while(stretch, |unit| !is_surrogate(unit.code()));
+    let len = write_with_pairs(&stretch[..taken], &mut buffer);
     order.convert(&mut buffer[..len]);
     out.extend_from_slice(bytemuck::cast_slice(&buffer[..len]));
     taken
