@@ -49,14 +49,14 @@ pub fn configure() {
 /// Makes an `attempt` at a block of that size, and does what a large block or a failure needs.
 #[inline(always)]
 fn obtain(size: usize, attempt: impl Fn() -> *mut u8) -> *mut u8 {
+    reserve_for(size).note_request(size);
     let block = attempt();
     if block.is_null() || size >= LARGE { attend_to(block, size, &attempt) } else { block }
 }
 
 #[cold]
 fn attend_to(mut block: *mut u8, size: usize, attempt: &dyn Fn() -> *mut u8) -> *mut u8 {
-    let reserve = if is_from_system(size) { &ballast::OF_SYSTEM } else { &ballast::OF_MIMALLOC };
-    while block.is_null() && size < ballast::LARGEST_RESCUE && reserve.jettison() {
+    while block.is_null() && size < ballast::LARGEST_RESCUE && reserve_for(size).jettison() {
         block = attempt();
     }
     if (LARGE..HUGE).contains(&size) && !block.is_null() {
@@ -73,6 +73,11 @@ pub struct Allocator;
 #[inline(always)]
 fn is_from_system(size: usize) -> bool {
     MIDDLING.contains(&size) || size >= HUGE
+}
+
+#[inline(always)]
+fn reserve_for(size: usize) -> &'static ballast::Ballast {
+    if is_from_system(size) { &ballast::OF_SYSTEM } else { &ballast::OF_MIMALLOC }
 }
 
 /// Calls a method of whichever allocator serves blocks of that size.

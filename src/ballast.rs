@@ -1,12 +1,12 @@
 //! Memory that is held back, untouched, for when the rest has run out.
 //!
 //! Most small allocations cannot report failure. So when one fails, a piece of this lets it succeed, and the program gets a
-//! `MemoryError` at its next safe point. The piece is taken on again once there is memory to spare, which each collection
-//! looks for. Neither allocator can use what the other has freed, so each has pieces of its own.
+//! `MemoryError` at its next safe point. The piece is taken on again once there is memory to spare, which collections and
+//! later allocations look for. Neither allocator can use what the other has freed, so each has pieces of its own.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::Relaxed};
 
 use mimalloc::MiMalloc;
 use taipan_core::hooks;
@@ -20,8 +20,9 @@ pub const LARGEST_RESCUE: usize = PIECE.size() / 4;
 
 pub struct Ballast {
     source: &'static (dyn GlobalAlloc + Sync),
-    /// Any thread may empty a place, but only the one with the GIL fills it.
     pieces: [AtomicPtr<u8>; 4],
+    /// The bytes asked for while a piece was missing, since the last attempt to restore it.
+    asked_for: AtomicUsize,
 }
 
 pub static OF_MIMALLOC: Ballast = Ballast::new(&MiMalloc);
@@ -29,7 +30,7 @@ pub static OF_SYSTEM: Ballast = Ballast::new(&System);
 
 impl Ballast {
     const fn new(source: &'static (dyn GlobalAlloc + Sync)) -> Self {
-        Self { source, pieces: [const { AtomicPtr::new(null_mut()) }; _] }
+        Self { source, pieces: [const { AtomicPtr::new(null_mut()) }; _], asked_for: AtomicUsize::new(0) }
     }
 
     fn gaps(&self) -> impl Iterator<Item = &AtomicPtr<u8>> {
@@ -37,11 +38,29 @@ impl Ballast {
     }
 
     fn fill(&self) {
-        // SAFETY: the layout is not empty.
-        self.gaps().for_each(|place| place.store(unsafe { self.source.alloc(PIECE) }, Relaxed));
+        for place in self.gaps() {
+            // SAFETY: the layout is not empty, and a piece that another thread has put there goes back where it came from.
+            unsafe {
+                let rival = place.swap(self.source.alloc(PIECE), Relaxed);
+                if !rival.is_null() {
+                    self.source.dealloc(rival, PIECE);
+                }
+            }
+        }
+    }
+
+    /// Called before an allocation. Now and then it tries to restore what is missing.
+    #[inline]
+    pub fn note_request(&self, size: usize) {
+        // The first place is the first to be emptied and to be filled, so this much keeps one piece ready.
+        if self.pieces[0].load(Relaxed).is_null() && self.asked_for.fetch_add(size, Relaxed) > LARGEST_RESCUE {
+            self.asked_for.store(0, Relaxed);
+            self.restore();
+        }
     }
 
     /// Says whether every piece is there afterwards.
+    #[cold]
     fn restore(&self) -> bool {
         if self.gaps().next().is_some() {
             // SAFETY: the layout is not empty, and the block goes back where it came from.

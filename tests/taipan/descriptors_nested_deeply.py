@@ -6,7 +6,7 @@ for wrap, use in (
     (classmethod, lambda it: it.__isabstractmethod__),
 ):
     nested = len
-    for _ in range(200_000):
+    for _ in range(1_000_000):
         nested = wrap(nested)
     try:
         use(nested)
