@@ -5,6 +5,7 @@ Usage: python3.14 benchmarks/operations.py BASELINE OTHER [PATTERN] [--seconds S
 The operations are the lines of `operations.txt`. PATTERN is a regular expression that selects by "group: operation".
 Each round loads its operands from a list and stores its result in another, so a compiler can neither hoist nor drop it.
 The interpreters take turns on each operation, and their results must agree. A ratio above 1 means OTHER is faster.
+Noise only ever adds time, so where the ratio is near 1 or below, both get more turns later and keep their best.
 """
 
 import argparse
@@ -23,6 +24,8 @@ from typing import Any, NamedTuple
 
 SIZES = {"small": 10, "large": 5000}
 REPEATS = 3
+CLOSE = 1.1
+MORE_TURNS = 4
 PRELUDE = "import random; random.seed(1)\n"
 
 
@@ -31,6 +34,10 @@ class Case(NamedTuple):
     setup: str
     code: str
     size: str
+
+    @property
+    def label(self) -> str:
+        return f"{self.size:6}{self.group}: {self.code}"
 
 
 def read_cases() -> Iterator[Case]:
@@ -100,15 +107,23 @@ def main() -> None:
     cases = [case for case in read_cases() if re.search(options.pattern, f"{case.group}: {case.code}")]
     if not cases:
         parser.error("the pattern selects no operation")
-    rows, disagreements = [], []
+    best: dict[Case, tuple[float, float]] = {}
+    disagreements = []
     with start(options.baseline) as baseline, start(options.other) as other:
-        for case in cases:
+
+        def take_turns(case: Case) -> None:
             (before, expected), (after, actual) = (ask(it, case, options.seconds) for it in (baseline, other))
-            label = f"{case.size:6}{case.group}: {case.code}"
             if before and after and actual == expected:
-                rows.append((before / after, after, label))
+                known = best.get(case, (before, after))
+                best[case] = min(before, known[0]), min(after, known[1])
             else:
-                disagreements.append(f"{label}: {expected} and {actual}")
+                disagreements.append(f"{case.label}: {expected} and {actual}")
+
+        for case in cases:
+            take_turns(case)
+        for case in [case for case, (before, after) in best.items() if before / after < CLOSE] * MORE_TURNS:
+            take_turns(case)
+    rows = [(before / after, after, case.label) for case, (before, after) in best.items()]
     for ratio, duration, label in sorted(rows):
         print(f"{ratio:6.2f}{duration * 1e9:11.0f} ns  {label}")
     if ratios := [ratio for ratio, _, _ in rows]:
