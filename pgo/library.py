@@ -242,7 +242,8 @@ def main() -> None:
     logging.basicConfig(stream=io.StringIO(), level=logging.INFO)
     paths = sorted(Path(sys.argv[1]).rglob("*.py"))[:MOST_FILES]
     for path, (encoding, cipher) in zip(paths, itertools.cycle([SCRIPTS[0], SCRIPTS[0], *SCRIPTS])):
-        text = path.read_text(errors="replace") + "\n"
+        with open(path, errors="replace") as source:
+            text = source.read() + "\n"
         with path.open("rb") as file:
             calculate([len(line.rstrip()) for line in file] + [1], random.Random(len(text)))
         rows = describe(path, text)

@@ -79,9 +79,9 @@ def run_programs(folder: Path) -> None:
         list(pool.map(run, SHORT_COMMANDS))
 
 
-def read_records(*inputs: str | Path) -> list[str]:
-    """A record in LLVM's text format for each function that ran."""
-    text = subprocess.check_output([PROFDATA, "merge", "--text", "--sparse", *inputs], text=True)
+def read_records(*arguments: str | Path) -> list[str]:
+    """A record in LLVM's text format for each function; with `--sparse`, for each that ran."""
+    text = subprocess.check_output([PROFDATA, "merge", "--text", *arguments], text=True)
     return [record.strip() for record in text.partition(TEXT_HEADER)[2].split("\n\n") if record.strip()]
 
 
@@ -96,17 +96,27 @@ def functions(records: list[str]) -> set[str]:
     return {f"{symbol} {re.sub(r'[^0-9A-Za-z]', '_', module)}".strip() for module, _, symbol in names}
 
 
+def look(record: str) -> tuple[str, str]:
+    """A function's name without its hash, and the hash of its control flow."""
+    name, _, flow = record.splitlines()[:3]
+    return re.sub(r"17h[0-9a-f]{16}E$", "", name), flow
+
+
 def write_profile(folder: Path) -> None:
     weights = dict.fromkeys(COMMANDS, 1) | dict.fromkeys(SHORT_COMMANDS, SHORT_WEIGHT)
     inputs = [f"--weighted-input={weight},{raw_profiles(folder, command)}" for command, weight in weights.items()]
-    telling = [record for record in read_records(*inputs) if highest_count(record) >= LEAST_COUNT]
+    telling = [record for record in read_records("--sparse", *inputs) if highest_count(record) >= LEAST_COUNT]
     (folder / "telling").write_text(TEXT_HEADER + "\n\n".join(telling) + "\n")
     subprocess.run([PROFDATA, "merge", "--output", HERE / "taipan.profdata", folder / "telling"], check=True)
 
 
 def write_order(folder: Path) -> None:
     """The more programs use a function, the earlier it comes. In order of name, a crate's functions stay together."""
-    used = {command: functions(read_records(raw_profiles(folder, command))) for command in COMMANDS + SHORT_COMMANDS}
+    ran = {command: read_records("--sparse", raw_profiles(folder, command)) for command in COMMANDS + SHORT_COMMANDS}
+    # LLVM keeps only one of identical functions, so one that never ran may stand for one that did.
+    looks = set(map(look, ran[START_UP]))
+    ran[START_UP] = [record for record in read_records(raw_profiles(folder, START_UP)) if look(record) in looks]
+    used = {command: functions(records) for command, records in ran.items()}
     users = Counter(function for some in used.values() for function in some)
     unprofiled = sorted(UNPROFILED.findall(subprocess.check_output(["nm", TAIPAN], text=True)))
     by_use = sorted(users, key=lambda function: (-users[function], function))
