@@ -4,7 +4,7 @@
 //! escape sequence, plus `WIDE` if its characters take two bytes.
 
 use crate::table::*;
-use crate::{State, Step, Stop, combined_key, push_entry};
+use crate::{Decoded, State, Step, Stop, combined_key, push_entry, run};
 use taipan_text::{Text, TextBuf};
 
 const ESCAPE: u8 = 0x1B;
@@ -117,7 +117,7 @@ impl Repertoire {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn shift(state: &mut State, shifted: bool, out: &mut Vec<u8>) {
     if (state[FLAGS] & SHIFTED != 0) != shifted {
         state[FLAGS] ^= SHIFTED;
@@ -125,19 +125,17 @@ fn shift(state: &mut State, shifted: bool, out: &mut Vec<u8>) {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn designate(state: &mut State, register: usize, mark: u8, out: &mut Vec<u8>) {
     if std::mem::replace(&mut state[register], mark) == mark {
         return;
     }
-    out.push(ESCAPE);
-    if mark & WIDE != 0 {
-        out.push(b'$');
+    let (place, last) = (b"()"[register], mark & !WIDE);
+    match mark {
+        _ if mark == JIS_0208.0 => out.extend_from_slice(&[ESCAPE, b'$', last]),
+        WIDE.. => out.extend_from_slice(&[ESCAPE, b'$', place, last]),
+        _ => out.extend_from_slice(&[ESCAPE, place, last]),
     }
-    if mark != JIS_0208.0 {
-        out.push(b"()"[register]);
-    }
-    out.push(mark & !WIDE);
 }
 
 pub fn reset_encoder(state: &mut State, out: &mut Vec<u8>) {
@@ -160,8 +158,18 @@ impl Variant {
         self.charsets.iter().find(|charset| charset.0 == mark).map(|charset| charset.1)
     }
 
-    #[inline]
-    pub fn encode(&self, state: &mut State, text: Text<'_>, at: usize, is_final: bool, out: &mut Vec<u8>) -> Step {
+    #[inline(never)]
+    pub fn encode(&self, state: &mut State, text: Text<'_>, at: usize, is_final: bool, out: &mut Vec<u8>) -> Decoded {
+        // In variables of their own, these can stay in registers while bytes are stored.
+        let (mut own_state, mut bytes) = (*state, std::mem::take(out));
+        let reached =
+            run(at, text.len(), is_final, |at| self.encode_one(&mut own_state, text, at, is_final, &mut bytes));
+        (*state, *out) = (own_state, bytes);
+        reached
+    }
+
+    #[inline(always)]
+    fn encode_one(&self, state: &mut State, text: Text<'_>, at: usize, is_final: bool, out: &mut Vec<u8>) -> Step {
         let code = text.at(at);
         if code < 0x80 {
             designate(state, 0, ASCII, out);
@@ -178,10 +186,13 @@ impl Variant {
         let alone =
             || self.charsets.iter().find_map(|Charset(mark, repertoire)| Some((*mark, repertoire.encode(code)?, 1)));
         let (mark, cell, used) = combined.or_else(alone).ok_or(Stop::Illegal(1))?;
-        designate(state, self.shifts.into(), mark, out);
+        match self.shifts {
+            true => designate(state, 1, mark, out),
+            false => designate(state, 0, mark, out),
+        }
         shift(state, self.shifts, out);
         if mark & WIDE != 0 {
-            out.extend(cell.to_be_bytes())
+            out.extend_from_slice(&cell.to_be_bytes())
         } else {
             out.push(cell as u8)
         }

@@ -134,7 +134,7 @@ impl Codec {
                 run(at, end, is_final, |at| stateless::encode(table, extension, text, at, is_final, out))
             }
             Scheme::Hz => run(at, end, is_final, |at| hz::encode(state, text.at(at), out)),
-            Scheme::Iso2022(variant) => run(at, end, is_final, |at| variant.encode(state, text, at, is_final, out)),
+            Scheme::Iso2022(variant) => variant.encode(state, text, at, is_final, out),
         }
     }
 

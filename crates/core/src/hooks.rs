@@ -2,7 +2,7 @@
 //!
 //! `#[hook(NAME)]` on a function supplies one; all are installed before any Python runs.
 
-use crate::{Code, Dict, Global, PyResult, Ref, Str, Thread, Value};
+use crate::{Code, Dict, Global, List, PyResult, Ref, Str, Thread, Value};
 use std::cell::Cell;
 
 pub struct Hook<F>(Cell<Option<F>>);
@@ -45,6 +45,7 @@ pub struct CompileOptions<'a> {
 }
 
 pub type CompileFn = fn(&Thread, source: &Value, &CompileOptions) -> PyResult<Ref<Code>>;
+pub type TakeRemainingFn = fn(&Thread, &List, iterator: &Value) -> PyResult<()>;
 pub type RunCodeFn = fn(&Thread, &Code, globals: &Dict, locals: &Value, closure: Option<&crate::Tuple>) -> PyResult;
 
 /// Compiles a `str`, a buffer or a syntax tree.
@@ -57,6 +58,8 @@ pub static HANDLE_SIGNALS: Hook<fn(&Thread) -> PyResult<()>> = Hook::empty();
 pub static RUN_PENDING_CALLS: Hook<fn(&Thread) -> PyResult<()>> = Hook::empty();
 /// Lets the allocator set aside again what it gave up when memory ran out, and says whether all of it is back.
 pub static RESTORE_RESERVE: Hook<fn() -> bool> = Hook::empty();
+/// Moves to a list, in one go, what is left in an iterator of a native module. It leaves any other iterator alone.
+pub static TAKE_REMAINING: Hook<TakeRemainingFn> = Hook::empty();
 /// `_imp.create_dynamic`: loads the extension module that a spec names.
 pub static CREATE_EXTENSION: Hook<fn(&Thread, spec: &Value) -> PyResult> = Hook::empty();
 /// `_imp.exec_dynamic`.

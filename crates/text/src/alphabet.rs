@@ -56,21 +56,29 @@ impl Alphabet {
     fn units_are<U: Unit>(self, class: Class, units: &[U]) -> bool {
         use unicode::{is_lower, is_title, is_upper};
         let limit = self.limit();
-        let mut codes = units.iter().map(|unit| unit.code());
         // Outside the alphabet a character behaves like NUL: it is in no class and has no case.
-        let mut known = codes.clone().map(|code| if code < limit { code } else { 0 });
+        let mut known = units.iter().map(|unit| unit.code()).map(|code| if code < limit { code } else { 0 });
         match class {
             Class::Alpha => known.all(unicode::is_alpha),
             Class::Alnum => known.all(unicode::is_alnum),
             Class::Decimal => known.all(unicode::is_decimal),
             Class::Digit => known.all(unicode::is_digit),
             Class::Numeric => known.all(unicode::is_numeric),
-            Class::Space => codes.all(|code| self.is_space(code)),
+            Class::Space => units[plainly_blank_len(units)..].iter().all(|unit| self.is_space(unit.code())),
             Class::Lower => known.clone().any(is_lower) && !known.any(|code| is_upper(code) || is_title(code)),
             Class::Upper => known.clone().any(is_upper) && !known.any(|code| is_lower(code) || is_title(code)),
             Class::Title => is_title_cased(known),
         }
     }
+}
+
+/// The length of the leading blocks that have only ASCII whitespace. A block is tested at once.
+#[inline]
+fn plainly_blank_len<U: Unit>(units: &[U]) -> usize {
+    const BLOCK: usize = 16;
+    let is_blank =
+        |block: &&[U; BLOCK]| block.iter().fold(true, |all, unit| all & Alphabet::Ascii.is_space(unit.code()));
+    BLOCK * units.as_chunks().0.iter().take_while(is_blank).count()
 }
 
 /// Each run of cased characters starts with its only capital, and there is at least one run.

@@ -278,11 +278,11 @@ fn is_wasteful<U: Unit>(wasted: usize, advanced: usize, remaining: usize) -> boo
 /// What trying a candidate costs beyond its comparisons, in the same unit.
 const CANDIDATE_COST: usize = 8;
 
-/// Passes over the blocks in which the needle's first and last characters never stand the right distance apart.
+/// Passes over the blocks in which the needle's first character and its `other` never stand the right distance apart.
 #[inline]
-fn skip_to_both_ends<U: Unit>(haystack: &[U], needle: &[U]) -> usize {
-    let (first, last) = (needle[0], needle[needle.len() - 1]);
-    let (starts, ends) = (haystack.as_chunks::<SHORT>().0, haystack[needle.len() - 1..].as_chunks::<SHORT>().0);
+fn skip_to_pair<U: Unit>(haystack: &[U], needle: &[U], other: usize) -> usize {
+    let (first, last) = (needle[0], needle[other]);
+    let (starts, ends) = (haystack.as_chunks::<SHORT>().0, haystack[other..].as_chunks::<SHORT>().0);
     let has_both = |starts: &[U; SHORT], ends: &[U; SHORT]| {
         (0..SHORT).fold(false, |found, at| found | ((starts[at] == first) & (ends[at] == last)))
     };
@@ -291,15 +291,16 @@ fn skip_to_both_ends<U: Unit>(haystack: &[U], needle: &[U]) -> usize {
 
 fn find_units<U: Unit>(haystack: &[U], needle: &[U]) -> Option<usize> {
     let starts = &haystack[..=haystack.len() - needle.len()];
-    let (mut at, mut wasted) = (0, 0);
+    let (mut at, mut wasted, mut matched) = (0, 0, 0);
     while !is_wasteful::<U>(wasted, at, haystack.len() - at) {
-        if size_of::<U>() > 1 && wasted > 0 {
-            at += skip_to_both_ends(&haystack[at..], needle);
+        // The character that told the last candidate apart is the likeliest to rule out more.
+        if wasted > 0 && (size_of::<U>() > 1 || haystack.len() - at <= PATIENCE) {
+            at += skip_to_pair(&haystack[at..], needle, matched);
         }
         if *starts.get(at)? != needle[0] {
             at += find_unit(&starts[at..], needle[0])?;
         }
-        let matched = matched_len(&haystack[at..], needle);
+        matched = matched_len(&haystack[at..], needle);
         if matched == needle.len() {
             return Some(at);
         }

@@ -40,3 +40,8 @@ else:
 compressor = zlib.compressobj(zdict=b"known")
 assert zlib.decompressobj(zdict=b"known").decompress(compressor.compress(b"unknown") + compressor.flush()) == b"unknown"
 assert zlib.decompressobj().copy().decompress(zlib.compress(DATA)) == DATA
+
+for size in range(0, 900, 29):
+    for message in DATA[:size], bytes(next(random) % 256 for _ in range(size)):
+        level, wbits = next(random) % 10, (9, 15, 31, -15)[next(random) % 4]
+        assert zlib.decompress(zlib.compress(message, level, wbits), wbits) == message

@@ -227,12 +227,30 @@ fn translate(t: &Thread, this: Binary, table: &Value, deleted: Option<&Value>) -
     };
     let mut is_kept = [true; 256];
     BytesLike::read(t, deleted)?.iter().for_each(|&byte| is_kept[usize::from(byte)] = false);
-    let (mut out, mut len) = (vec![0; this.len()], 0);
-    for byte in this.iter().map(|&byte| usize::from(byte)) {
-        out[len] = table[byte];
-        len += usize::from(is_kept[byte]);
+    this.copy(t, Text::Latin1(&translate_kept(&this, table, &is_kept)))
+}
+
+#[inline(never)]
+fn translate_kept(bytes: &[u8], table: &[u8; 256], is_kept: &[bool; 256]) -> Vec<u8> {
+    const GROUP: usize = 16;
+    let (mut out, mut len) = (vec![0; bytes.len()], 0);
+    let (groups, rest) = bytes.as_chunks::<GROUP>();
+    for group in groups {
+        // All of a group is read before any is stored, since a load waits for earlier stores whose places are unknown.
+        let entries = group.map(|byte| (table[usize::from(byte)], is_kept[usize::from(byte)]));
+        if entries.iter().fold(true, |all, entry| all & entry.1) {
+            out[len..][..GROUP].copy_from_slice(&entries.map(|entry| entry.0));
+            len += GROUP;
+            continue;
+        }
+        for (byte, is_kept) in entries {
+            out[len] = byte;
+            len += usize::from(is_kept);
+        }
     }
-    this.copy(t, Text::Latin1(&out[..len]))
+    out.truncate(len);
+    out.extend(rest.iter().map(|&byte| usize::from(byte)).filter(|&byte| is_kept[byte]).map(|byte| table[byte]));
+    out
 }
 
 /// A table for translate that maps each byte of frm to the one at the same position in to.

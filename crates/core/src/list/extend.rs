@@ -56,6 +56,7 @@ impl List {
         } else if let Some(items) = iterator.downcast_exact::<SetIterator>() {
             self.drain(t, || items.advance(t))
         } else {
+            crate::hooks::TAKE_REMAINING.installed().map_or(Ok(()), |take| take(t, self, iterator))?;
             // Only a class that Python defined can change, or be changed for another.
             let fixed = iterator.class().slots().next.get().filter(|_| !iterator.class().is_heap());
             t.check_stack(" while iterating")?;
@@ -83,7 +84,7 @@ impl List {
 
     /// `item` is called with each index in turn, and runs no Python.
     #[inline(always)]
-    fn extend_by(&self, t: &Thread, count: usize, item: impl FnMut(usize) -> Value) -> PyResult<()> {
+    pub fn extend_by(&self, t: &Thread, count: usize, item: impl FnMut(usize) -> Value) -> PyResult<()> {
         // SAFETY: that fills the room.
         self.extend_with(t, count, || unsafe { self.fill(count, item) })
     }

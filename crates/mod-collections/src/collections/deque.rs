@@ -448,6 +448,19 @@ iterators! {
     DequeReverseIterator("collections._deque_reverse_iterator", "_deque_reverse_iterator(deque, index=0, /)", End::Right);
 }
 
+impl DequeReverseIterator {
+    /// Leaves a change to the deque for `next` to report.
+    pub fn move_to(&self, t: &Thread, list: &List) -> PyResult<()> {
+        let Walk { deque, changes, remaining } = &self.walk;
+        if deque.changes.get() != *changes {
+            return Ok(());
+        }
+        let (items, count) = (deque.items.borrow(), remaining.get());
+        let mut backwards = items.range(..count).rev();
+        list.extend_by(t, count, |_| backwards.next().cloned().unwrap_or_default()).map(|()| remaining.set(0))
+    }
+}
+
 #[slot(Deque, iter)]
 fn iter(this: &Deque) -> Ref<DequeIterator> {
     DequeIterator::new(this, 0)

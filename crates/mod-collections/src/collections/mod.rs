@@ -4,6 +4,8 @@ mod default_dict;
 mod deque;
 mod ordered_dict;
 
+pub use deque::DequeReverseIterator;
+
 use taipan_core::dict::hash_key;
 use taipan_core::prelude::*;
 

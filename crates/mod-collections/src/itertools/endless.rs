@@ -80,7 +80,7 @@ fn next_cycle(t: &Thread, this: &Cycle) -> PyResult<Option<Value>> {
 
 /// An iterator that yields one object again and again: endlessly, or the given number of times.
 #[class("itertools.repeat", subclassable)]
-struct Repeat {
+pub struct Repeat {
     header: Header,
     item: Value,
     /// Negative if there is no end.
@@ -90,6 +90,11 @@ struct Repeat {
 impl Repeat {
     fn remaining(&self) -> Option<usize> {
         self.remaining.get().try_into().ok()
+    }
+
+    pub fn move_to(&self, t: &Thread, list: &List) -> PyResult<()> {
+        let Some(count) = self.remaining() else { return Ok(()) };
+        list.extend_by(t, count, |_| self.item.clone()).map(|()| self.remaining.set(0))
     }
 }
 

@@ -8,6 +8,8 @@ mod mapping;
 mod selecting;
 mod tee;
 
+pub use endless::Repeat;
+
 use taipan_builtin_containers::iterators::self_iterating;
 use taipan_core::prelude::*;
 

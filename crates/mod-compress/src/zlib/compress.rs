@@ -1,7 +1,7 @@
 //! Compressing, at once or piece by piece.
 
 use super::stream::{DeflateOptions, Failure, Stream};
-use super::{Error, MEMORY_LEVEL, ZLIB, run_long, z};
+use super::{Error, MEMORY_LEVEL, ZLIB, run_long, short, z};
 use crate::streaming::{lock, to_bytes};
 use std::sync::Mutex;
 use taipan_core::prelude::*;
@@ -18,6 +18,9 @@ fn compress_at_once(t: &Thread, data: Buffer, level: i32, window_bits: i32) -> P
         memory_level: MEMORY_LEVEL,
         strategy: z::Z_DEFAULT_STRATEGY,
     };
+    if let Some(compressed) = short::compress(options, data.as_slice()) {
+        return to_bytes(t, &compressed);
+    }
     let stream = Stream::deflate(options).map_err(|failure| match failure.status {
         z::Z_STREAM_ERROR => error!(t, class = Error::static_type(), "Bad compression level"),
         _ => failure.raise_while(t, "compressing data"),

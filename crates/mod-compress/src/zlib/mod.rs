@@ -2,6 +2,7 @@
 
 mod compress;
 mod decompress;
+mod short;
 mod stream;
 
 use crate::streaming::Fault;

@@ -63,18 +63,18 @@ pub fn encode(text: Text<'_>, out: &mut Vec<u8>) {
 
 fn encode_units<U: Unit>(units: &[U], out: &mut [u8]) -> usize {
     let (mut len, mut codes) = (0, units.iter().map(|unit| unit.code()));
-    let mut push = |byte: u8| {
+    let mut push_if = |is_wanted: bool, byte: u8| {
         out[len] = byte;
-        len += 1;
+        len += usize::from(is_wanted);
     };
     while let Some(mut code) = codes.next() {
         if is_direct(code) {
-            push(code as u8);
+            push_if(true, code as u8);
             continue;
         }
-        push(b'+');
+        push_if(true, b'+');
         if code == u32::from(b'+') {
-            push(b'-');
+            push_if(true, b'-');
             continue;
         }
         let mut bits = Bits::default();
@@ -83,7 +83,7 @@ fn encode_units<U: Unit>(units: &[U], out: &mut [u8]) -> usize {
             for &half in halves {
                 bits.push(half.into(), 16);
                 while let Some(sextet) = bits.pop(6) {
-                    push(BASE64[sextet as usize % 64]);
+                    push_if(true, BASE64[sextet as usize % 64]);
                 }
             }
             match codes.next() {
@@ -93,11 +93,9 @@ fn encode_units<U: Unit>(units: &[U], out: &mut [u8]) -> usize {
         };
         // Five zeros complete a partial sextet, and never make a whole one by themselves.
         bits.push(0, 5);
-        bits.pop(6).into_iter().for_each(|sextet| push(BASE64[sextet as usize % 64]));
-        if following.is_none_or(|next| next.is_ascii_alphanumeric() | (next == b'-') | (next == b'/')) {
-            push(b'-');
-        }
-        following.into_iter().for_each(&mut push);
+        bits.pop(6).into_iter().for_each(|sextet| push_if(true, BASE64[sextet as usize % 64]));
+        push_if(following.is_none_or(|next| next.is_ascii_alphanumeric() | (next == b'-') | (next == b'/')), b'-');
+        following.into_iter().for_each(|next| push_if(true, next));
     }
     len
 }

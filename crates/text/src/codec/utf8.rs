@@ -197,12 +197,55 @@ fn decode_valid<U: Unit>(utf8: &[u8], units: &mut [U]) {
 
 /// A fault covers a whole run of surrogates.
 pub fn encode(text: Text<'_>, at: usize, out: &mut Vec<u8>) -> Encoded {
+    if let Text::Latin1(latin1) = text.slice(at..) {
+        encode_latin1(latin1, out);
+        return Ok(());
+    }
     let Some(encoded) = with_units!(text.slice(at..), |units| encode_until_surrogate(units, out)) else {
         return Ok(());
     };
     let start = at + encoded;
     let run = text.slice(start..).chars().take_while(|&code| is_surrogate(code)).count();
     fault(start..start + run, "surrogates not allowed")
+}
+
+/// The size is known ahead, so the bytes go straight to their places.
+fn encode_latin1(latin1: &[u8], out: &mut Vec<u8>) {
+    const GROUP: usize = 16;
+    const ROOM: usize = 2 * GROUP + 1;
+    static PAIRS: [[u8; 2]; 256] = {
+        let (mut pairs, mut code) = ([[0; 2]; 256], 0);
+        while code < pairs.len() {
+            pairs[code] = if code < 0x80 { [code as u8, 0] } else { [0xC0 | code as u8 >> 6, code as u8 & 0xBF] };
+            code += 1;
+        }
+        pairs
+    };
+    let count_high = |run: &[u8]| usize::from(run.iter().fold(0u8, |count, code| count + (code >> 7)));
+    let (mut place, size) = (out.len(), latin1.len() + latin1.chunks(224).map(count_high).sum::<usize>());
+    out.resize(place + size + ROOM, 0);
+    let out_bytes = out.as_mut_slice();
+    let mut write = |group: &[u8]| {
+        let (room, mut used) = (out_bytes[place..].first_chunk_mut::<ROOM>().expect("there is room to spare"), 0);
+        match group
+            .as_array::<GROUP>()
+            .filter(|group| u128::from_ne_bytes(**group) & u128::from_ne_bytes([0x80; _]) == 0)
+        {
+            Some(ascii) => {
+                room[..GROUP].copy_from_slice(ascii);
+                used = GROUP;
+            }
+            None => group.iter().for_each(|&code| {
+                room[used % (2 * GROUP)..][..2].copy_from_slice(&PAIRS[usize::from(code)]);
+                used += 1 + usize::from(code >> 7);
+            }),
+        }
+        place += used;
+    };
+    let (groups, rest) = latin1.as_chunks::<GROUP>();
+    groups.iter().for_each(|group| write(group));
+    write(rest);
+    out.truncate(place);
 }
 
 fn encode_until_surrogate<U: Unit>(units: &[U], out: &mut Vec<u8>) -> Option<usize> {
@@ -232,7 +275,12 @@ impl BlockBuffer {
     /// Encodes at most `BLOCK` characters, up to the first surrogate. Returns the bytes and the characters used.
     #[inline]
     pub fn encode<U: Unit>(&mut self, block: &[U]) -> (&[u8], usize) {
-        if let Some(len) = block.as_array().and_then(|block| self.encode_whole(block)) {
+        // The widest characters fill a vector with few, and usually stand alone among ASCII.
+        let is_dense = |block: &&[U; BLOCK]| {
+            U::MAX <= 0xFFFF
+                || !(1..BLOCK as u32 / 4).contains(&block.iter().map(|unit| u32::from(unit.code() > 0x7F)).sum())
+        };
+        if let Some(len) = block.as_array().filter(is_dense).and_then(|block| self.encode_whole(block)) {
             return (&self.0[..len], BLOCK);
         }
         let mut len = 0u8;
@@ -257,15 +305,6 @@ impl BlockBuffer {
         if block.iter().fold(U::default(), |bits, &unit| bits | unit).code() < 0x80 {
             U::text(block).copy_to(&mut self.0[..BLOCK]);
             return Some(BLOCK);
-        }
-        if U::MAX <= 0xFF {
-            let (mut pairs, mut sizes) = ([0u16; BLOCK], [0u8; BLOCK]);
-            for at in 0..BLOCK {
-                let code = block[at].code() as u16;
-                pairs[at] = select_unpredictable(code < 0x80, code, 0x80C0 | code >> 6 | (code & 0x3F) << 8);
-                sizes[at] = 1 + (code >> 7) as u8;
-            }
-            return Some(lay_out(&sizes, |at, place| self.0[place..][..2].copy_from_slice(&pairs[at].to_le_bytes())));
         }
         let (mut halves, mut sizes, mut surrogates) = ([[0u16; 2]; BLOCK], [0u8; BLOCK], 0u16);
         for at in 0..BLOCK {
