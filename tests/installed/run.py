@@ -7,6 +7,7 @@ registry cannot be seen. Its first lines may ask for more:
     # Needs: network            otherwise it has only a loopback interface of its own
     # Needs: cpython            CPython 3.14 is in /tmp/cpython
     # Needs: cargo              `cargo install` has put the last commit in /tmp/cargo
+    # Needs: embedder           examples/embed.rs is built, as /tmp/embedder
 """
 
 import argparse
@@ -27,7 +28,7 @@ sys.path.insert(0, str(ROOT / "packaging"))
 import build
 
 SCENARIOS = {script.stem: script for script in sorted(HERE.glob("scenarios/[!_]*.py"))}
-QUICK = ["archive", "missing_headers", "pip", "repl", "testing", "upgrade", "uv", "wheel"]
+QUICK = ["archive", "embedding", "missing_headers", "pip", "repl", "testing", "upgrade", "uv", "wheel"]
 UV = "uv==0.14.0"
 NOBODY = 65534
 IS_ROOT = os.geteuid() == 0
@@ -62,6 +63,14 @@ def install(place, executable):
 def install_with_cargo(place):
     command = ["cargo", "install", "--locked", "--git", ROOT.as_uri(), "taipan", "--root", place / "cargo"]
     subprocess.run([*command, "--target-dir", build.TARGET / "cargo-install"], cwd=place, check=True)
+
+
+def build_embedder(place):
+    """As hastily as `.ci/run` builds the tests, and with the same work to reuse."""
+    command = ["cargo", "build", "--locked", "--workspace", "--profile", "quick", "--example", "embed"]
+    hasty = {"CARGO_PROFILE_QUICK_OPT_LEVEL": "0", "CARGO_INCREMENTAL": "0"}
+    subprocess.run([*command, "--target-dir", build.TARGET], cwd=ROOT, env=os.environ | hasty, check=True)
+    shutil.copy(build.TARGET / "quick/examples/embed", place / "embedder")
 
 
 def as_newcomer(place, command, has_network, cpython=None):
@@ -132,6 +141,8 @@ def main():
             shutil.copytree(place / "packages", build.PACKAGES, dirs_exist_ok=True)
         if any_needs(names, "cargo"):
             install_with_cargo(place)
+        if any_needs(names, "embedder"):
+            build_embedder(place)
         with ThreadPoolExecutor(2) as pool:
             results = list(pool.map(lambda name: passes(name, place, cpython), names))
     print(f"{sum(results)} of {len(results)} scenarios passed")
