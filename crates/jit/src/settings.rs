@@ -71,7 +71,7 @@ fn add_to_sys(t: &Thread, sys: &Module) -> PyResult<()> {
 
 fn configure(t: &Thread, sys: &Module) -> PyResult<()> {
     MODE.set(match option(t, sys, "jit", "TAIPAN_JIT")?.as_deref() {
-        None if option(t, sys, "jit", "PYTHON_JIT")?.is_some_and(|value| value == "0") => Mode::Off,
+        _ if option(t, sys, "jit", "PYTHON_JIT")?.is_some_and(|value| value == "0") => Mode::Off,
         None | Some("on") => Mode::On,
         Some("off") => Mode::Off,
         Some("eager") => Mode::Eager,

@@ -74,7 +74,9 @@ fn readinto(t: &Thread, fd: Fd, WritableBuffer(mut buffer): WritableBuffer) -> P
 #[function(POSIX, "write(fd, data, /)")]
 fn write(t: &Thread, fd: Fd, data: Buffer) -> PyResult<usize> {
     let data = data.as_slice();
-    blocking(t, || fd::write(fd, data))
+    let written = blocking(t, || fd::write(fd, data))?;
+    // A signal may have cut it short, and compiled code does not poll after each call.
+    if written < data.len() { t.check_signals().map(|()| written) } else { Ok(written) }
 }
 
 /// Writes at an offset, and leaves the position alone.

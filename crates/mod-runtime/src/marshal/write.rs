@@ -29,7 +29,8 @@ pub(super) fn write(t: &Thread, value: &Value, version: i32, allow_code: bool, d
         remembered: Default::default(),
         unfinished: Vec::new(),
     };
-    writer.value(value, BORROWED)?;
+    // A module's code is always marked, so that its bytes do not depend on how the caller holds it.
+    writer.value(value, if value.is_exactly::<Code>() { 0 } else { BORROWED })?;
     Ok(writer.out.0)
 }
 
