@@ -5,7 +5,7 @@ import random
 chance = random.Random(1)
 for _ in range(600):
     alphabet = chance.choice(["ab", "aaaaaaaaaé", "éÿ\x80a", "aaaaaa😀", "😀日a", " \t\n" * 20 + "\x1c\xa0x", "\0\0\0\1"])
-    text = "".join(chance.choices(alphabet, k=chance.randrange(130)))
+    text = "".join(chance.choices(alphabet, k=chance.randrange(200)))
     assert text.encode() == b"".join(character.encode() for character in text)
     assert text.encode("utf-7").decode("utf-7") == text
     assert text.isspace() == (text != "" and all(character.isspace() for character in text))

@@ -57,7 +57,7 @@ fn is_plainly_ascii_compatible(encoding: &str) -> bool {
     matches!(encoding, "utf-8" | "utf8" | "ascii" | "latin-1")
 }
 
-/// UTF-8 for at most `BLOCK` characters, by way of the stack. `None` if there is a surrogate.
+/// UTF-8 for text that fits the buffer, by way of the stack. `None` if there is a surrogate.
 fn encode_short(text: &Str) -> Option<Ref<Bytes>> {
     let mut buffer = utf8::BlockBuffer::default();
     let (bytes, encoded) = with_units!(text.as_text(), |units| buffer.encode(units));
@@ -71,7 +71,7 @@ pub fn encode(t: &Thread, this: &Str, encoding: Option<&str>, errors: Option<&st
     check_codec_names(t, encoding, errors)?;
     match this.as_ascii() {
         Some(ascii) if encoding.is_none_or(is_plainly_ascii_compatible) => Ok(Bytes::new(ascii.as_bytes())),
-        None if this.len() <= utf8::BLOCK
+        None if this.len() <= utf8::BlockBuffer::CAPACITY
             && encoding.is_none_or(|name| name == "utf-8")
             && let Some(bytes) = encode_short(this) =>
         {

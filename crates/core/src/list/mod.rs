@@ -305,7 +305,7 @@ impl List {
     /// How many leading items of the two lists are the very same.
     pub fn shared_prefix(&self, other: &Self) -> usize {
         // SAFETY: no Python runs during the borrows.
-        unsafe { self.as_slice().iter().zip(other.as_slice()) }.take_while(|(a, b)| a.is(b)).count()
+        unsafe { tuple::shared_prefix(self.as_slice(), other.as_slice()) }
     }
 
     pub fn to_vec(&self) -> Vec<Value> {

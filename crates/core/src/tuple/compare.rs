@@ -127,6 +127,17 @@ fn objects_equal_within(a: &Value, b: &Value, depth: u32) -> Option<bool> {
     Some(a.len() == b.len())
 }
 
+/// How many leading items are the very same.
+#[inline]
+pub fn shared_prefix(a: &[Value], b: &[Value]) -> usize {
+    const BLOCK: usize = 8;
+    let are_same = |(a, b): &(&[Value; BLOCK], &[Value; BLOCK])| {
+        a.iter().zip(*b).fold(0, |differences, (a, b)| differences | a.word() ^ b.word()) == 0
+    };
+    let skipped = BLOCK * a.as_chunks().0.iter().zip(b.as_chunks().0).take_while(are_same).count();
+    skipped + a[skipped..].iter().zip(&b[skipped..]).take_while(|(a, b)| a.is(b)).count()
+}
+
 /// The first pair of items that differ.
 #[inline(always)]
 fn first_difference<'a>(t: &Thread, a: &'a [Value], b: &'a [Value]) -> PyResult<Option<(&'a Value, &'a Value)>> {
@@ -140,7 +151,8 @@ fn first_difference<'a>(t: &Thread, a: &'a [Value], b: &'a [Value]) -> PyResult<
 
 /// Compares two tuples' items lexicographically.
 pub fn compare_items(t: &Thread, a: &[Value], b: &[Value], op: Comparison) -> PyResult {
-    match first_difference(t, a, b)? {
+    let same = shared_prefix(a, b);
+    match first_difference(t, &a[same..], &b[same..])? {
         None => Ok(op.holds(&a.len(), &b.len()).into()),
         Some(_) if op.is_equality() => Ok((op == Comparison::Ne).into()),
         Some((a, b)) => ops::compare(t, a, b, op),

@@ -3,7 +3,7 @@
 mod compare;
 pub(crate) mod slots;
 
-pub use compare::{Hasher, compare_items, less, next_candidate};
+pub use compare::{Hasher, compare_items, less, next_candidate, shared_prefix};
 pub(crate) use compare::{plain, plain_hash, plainly_equal};
 
 use crate::heap;

@@ -295,11 +295,16 @@ pub fn shl_len(value: Limbs<'_>, count: u64) -> usize {
 
 /// Writes the magnitude of `value << count`, and returns whether it is negative.
 pub fn shl(value: Limbs<'_>, count: u64, out: &mut [u64]) -> bool {
-    let mut below = 0;
-    out[..(count / 64) as usize].fill(0);
-    for (slot, &limb) in out[(count / 64) as usize..].iter_mut().zip(value.magnitude.iter().chain(&[0])) {
-        *slot = ((u128::from(limb) << 64 | u128::from(below)) << (count % 64) >> 64) as u64;
-        below = limb;
+    let ((zeros, out), limbs, bits) = (out.split_at_mut((count / 64) as usize), value.magnitude, count % 64);
+    zeros.fill(0);
+    // Shifting in two steps allows for a count of zero, and vectorises.
+    let carried = |limb: u64| limb >> 1 >> (63 - bits);
+    out[0] = value.limb(0) << bits;
+    if let [_, upper @ ..] = limbs {
+        for ((slot, &limb), &below) in out[1..].iter_mut().zip(upper).zip(limbs) {
+            *slot = limb << bits | carried(below);
+        }
+        out[limbs.len()] = carried(limbs[limbs.len() - 1]);
     }
     value.negative
 }

@@ -112,7 +112,7 @@ pub(crate) fn append_valid(utf8: &[u8], out: &mut TextBuf) {
 }
 
 /// Text is converted a block at a time, so that a block of ASCII is just copied.
-pub const BLOCK: usize = 48;
+const BLOCK: usize = 48;
 const HIGH_BITS: u64 = u64::from_ne_bytes([0x80; 8]);
 
 /// Calls `place` with each index and the sum of the sizes before it, and gives the sum of all, which must fit a byte.
@@ -212,7 +212,7 @@ pub fn encode(text: Text<'_>, at: usize, out: &mut Vec<u8>) -> Encoded {
 /// The size is known ahead, so the bytes go straight to their places.
 fn encode_latin1(latin1: &[u8], out: &mut Vec<u8>) {
     const GROUP: usize = 16;
-    const ROOM: usize = 2 * GROUP + 1;
+    const WINDOW: usize = 2 * GROUP + 1;
     static PAIRS: [[u8; 2]; 256] = {
         let (mut pairs, mut code) = ([[0; 2]; 256], 0);
         while code < pairs.len() {
@@ -223,10 +223,10 @@ fn encode_latin1(latin1: &[u8], out: &mut Vec<u8>) {
     };
     let count_high = |run: &[u8]| usize::from(run.iter().fold(0u8, |count, code| count + (code >> 7)));
     let (mut place, size) = (out.len(), latin1.len() + latin1.chunks(224).map(count_high).sum::<usize>());
-    out.resize(place + size + ROOM, 0);
+    out.resize(place + size + WINDOW, 0);
     let out_bytes = out.as_mut_slice();
     let mut write = |group: &[u8]| {
-        let (room, mut used) = (out_bytes[place..].first_chunk_mut::<ROOM>().expect("there is room to spare"), 0);
+        let (room, mut used) = (out_bytes[place..].first_chunk_mut::<WINDOW>().expect("there is room to spare"), 0);
         match group
             .as_array::<GROUP>()
             .filter(|group| u128::from_ne_bytes(**group) & u128::from_ne_bytes([0x80; _]) == 0)
@@ -261,8 +261,10 @@ fn encode_until_surrogate<U: Unit>(units: &[U], out: &mut Vec<u8>) -> Option<usi
     None
 }
 
-/// Room for the encoding of one block. It is indexed by a byte, so that it needs no bounds checks.
-pub struct BlockBuffer([u8; 256 + 4]);
+/// Room for the encoding of one block, or of a line of text. Places are taken modulo `ROOM`, so need no bounds checks.
+pub struct BlockBuffer([u8; ROOM + 4]);
+
+const ROOM: usize = 512;
 
 impl Default for BlockBuffer {
     #[inline]
@@ -272,31 +274,29 @@ impl Default for BlockBuffer {
 }
 
 impl BlockBuffer {
-    /// Encodes at most `BLOCK` characters, up to the first surrogate. Returns the bytes and the characters used.
+    /// The most characters that fit, however wide they are.
+    pub const CAPACITY: usize = ROOM / 4;
+
+    /// Encodes at most `CAPACITY` characters, up to the first surrogate. Returns the bytes and the characters used.
     #[inline]
     pub fn encode<U: Unit>(&mut self, block: &[U]) -> (&[u8], usize) {
-        // The widest characters fill a vector with few, and usually stand alone among ASCII.
-        let is_dense = |block: &&[U; BLOCK]| {
-            U::MAX <= 0xFFFF
-                || !(1..BLOCK as u32 / 4).contains(&block.iter().map(|unit| u32::from(unit.code() > 0x7F)).sum())
-        };
-        if let Some(len) = block.as_array().filter(is_dense).and_then(|block| self.encode_whole(block)) {
+        if let Some(len) = block.as_array().and_then(|block| self.encode_whole(block)) {
             return (&self.0[..len], BLOCK);
         }
-        let mut len = 0u8;
+        let mut len = 0;
         for (at, unit) in block.iter().enumerate() {
             if unit.code() < 0x80 {
-                self.0[usize::from(len)] = unit.code() as u8;
+                self.0[len % ROOM] = unit.code() as u8;
                 len += 1;
             } else if is_surrogate(unit.code()) {
-                return (&self.0[..len.into()], at);
+                return (&self.0[..len], at);
             } else {
                 let (bytes, size) = encode_one(unit.code());
-                self.0[usize::from(len)..][..4].copy_from_slice(&bytes);
-                len += size;
+                self.0[len % ROOM..][..4].copy_from_slice(&bytes);
+                len += usize::from(size);
             }
         }
-        (&self.0[..len.into()], block.len())
+        (&self.0[..len], block.len())
     }
 
     /// Declines a surrogate. The loop vectorises, in halves so that a vector holds more, and has no branch to mispredict.
