@@ -35,6 +35,7 @@ pub(crate) enum Remembered {
     Expression,
     Disjunction,
     Primary,
+    Atom,
 }
 
 type Memo<'a> = HashMap<(Remembered, usize), (Parsed<Node<'a>>, usize)>;

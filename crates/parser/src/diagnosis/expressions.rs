@@ -4,7 +4,7 @@ use taipan_ast::{ExprKind, Span};
 
 use super::{EQUAL_FOR_COMPARISON, noun_for};
 use crate::grammar::Precedence;
-use crate::parser::{Node, Parsed, Parser, require};
+use crate::parser::{Node, Parsed, Parser, Remembered, require};
 use crate::token::Kind;
 
 /// The name, if it is one that began a statement in Python 2.
@@ -106,7 +106,7 @@ impl<'a> Parser<'a> {
         require(!matches!(first, Kind::True | Kind::False | Kind::None))?;
         if let Kind::LeftParen | Kind::LeftBracket = first {
             let opening = self.here();
-            let atom = self.atom()?;
+            let atom = self.remembering(Remembered::Atom, Self::atom)?;
             let is_display =
                 matches!(atom.kind, ExprKind::List { .. } | ExprKind::Tuple { .. } | ExprKind::GeneratorExp { .. });
             require(!is_display || (atom.span.line, atom.span.col) != (opening.line, opening.col))?;
