@@ -126,11 +126,13 @@ fn format_str(t: &Thread, this: &Str, spec: &Str) -> PyResult<Ref<Str>> {
 
 /// Appends an immediate number under one of the usual specs. Returns `false`, with nothing written, for anything else.
 fn try_write_number(t: &Thread, out: &mut TextBuf, value: &Value, spec: Text) -> PyResult<bool> {
-    let Some(spec) = value.header().is_none().then(|| Spec::parse(spec, 0, Align::Right).ok()).flatten() else {
+    let default_kind = if value.is_small() { b'd' } else { 0 };
+    let Some(spec) = value.header().is_none().then(|| Spec::parse(spec, default_kind, Align::Right).ok()).flatten()
+    else {
         return Ok(false);
     };
     match (value.as_small(), value.as_immediate_float(), u8::try_from(spec.kind)) {
-        (Some(int), _, Ok(kind @ (0 | b'd' | b'b' | b'o' | b'x' | b'X')))
+        (Some(int), _, Ok(kind @ (b'd' | b'b' | b'o' | b'x' | b'X')))
             if let Some(layout) = Layout::for_integer(&spec) =>
         {
             write_small_int(t, out, int, &layout, kind)?;
