@@ -43,6 +43,14 @@ impl BaseException {
     }
 }
 
+impl Drop for BaseException {
+    /// Fields die in order, and finalisers show that in CPython the cause goes before the context.
+    #[inline]
+    fn drop(&mut self) {
+        std::mem::swap(&mut self.context, &mut self.cause);
+    }
+}
+
 /// The fields that the three Unicode errors have in common.
 #[derive(Default, Trace)]
 #[repr(C)]
@@ -68,6 +76,14 @@ macro_rules! payloads {
                 #[inline]
                 pub fn blank(class: &Type, args: Ref<Tuple>) -> Ref<Self> {
                     Self { base: BaseException::with_args(args), $($field: Default::default()),* }.allocate_as(class)
+                }
+            }
+
+            impl Drop for $name {
+                /// As in CPython, these die before the base's fields, and so before the frames of the traceback.
+                #[inline]
+                fn drop(&mut self) {
+                    $(self.$field.sever();)*
                 }
             }
         )*

@@ -104,7 +104,13 @@ pub fn generic_set_attribute(t: &Thread, object: &Value, name: &Str, value: Opti
             instance::store(object, name, value.clone());
             return Ok(());
         }
-        (Some(attributes), None) => attributes.remove(name),
+        (Some(attributes), None) => match attributes.remove(name) {
+            // CPython names the object only where it has looked in a dict.
+            None if object.class().has_flag(flags::INLINE_VALUES) => {
+                raise!(t, AttributeError, "{}", absence(object, name))
+            }
+            removed => removed,
+        },
         (None, _) => {
             let dict = instance::dict(object).ok_or_else(|| nowhere_to_store(t, object, name, found.is_some()))?;
             match value {
@@ -124,12 +130,11 @@ pub fn generic_set_attribute(t: &Thread, object: &Value, name: &Str, value: Opti
 
 #[cold]
 pub fn no_attribute(t: &Thread, object: &Value, name: &Str) -> Raised {
-    exception::attribute_error(
-        t,
-        object,
-        name,
-        format_args!("'{}' object has no attribute '{name}'", object.type_name()),
-    )
+    exception::attribute_error(t, object, name, format_args!("{}", absence(object, name)))
+}
+
+fn absence(object: &Value, name: &Str) -> impl std::fmt::Display {
+    std::fmt::from_fn(move |out| write!(out, "'{}' object has no attribute '{name}'", object.type_name()))
 }
 
 #[cold]
@@ -140,5 +145,5 @@ fn nowhere_to_store(t: &Thread, object: &Value, name: &Str, is_on_class: bool) -
     }
     let reason =
         if object.class().has_generic_set_attribute() { " and no __dict__ for setting new attributes" } else { "" };
-    exception::attribute_error(t, object, name, format_args!("'{class}' object has no attribute '{name}'{reason}"))
+    exception::attribute_error(t, object, name, format_args!("{}{reason}", absence(object, name)))
 }
