@@ -2,7 +2,7 @@
 
 use taipan_bytecode::CodeFlags;
 use taipan_core::prelude::*;
-use taipan_core::{CellObject, Code, Function, audit, instance};
+use taipan_core::{CellObject, Code, Function, audit};
 
 use crate::attributes;
 
@@ -73,18 +73,7 @@ attributes!(Function, |this| {
     "__type_params__" => this.type_params.get().unwrap_or_else(|| Tuple::empty().into()),
 });
 
-#[getter(Function, "__dict__")]
-fn dict(t: &Thread, this: &Value) -> PyResult {
-    instance::get_dict(t, this)
-}
-
-#[setter(Function, "__dict__")]
-fn set_dict(t: &Thread, this: &Value, value: Option<&Value>) -> PyResult<()> {
-    if value.is_none() {
-        raise!(t, TypeError, "cannot delete __dict__");
-    }
-    instance::set_dict(t, this, value)
-}
+taipan_core::expose_dict!(Function);
 
 #[setter(Function, "__name__")]
 fn set_name(t: &Thread, this: &Function, value: Option<&Value>) -> PyResult<()> {

@@ -2,7 +2,6 @@
 
 use crate::attributes;
 use taipan_core::exception::{self, Attribute, BaseException, StopIteration, SystemExit, Traceback};
-use taipan_core::instance;
 use taipan_core::native::plural;
 use taipan_core::prelude::*;
 
@@ -211,18 +210,7 @@ fn set_suppress_context(t: &Thread, this: &BaseException, value: Option<&Value>)
     Ok(())
 }
 
-#[getter(BaseException, "__dict__")]
-fn dict(t: &Thread, this: &Value) -> PyResult {
-    instance::get_dict(t, this)
-}
-
-#[setter(BaseException, "__dict__")]
-fn set_dict(t: &Thread, this: &Value, dict: Option<&Value>) -> PyResult<()> {
-    if dict.is_none() {
-        raise!(t, TypeError, "cannot delete __dict__");
-    }
-    instance::set_dict(t, this, dict)
-}
+taipan_core::expose_dict!(BaseException);
 
 #[slot(StopIteration, init, "StopIteration(*args)")]
 fn init_stop_iteration(t: &Thread, this: &StopIteration, args: Args) -> PyResult<()> {

@@ -85,15 +85,7 @@ macro_rules! wrapper {
                 is_abstract(t, &this.callable.get())
             }
 
-            #[getter($class, "__dict__")]
-            fn dict(t: &Thread, this: &Value) -> PyResult {
-                instance::get_dict(t, this)
-            }
-
-            #[setter($class, "__dict__")]
-            fn set_dict(t: &Thread, this: &Value, dict: Option<&Value>) -> PyResult<()> {
-                instance::set_dict(t, this, dict)
-            }
+            taipan_core::expose_dict!($class);
 
             #[class_init($class)]
             fn members(_t: &Thread, dict: &Dict) -> PyResult<()> {

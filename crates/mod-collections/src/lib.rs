@@ -25,22 +25,3 @@ fn take_remaining(t: &Thread, list: &List, iterator: &Value) -> PyResult<()> {
         _ => Ok(()),
     }
 }
-
-/// Gives each class, which has a `#[dict]` field, the attribute `__dict__`.
-macro_rules! expose_dict {
-    ($($class:ident),+) => {$(
-        const _: () = {
-            #[getter($class, "__dict__")]
-            fn get(t: &Thread, this: &Value) -> PyResult {
-                taipan_core::instance::get_dict(t, this)
-            }
-
-            #[setter($class, "__dict__")]
-            fn set(t: &Thread, this: &Value, dict: Option<&Value>) -> PyResult<()> {
-                taipan_core::instance::set_dict(t, this, dict)
-            }
-        };
-    )+};
-}
-
-use expose_dict;

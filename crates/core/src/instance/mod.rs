@@ -362,3 +362,21 @@ pub fn set_dict(t: &Thread, object: &Value, dict: Option<&Value>) -> PyResult<()
     }
     Ok(())
 }
+
+/// Gives a native class that has a `#[dict]` field the attribute `__dict__`.
+#[macro_export]
+macro_rules! expose_dict {
+    ($class:ident) => {
+        const _: () = {
+            #[getter($class, "__dict__")]
+            fn get(t: &Thread, this: &Value) -> PyResult {
+                $crate::instance::get_dict(t, this)
+            }
+
+            #[setter($class, "__dict__")]
+            fn set(t: &Thread, this: &Value, dict: Option<&Value>) -> PyResult<()> {
+                $crate::instance::set_dict(t, this, dict)
+            }
+        };
+    };
+}

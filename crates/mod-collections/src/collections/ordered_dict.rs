@@ -18,7 +18,7 @@ pub struct OrderedDict {
     attributes: Field<Option<Ref<Dict>>>,
 }
 
-crate::expose_dict!(OrderedDict);
+taipan_core::expose_dict!(OrderedDict);
 taipan_mod_typing::class_getitem!(OrderedDict);
 
 impl OrderedDict {

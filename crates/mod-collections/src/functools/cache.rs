@@ -21,7 +21,7 @@ pub struct Cache {
     attributes: Field<Option<Ref<Dict>>>,
 }
 
-crate::expose_dict!(Cache);
+taipan_core::expose_dict!(Cache);
 
 #[module_init(FUNCTOOLS)]
 fn add_class(_t: &Thread, module: &Module) -> PyResult<()> {

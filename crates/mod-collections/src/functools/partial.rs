@@ -65,7 +65,7 @@ fn present_members(_t: &Thread, dict: &Dict) -> PyResult<()> {
     Ok(())
 }
 
-crate::expose_dict!(Partial);
+taipan_core::expose_dict!(Partial);
 taipan_mod_typing::class_getitem!(Partial);
 
 impl Binding {

@@ -2,7 +2,6 @@
 
 use super::classes;
 use taipan_core::exception::DeprecationWarning;
-use taipan_core::instance;
 use taipan_core::native::plural;
 use taipan_core::prelude::*;
 
@@ -38,15 +37,7 @@ fn new(class: &Type, _args: Args) -> Ref<Ast> {
     Ast::new(class, None)
 }
 
-#[getter(Ast, "__dict__")]
-fn dict(t: &Thread, this: &Value) -> PyResult {
-    instance::get_dict(t, this)
-}
-
-#[setter(Ast, "__dict__")]
-fn set_dict(t: &Thread, this: &Value, dict: Option<&Value>) -> PyResult<()> {
-    instance::set_dict(t, this, dict)
-}
+taipan_core::expose_dict!(Ast);
 
 /// The names in a class attribute such as `_fields`.
 fn names(t: &Thread, class: &Value, attribute: &Str) -> PyResult<Vec<Ref<Str>>> {
