@@ -1,21 +1,29 @@
 //! What `_ssl` and `_hashlib` both need of libcrypto: ownership of its objects, and its queue of errors.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, c_char, c_void};
 use std::ptr::NonNull;
 use taipan_core::prelude::*;
 use taipan_dylib::{Missing, library};
 
 library! {
-    pub fn load() from ["libcrypto.so.3"];
+    fn open() from ["libcrypto.so.3"];
 
+    fn OPENSSL_init_crypto(options: u64, settings: *const c_void) -> i32;
     fn ERR_get_error() -> u64;
     fn ERR_clear_error();
     fn ERR_lib_error_string(code: u64) -> *const c_char;
     fn ERR_reason_error_string(code: u64) -> *const c_char;
 }
 
-/// An option for initialising the library. Daemon threads may still be inside it when the process exits.
-pub const NO_ATEXIT: u64 = 0x8_0000;
+/// Opens the library. It readies each of its parts when that is first used.
+pub fn load() -> Result<(), Missing> {
+    /// Daemon threads may still be inside it when the process exits.
+    const NO_ATEXIT: u64 = 0x8_0000;
+    open()?;
+    // SAFETY: the settings may be null.
+    unsafe { OPENSSL_init_crypto(NO_ATEXIT, std::ptr::null()) };
+    Ok(())
+}
 
 pub fn import_error(t: &Thread, missing: Missing) -> Raised {
     error!(t, ImportError, "{missing}")

@@ -29,7 +29,6 @@ library! {
         parallelism: u64, memory_limit: u64, key: *mut u8, key_len: usize,
     ) -> i32;
     fn EVP_default_properties_is_fips_enabled(library: *mut c_void) -> i32;
-    fn OPENSSL_init_crypto(options: u64, settings: *const c_void) -> i32;
 }
 
 /// Shows that the library is open.
@@ -40,8 +39,6 @@ impl OpenSsl {
     pub fn open() -> Result<Self, Missing> {
         crypto::load()?;
         load_functions()?;
-        // SAFETY: the settings may be null.
-        unsafe { OPENSSL_init_crypto(crypto::NO_ATEXIT, null()) };
         Ok(Self(()))
     }
 

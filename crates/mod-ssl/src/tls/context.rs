@@ -67,7 +67,10 @@ fn method_for(t: &Thread, protocol: i32) -> PyResult<*const Method> {
 
 #[slot(Context, new, "_SSLContext(protocol, /)")]
 fn new(t: &Thread, class: &Type, protocol: i32) -> PyResult<Ref<Context>> {
+    const LOAD_ERROR_STRINGS: u64 = 0x20_0002;
     let method = method_for(t, protocol)?;
+    // SAFETY: the settings may be null.
+    unsafe { OPENSSL_init_ssl(LOAD_ERROR_STRINGS, std::ptr::null()) };
     // SAFETY: the method is the library's, and the context is ours to free.
     let ctx = unsafe { Owned::new(SSL_CTX_new(method), SSL_CTX_free) }.ok_or_else(|| errors::raise_queued(t))?;
     let is_client = protocol == PROTOCOL_TLS_CLIENT;

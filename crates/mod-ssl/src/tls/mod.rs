@@ -18,7 +18,6 @@ mod sys;
 mod transport;
 
 use crate::crypto::{self, ErrorCode, Owned, import_error, text};
-use std::ptr::null;
 use sys::*;
 use taipan_core::prelude::*;
 use taipan_mod_os::convert::CText;
@@ -27,13 +26,9 @@ native_module!(SSL, "_ssl", "The native half of `ssl`, on the system's OpenSSL."
 
 #[module_init(SSL)]
 fn initialize(t: &Thread, module: &Module) -> PyResult<()> {
-    const LOAD_ERROR_STRINGS: u64 = 0x20_0002;
     sys::load().and_then(|_| crypto::load()).map_err(|missing| import_error(t, missing))?;
-    // SAFETY: the settings may be null, and the version is a static string.
-    let (number, version) = unsafe {
-        OPENSSL_init_ssl(LOAD_ERROR_STRINGS | crypto::NO_ATEXIT, null());
-        (OpenSSL_version_num(), text(OpenSSL_version(0)))
-    };
+    // SAFETY: the version is a static string.
+    let (number, version) = unsafe { (OpenSSL_version_num(), text(OpenSSL_version(0))) };
     let parts = tuple![number >> 28, number >> 20 & 0xff, number >> 12 & 0xff, number >> 4 & 0xff, number & 0xf];
     module.add("OPENSSL_VERSION_NUMBER", number);
     module.add("OPENSSL_VERSION_INFO", parts);
