@@ -9,7 +9,7 @@ type MakeTable = fn(&Thread) -> PyResult<Vec<*const ()>>;
 type Destructor = unsafe extern "C" fn(Lent);
 
 /// A pointer that only C can use.
-#[class("PyCapsule")]
+#[class("PyCapsule", has_finalizer)]
 pub struct Capsule {
     header: Header,
     pointer: Cell<*mut c_void>,
@@ -30,7 +30,10 @@ impl Capsule {
 
     /// A capsule for a table of pointers, which costs nothing unless C uses it.
     pub fn of_table(name: &'static CStr, table: MakeTable) -> Ref<Self> {
-        Self::new(ptr::null_mut(), name.as_ptr(), Some(table))
+        let capsule = Self::new(ptr::null_mut(), name.as_ptr(), Some(table));
+        // Only C can give it a destructor, and crossing into C undoes this.
+        taipan_core::heap::skip_finalizer(capsule.header());
+        capsule
     }
 
     #[inline]

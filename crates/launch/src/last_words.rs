@@ -1,47 +1,48 @@
 //! Whether taking the program's objects apart at exit could do anything that leaving them to the system would not.
 
-use taipan_core::heap::HEAP;
+use taipan_core::heap::{self, HEAP};
 use taipan_core::prelude::*;
-use taipan_core::types::flags;
+use taipan_core::types::C_RUNTIME;
 use taipan_core::weakref::WeakRef;
-use taipan_core::{gc, instance, stress};
+use taipan_core::{Function, gc, hooks, stress};
 
 use crate::streams;
 
+/// The callbacks in `Lib` that only take their dead reference out of a collection, by module and qualified name. Nearly
+/// every program has some, since `threading` and `logging` do.
+const TIDYING_CALLBACKS: [(&str, &str); 4] = [
+    ("_weakrefset", "WeakSet.__init__.<locals>._remove"),
+    ("weakref", "WeakKeyDictionary.__init__.<locals>.remove"),
+    ("weakref", "WeakValueDictionary.__init__.<locals>.remove"),
+    ("logging", "_removeHandlerRef"),
+];
+
 /// The standard streams must have been flushed.
 pub fn may_have_any(t: &Thread) -> bool {
-    if gc::COLLECTOR.debug.get() != 0 || stress::is_on(stress::Mode::Leaks) {
+    let is_observed = gc::COLLECTOR.debug.get() != 0 || hooks::IS_TRACING.get() || stress::is_on(stress::Mode::Leaks);
+    // There is no telling what C's destructors do.
+    if is_observed || C_RUNTIME.installed().is_some() {
         return true;
     }
     let names = [intern!("stdin"), intern!("stdout"), intern!("stderr")];
     let silent: Vec<_> = names.into_iter().filter_map(|name| layers_of_plain_stream(t, name)).flatten().collect();
     t.clear_exception();
-    let has_finalizer = |object: &Value| {
-        let class = object.class();
-        class.has_flag(flags::FOREIGN)
-            || class.slots().finalize.get().is_some() && !silent.iter().any(|it| it.is(object))
-    };
     let mut found = false;
-    HEAP.for_each_collected(|object| {
-        let value = object.as_value();
-        found = found || has_finalizer(&value) || has_callback(&value) || is_extension(&value);
-    });
-    // What the collector does not look at can only be found through what it does.
-    HEAP.for_each_collected(|object| {
-        if !found {
-            instance::trace(object, &mut |held| found = found || has_finalizer(held));
-        }
+    HEAP.for_each_collected(|header| {
+        let object = header.as_value();
+        found = found
+            || heap::needs_finalizing(header) && !silent.iter().any(|it| it.is(&object))
+            || WeakRef::of(&object).and_then(WeakRef::callback).is_some_and(|callback| !only_tidies(&callback));
     });
     found
 }
 
-fn has_callback(object: &Value) -> bool {
-    WeakRef::of(object).is_some_and(|reference| reference.callback().is_some())
-}
-
-/// It may have a function that frees its state.
-fn is_extension(object: &Value) -> bool {
-    object.downcast::<Module>().is_some_and(|module| !module.c_definition.get().is_null())
+fn only_tidies(callback: &Value) -> bool {
+    callback.downcast::<Function>().is_some_and(|function| {
+        let (home, name) = (function.module.get(), &function.code().qualname);
+        let is_from = |module| home.downcast::<Str>().is_some_and(|home| home.equals(module));
+        TIDYING_CALLBACKS.iter().any(|&(module, tidier)| name.equals(tidier) && is_from(module))
+    })
 }
 
 /// The objects of a stream that is all native and does not own its descriptor, so that closing it only flushes it.

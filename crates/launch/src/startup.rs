@@ -134,6 +134,7 @@ fn start_importlib(t: &Thread, sys: &Module, config: &Config) -> PyResult<()> {
     }
     call_method!(t, &importlib, "_install", sys, imp)?;
     call_method!(t, &importlib, "_install_external_importers")?;
+    imp::allow_short_cuts(t)?;
     let zip_importer = import::import_attribute(t, "zipimport", "zipimporter")?;
     call_method!(t, &ops::get_attribute(t, &sys.as_value(), intern!("path_hooks"))?, "insert", 0, zip_importer)
         .map(drop)

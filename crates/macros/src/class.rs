@@ -17,6 +17,7 @@ struct Options {
     weakref: bool,
     unhashable: bool,
     acyclic: bool,
+    has_finalizer: bool,
     manual_trace: bool,
 }
 
@@ -36,6 +37,7 @@ impl Parse for Options {
                 "weakref" => options.weakref = true,
                 "unhashable" => options.unhashable = true,
                 "acyclic" => options.acyclic = true,
+                "has_finalizer" => options.has_finalizer = true,
                 "manual_trace" => options.manual_trace = true,
                 _ => return Err(syn::Error::new(key.span(), "unknown class option")),
             }
@@ -112,7 +114,7 @@ fn payload(options: &Options, item: &mut ItemStruct) -> syn::Result<(TokenStream
         Some(flag) => quote!(class.has_flag(::taipan_core::types::flags::#flag)),
         None => quote!(class.is_subtype(<Self as ::taipan_core::NativeClass>::static_type())),
     };
-    let acyclic = options.acyclic;
+    let (acyclic, has_finalizer) = (options.acyclic, options.has_finalizer);
     let item_size = options.item_size.as_ref().map_or(quote!(0), |size| quote!(#size));
     let size = options.size.as_ref().map(|size| {
         quote! {
@@ -127,7 +129,7 @@ fn payload(options: &Options, item: &mut ItemStruct) -> syn::Result<(TokenStream
         #item
         unsafe impl ::taipan_core::object::StartsWithHeader for #name where #first: ::taipan_core::object::StartsWithHeader {}
         unsafe impl ::taipan_core::Object for #name {
-            const COLLECTED: bool = !#acyclic && <Self as ::taipan_core::Trace>::HOLDS_REFERENCES;
+            const COLLECTED: bool = #has_finalizer || !#acyclic && <Self as ::taipan_core::Trace>::HOLDS_REFERENCES;
             #size
             #[inline]
             fn is_instance(class: &::taipan_core::Type) -> bool { #is_instance }

@@ -139,10 +139,6 @@ pub fn locale_text(bytes: impl AsRef<[u8]>) -> Ref<Str> {
     }
 }
 
-pub fn timespec_seconds(time: c::timespec) -> f64 {
-    time.tv_sec as f64 + time.tv_nsec as f64 * 1e-9
-}
-
 pub fn timespec_nanoseconds(time: c::timespec) -> i128 {
     i128::from(time.tv_sec) * 1_000_000_000 + i128::from(time.tv_nsec)
 }

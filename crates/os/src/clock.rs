@@ -17,6 +17,10 @@ pub fn timespec(duration: Duration) -> c::timespec {
     c::timespec { tv_sec: duration.as_secs().try_into().unwrap_or(i64::MAX), tv_nsec: duration.subsec_nanos().into() }
 }
 
+pub fn timespec_seconds(time: c::timespec) -> f64 {
+    time.tv_sec as f64 + time.tv_nsec as f64 * 1e-9
+}
+
 #[inline]
 pub fn read(clock: i32) -> Result<c::timespec> {
     // SAFETY: the pointer comes from a reference.

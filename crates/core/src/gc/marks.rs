@@ -22,7 +22,7 @@ pub enum Standing {
     /// It has survived a young collection, but no full one.
     Promoted,
     Frozen,
-    /// It is being taken apart, so it must not be shown to Python; or it can never be in a cycle.
+    /// No collection looks at it again, and `gc` does not list it.
     Ignored,
     Young,
 }

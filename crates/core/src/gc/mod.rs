@@ -141,6 +141,7 @@ pub(crate) fn ignore_if_flat(tuple: &Tuple) {
     let is_flat = || tuple.as_slice().iter().all(|item| !item.class().has_flag(flags::HAVE_GC));
     if Standing::of(tuple.header()) == Standing::Young && tuple.is_exact() && is_flat() {
         Standing::Ignored.assign(tuple.header());
+        HEAP.discount(1);
     }
 }
 

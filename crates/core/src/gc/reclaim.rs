@@ -108,7 +108,7 @@ fn dispose(garbage: Vec<Value>) {
     if is_debugging(debug::SAVE_ALL) {
         return garbage.into_iter().for_each(|object| COLLECTOR.garbage().push(object));
     }
-    // The mark stays: a cycle that severing fails to break is never looked at again.
+    // Python must not be shown them now. The mark stays: a cycle that severing fails to break is never looked at again.
     headers(&garbage).for_each(|object| Standing::Ignored.assign(object));
     // SAFETY: only the collector and other garbage refer to these objects.
     headers(&garbage).for_each(|object| unsafe { instance::sever(object) });

@@ -165,7 +165,7 @@ fn can_be_observed(class: &Type) -> bool {
 }
 
 #[inline(always)]
-fn needs_finalizing(object: &Header) -> bool {
+pub fn needs_finalizing(object: &Header) -> bool {
     object.class().slots().finalize.get().is_some() && object.bits().get() & NOTHING_TO_FINALIZE == 0
 }
 

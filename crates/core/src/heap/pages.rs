@@ -281,7 +281,7 @@ impl Heap {
         }
         if collected {
             let freed = if was_full { first_freed } else { page.capacity() - first_freed };
-            self.growth.set(self.growth.get().saturating_sub(freed));
+            self.discount(freed);
         }
     }
 
@@ -384,7 +384,7 @@ impl Heap {
                     }
                 }
                 large.pop();
-                self.growth.set(self.growth.get().saturating_sub(1));
+                self.discount(1);
             }
             std::alloc::dealloc(prefix_of(object).cast(), Layout::from_size_align_unchecked(size, GRANULE));
         }
@@ -471,6 +471,11 @@ impl Heap {
         if self.growth.get() > self.growth_limit.get() {
             poll::request(poll::COLLECT);
         }
+    }
+
+    /// Takes from the growth objects that no collection will have to look at.
+    pub(crate) fn discount(&self, objects: usize) {
+        self.growth.update(|growth| growth.saturating_sub(objects));
     }
 
     /// Roughly how many collected objects were added since `empty_nursery`, counted a page at a time.

@@ -25,8 +25,8 @@
 //!
 //! A class's first field is a `Header` or its base's struct; a unit struct shares its base's layout. A field marked
 //! `#[dict]` is its `__dict__`. The options are `base = Class`, `subclassable`, `weakref`, `unhashable`, `flag = FLAG`,
-//! `marked_by = FLAG`, `acyclic` (never collected), `manual_trace`, and for objects with items after the struct
-//! `item_size = N` and `size = function`.
+//! `marked_by = FLAG`, `acyclic` (never collected), `has_finalizer` (always collected), `manual_trace`, and for objects
+//! with items after the struct `item_size = N` and `size = function`.
 
 mod args;
 mod bind;

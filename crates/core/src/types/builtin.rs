@@ -55,6 +55,12 @@ fn lay_out(definition: &'static ClassDef) {
 fn inherit_slots(definition: &ClassDef) {
     let class = definition.class.get();
     let (slots, Some(base)) = (class.slots(), class.base()) else { return };
+    // Shutdown looks for finalisers only among the objects that are collected.
+    assert!(
+        !slots.has(SlotId::finalize) || class.has_flag(flags::HAVE_GC),
+        "{} must be declared with `has_finalizer`",
+        class.name()
+    );
     let unhashable = definition.unhashable || slots.has(SlotId::compare) && !slots.has(SlotId::hash);
     let sealed = base.base().is_none() && !slots.has(SlotId::new) || class.has_flag(flags::DISALLOW_INSTANTIATION);
     slots.inherit(base.slots());

@@ -31,7 +31,7 @@ fn listdir(t: &Thread, path: OptionalPath) -> PyResult<Ref<List>> {
     Ok(names)
 }
 
-#[class("posix.ScandirIterator", acyclic)]
+#[class("posix.ScandirIterator", has_finalizer)]
 struct Scan {
     header: Header,
     #[untraced]

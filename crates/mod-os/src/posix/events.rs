@@ -1,11 +1,12 @@
 //! Descriptors that count events or time.
 
 use taipan_core::prelude::*;
+use taipan_os::clock::timespec_seconds;
 use taipan_os::{Fd, c, fd};
 
 use super::POSIX;
 use crate::call::{OrRaise, blocking};
-use crate::convert::{FileLike, timespec_nanoseconds, timespec_seconds, unsigned};
+use crate::convert::{FileLike, timespec_nanoseconds, unsigned};
 use crate::timeout::timespec;
 
 /// Opens a counter that can be waited on.

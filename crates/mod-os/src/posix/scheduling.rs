@@ -3,11 +3,12 @@
 use taipan_core::native::Signature;
 use taipan_core::prelude::*;
 use taipan_core::structseq::StructSeq;
+use taipan_os::clock::timespec_seconds;
 use taipan_os::process::{self, Pid};
 
 use super::POSIX;
 use crate::call::{OrRaise, blocking};
-use crate::convert::{self, argument_type, as_array, timespec_seconds};
+use crate::convert::{self, argument_type, as_array};
 
 static PARAMETERS: StructSeq =
     StructSeq::new("posix.sched_param", "The priority of a process.", &["sched_priority"], 1).called_with_field(

@@ -2,12 +2,13 @@
 
 use taipan_core::prelude::*;
 use taipan_core::structseq::StructSeq;
+use taipan_os::clock::timespec_seconds;
 use taipan_os::fs::{self, File};
 use taipan_os::{Fd, c};
 
 use super::POSIX;
 use crate::call::blocking;
-use crate::convert::{argument_type, id_value, timespec_nanoseconds, timespec_seconds};
+use crate::convert::{argument_type, id_value, timespec_nanoseconds};
 use crate::path::{DirFd, Path, PathOrFd};
 
 /// The three times are whole seconds as items, and floats as attributes.

@@ -44,7 +44,7 @@ fn initialize(_: &Thread, module: &Module) -> PyResult<()> {
 }
 
 /// One end of a network connection.
-#[class("_socket.socket", subclassable)]
+#[class("_socket.socket", subclassable, has_finalizer)]
 pub struct Socket {
     header: Header,
     /// -1 once closed.

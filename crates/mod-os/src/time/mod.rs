@@ -5,10 +5,11 @@ mod calendar;
 use taipan_core::audit;
 use taipan_core::import::import_attribute;
 use taipan_core::prelude::*;
+use taipan_os::clock::timespec_seconds;
 use taipan_os::{c, clock, constants};
 
 use crate::call::{OrRaise, blocking};
-use crate::convert::{Bits, add_constants, timespec_nanoseconds, timespec_seconds};
+use crate::convert::{Bits, add_constants, timespec_nanoseconds};
 use crate::timeout::{self, Deadline, SECOND};
 
 native_module!(TIME, "time", "Clocks, sleeping, and conversions between timestamps, dates and text.");

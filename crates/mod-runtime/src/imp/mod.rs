@@ -2,10 +2,12 @@
 
 mod frozen;
 mod lock;
+mod short_cuts;
 
 use std::hash::Hasher;
 
 pub use frozen::{USE_FROZEN, run_frozen};
+pub use short_cuts::allow_short_cuts;
 use siphasher::sip::SipHasher13;
 use taipan_core::native::{BUILTINS, MODULES, ModuleDef, SYS};
 use taipan_core::prelude::*;
