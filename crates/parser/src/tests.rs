@@ -209,8 +209,10 @@ fn any_run_of_tokens_parses_or_fails_within_the_text() {
 fn diagnosis_of_nested_brackets_does_not_explode() {
     for opener in ["(", "[", "{", "f(", "a[", "{1:", "(lambda x=", "[a for a in ", "f(k="] {
         let closer: String = opener.chars().filter_map(|each| Some([')', ']', '}']["([{".find(each)?])).collect();
-        let source = format!("{}a a{}", opener.repeat(40), closer.repeat(40));
-        assert_eq!(outcome(&source, Options::default()).unwrap_err().kind, ErrorKind::Syntax);
+        for (mistake, closed) in ["a a", "a;", "a $", "a = 1;", ""].iter().flat_map(|it| [(it, 40), (it, 0)]) {
+            let source = format!("{}{mistake}{} ?", opener.repeat(40), closer.repeat(closed));
+            assert_eq!(outcome(&source, Options::default()).unwrap_err().kind, ErrorKind::Syntax);
+        }
     }
 }
 

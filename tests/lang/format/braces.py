@@ -4,6 +4,7 @@ assert "{{{}}} {!r:>5} {:{}.{}f}".format(1, "a", 2.5, 6, 2) == "{1}   'a'   2.50
 assert "{0[k][1]} {0[}]} {x.real}".format({"k": "ab", "}": 2}, x=3) == "b 2 3"
 assert "{a:😀^4}".format_map({"a": "b"}) == "😀b😀😀"
 assert format("abc", "05.2") == "ab000"
+assert message(ValueError, format, 0, "\0") == "Unknown format code '\\x0' for object of type 'int'"
 
 for template, expected in {
     "{": "Single '{' encountered in format string",
