@@ -19,6 +19,7 @@ use crate::ballast;
 const MIDDLING: RangeInclusive<usize> = recent::LARGEST + 1..=512 << 10;
 const LARGE: usize = 8 << 20;
 const HUGE: usize = 256 << 20;
+pub const PAGE: usize = 4096;
 const HUGE_PAGE: usize = 2 << 20;
 
 /// Numbers from `mi_option_t`, for which the crate has no names.
@@ -123,8 +124,10 @@ unsafe impl GlobalAlloc for Allocator {
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: the block goes back to the allocator that made it.
         unsafe {
-            if !recent::keep(block, layout.size()) && !early::owns(block) {
-                by_size!(layout.size(), dealloc(block, layout));
+            match () {
+                () if recent::keep(block, layout.size()) => {}
+                () if early::owns(block) => early::give_back(block, layout.size()),
+                () => by_size!(layout.size(), dealloc(block, layout)),
             }
         }
     }

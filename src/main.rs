@@ -7,6 +7,8 @@ mod allocator;
 mod ballast;
 mod valgrind;
 
+use allocator::PAGE;
+
 #[global_allocator]
 static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
@@ -19,7 +21,6 @@ extern "C" fn main() -> std::ffi::c_int {
 
 /// Start-up writes to nearly every page of the executable's variables, and one request is cheaper than their faults.
 fn populate_statics() {
-    const PAGE: usize = 4096;
     unsafe extern "C" {
         static mut __data_start: u8;
         static mut _end: u8;

@@ -1,23 +1,33 @@
-//! The main thread's first blocks, which are cut from one huge page.
+//! The main thread's first blocks, which are cut from huge pages.
 //!
-//! mimalloc would spread them over hundreds of small pages, whose faults cost a seventh of start-up. Most are there to
-//! stay, so one that is freed is used again only by way of `recent`.
+//! The other allocators would spread them over hundreds of small pages, whose faults cost a seventh of start-up. Start-up
+//! all but fills the first page, and the usual imports the second. Most blocks are there to stay, so a small one that is
+//! freed is used again only by way of `recent`, and a larger one only for a block of about its size.
 
 use std::alloc::Layout;
 use std::cell::Cell;
 use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::{HUGE_PAGE, NATURAL_ALIGNMENT};
+use taipan_core::hooks;
 
-const LARGEST: usize = 4096;
+use super::recent::{self, Shelf};
+use super::{HUGE_PAGE, NATURAL_ALIGNMENT, PAGE};
 
-/// Until there is a page, an address that no block has.
-static START: AtomicUsize = AtomicUsize::new(HUGE_PAGE.wrapping_neg());
+const LARGEST: usize = 16 << 10;
+const SIZE: usize = 2 * HUGE_PAGE;
+/// The blocks that are too large for `recent` are multiples of this.
+const STEP: usize = 128;
+/// That of objects, so that any of those blocks can serve for one.
+const ALIGNMENT: usize = 16;
+
+/// Until there are pages, an address that no block has.
+static START: AtomicUsize = AtomicUsize::new(SIZE.wrapping_neg());
 
 thread_local! {
-    /// What is left of the page. Other threads have nothing.
+    /// What is left of the pages. Other threads have nothing.
     static UNUSED: Cell<(*mut u8, usize)> = const { Cell::new((null_mut(), 0)) };
+    static SHELVES: [Shelf; LARGEST / STEP + 1] = const { [const { Shelf::new() }; _] };
 }
 
 /// Called once, before there is another thread.
@@ -25,32 +35,61 @@ thread_local! {
 #[unsafe(export_name = "taipan_open_early_page")]
 pub extern "C" fn open() {
     let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-    // SAFETY: a fresh mapping, which has room for an aligned page wherever it lies.
+    // SAFETY: a fresh mapping, which has room for aligned pages wherever it lies.
     unsafe {
-        let room = libc::mmap(null_mut(), 2 * HUGE_PAGE, access, flags, -1, 0);
+        let room = libc::mmap(null_mut(), SIZE + HUGE_PAGE, access, flags, -1, 0);
         if room != libc::MAP_FAILED {
-            let page = room.map_addr(|address| address.next_multiple_of(HUGE_PAGE));
-            libc::madvise(page, HUGE_PAGE, libc::MADV_HUGEPAGE);
-            START.store(page.addr(), Relaxed);
-            UNUSED.set((page.cast(), HUGE_PAGE));
+            let start = room.map_addr(|address| address.next_multiple_of(HUGE_PAGE));
+            libc::madvise(start, SIZE, libc::MADV_HUGEPAGE);
+            START.store(start.addr(), Relaxed);
+            UNUSED.set((start.cast(), SIZE));
+            SHELVES.with(|shelves| shelves.iter().for_each(|shelf| shelf.make_room(usize::MAX)));
+            hooks::END_START_UP.install(close);
         }
     }
 }
 
-/// Blocks are whole words, as `recent` needs.
+/// Gives the system back the part of the pages that has not been used.
+fn close() {
+    let (next, left) = UNUSED.take();
+    let Some(spare @ 1..) = left.checked_sub(next.align_offset(PAGE)) else { return };
+    // SAFETY: no block lies in that range, and none will.
+    unsafe { libc::madvise(next.add(left - spare).cast(), spare, libc::MADV_DONTNEED) };
+    // Otherwise the kernel would make the page whole again.
+    // SAFETY: this advice leaves the contents alone.
+    unsafe { libc::madvise(next.add(left).sub(SIZE).cast(), SIZE, libc::MADV_NOHUGEPAGE) };
+}
+
 #[inline(always)]
 pub fn take(layout: Layout) -> Option<NonNull<u8>> {
-    let (next, left) = UNUSED.get();
-    if left < 2 * LARGEST || layout.size().max(layout.align()) > LARGEST {
-        return None;
+    if layout.size() <= recent::LARGEST {
+        // Whole words, as `recent` needs.
+        return cut(layout.size().next_multiple_of(NATURAL_ALIGNMENT), layout.align());
     }
-    let skipped = next.align_offset(layout.align());
-    let taken = skipped + layout.size().next_multiple_of(NATURAL_ALIGNMENT);
-    UNUSED.set((next.wrapping_add(taken), left - taken));
+    let steps = layout.size().div_ceil(STEP);
+    SHELVES
+        .with(|shelves| shelves.get(steps)?.take(layout).or_else(|| cut(steps * STEP, layout.align().max(ALIGNMENT))))
+}
+
+#[inline(always)]
+fn cut(size: usize, alignment: usize) -> Option<NonNull<u8>> {
+    let (next, left) = UNUSED.get();
+    let skipped = next.align_offset(alignment);
+    UNUSED.set((next.wrapping_add(skipped + size), left.checked_sub(skipped + size)?));
     NonNull::new(next.wrapping_add(skipped))
 }
 
 #[inline(always)]
 pub fn owns(block: *mut u8) -> bool {
-    block.addr().wrapping_sub(START.load(Relaxed)) < HUGE_PAGE
+    block.addr().wrapping_sub(START.load(Relaxed)) < SIZE
+}
+
+/// # Safety
+/// The block must be one that `take` gave for that size, and the caller's to free.
+#[inline(always)]
+pub unsafe fn give_back(block: *mut u8, size: usize) {
+    if size > recent::LARGEST {
+        // SAFETY: the caller's promise.
+        SHELVES.with(|shelves| unsafe { shelves[size.div_ceil(STEP)].keep(block) });
+    }
 }

@@ -54,10 +54,9 @@ macro_rules! opcodes {
 
             #[inline]
             pub const fn from_number(number: u16) -> Option<Opcode> {
-                match number {
-                    $($number => Some(Opcode::$variant),)*
-                    _ => None,
-                }
+                // Under a profile, a `match` becomes a jump that is hard to predict.
+                let column = by_number!(None; $($number: Some(Opcode::$variant)),*);
+                if (number as usize) < column.len() { column[number as usize] } else { None }
             }
 
             pub const fn name(self) -> &'static str {

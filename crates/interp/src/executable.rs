@@ -85,8 +85,11 @@ impl Executable {
         if yields && !program.ops.contains(&Op::MakeGenerator) {
             raise!(t, SystemError, "cannot run {}: it yields without being a generator", code.qualname);
         }
-        program.ops.shrink_to_fit();
-        program.operands.shrink_to_fit();
+        // The code of a module or a class is soon dropped.
+        if code.flags.contains(CodeFlags::OPTIMIZED) {
+            program.ops.shrink_to_fit();
+            program.operands.shrink_to_fit();
+        }
         let inputs: Box<[_]> =
             program.operands.iter().map(|&it| Input::new(it, code, program.register_count as u16)).collect();
         let packer = Packer { code, program: &program, inputs: &inputs };
@@ -124,6 +127,11 @@ impl Executable {
     pub fn for_each(mut visit: impl FnMut(&Self)) {
         // SAFETY: an executable leaves the list when it is dropped.
         ALL.borrow().iter().for_each(|executable| visit(unsafe { executable.as_ref() }));
+    }
+
+    /// About how many names the code of a module or a class binds.
+    pub(crate) fn binding_count(&self) -> usize {
+        self.program.ops.iter().filter(|op| matches!(op, Op::StoreName { .. })).count()
     }
 
     pub(crate) fn landmarks(&self, code: &Code) -> Vec<Landmark> {

@@ -48,9 +48,25 @@ pub struct Instruction {
 }
 
 impl Instruction {
-    fn set_comparison(&self, comparison: Comparison, accepted: u32) {
-        self.cache.set(comparison as u64);
-        self.guard.set(accepted);
+    #[inline(always)]
+    fn flagged(self, flags: u8) -> Self {
+        Self { flags: self.flags | flags, ..self }
+    }
+
+    #[inline(always)]
+    fn guarded(self, guard: u32) -> Self {
+        Self { guard: guard.into(), ..self }
+    }
+
+    #[inline(always)]
+    fn comparing(self, comparison: Comparison, accepted: u32) -> Self {
+        Self { cache: Cell::new(comparison as u64), ..self }.guarded(accepted)
+    }
+
+    /// For the instruction at `index`.
+    #[inline(always)]
+    fn jumping(self, index: usize, target: u32) -> Self {
+        Self { extra: target.wrapping_sub(index as u32).wrapping_mul(size_of::<Self>() as u32).into(), ..self }
     }
 
     /// The operator of a `Compare`, or of a branch on one.
@@ -109,6 +125,12 @@ impl Input {
 impl Kind {
     /// How an instruction starts out.
     pub fn initial(op: Op) -> Self {
+        Self::of(op)
+    }
+
+    /// Where the instruction is known, as in each arm of `Packer::pack`, this is a constant.
+    #[inline(always)]
+    fn of(op: Op) -> Self {
         match op {
             Op::Move { source: Operand::Take(_), .. } => Self::Take,
             Op::Move { source: Operand::Absent, .. } => Self::Clear,
@@ -211,7 +233,7 @@ impl Packer<'_> {
     fn with(&self, op: Op, dst: Register, a: Operand, b: Operand) -> Instruction {
         let (a, b) = (self.input(a), self.input(b));
         Instruction {
-            kind: Cell::new(Kind::initial(op)),
+            kind: Cell::new(Kind::of(op)),
             flags: (u8::from(a.taken) * TAKES_A) | (u8::from(b.taken) * TAKES_B),
             dst: dst.0,
             a: a.register,
@@ -231,6 +253,7 @@ impl Packer<'_> {
         self.with(op, dst, spare(a), spare(b))
     }
 
+    #[inline(always)]
     fn listing(&self, instruction: Instruction, list: Operands) -> Instruction {
         instruction.cache.set(self.inputs[list.range()].as_ptr() as u64);
         instruction.extra.set(list.len.into());
@@ -241,15 +264,16 @@ impl Packer<'_> {
         let c = self.input(c);
         instruction.cache.set(c.constant);
         instruction.extra.set(c.register.into());
-        Instruction { flags: instruction.flags | (u8::from(c.taken) * TAKES_C), ..instruction }
+        instruction.flagged(u8::from(c.taken) * TAKES_C)
     }
 
+    /// Most code is packed once and runs once, so this takes only one unpredictable jump on the kind of instruction.
+    #[inline(always)]
     pub fn pack(&self, index: usize) -> Instruction {
         use Operand::{Absent, Borrow};
         const NOWHERE: Register = Register::DISCARD;
         let op = self.program.ops[index];
-        let flagged = |flags, it: Instruction| Instruction { flags: it.flags | flags, ..it };
-        let instruction = match op {
+        match op {
             Op::Move { dst, source } => self.with(op, dst, source, Absent),
             Op::CheckBound { variable } => self.with(op, NOWHERE, Borrow(variable), Absent),
             Op::CopyClosure { count } => {
@@ -258,9 +282,9 @@ impl Packer<'_> {
             Op::LoadCell { dst, cell } => self.with(op, dst, Borrow(cell), Absent),
             Op::StoreCell { cell, value } => self.with(op, NOWHERE, Borrow(cell), value),
             Op::LoadGlobal { dst, .. } => self.with(op, dst, Absent, Absent),
-            Op::LoadName { dst, .. } => flagged(BY_NAME, self.with(op, dst, Absent, Absent)),
+            Op::LoadName { dst, .. } => self.with(op, dst, Absent, Absent).flagged(BY_NAME),
             Op::StoreGlobal { value, .. } => self.with(op, NOWHERE, Absent, value),
-            Op::StoreName { value, .. } => flagged(BY_NAME, self.with(op, NOWHERE, Absent, value)),
+            Op::StoreName { value, .. } => self.with(op, NOWHERE, Absent, value).flagged(BY_NAME),
             // Both loads empty `b` unless they give a receiver, and for an attribute that is the register that is empty anyway.
             Op::LoadAttribute { dst, object, .. } => self.overwriting(op, dst, object, Absent),
             Op::LoadMethod { dst, receiver, object, .. } | Op::LoadSpecial { dst, receiver, object, .. } => {
@@ -270,16 +294,16 @@ impl Packer<'_> {
                 self.listing(self.with(op, dst, Absent, Borrow(receiver)), inputs)
             }
             Op::StoreAttribute { object: a @ (Borrow(_) | Operand::Take(_)), value, .. } => {
-                flagged(STORES, self.with(op, NOWHERE, a, value))
+                self.with(op, NOWHERE, a, value).flagged(STORES)
             }
             Op::StoreAttribute { object: a, value: b, .. }
             | Op::Append { list: a, item: b }
             | Op::Raise { exception: a, cause: b }
             | Op::Reraise { exception: a, origin: b } => self.with(op, NOWHERE, a, b),
-            Op::Binary { dst, a, b, .. }
-            | Op::Compare { dst, a, b, .. }
-            | Op::Test { dst, a, b, .. }
-            | Op::GetItem { dst, container: a, key: b } => self.overwriting(op, dst, a, b),
+            Op::Binary { op: operator, dst, a, b } => self.overwriting(op, dst, a, b).guarded(operator as u32),
+            Op::Compare { op: how, dst, a, b } => self.overwriting(op, dst, a, b).comparing(how, outcomes(how)),
+            Op::Test { when, dst, a, b, .. } => self.overwriting(op, dst, a, b).guarded(when.into()),
+            Op::GetItem { dst, container, key } => self.overwriting(op, dst, container, key),
             Op::Negate { dst, value: a } | Op::Invert { dst, value: a } | Op::GetIterator { dst, iterable: a } => {
                 self.overwriting(op, dst, a, Absent)
             }
@@ -289,65 +313,62 @@ impl Packer<'_> {
                 self.with_third(self.with(op, dst, a, b), c)
             }
             Op::SetSlice { inputs } => self.listing(self.with(op, NOWHERE, Absent, Absent), inputs),
-            Op::Build { dst, items: list, .. } | Op::Routine { dst, inputs: list, .. } => {
-                self.listing(self.with(op, dst, Absent, Absent), list)
+            Op::Build { collection, dst, items } => {
+                self.listing(self.with(op, dst, Absent, Absent), items).guarded(collection as u32)
             }
-            Op::Call { dst, inputs, names } => self.listing(self.with(op, dst, names, Absent), inputs),
+            Op::Routine { routine, arg, dst, inputs } => {
+                let instruction = self.listing(self.with(op, dst, Absent, Absent), inputs).guarded(arg);
+                Instruction { constant_b: Cell::new(routine as u64), ..instruction }
+            }
+            Op::Call { dst, inputs, names } => {
+                self.listing(self.with(op, dst, names, Absent), inputs).guarded(self.are_checked(names, inputs).into())
+            }
             Op::Unpack { source, targets, .. } => self.listing(self.with(op, NOWHERE, source, Absent), targets),
-            Op::Branch { when, a, b, .. } => flagged(u8::from(when) * WHEN_TRUE, self.with(op, NOWHERE, a, b)),
-            Op::Next { dst, iterator, .. } => self.with(op, dst, Borrow(iterator), Absent),
-            Op::Send { dst, receiver, value, .. } => flagged(WANTS_RESULT, self.with(op, dst, Borrow(receiver), value)),
-            Op::Yield { dst, value: a, .. } | Op::BeginHandling { dst, exception: a } => self.with(op, dst, a, Absent),
-            Op::Return { value: a } | Op::ReraiseUnless { exception: a, .. } | Op::EndHandling { previous: a } => {
+            Op::Branch { test, when, a, b, target } => {
+                let branch = self.with(op, NOWHERE, a, b).flagged(u8::from(when) * WHEN_TRUE).jumping(index, target);
+                match test {
+                    Test::Compare(how) => branch.comparing(how, if when { outcomes(how) } else { !outcomes(how) }),
+                    _ => branch,
+                }
+            }
+            Op::Next { dst, iterator, target } => self.with(op, dst, Borrow(iterator), Absent).jumping(index, target),
+            Op::Send { dst, receiver, value, target } => {
+                let flags = WANTS_RESULT | self.relay_flag(index);
+                self.with(op, dst, Borrow(receiver), value).flagged(flags).jumping(index, target)
+            }
+            Op::Yield { dst, value, .. } => {
+                // A suspended frame goes on at its target, which saves a delegating one the jump back to its `Send`.
+                let target = match self.program.ops.get(index + 1) {
+                    Some(&Op::Jump { target }) => target,
+                    _ => index as u32 + 1,
+                };
+                let flags = index.checked_sub(1).map_or(0, |send| self.relay_flag(send));
+                self.with(op, dst, value, Absent).flagged(flags).jumping(index, target)
+            }
+            Op::MakeGenerator => self.with(op, NOWHERE, Absent, Absent).jumping(index, index as u32 + 1),
+            Op::Jump { target } | Op::Loop { target } => self.with(op, NOWHERE, Absent, Absent).jumping(index, target),
+            Op::Return { value } => {
+                Instruction { extra: self.program.variable_count.into(), ..self.with(op, NOWHERE, value, Absent) }
+            }
+            Op::BeginHandling { dst, exception } => self.with(op, dst, exception, Absent),
+            Op::ReraiseUnless { exception: a, .. } | Op::EndHandling { previous: a } => {
                 self.with(op, NOWHERE, a, Absent)
             }
             Op::MakeCell { variable } => self.with(op, variable, Absent, Absent),
-            Op::Jump { .. } | Op::Loop { .. } | Op::MakeGenerator => self.with(op, NOWHERE, Absent, Absent),
-        };
-        self.complete(&instruction, op, index);
-        let relays = match op {
-            Op::Send { .. } => self.is_relay(index),
-            Op::Yield { .. } => index.checked_sub(1).is_some_and(|send| self.is_relay(send)),
-            _ => false,
-        };
-        flagged(u8::from(relays) * RELAYS, instruction)
+        }
     }
 
-    fn is_relay(&self, send: usize) -> bool {
-        matches!(self.program.ops[send..], [Op::Send { dst, value, .. }, Op::Yield { dst: sent, value: item, .. }, Op::Jump { target }, ..]
-            if target as usize == send && item == Operand::Take(dst) && value == Operand::Take(sent))
+    /// Whether a call's keyword names are a constant that fits it.
+    #[inline(always)]
+    fn are_checked(&self, names: Operand, inputs: Operands) -> bool {
+        let Operand::Constant(names) = names else { return false };
+        let names = self.code.consts.as_slice()[usize::from(names)].downcast();
+        names.is_some_and(|names| are_keyword_names(names, inputs.len.into()))
     }
 
-    /// Fills in counts, outcomes and distances.
-    fn complete(&self, instruction: &Instruction, op: Op, index: usize) {
-        let next = self.program.ops.get(index + 1);
-        let target = match (op, next) {
-            // A suspended frame goes on at its target, which saves a delegating one the jump back to its `Send`.
-            (Op::Yield { .. }, Some(&Op::Jump { target })) => Some(target),
-            (Op::Yield { .. } | Op::MakeGenerator, _) => Some(index as u32 + 1),
-            _ => op.target(),
-        };
-        if let Some(target) = target {
-            instruction.extra.set(target.wrapping_sub(index as u32).wrapping_mul(size_of::<Instruction>() as u32));
-        }
-        match op {
-            Op::Return { .. } => instruction.extra.set(self.program.variable_count),
-            Op::Call { inputs, names: Operand::Constant(names), .. } => {
-                let names = self.code.consts.as_slice()[usize::from(names)].downcast();
-                instruction.guard.set(names.is_some_and(|names| are_keyword_names(names, inputs.len.into())).into());
-            }
-            Op::Routine { routine, arg, .. } => {
-                instruction.constant_b.set(routine as u64);
-                instruction.guard.set(arg);
-            }
-            Op::Build { collection, .. } => instruction.guard.set(collection as u32),
-            Op::Test { when, .. } => instruction.guard.set(when.into()),
-            Op::Binary { op, .. } => instruction.guard.set(op as u32),
-            Op::Compare { op, .. } | Op::Branch { test: Test::Compare(op), when: true, .. } => {
-                instruction.set_comparison(op, outcomes(op))
-            }
-            Op::Branch { test: Test::Compare(op), .. } => instruction.set_comparison(op, !outcomes(op)),
-            _ => {}
-        }
+    fn relay_flag(&self, send: usize) -> u8 {
+        let relays = matches!(self.program.ops[send..], [Op::Send { dst, value, .. }, Op::Yield { dst: sent, value: item, .. }, Op::Jump { target }, ..]
+            if target as usize == send && item == Operand::Take(dst) && value == Operand::Take(sent));
+        u8::from(relays) * RELAYS
     }
 }

@@ -99,6 +99,7 @@ pub fn submit(unit: &Rc<Unit>, function: Function) {
 /// Signals are for the program's own threads, so the new one starts with all of them blocked.
 fn spawn() -> std::io::Result<JoinHandle<()>> {
     static AT_FORK: Once = Once::new();
+    taipan_core::hooks::END_START_UP.installed().inspect(|end| end());
     // SAFETY: each call gets valid pointers, and the handler may run in any thread.
     unsafe {
         AT_FORK.call_once(|| _ = libc::pthread_atfork(Some(finish_work), None, None));

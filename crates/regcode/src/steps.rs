@@ -155,7 +155,7 @@ pub fn decode(source: &Source) -> Result<Steps, Invalid> {
         steps: Vec::with_capacity(source.bytecode.len() / 4 + 4),
         limits: [u64::MAX, constants, names, variables, free_variables],
     };
-    let mut jumps = Vec::new();
+    let mut jumps = Vec::with_capacity(16);
     for instruction in instructions(source.bytecode) {
         let it = instruction.map_err(|error| Invalid {
             reason: "unknown opcode",

@@ -4,7 +4,9 @@ mod plain;
 
 pub use plain::{decode_text, intern_text};
 
+use crate::gc;
 use crate::prelude::*;
+use crate::types::flags;
 use std::any::Any;
 use std::cell::{Cell, OnceCell};
 use std::mem::offset_of;
@@ -151,7 +153,11 @@ impl Code {
             entry: Cell::new(std::ptr::null()),
             c_rest: Default::default(),
         };
-        [&code.consts, &code.names, &code.local_names].into_iter().for_each(|tuple| crate::gc::ignore_if_flat(tuple));
+        if code.consts.as_slice().iter().all(|constant| !constant.class().has_flag(flags::HAVE_GC)) {
+            gc::ignore_flat(&code.consts);
+        }
+        gc::ignore_flat(&code.names);
+        gc::ignore_flat(&code.local_names);
         Ok(code.allocate())
     }
 

@@ -136,10 +136,9 @@ pub fn generation_of(object: &Header) -> usize {
     }
 }
 
-/// Spares every collection a tuple that holds nothing collected.
-pub(crate) fn ignore_if_flat(tuple: &Tuple) {
-    let is_flat = || tuple.as_slice().iter().all(|item| !item.class().has_flag(flags::HAVE_GC));
-    if Standing::of(tuple.header()) == Standing::Young && tuple.is_exact() && is_flat() {
+/// Spares every collection a tuple, which must hold nothing that is collected.
+pub(crate) fn ignore_flat(tuple: &Tuple) {
+    if Standing::of(tuple.header()) == Standing::Young && tuple.is_exact() {
         Standing::Ignored.assign(tuple.header());
         HEAP.discount(1);
     }

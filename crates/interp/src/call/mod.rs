@@ -374,9 +374,16 @@ pub unsafe fn call_with_parameters(t: &Thread, function: &Function, parameters: 
 
 #[hook(hooks::RUN_CODE)]
 fn run_code(t: &Thread, code: &Code, globals: &Dict, locals: &Value, closure: Option<&Tuple>) -> PyResult {
+    /// A new module has fewer entries than this.
+    const FRESH_NAMESPACE: usize = 10;
+    /// A long script may bind a few names over and over.
+    const MOST_NAMES_EXPECTED: usize = 1000;
     t.check_stack(" while running code")?;
     let function = Function::new(t, code, globals);
     function.closure.set(closure.map(Tuple::to_ref));
+    if let Some(fresh) = locals.downcast_exact::<Dict>().filter(|namespace| namespace.len() < FRESH_NAMESPACE) {
+        fresh.reserve(t, Executable::of(t, code)?.binding_count().min(MOST_NAMES_EXPECTED))?;
+    }
     let pending = Pending::bound(t, &function, None, Args::default())?;
     pending.frame().namespace.set(Some(locals.clone()));
     pending.run(t)

@@ -110,6 +110,12 @@ unsafe fn describe_object(t: &Thread, object: *const Asn1Object) -> PyResult<Ref
 /// The NID, short name, long name and OID of the ASN.1 object with this OID, or if name is true with this name.
 #[function(SSL, "txt2obj(txt, name=False)")]
 fn object_from_text(t: &Thread, CText(name): CText, by_name: bool) -> PyResult<Ref<Tuple>> {
+    // `ssl` asks for these as it is imported, and a search would have the library read its configuration first.
+    match name.to_bytes() {
+        b"1.3.6.1.5.5.7.3.1" => return object_from_nid(t, NID_SERVER_AUTH),
+        b"1.3.6.1.5.5.7.3.2" => return object_from_nid(t, NID_CLIENT_AUTH),
+        _ => {}
+    }
     // SAFETY: the name is terminated, and the object is ours to free.
     unsafe {
         let Some(object) = Owned::new(OBJ_txt2obj(name.as_ptr(), (!by_name).into()), ASN1_OBJECT_free) else {

@@ -35,6 +35,8 @@ pub const VERIFY_FAIL_IF_NO_PEER_CERT: i32 = 2;
 pub const VERIFY_POST_HANDSHAKE: i32 = 8;
 pub const RECEIVED_SHUTDOWN: i32 = 2;
 pub const FILETYPE_PEM: i32 = 1;
+pub const NID_SERVER_AUTH: i32 = 129;
+pub const NID_CLIENT_AUTH: i32 = 130;
 
 pub const MODE_ACCEPT_MOVING_WRITE_BUFFER: i64 = 2;
 pub const MODE_AUTO_RETRY: i64 = 4;
