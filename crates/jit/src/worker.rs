@@ -73,6 +73,7 @@ fn work() {
 }
 
 pub fn submit(unit: &Rc<Unit>, function: Function) {
+    taipan_core::hooks::END_START_UP.installed().inspect(|end| end());
     WAITING.borrow_mut().push_back(unit.clone());
     let (mut queue, is_small) = (queue(), function.insts.len() <= LARGEST_WITHOUT_THREAD);
     queue.jobs.push_back(Job {
@@ -99,7 +100,6 @@ pub fn submit(unit: &Rc<Unit>, function: Function) {
 /// Signals are for the program's own threads, so the new one starts with all of them blocked.
 fn spawn() -> std::io::Result<JoinHandle<()>> {
     static AT_FORK: Once = Once::new();
-    taipan_core::hooks::END_START_UP.installed().inspect(|end| end());
     // SAFETY: each call gets valid pointers, and the handler may run in any thread.
     unsafe {
         AT_FORK.call_once(|| _ = libc::pthread_atfork(Some(finish_work), None, None));
