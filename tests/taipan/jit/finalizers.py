@@ -1,5 +1,6 @@
 """Objects die in compiled code exactly when they would in the interpreter."""
 import sys
+import weakref
 
 from _warm import warm
 
@@ -95,3 +96,27 @@ def abandons():
 
 abandoned = []
 warm(abandons)
+
+
+class Inquirer:
+    def __del__(self):
+        answers.append(self.neighbour() is not None)
+
+
+def dying_together():
+    """Variables die from last to first, and each death sees those still to come as alive."""
+    reference = neighbour = holder = inquirer = None
+    neighbour, holder, inquirer = Plain(), Inquirer(), Inquirer()
+    inquirer.neighbour = holder.neighbour = weakref.ref(neighbour)
+    holder.item = Plain()
+    reference = weakref.ref(holder.item, answers.append)
+    return reference is None
+
+
+def answers_in_turn():
+    answers.clear()
+    assert not dying_together() and answers[:2] == [True, True] and len(answers) == 3
+
+
+answers = []
+warm(answers_in_turn)

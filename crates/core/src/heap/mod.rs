@@ -179,12 +179,20 @@ pub fn skip_finalizer(object: &Header) {
 pub fn run_deferred_frees(t: &Thread) {
     let deferring = t.defers_finalizers.replace(false);
     let mut queue = t.deferred_frees.take();
-    // SAFETY: the queue holds dead objects that nothing else refers to.
-    queue.drain(..).for_each(|object| unsafe { destroy_observed(object) });
+    queue.drain(..).for_each(drop);
     if t.deferred_frees.borrow().is_empty() {
         t.deferred_frees.replace(queue);
     }
     t.defers_finalizers.set(deferring);
+}
+
+fn must_defer(t: &Thread, object: &Header) -> bool {
+    // The death of a weak reference runs nothing, but cancels a callback that an earlier death may yet owe.
+    let only_cancels = || {
+        let is_reference = weakref::WeakRef::of(&object.as_value()).is_some();
+        is_reference && !needs_finalizing(object) && !object.class().supports_weak_references()
+    };
+    t.defers_finalizers.get() && is_observed(object) && !(t.deferred_frees.borrow().is_empty() && only_cancels())
 }
 
 /// Deep in the stack, frees are queued and the outermost one runs them in turn, so a long chain does not recurse.
@@ -194,8 +202,10 @@ unsafe fn destroy_carefully(object: NonNull<Header>) {
     let finish = |object: NonNull<Header>| {
         // SAFETY: the object is dead, and was handed to us alone.
         unsafe {
-            if t.defers_finalizers.get() && is_observed(object.as_ref()) {
-                t.deferred_frees.borrow_mut().push(object);
+            if must_defer(t, object.as_ref()) {
+                // It lives on until its turn, since what dies before it can tell through a weak reference.
+                object.as_ref().set_refcount(1);
+                t.deferred_frees.borrow_mut().push(Value::from_word(object.as_ptr() as u64));
                 poll::request(poll::DEFERRED_FREES);
             } else if notify_observers(t, object.as_ref()) {
                 object.as_ref().class().info().destroy.get()(object);

@@ -68,7 +68,8 @@ pub struct Thread {
     pub is_tracing: Cell<bool>,
     /// While set, a free that would run Python waits for the next poll.
     pub defers_finalizers: Cell<bool>,
-    pub(crate) deferred_frees: RefCell<Vec<NonNull<Header>>>,
+    /// The last references to those objects, in the order in which they were given up.
+    pub(crate) deferred_frees: RefCell<Vec<Value>>,
     pub(crate) queued_frees: RefCell<Option<Vec<NonNull<Header>>>>,
     /// The addresses of the containers whose `repr` is being made.
     being_shown: RefCell<Vec<u64>>,

@@ -90,6 +90,9 @@ impl WeakRef {
             return Ok(existing.to_ref());
         }
         let this = Self::allocate_dead(class, callback);
+        if this.callback.is_set() {
+            crate::heap::observe(&this.header);
+        }
         let goes_first = this.is_shared() && this.is_exact();
         this.link(referent, if goes_first { None } else { shared().last() });
         Ok(this)
