@@ -208,8 +208,8 @@ intrinsics:
     impl: call_with_names
 
   - name: CallSpread
-    description: callee(*positional, **keywords)
-    signature: {ret: object, args: [object, object, "object?"]}
+    description: As Call. The operands are an iterable of positional arguments, and perhaps a dict of keywords.
+    signature: {ret: object, args: [object, i64, "object[]"]}
     impl: call_spread
 
   - name: Interpret

@@ -23,6 +23,6 @@ pub mod tracing;
 mod transfer;
 
 pub use cache::{peek_attribute, poke_attribute};
-pub use call::{call_function, call_releasing, call_with_parameters, check_init_result};
+pub use call::{call_function, call_releasing, call_with_parameters, check_init_result, spread_releasing};
 pub use dispatch::resume;
 pub use executable::Executable;

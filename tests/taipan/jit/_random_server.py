@@ -6,9 +6,17 @@ import sys
 import _random_prelude
 
 
+def shown(value):
+    """Some programs make an int that is too long to print."""
+    try:
+        return repr(value)
+    except ValueError as error:
+        return str(error)
+
+
 def describe(error, traceback):
     variables = traceback.tb_frame.f_locals
-    return f"{error!r} at line {traceback.tb_lineno} with {[variables.get(name) for name in 'abcdisuvwh']}"
+    return f"{shown(error)} at line {traceback.tb_lineno} with {[shown(variables.get(name)) for name in 'abcdisuvwh']}"
 
 
 def outcome(namespace, arguments):
@@ -19,7 +27,7 @@ def outcome(namespace, arguments):
         text = describe(error, error.__traceback__.tb_next or error.__traceback__)
     result = None
     gc.collect(0)
-    text += repr(namespace["log"])
+    text += shown(namespace["log"])
     namespace["reset"]()
     return text
 

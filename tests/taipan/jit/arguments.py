@@ -52,6 +52,10 @@ for function in functions:
     def by_name(function=function):
         assert function(0, thing=watched())
 
+    def spread(function=function):
+        assert function(*tuple([0, watched()])) and function(*[0, watched()])
+        assert function(0, **dict(thing=watched()))
+
     def kept(function=function):
         thing = watched()
         before = sys.getrefcount(thing)
@@ -59,7 +63,7 @@ for function in functions:
         assert not functools.partial(function, 0)(thing)
         assert sys.getrefcount(thing) == before
 
-    for work in by_position, by_name, kept:
+    for work in by_position, by_name, spread, kept:
         for _ in range(3000):
             work()
 

@@ -336,6 +336,25 @@ pub fn call_releasing(
     finish_call(t, started?)
 }
 
+/// `callee(*positional, **keywords)`, with `release` as for `call_releasing`.
+#[inline]
+pub fn spread_releasing(
+    t: &Thread,
+    callee: &Value,
+    positional: &Value,
+    keywords: Option<&Value>,
+    release: impl FnOnce(),
+) -> PyResult {
+    let method = callee.downcast_exact::<BoundMethod>();
+    let function = method.map_or(callee, |method| &method.function).downcast_exact::<Function>();
+    let started = crate::semantics::spread(t, callee, positional, keywords, |args| match function {
+        Some(function) => start_function(t, function, method.map(|method| &method.receiver), args),
+        None => ops::call(t, callee, args).map(Started::Finished),
+    });
+    release();
+    finish_call(t, started?)
+}
+
 fn start_function(t: &Thread, function: &Function, first: Option<&Value>, args: Args) -> PyResult<Started> {
     if let Some(generator) = first.is_none().then(|| start_generator(t, function, args)).flatten() {
         return Ok(Started::Finished(generator));

@@ -10,6 +10,7 @@ use taipan_core::prelude::*;
 use taipan_core::types::flags;
 use taipan_core::watch::Subject;
 use taipan_core::{BoundMethod, Function};
+use taipan_intrinsics::abi::Intrinsic;
 use taipan_ir::{Access, Cond, Field, Operands, Regions};
 use taipan_layout::{function, header, method};
 use taipan_regcode as regcode;
@@ -302,14 +303,25 @@ impl Builder<'_> {
             return self.deliver(result);
         }
         let intrinsic = if arguments.names.is_some() { &table::CALL_WITH_NAMES } else { &table::CALL };
-        let given = self.dying(&arguments.values);
+        self.call_giving_up(intrinsic, callee, arguments.names.as_deref(), &arguments.values);
+    }
+
+    /// Calls `callee` through an intrinsic that releases those of `values` that die with the instruction.
+    pub(super) fn call_giving_up(
+        &mut self,
+        intrinsic: &'static Intrinsic,
+        callee: V,
+        names: Option<&Tuple>,
+        values: &[V],
+    ) {
+        let given = self.dying(values);
         let mut operands = Operands::from_slice(&[
             self.ir.int(intrinsic.address as i64),
             self.object(callee),
             self.ir.int(given as i64),
         ]);
-        operands.extend(arguments.names.as_ref().map(|names| self.constant(&names.as_value())));
-        operands.extend(self.objects(&arguments.values));
+        operands.extend(names.map(|names| self.constant(&names.as_value())));
+        operands.extend(self.objects(values));
         let result = self.call_giving(&intrinsic.callee, &operands, given);
         self.deliver(result);
     }

@@ -3,12 +3,13 @@
 
 use taipan_bytecode::Intrinsic1;
 use taipan_core::prelude::*;
-use taipan_ir::Operands;
+use taipan_ir::{Cond, Operands};
 use taipan_regcode::{Op, Operand, Routine};
 
 use super::calls::Arguments;
 use super::view::is;
 use super::{Builder, V};
+use crate::reason::Reason;
 use crate::table;
 
 /// Each state that has a fresh list or dict lists its items.
@@ -95,8 +96,7 @@ impl Builder<'_> {
     pub(super) fn call_spread(&mut self, callee: V, positional: V, keywords: Option<V>) {
         let items = keywords.map_or(Some(Operands::new()), |keywords| self.fresh_dict_items(keywords));
         let Some((values, items)) = self.tuple_items(positional).zip(items) else {
-            let keywords = self.object_or_empty(keywords);
-            return self.finish_with(&table::CALL_SPREAD, &[callee, positional, keywords]);
+            return self.spread_at_run_time(callee, positional, keywords);
         };
         let mut arguments = Arguments::positional(&values);
         if !items.is_empty() {
@@ -106,5 +106,13 @@ impl Builder<'_> {
             arguments.values.extend(items.iter().skip(1).step_by(2).copied());
         }
         self.call_value(callee, &arguments);
+    }
+
+    fn spread_at_run_time(&mut self, callee: V, positional: V, keywords: Option<V>) {
+        if let Some(keywords) = keywords.filter(|keywords| self.maybe_empty.contains(keywords)) {
+            self.guard_that(Cond::Ne, keywords, 0, Reason::Unsupported);
+        }
+        let carriers: Operands = [positional].into_iter().chain(keywords).collect();
+        self.call_giving_up(&table::CALL_SPREAD, callee, None, &carriers);
     }
 }

@@ -25,7 +25,7 @@ use taipan_regcode::{Collection, Op};
 
 use crate::runtime::calls::call_borrowing;
 
-pub use crate::runtime::calls::{binary_giving, call, call_native, call_with_names, interpret};
+pub use crate::runtime::calls::{binary_giving, call, call_native, call_spread, call_with_names, interpret};
 pub use crate::runtime::generators::generator_from_parts;
 pub use crate::runtime::run_finalizers_in_call as run_finalizers;
 pub use crate::runtime::tracebacks::{catch, end_handling};
@@ -125,14 +125,6 @@ pub fn str_is_among(text: &Str, choices: &Tuple) -> bool {
 
 pub fn str_append(t: &Thread, text: Ref<Str>, tail: &Str) -> PyResult<Ref<Str>> {
     Str::append(t, text, tail)
-}
-
-pub fn call_spread(t: &Thread, callee: &Value, positional: &Value, keywords: Option<&Value>) -> PyResult {
-    let has_keywords = keywords.is_some_and(|it| it.downcast::<Dict>().is_none_or(|it| !it.is_empty()));
-    if let Some(values) = positional.downcast_exact::<Tuple>().filter(|_| !has_keywords) {
-        return call(t, callee, 0, values.as_slice());
-    }
-    semantics::spread(t, callee, positional, keywords, |args| call_borrowing(t, callee, args))
 }
 
 pub fn call_builtin(t: &Thread, callee: &Value, values: &[Value]) -> PyResult {

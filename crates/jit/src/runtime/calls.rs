@@ -85,6 +85,31 @@ pub fn call_with_names(t: &Thread, callee: &Value, given: i64, names: &Tuple, va
     }
 }
 
+/// `values` is the iterable of positional arguments, and perhaps the dict of keywords.
+pub fn call_spread(t: &Thread, callee: &Value, given: i64, values: &[Value]) -> PyResult {
+    let (positional, keywords, release) = (&values[0], values.get(1), || release(values, given as u64));
+    let has_keywords = keywords.is_some_and(|it| it.downcast::<Dict>().is_none_or(|it| !it.is_empty()));
+    match positional.downcast_exact::<Tuple>() {
+        Some(arguments) if !has_keywords && (given == 0 || only_borrows(callee)) => {
+            let result = call(t, callee, 0, arguments.as_slice());
+            release();
+            result
+        }
+        _ => taipan_interp::spread_releasing(t, callee, positional, keywords, release),
+    }
+}
+
+/// Whether all the arguments of a call are sure to live until it returns, whoever else lets go of them.
+#[inline(always)]
+fn only_borrows(callee: &Value) -> bool {
+    let callee = callee.downcast_exact::<BoundMethod>().map_or(callee, |method| &method.function);
+    callee.downcast_exact::<Function>().is_none_or(|function| {
+        // SAFETY: the borrow ends at once.
+        let executable = Executable::if_lowered(unsafe { function.peek_code() });
+        executable.is_some_and(|it| it.compiled.get().is_some() && it.taken_parameters.get() == 0)
+    })
+}
+
 #[inline(always)]
 fn call_function(t: &Thread, function: &Function, receiver: Option<&Value>, given: u64, values: &[Value]) -> PyResult {
     call_compiled(t, function, receiver, given, values).unwrap_or_else(|| {
