@@ -1,11 +1,11 @@
 //! The `marshal` format: its type codes and primitives, and writing plain data in it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use dashu_int::ops::BitTest;
 use dashu_int::{IBig, Sign, UBig};
 
-use crate::{Code, Constant, Name};
+use crate::{Code, Constant, LocalKind, Name};
 
 /// The newest version of the format.
 pub const VERSION: u32 = 5;
@@ -129,17 +129,33 @@ pub fn is_name_like(text: &[u8]) -> bool {
     text.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
-/// What `marshal.dumps` would make of the code object.
+/// The code object as `marshal.loads` reads it. Equal parts load as one object, as they come from the compiler.
 pub fn dump(code: &Code) -> Vec<u8> {
-    let mut writer = Writer { out: Output::default(), strings: HashMap::new() };
+    let mut rehearsal = Writer::default();
+    rehearsal.code(code);
+    let mut writer = Writer { repeated: rehearsal.repeated, ..Writer::default() };
     writer.code(code);
     writer.out.0
 }
 
+/// A value that may be written once and then referred to.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Part<'a> {
+    Interned(&'a [u8]),
+    Str(&'a [u8]),
+    Bytes(&'a [u8]),
+    Kinds(&'a [LocalKind]),
+    Names(&'a [Name]),
+    Constants(&'a [Constant]),
+}
+
+#[derive(Default)]
 struct Writer<'a> {
     out: Output,
-    /// The interned strings written so far, which are the only values remembered.
-    strings: HashMap<&'a [u8], usize>,
+    /// The parts written so far, with their places if they were remembered.
+    written: HashMap<Part<'a>, Option<usize>>,
+    remembered: usize,
+    repeated: HashSet<Part<'a>>,
 }
 
 impl<'a> Writer<'a> {
@@ -149,30 +165,47 @@ impl<'a> Writer<'a> {
         {
             self.out.word(word);
         }
-        self.out.bytes(tag::BYTES, &code.bytecode);
-        self.out.tuple(0, code.consts.len());
-        self.constants(&code.consts);
-        self.names(&code.names);
-        self.names(&code.local_names);
-        self.out.bytes(tag::BYTES, &code.local_kinds.iter().map(|kind| kind.bits()).collect::<Vec<_>>());
-        for text in [code.filename.as_bytes(), code.name.as_bytes(), code.qualname.as_bytes()] {
-            self.interned(text);
-        }
+        let labels = [code.filename.as_bytes(), code.name.as_bytes(), code.qualname.as_bytes()].map(Part::Interned);
+        let variables = [Part::Names(&code.local_names), Part::Kinds(&code.local_kinds)];
+        let body = [Part::Bytes(&code.bytecode), Part::Constants(&code.consts), Part::Names(&code.names)];
+        body.into_iter().chain(variables).chain(labels).for_each(|part| self.part(part));
         self.out.word(code.first_line as u32);
-        self.out.bytes(tag::BYTES, &code.position_table);
-        self.out.bytes(tag::BYTES, &code.exception_table);
+        self.part(Part::Bytes(&code.position_table));
+        self.part(Part::Bytes(&code.exception_table));
     }
 
-    fn names(&mut self, names: &'a [Name]) {
-        self.out.tuple(0, names.len());
-        names.iter().for_each(|name| self.interned(name.as_bytes()));
-    }
-
-    fn interned(&mut self, text: &'a [u8]) {
-        let next = self.strings.len();
-        match *self.strings.entry(text).or_insert(next) {
-            index if index < next => self.out.counted(tag::REFERENCE, index),
-            _ => self.out.str(tag::REMEMBER, text, true),
+    fn part(&mut self, part: Part<'a>) {
+        match self.written.get(&part) {
+            Some(&Some(place)) => return self.out.counted(tag::REFERENCE, place),
+            // Only in the rehearsal.
+            Some(None) => {
+                self.repeated.insert(part);
+                return;
+            }
+            None => {}
+        }
+        // The reader is quickest with names that are remembered.
+        let (mut mark, mut place) = (0, None);
+        if matches!(part, Part::Interned(_)) || self.repeated.contains(&part) {
+            (mark, place) = (tag::REMEMBER, Some(self.remembered));
+            self.remembered += 1;
+        }
+        self.written.insert(part, place);
+        match part {
+            Part::Interned(text) => self.out.str(mark, text, true),
+            Part::Str(text) => self.out.str(mark, text, false),
+            Part::Bytes(bytes) => self.out.bytes(tag::BYTES | mark, bytes),
+            Part::Kinds(kinds) => {
+                self.out.bytes(tag::BYTES | mark, &kinds.iter().map(|kind| kind.bits()).collect::<Vec<_>>())
+            }
+            Part::Names(names) => {
+                self.out.tuple(mark, names.len());
+                names.iter().for_each(|name| self.part(Part::Interned(name.as_bytes())));
+            }
+            Part::Constants(items) => {
+                self.out.tuple(mark, items.len());
+                self.constants(items);
+            }
         }
     }
 
@@ -189,13 +222,10 @@ impl<'a> Writer<'a> {
             Constant::BigInt(value) => self.out.long(0, value),
             Constant::Float(value) => self.out.floats(tag::FLOAT, &[*value]),
             Constant::Complex(real, imag) => self.out.floats(tag::COMPLEX, &[*real, *imag]),
-            Constant::Str(text) if is_name_like(text.as_bytes()) => self.interned(text.as_bytes()),
-            Constant::Str(text) => self.out.str(0, text.as_bytes(), false),
-            Constant::Bytes(bytes) => self.out.bytes(tag::BYTES, bytes),
-            Constant::Tuple(items) => {
-                self.out.tuple(0, items.len());
-                self.constants(items);
-            }
+            Constant::Str(text) if is_name_like(text.as_bytes()) => self.part(Part::Interned(text.as_bytes())),
+            Constant::Str(text) => self.part(Part::Str(text.as_bytes())),
+            Constant::Bytes(bytes) => self.part(Part::Bytes(bytes)),
+            Constant::Tuple(items) => self.part(Part::Constants(items)),
             Constant::FrozenSet(items) => {
                 self.out.counted(tag::FROZEN_SET, items.len());
                 self.constants(items);

@@ -231,7 +231,7 @@ impl Collector {
         let least = self.thresholds().into_iter().fold(1, usize::saturating_mul);
         let (promoted, long_lived) = (self.promoted.get(), self.long_lived.get());
         // A program whose young objects die in cycles is likely to have old ones that did too.
-        let least_promoted = least - self.churned.get().min(least / 2);
+        let least_promoted = least - self.churned.get().min(least / 4 * 3);
         promoted > least_promoted.max(long_lived / 2)
             || self.churned.get() > least.max((long_lived + promoted) * CHURN_FACTOR)
     }
