@@ -20,3 +20,16 @@ def search(limit):
 
 assert search(300_000) == 100_001 * 28 + 100_000
 assert "Refused(Irreducible)" not in sys._jit.statistics()
+
+
+def turns_into_ints(rounds):
+    """The loop is entered with an int in a variable that its instructions have only seen as a float."""
+    x, products = 1.5, []
+    for _ in range(rounds):
+        products.append(x * x)
+        x = len(products) & 3
+    return products
+
+
+for rounds in 3, 50_000:
+    assert {type(product) for product in turns_into_ints(rounds)[1:]} == {int}

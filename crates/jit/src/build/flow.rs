@@ -282,10 +282,17 @@ impl Builder<'_> {
         self.ir.append(block, Inst::new(Op::Phi, repr, &[]))
     }
 
+    /// Notes that a phi may be empty. An int or a truth value cannot be, even if the object that it was taken from could.
+    pub(super) fn doubt_filled(&mut self, phi: V) {
+        if matches!(self.ir[phi].repr, Repr::Object | Repr::Float) {
+            self.maybe_empty.insert(phi);
+        }
+    }
+
     /// Gives a phi its operand for the current path.
     pub(super) fn feed(&mut self, phi: V, value: Option<V>) {
         if value.is_none_or(|value| self.maybe_empty.contains(&value)) {
-            self.maybe_empty.insert(phi);
+            self.doubt_filled(phi);
         }
         let operand = match (self.ir[phi].repr, value) {
             (Repr::Float, None) => self.ir.float(f64::from_bits(EMPTY_FLOAT)),

@@ -124,7 +124,7 @@ impl Builder<'_> {
         self.loop_phis.insert(phi);
         self.feed(phi, entering);
         if self.hints.emptied.contains(&(identity, slot)) {
-            self.maybe_empty.insert(phi);
+            self.doubt_filled(phi);
         }
         (Carried::As(repr), entering, Some(phi))
     }
