@@ -249,7 +249,7 @@ impl Builder<'_> {
     pub(super) fn class_in(&self, env: &Env, value: V) -> Option<(NonNull<Type>, Option<V>)> {
         let inst = &self.ir[self.unboxed_in(env, value)];
         let class = match (inst.repr, inst.op) {
-            _ if self.maybe_empty.contains(&value) && inst.repr != Repr::Object => return None,
+            _ if self.maybe_empty.contains(&value) && inst.repr == Repr::Float => return None,
             (Repr::Int, _) => Int::static_type().into(),
             (Repr::Float, _) => Float::static_type().into(),
             (Repr::Bool, _) => Bool::static_type().into(),
