@@ -22,14 +22,16 @@ assert search(300_000) == 100_001 * 28 + 100_000
 assert "Refused(Irreducible)" not in sys._jit.statistics()
 
 
-def turns_into_ints(rounds):
-    """The loop is entered with an int in a variable that its instructions have only seen as a float."""
-    x, products = 1.5, []
+def squares(x, rounds, found):
+    """The second loop is entered with an int in a variable that its instructions have only seen as a float."""
+    for _ in range(2):
+        yield
     for _ in range(rounds):
-        products.append(x * x)
-        x = len(products) & 3
-    return products
+        found.append(x * x)
+        x = len(found) & 3
 
 
-for rounds in 3, 50_000:
-    assert {type(product) for product in turns_into_ints(rounds)[1:]} == {int}
+found = []
+for rounds in 0, 6:
+    list(squares(1.5, rounds, found))
+assert repr(found) == "[2.25, 1, 4, 9, 0, 1]"
