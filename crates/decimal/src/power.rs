@@ -139,6 +139,10 @@ impl Context {
             return self.out_of_range(negative, grows);
         }
         let magnitude = if whole { self.whole_power(&base, b) } else { self.real_power(&base, b) };
+        // A real power counts as inexact even where rounding it loses nothing.
+        if !whole && magnitude.as_ref().is_some_and(|it| it.is_finite() && it.adjusted() < self.emin) {
+            self.status |= UNDERFLOW;
+        }
         match magnitude {
             Some(magnitude) => self.fit(Decimal { negative, ..magnitude }),
             None => self.out_of_range(negative, grows),

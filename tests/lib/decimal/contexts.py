@@ -36,3 +36,8 @@ raised(MemoryError, widest.divide, 1, 3)
 
 assert str(Decimal(4) ** Decimal("0.5")) == "2.000000000000000000000000000"
 assert pow(Decimal("3e5"), 1000, 997) == pow(300_000, 1000, 997)
+
+# A real power is always inexact, so a subnormal one underflows.
+tiny = Context(prec=11, Emin=-7, traps=[])
+assert str(tiny.power(Decimal("1E-20"), Decimal("0.5"))) == "1.0000000E-10"
+assert tiny.flags[decimal.Underflow] and tiny.flags[decimal.Subnormal]
