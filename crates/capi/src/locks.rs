@@ -93,16 +93,6 @@ fn PyThread_acquire_lock_timed(lock: &'static Lock, microseconds: i64) -> bool {
 )]
 fn PyCriticalSection_Begin() {}
 
-/// Unwinds the stack, so it is only for a thread that has nothing but C's frames on it.
-#[unsafe(no_mangle)]
-unsafe extern "C-unwind" fn PyThread_exit_thread() -> ! {
-    unsafe extern "C-unwind" {
-        fn pthread_exit(result: *mut c_void) -> !;
-    }
-    // SAFETY: C vouches for the frames.
-    unsafe { pthread_exit(std::ptr::null_mut()) }
-}
-
 #[export(PyThread_get_thread_ident_ex)]
 fn PyThread_get_thread_ident() -> u64 {
     // SAFETY: always succeeds.
