@@ -66,6 +66,7 @@ impl Subject {
 
     pub fn add_dependent(self, dependent: Weak<dyn Dependent>) {
         EPOCH.update(|epoch| epoch + 1);
+        forget_unwatched();
         with_point(self, |point| {
             if point.dependents.len() == point.dependents.capacity() {
                 point.dependents.retain(|other| other.strong_count() > 0);
@@ -114,6 +115,19 @@ static EPOCH: Global<Cell<u64>> = Global::new(Cell::new(1));
 #[inline]
 pub(crate) fn epoch() -> u64 {
     EPOCH.get()
+}
+
+/// Functions and descriptors do not announce their deaths, so their watchpoints go when the table next fills.
+fn forget_unwatched() {
+    let mut watched = WATCHED.borrow_mut();
+    let Some(all) = watched.as_mut().filter(|all| all.len() == all.capacity()) else { return };
+    // A point with a name counts changes, and goes with its dict or class.
+    let matters = |(name, point): (&Option<i64>, &Watchpoint)| {
+        name.is_some() || point.dependents.iter().any(|dependent| dependent.strong_count() > 0)
+    };
+    all.retain(|_, points| points.iter().any(matters));
+    let live = all.len();
+    all.reserve(live);
 }
 
 fn with_point<R>(subject: Subject, work: impl FnOnce(&mut Watchpoint) -> R) -> R {
