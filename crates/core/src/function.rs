@@ -194,6 +194,18 @@ impl BoundMethod {
     }
 }
 
+impl Function {
+    /// The Python function that a call of `callee` runs, and the receiver that goes before the arguments if it is bound.
+    #[inline(always)]
+    pub fn behind(callee: &Value) -> Option<(&Self, Option<&Value>)> {
+        if let Some(function) = callee.downcast_exact() {
+            return Some((function, None));
+        }
+        let method = callee.downcast_exact::<BoundMethod>()?;
+        Some((method.function.downcast_exact()?, Some(&method.receiver)))
+    }
+}
+
 #[slot(Function, descriptor_get)]
 fn bind(this: &Value, instance: Option<&Value>, _owner: Option<&Value>) -> Value {
     match instance.and_then(Value::unless_none) {

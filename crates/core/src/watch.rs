@@ -182,3 +182,19 @@ pub fn function_will_change(function: &Function) {
 pub fn descriptor_will_change(descriptor: &Header) {
     Subject::descriptor(descriptor).fire(true);
 }
+
+#[test]
+fn watchpoints_that_nothing_depends_on_do_not_pile_up() {
+    struct Witness(Cell<bool>);
+    impl Dependent for Witness {
+        fn invalidate(&self) {
+            self.0.set(true);
+        }
+    }
+    let (witness, subject) = (std::rc::Rc::new(Witness(Cell::new(false))), |address| Subject { address, name: None });
+    subject(0).add_dependent(std::rc::Rc::<Witness>::downgrade(&witness));
+    (1..10_000).for_each(|address| subject(address).add_dependent(Weak::<Witness>::new()));
+    assert!(WATCHED.borrow().as_ref().is_some_and(|all| all.len() < 100));
+    subject(0).fire(false);
+    assert!(witness.0.get());
+}

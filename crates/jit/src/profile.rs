@@ -16,7 +16,7 @@ use taipan_core::instance::{self, Shape};
 use taipan_core::native::NativeFunction;
 use taipan_core::prelude::*;
 use taipan_core::watch::{Dependent, Subject};
-use taipan_core::{BaseObject, BoundMethod, Float, Function};
+use taipan_core::{BaseObject, Float, Function};
 use taipan_regcode::{Op, Routine};
 
 use crate::reason::Reason;
@@ -131,7 +131,7 @@ pub struct Seen {
 
 /// Lowers a function that is about to be called for the first time, so that its code has somewhere to keep a profile.
 pub fn prepare_callee(t: &Thread, callee: &Value) {
-    if let Some(function) = python_function(callee) {
+    if let Some((function, _)) = Function::behind(callee) {
         // Code that cannot be lowered raises again when it is called.
         t.preserving_exception(|| _ = taipan_interp::Executable::of(t, &function.code()));
     }
@@ -147,13 +147,9 @@ pub fn is_method_of_object(callee: &Value, name: &Str) -> bool {
     BaseObject::static_type().lookup(name).is_some_and(|method| method.is(callee))
 }
 
-fn python_function(callee: &Value) -> Option<&Function> {
-    callee.downcast_exact::<BoundMethod>().map_or(callee, |method| &method.function).downcast_exact()
-}
-
 impl Detail {
     pub fn of(object: &Value) -> Self {
-        if let Some(function) = python_function(object) {
+        if let Some((function, _)) = Function::behind(object) {
             return Tier::of_function(function).map_or(Self::None, |tier| Self::Code(Rc::downgrade(&tier)));
         }
         if let Some(class) = object.downcast::<Type>() {

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use taipan_backend::Backend;
 use taipan_core::native::SYS;
 use taipan_core::prelude::*;
-use taipan_core::{BoundMethod, Code, Function};
+use taipan_core::{Code, Function};
 use taipan_interp::Executable;
 use taipan_interp::tier::FIRST_COUNTDOWN;
 
@@ -134,8 +134,7 @@ fn disable() {
 /// Return True if a function, method or code object has machine code of its own, for calls or for one of its loops.
 #[function(JIT, "is_compiled(function, /)")]
 fn is_compiled(t: &Thread, function: &Value) -> PyResult<bool> {
-    let function = function.downcast_exact::<BoundMethod>().map_or(function, |method| &method.function);
-    let code = function.downcast::<Code>().map(Code::to_ref).or_else(|| function.downcast().map(Function::code));
+    let code = function.downcast::<Code>().map(Code::to_ref).or_else(|| Some(Function::behind(function)?.0.code()));
     let Some(code) = code else {
         raise!(t, TypeError, "is_compiled() argument must be a Python function or code, not {}", function.type_name())
     };

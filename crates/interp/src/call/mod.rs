@@ -13,7 +13,7 @@ use taipan_core::frame::{Caller, Frame, Register};
 use taipan_core::prelude::*;
 use taipan_core::thread::poll;
 use taipan_core::types::SlotId;
-use taipan_core::{BoundMethod, Code, Function, hooks, instance};
+use taipan_core::{Code, Function, hooks, instance};
 
 /// A frame that is on the frame stack, and not yet linked.
 pub struct Pending(NonNull<Frame>);
@@ -251,13 +251,11 @@ pub fn begin(t: &Thread, callee: &Value, args: Args) -> PyResult<Started> {
 
 #[inline(never)]
 fn begin_other(t: &Thread, callee: &Value, args: Args) -> PyResult<Started> {
-    if let Some(function) = callee.downcast_exact::<Function>() {
-        start_generator(t, function, args)
-            .map_or_else(|| Pending::bound(t, function, None, args).map(Started::Frame), |it| Ok(Started::Finished(it)))
-    } else if let Some(method) = callee.downcast_exact::<BoundMethod>()
-        && let Some(function) = method.function.downcast_exact::<Function>()
-    {
-        Pending::bound(t, function, Some(&method.receiver), args).map(Started::Frame)
+    if let Some((function, receiver)) = Function::behind(callee) {
+        match receiver.is_none().then(|| start_generator(t, function, args)).flatten() {
+            Some(generator) => Ok(Started::Finished(generator)),
+            None => Pending::bound(t, function, receiver, args).map(Started::Frame),
+        }
     } else if let Some(class) = callee.downcast::<Type>()
         && let Some(init) = plain_initializer(class)
     {
@@ -345,10 +343,8 @@ pub fn spread_releasing(
     keywords: Option<&Value>,
     release: impl FnOnce(),
 ) -> PyResult {
-    let method = callee.downcast_exact::<BoundMethod>();
-    let function = method.map_or(callee, |method| &method.function).downcast_exact::<Function>();
-    let started = crate::semantics::spread(t, callee, positional, keywords, |args| match function {
-        Some(function) => start_function(t, function, method.map(|method| &method.receiver), args),
+    let started = crate::semantics::spread(t, callee, positional, keywords, |args| match Function::behind(callee) {
+        Some((function, receiver)) => start_function(t, function, receiver, args),
         None => ops::call(t, callee, args).map(Started::Finished),
     });
     release();

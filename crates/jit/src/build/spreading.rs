@@ -3,13 +3,12 @@
 
 use taipan_bytecode::Intrinsic1;
 use taipan_core::prelude::*;
-use taipan_ir::{Cond, Operands};
+use taipan_ir::Operands;
 use taipan_regcode::{Op, Operand, Routine};
 
 use super::calls::Arguments;
 use super::view::is;
 use super::{Builder, V};
-use crate::reason::Reason;
 use crate::table;
 
 /// Each state that has a fresh list or dict lists its items.
@@ -110,7 +109,7 @@ impl Builder<'_> {
 
     fn spread_at_run_time(&mut self, callee: V, positional: V, keywords: Option<V>) {
         if let Some(keywords) = keywords.filter(|keywords| self.maybe_empty.contains(keywords)) {
-            self.guard_that(Cond::Ne, keywords, 0, Reason::Unsupported);
+            self.guard_filled(keywords);
         }
         let carriers: Operands = [positional].into_iter().chain(keywords).collect();
         self.call_giving_up(&table::CALL_SPREAD, callee, None, &carriers);

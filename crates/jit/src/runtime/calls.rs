@@ -3,10 +3,10 @@
 //! Arguments are borrowed, but for those that are *given*: a bit for each position says that the call must release it.
 //! A Python function gets its own references first, so an argument that it rebinds or deletes dies then.
 
+use taipan_core::Function;
 use taipan_core::descriptor::{BuiltinFunction, MethodDescriptor};
 use taipan_core::native::NativeFn;
 use taipan_core::prelude::*;
-use taipan_core::{BoundMethod, Function};
 use taipan_interp::Executable;
 
 use crate::build::Parameters;
@@ -50,12 +50,8 @@ pub fn call_borrowing(t: &Thread, callee: &Value, args: Args) -> PyResult {
 
 #[inline(always)]
 pub fn call(t: &Thread, callee: &Value, given: i64, values: &[Value]) -> PyResult {
-    if let Some(function) = callee.downcast_exact() {
-        call_function(t, function, None, given as u64, values)
-    } else if let Some(method) = callee.downcast_exact::<BoundMethod>()
-        && let Some(function) = method.function.downcast_exact()
-    {
-        call_function(t, function, Some(&method.receiver), given as u64, values)
+    if let Some((function, receiver)) = Function::behind(callee) {
+        call_function(t, function, receiver, given as u64, values)
     } else {
         let result = call_borrowing(t, callee, Args::new(values));
         release(values, given as u64);
@@ -72,12 +68,8 @@ pub fn binary_giving(t: &Thread, op: i64, given: i64, values: &[Value]) -> PyRes
 
 pub fn call_with_names(t: &Thread, callee: &Value, given: i64, names: &Tuple, values: &[Value]) -> PyResult {
     let (args, release) = (Args::with_names(values, Some(names)), || release(values, given as u64));
-    if let Some(function) = callee.downcast_exact() {
-        taipan_interp::call_releasing(t, function, None, args, release)
-    } else if let Some(method) = callee.downcast_exact::<BoundMethod>()
-        && let Some(function) = method.function.downcast_exact()
-    {
-        taipan_interp::call_releasing(t, function, Some(&method.receiver), args, release)
+    if let Some((function, receiver)) = Function::behind(callee) {
+        taipan_interp::call_releasing(t, function, receiver, args, release)
     } else {
         let result = call_borrowing(t, callee, args);
         release();
@@ -102,8 +94,7 @@ pub fn call_spread(t: &Thread, callee: &Value, given: i64, values: &[Value]) -> 
 /// Whether all the arguments of a call are sure to live until it returns, whoever else lets go of them.
 #[inline(always)]
 fn only_borrows(callee: &Value) -> bool {
-    let callee = callee.downcast_exact::<BoundMethod>().map_or(callee, |method| &method.function);
-    callee.downcast_exact::<Function>().is_none_or(|function| {
+    Function::behind(callee).is_none_or(|(function, _)| {
         // SAFETY: the borrow ends at once.
         let executable = Executable::if_lowered(unsafe { function.peek_code() });
         executable.is_some_and(|it| it.compiled.get().is_some() && it.taken_parameters.get() == 0)
