@@ -78,7 +78,8 @@ print(bool(calls))
     for replaced in (
         "external cache_from_source", "external _path_stat", "external.FileLoader get_data", "posix stat", "marshal loads",
         "external.SourceFileLoader path_stats", "external.FileFinder find_spec", "_io open_code",
-        "sys.path_importer_cache[posix.getcwd()] find_spec",
+        "sys.path_importer_cache[posix.getcwd()] find_spec", "external _path_split", "external _path_abspath",
+        "external _unpack_uint32", "external._imp _fix_co_filename",
     ):
         assert run(root, "-c", SPY, *replaced.split()) == "True\n", replaced
 

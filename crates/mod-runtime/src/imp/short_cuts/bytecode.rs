@@ -3,7 +3,7 @@
 use taipan_core::Code;
 use taipan_core::prelude::*;
 
-use super::{importlib, modification_time, own, plain_text, setting, status_of};
+use super::{importlib, is_plain, modification_time, own, plain_text, setting, status_of};
 use crate::imp::{IMP, MAGIC_TOKEN, fix_filename};
 use crate::marshal;
 
@@ -25,10 +25,9 @@ pub fn cache_path(t: &Thread, source: &Value) -> Option<String> {
 /// Return the code of a SourceFileLoader's module, if its cache is checked by time and is fresh; or None.
 #[function(IMP, "_load_plain(loader, name, /)")]
 fn load(t: &Thread, loader: &Value, name: &Value) -> Option<Ref<Code>> {
-    let is_overridden = [intern!("get_filename"), intern!("path_stats"), intern!("get_data")]
-        .iter()
-        .any(|method| own(loader, method).is_some());
-    if !loader.class().is(&importlib(t)?.source_loader) || is_overridden || !own(loader, intern!("name"))?.is(name) {
+    let importlib = importlib(t)?;
+    if !is_plain(loader, &importlib.source_loader, &importlib.loader_methods) || !own(loader, intern!("name"))?.is(name)
+    {
         return None;
     }
     let source = own(loader, intern!("path"))?;

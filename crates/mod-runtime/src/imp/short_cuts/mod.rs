@@ -21,22 +21,27 @@ use taipan_os::fs::{self, File};
 const EXTERNAL: &str = "_frozen_importlib_external";
 
 /// What the short cuts stand for, in modules and in the classes of `EXTERNAL`.
-const SKIPPED_GLOBALS: [(&str, &str); 5] = [
+const SKIPPED_GLOBALS: [(&str, &str); 6] = [
     ("_frozen_importlib", "ModuleSpec _verbose_message _bootstrap_external"),
     (
         EXTERNAL,
         "_os _io marshal _bootstrap _path_stat _path_isfile _path_isdir _path_join _relax_case _PYCACHE MAGIC_NUMBER \
-         cache_from_source _get_cached spec_from_file_location _classify_pyc _validate_timestamp_pyc _compile_bytecode",
+         cache_from_source _get_cached spec_from_file_location _classify_pyc _validate_timestamp_pyc _compile_bytecode \
+         _path_is_mode_type _path_split _path_abspath _path_isabs _unpack_uint32 _imp _code_type _OPT path_sep \
+         path_separators SOURCE_SUFFIXES BYTECODE_SUFFIXES",
     ),
-    ("posix", "stat getcwd"),
+    ("posix", "stat getcwd fspath"),
     ("_io", "open_code"),
     ("marshal", "loads"),
+    ("_imp", "_fix_co_filename"),
 ];
 const SKIPPED_METHODS: [(&str, &str); 3] = [
     ("PathFinder", "_get_spec _path_importer_cache"),
-    ("FileFinder", "find_spec _get_spec"),
-    ("SourceFileLoader", "get_filename path_stats get_data"),
+    ("FileFinder", SKIPPED_METHODS_OF_FINDERS),
+    ("SourceFileLoader", SKIPPED_METHODS_OF_LOADERS),
 ];
+const SKIPPED_METHODS_OF_FINDERS: &str = "find_spec _get_spec";
+const SKIPPED_METHODS_OF_LOADERS: &str = "get_filename path_stats get_data";
 const SKIPPED_PROPERTIES_OF_SPECS: &str = "parent has_location cached";
 
 /// The classes of the import system that start-up made. A copy imported from source has others.
@@ -45,6 +50,8 @@ struct Importlib {
     path_finder: Ref<Type>,
     file_finder: Ref<Type>,
     source_loader: Ref<Type>,
+    finder_methods: Vec<Ref<Str>>,
+    loader_methods: Vec<Ref<Str>>,
     is_altered: Cell<bool>,
 }
 
@@ -67,10 +74,12 @@ pub fn allow_short_cuts(t: &Thread) -> PyResult<()> {
         path_finder: class(EXTERNAL, "PathFinder")?,
         file_finder: class(EXTERNAL, "FileFinder")?,
         source_loader: class(EXTERNAL, "SourceFileLoader")?,
+        finder_methods: names_in(SKIPPED_METHODS_OF_FINDERS).collect(),
+        loader_methods: names_in(SKIPPED_METHODS_OF_LOADERS).collect(),
         is_altered: Cell::new(false),
     });
     let watch = |names: &str, subject: &dyn Fn(Option<&Str>) -> Subject| {
-        let subjects = names.split(' ').map(|name| subject(Some(&Str::interned(name)))).chain([subject(None)]);
+        let subjects = names_in(names).map(|name| subject(Some(&name))).chain([subject(None)]);
         subjects.for_each(|subject| subject.add_dependent(Rc::<Importlib>::downgrade(&importlib)));
     };
     for (module, names) in SKIPPED_GLOBALS {
@@ -84,6 +93,10 @@ pub fn allow_short_cuts(t: &Thread) -> PyResult<()> {
     watch(SKIPPED_PROPERTIES_OF_SPECS, &|name| Subject::class(&importlib.spec, name));
     IMPORTLIB.get_or_init(|| importlib);
     Ok(())
+}
+
+fn names_in(list: &str) -> impl Iterator<Item = Ref<Str>> {
+    list.split(' ').map(Str::interned)
 }
 
 /// The import system, if short cuts may be taken through it now.
@@ -102,6 +115,11 @@ fn setting(t: &Thread, holder: &Str, name: &Str) -> Option<Value> {
 /// What an instance itself has under that name.
 fn own(object: &Value, name: &Str) -> Option<Value> {
     taipan_core::instance::attributes(object)?.get(name)
+}
+
+/// Whether an object is of exactly that class, and has none of those methods as its own.
+fn is_plain(object: &Value, class: &Type, methods: &[Ref<Str>]) -> bool {
+    object.class().is(class) && methods.iter().all(|name| own(object, name).is_none())
 }
 
 /// The text of an exact string that has no surrogates.

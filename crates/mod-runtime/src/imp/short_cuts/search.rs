@@ -5,7 +5,7 @@ use taipan_core::prelude::*;
 use taipan_core::set::Table;
 use taipan_os::{c, fs};
 
-use super::{Importlib, importlib, modification_time, own, plain_text, status_of};
+use super::{Importlib, importlib, is_plain, modification_time, own, plain_text, status_of};
 use crate::imp::IMP;
 
 /// Why a search ends without an answer.
@@ -71,8 +71,7 @@ impl Search<'_> {
 
     fn look_in(&self, finder: &Value) -> Result<Option<Value>, Stop> {
         let (t, stem) = (self.t, self.stem);
-        let is_overridden = [intern!("find_spec"), intern!("_get_spec")].iter().any(|name| own(finder, name).is_some());
-        if !finder.class().is(&self.importlib.file_finder) || is_overridden {
+        if !is_plain(finder, &self.importlib.file_finder, &self.importlib.finder_methods) {
             return Err(Declined);
         }
         let (folder, kinds) = own(finder, intern!("path")).zip(own(finder, intern!("_loaders"))).ok_or(Declined)?;
