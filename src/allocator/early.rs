@@ -14,10 +14,12 @@ use taipan_core::hooks;
 use super::recent::{self, Shelf};
 use super::{HUGE_PAGE, NATURAL_ALIGNMENT, PAGE};
 
-const LARGEST: usize = 16 << 10;
 const SIZE: usize = 2 * HUGE_PAGE;
-/// The blocks that are too large for `recent` are multiples of this.
+/// The blocks that are too large for `recent` are multiples of this, up to `LARGE`.
 const STEP: usize = 128;
+/// Those beyond are multiples of this. They are cut only from the first page, since few are ever used again.
+const LARGE: usize = 16 << 10;
+const LARGEST: usize = 10 * LARGE;
 /// That of objects, so that any of those blocks can serve for one.
 const ALIGNMENT: usize = 16;
 
@@ -27,7 +29,7 @@ static START: AtomicUsize = AtomicUsize::new(SIZE.wrapping_neg());
 thread_local! {
     /// What is left of the pages. Other threads have nothing.
     static UNUSED: Cell<(*mut u8, usize)> = const { Cell::new((null_mut(), 0)) };
-    static SHELVES: [Shelf; LARGEST / STEP + 1] = const { [const { Shelf::new() }; _] };
+    static SHELVES: [Shelf; shelf_and_room(LARGEST).0 + 1] = const { [const { Shelf::new() }; _] };
 }
 
 /// Called once, before there is another thread.
@@ -66,9 +68,19 @@ pub fn take(layout: Layout) -> Option<NonNull<u8>> {
         // Whole words, as `recent` needs.
         return cut(layout.size().next_multiple_of(NATURAL_ALIGNMENT), layout.align());
     }
-    let steps = layout.size().div_ceil(STEP);
-    SHELVES
-        .with(|shelves| shelves.get(steps)?.take(layout).or_else(|| cut(steps * STEP, layout.align().max(ALIGNMENT))))
+    let (shelf, room) = shelf_and_room(layout.size());
+    let may_cut = || room <= LARGE || UNUSED.get().1 > HUGE_PAGE + room;
+    let fresh = || may_cut().then(|| cut(room, layout.align().max(ALIGNMENT)))?;
+    SHELVES.with(|shelves| shelves.get(shelf)?.take(layout).or_else(fresh))
+}
+
+/// Where a block of that size is kept once it is freed, and how much it takes up.
+#[inline(always)]
+const fn shelf_and_room(size: usize) -> (usize, usize) {
+    match size {
+        ..=LARGE => (size.div_ceil(STEP), size.next_multiple_of(STEP)),
+        _ => (LARGE / STEP + size.div_ceil(LARGE) - 1, size.next_multiple_of(LARGE)),
+    }
 }
 
 #[inline(always)]
@@ -90,6 +102,6 @@ pub fn owns(block: *mut u8) -> bool {
 pub unsafe fn give_back(block: *mut u8, size: usize) {
     if size > recent::LARGEST {
         // SAFETY: the caller's promise.
-        SHELVES.with(|shelves| unsafe { shelves[size.div_ceil(STEP)].keep(block) });
+        SHELVES.with(|shelves| unsafe { shelves[shelf_and_room(size).0].keep(block) });
     }
 }

@@ -40,6 +40,14 @@ bitflags::bitflags! {
     }
 }
 
+impl CodeFlags {
+    /// How many of `*args` and `**kwargs` the code has.
+    #[inline]
+    pub fn variadic_count(self) -> u32 {
+        (self & (Self::VARARGS | Self::VARKEYWORDS)).bits().count_ones()
+    }
+}
+
 bitflags::bitflags! {
     /// The role of one slot among a frame's locals. A parameter that is captured is both `LOCAL` and `CELL`.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -4,6 +4,7 @@ macro_rules! selector {
     ($(#[$doc:meta])* $name:ident { $($variant:ident = $number:literal, $text:literal;)* }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[cfg_attr(feature = "bake", derive(databake::Bake), databake(path = taipan_bytecode))]
         #[repr(u8)]
         pub enum $name {
             $($variant = $number,)*

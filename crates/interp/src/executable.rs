@@ -10,7 +10,7 @@ use taipan_bytecode::CodeFlags;
 use taipan_core::frame::Frame;
 use taipan_core::prelude::*;
 use taipan_core::{Code, code};
-use taipan_regcode::{Landmark, Op, Program, Source};
+use taipan_regcode::{Invalid, Landmark, Op, Prepared, Program, Source};
 
 /// What a call reads comes first, to share a cache line.
 #[repr(C)]
@@ -44,18 +44,23 @@ pub struct Executable {
 
 static ALL: Global<RefCell<Vec<NonNull<Executable>>>> = Global::new(RefCell::new(Vec::new()));
 
-const VARIADIC: CodeFlags = CodeFlags::VARARGS.union(CodeFlags::VARKEYWORDS);
-
 fn source(code: &Code) -> Source<'_> {
     Source {
         bytecode: code.bytecode.as_slice(),
         exception_table: code.exception_table.as_slice(),
         variable_count: code.slot_count,
-        parameter_count: code.arg_count + code.kwonly_arg_count + (code.flags & VARIADIC).bits().count_ones(),
+        parameter_count: code.arg_count + code.kwonly_arg_count + code.flags.variadic_count(),
         free_count: code.free_count,
         constant_count: code.consts.len() as u32,
         name_count: code.names.len() as u32,
     }
+}
+
+fn program_of(code: &Code) -> Result<Program, Invalid> {
+    let source = source(code);
+    let is_frozen = code.filename.get().as_ascii().is_some_and(|name| name.starts_with("<frozen "));
+    let prepared = is_frozen.then(|| Prepared::find(taipan_stdlib::PREPARED, &source)).flatten();
+    prepared.map_or_else(|| taipan_regcode::lower(&source), Ok)
 }
 
 impl Executable {
@@ -78,7 +83,7 @@ impl Executable {
 
     #[cold]
     fn lower<'a>(t: &Thread, code: &'a Code) -> PyResult<&'a Self> {
-        let mut program = taipan_regcode::lower(&source(code)).map_err(|invalid| {
+        let mut program = program_of(code).map_err(|invalid| {
             error!(t, SystemError, "cannot run {} at offset {}: {invalid}", code.qualname, invalid.offset)
         })?;
         let yields = program.ops.iter().any(|op| matches!(op, Op::Yield { .. }));
@@ -93,7 +98,7 @@ impl Executable {
         let inputs: Box<[_]> =
             program.operands.iter().map(|&it| Input::new(it, code, program.register_count as u16)).collect();
         let packer = Packer { code, program: &program, inputs: &inputs };
-        let is_simple = code.kwonly_arg_count == 0 && !code.flags.intersects(VARIADIC);
+        let is_simple = code.kwonly_arg_count == 0 && code.flags.variadic_count() == 0;
         let arity = if is_simple { code.arg_count as usize } else { usize::MAX };
         let prologue =
             program.ops.iter().take_while(|op| matches!(op, Op::CopyClosure { .. } | Op::MakeCell { .. })).count();

@@ -13,6 +13,7 @@
 mod joins;
 mod lower;
 mod op;
+mod prepared;
 mod stack;
 mod steps;
 #[cfg(test)]
@@ -22,11 +23,12 @@ mod uses;
 
 pub use lower::{landmarks, lower};
 pub use op::{Collection, Op, Operand, Operands, Register, Routine, Stop, Test};
+pub use prepared::Prepared;
 
-/// What lowering needs to know of a code object.
+/// All that lowering knows of a code object. The order compares the counts first, which is cheap.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "bake", derive(databake::Bake), databake(path = taipan_regcode))]
 pub struct Source<'a> {
-    pub bytecode: &'a [u8],
-    pub exception_table: &'a [u8],
     pub variable_count: u32,
     /// The first variables, which a call binds.
     pub parameter_count: u32,
@@ -34,10 +36,13 @@ pub struct Source<'a> {
     pub free_count: u32,
     pub constant_count: u32,
     pub name_count: u32,
+    pub bytecode: &'a [u8],
+    pub exception_table: &'a [u8],
 }
 
 /// Catches what the instructions from `start` up to `end` raise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "bake", derive(databake::Bake), databake(path = taipan_regcode))]
 pub struct Handler {
     pub start: u32,
     pub end: u32,
@@ -59,7 +64,7 @@ pub struct Landmark {
     pub settled: u32,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub struct Program {
     pub ops: Vec<Op>,
     /// For each instruction, the offset in bytes of the bytecode that it stands for.

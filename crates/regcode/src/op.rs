@@ -3,6 +3,7 @@
 use taipan_bytecode::{BinaryOp, Comparison, SpecialMethod};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "bake", derive(databake::Bake), databake(path = taipan_regcode))]
 pub struct Register(pub u16);
 
 impl Register {
@@ -22,6 +23,7 @@ impl std::fmt::Debug for Register {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "bake", derive(databake::Bake), databake(path = taipan_regcode))]
 pub enum Operand {
     Borrow(Register),
     /// The register is dead afterwards.
@@ -48,6 +50,22 @@ impl Operands {
     }
 }
 
+/// The derived form would borrow the packed fields.
+#[cfg(feature = "bake")]
+impl databake::Bake for Operands {
+    fn bake(&self, _: &databake::CrateEnv) -> databake::TokenStream {
+        let Self { start, len } = *self;
+        databake::quote!(taipan_regcode::Operands { start: #start, len: #len })
+    }
+}
+
+#[cfg(feature = "bake")]
+impl databake::BakeSize for Operands {
+    fn borrows_size(&self) -> usize {
+        0
+    }
+}
+
 impl std::fmt::Debug for Operands {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(out, "..")
@@ -56,6 +74,7 @@ impl std::fmt::Debug for Operands {
 
 /// A question about `a` and `b` whose answer is a bool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "bake", derive(databake::Bake), databake(path = taipan_regcode))]
 pub enum Test {
     /// The truth of `a`; `b` is absent.
     Truth,
@@ -69,6 +88,7 @@ pub enum Test {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "bake", derive(databake::Bake), databake(path = taipan_regcode))]
 #[repr(u8)]
 pub enum Collection {
     Tuple,
@@ -83,6 +103,7 @@ pub enum Collection {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "bake", derive(databake::Bake), databake(path = taipan_regcode))]
 pub enum Stop {
     Iteration,
     AsyncIteration,
@@ -91,6 +112,7 @@ pub enum Stop {
 /// An operation that borrows its inputs and gives one result, so one entry point runs them all. Most are the bytecode
 /// of the same name, with its argument; the inputs are what that reads from the stack, deepest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "bake", derive(databake::Bake), databake(path = taipan_regcode))]
 #[repr(u8)]
 pub enum Routine {
     /// For an index too large for an operand.
@@ -144,6 +166,7 @@ pub enum Routine {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "bake", derive(databake::Bake), databake(path = taipan_regcode))]
 pub enum Op {
     /// `source` is optional, so this also empties a register.
     Move {

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
+use taipan_bytecode::{Code, marshal};
 
 use crate::{Library, MODIFIED};
 
@@ -46,16 +47,18 @@ const OPTIONAL: &[&str] = &[
     "__phello__.spam",
 ];
 
-/// Writes `frozen.rs`, an array of `Frozen`, and the code that it includes.
-pub fn write_table(library: &Library, out: &Path) -> Result<()> {
-    let mut table = String::from("[\n");
+/// Writes `frozen.rs`, an array of `Frozen`, and the code that it includes. Returns the code of each module.
+pub fn write_table(library: &Library, out: &Path) -> Result<Vec<Code>> {
+    let (mut table, mut modules) = (String::from("[\n"), Vec::new());
     for &name in BOOTSTRAP.iter().chain(OPTIONAL) {
         let origin = ALIASES.iter().find(|alias| alias.0 == name).map_or(name, |alias| alias.1);
         let stem = origin.replace('.', "/");
         let package = library.get(&format!("{stem}/__init__.py"));
         let source = package.or(library.get(&format!("{stem}.py"))).with_context(|| format!("Lib lacks {origin}"))?;
         let file = out.join(format!("{name}.marshal"));
-        fs::write(&file, compile(source, &format!("<frozen {origin}>"))?)?;
+        let code = compile(source, &format!("<frozen {origin}>"))?;
+        fs::write(&file, marshal::dump(&code))?;
+        modules.push(code);
         let is_package = package.is_some() || name == "__phello_alias__";
         let is_bootstrap = BOOTSTRAP.contains(&name);
         writeln!(
@@ -64,7 +67,8 @@ pub fn write_table(library: &Library, out: &Path) -> Result<()> {
              code: include_bytes!({file:?}) }},"
         )?;
     }
-    Ok(fs::write(out.join("frozen.rs"), table + "]")?)
+    fs::write(out.join("frozen.rs"), table + "]")?;
+    Ok(modules)
 }
 
 /// Adds a `.pyc` for each module, so that none is compiled at run time even where caches cannot be written.
@@ -72,18 +76,17 @@ pub fn add_caches(library: &mut Library) {
     let caches = library.iter().filter_map(|(path, source)| {
         let (folder, module) = path.strip_suffix(".py")?.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
         // One that fails is left for its import to report.
-        let code = compile(source, path).ok()?;
+        let code = marshal::dump(&compile(source, path).ok()?);
         let header = [MAGIC, 0, MODIFIED, source.len() as u32].map(u32::to_le_bytes);
         Some((format!("{folder}__pycache__/{module}.taipan-314.pyc"), [header.as_flattened(), &code].concat()))
     });
     library.extend(caches.collect::<Vec<_>>());
 }
 
-fn compile(source: &[u8], filename: &str) -> Result<Vec<u8>> {
+fn compile(source: &[u8], filename: &str) -> Result<Code> {
     let arena = taipan_ast::Arena::new();
     let tree = taipan_parser::parse(&arena, str::from_utf8(source)?, &Default::default(), &mut Vec::new())
         .map_err(|error| anyhow!("{filename}: {error:?}"))?;
-    let code = taipan_compiler::compile(&arena, &tree, &taipan_compiler::Options::new(filename), &mut Vec::new())
-        .map_err(|error| anyhow!("{filename}: {error:?}"))?;
-    Ok(taipan_bytecode::marshal::dump(&code))
+    taipan_compiler::compile(&arena, &tree, &taipan_compiler::Options::new(filename), &mut Vec::new())
+        .map_err(|error| anyhow!("{filename}: {error:?}"))
 }

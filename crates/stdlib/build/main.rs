@@ -1,8 +1,9 @@
-//! Gathers `Lib`, packs it, and compiles the modules that start-up imports.
+//! Gathers `Lib`, packs it, and compiles and lowers the modules that start-up imports.
 
 mod freeze;
 mod hunks;
 mod patches;
+mod prepare;
 
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -30,7 +31,7 @@ fn main() -> Result<()> {
     let archive = pack(&library)?;
     println!("cargo::rustc-env=LIBRARY_HASH={:016x}", fingerprint(&archive)?);
     fs::write(out.join("lib.tar.lz4"), archive)?;
-    freeze::write_table(&library, &out)
+    prepare::write_table(&freeze::write_table(&library, &out)?, &out)
 }
 
 fn upstream_library() -> Result<Library> {

@@ -110,9 +110,8 @@ impl Code {
         }
         let kinds = parts.local_kinds.as_slice();
         let count = |kind: LocalKind| kinds.iter().filter(|&&bits| bits & kind.bits() != 0).count() as u32;
-        let variadic = (parts.flags & (CodeFlags::VARARGS | CodeFlags::VARKEYWORDS)).bits().count_ones();
         if u64::from(count(LocalKind::LOCAL))
-            < u64::from(parts.arg_count + parts.kwonly_arg_count) + u64::from(variadic)
+            < u64::from(parts.arg_count + parts.kwonly_arg_count) + u64::from(parts.flags.variadic_count())
         {
             raise!(t, ValueError, "code: co_varnames is too small");
         }

@@ -138,6 +138,37 @@ pub struct ModuleDef {
     pub doc: &'static str,
 }
 
+const LONGEST_MODULE_NAME: usize = 31;
+
+/// It has a copy of the name, so that a search by name does not page in the constants of every module.
+pub struct ListedModule {
+    name: [u8; LONGEST_MODULE_NAME],
+    name_length: u8,
+    definition: &'static ModuleDef,
+}
+
+impl ListedModule {
+    pub const fn new(definition: &'static ModuleDef) -> Self {
+        let (mut name, length) = ([0; LONGEST_MODULE_NAME], definition.name.len());
+        name.split_at_mut(length).0.copy_from_slice(definition.name.as_bytes());
+        Self { name, name_length: length as u8, definition }
+    }
+
+    pub fn name(&self) -> &str {
+        str::from_utf8(self.name_bytes()).expect("it was copied from a string")
+    }
+
+    fn name_bytes(&self) -> &[u8] {
+        &self.name[..self.name_length.into()]
+    }
+}
+
+impl ModuleDef {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        MODULES.iter().find(|module| module.name_bytes() == name.as_bytes()).map(|module| module.definition)
+    }
+}
+
 pub struct ClassDef {
     pub class: Static<Type>,
     /// With the module in front, unless that is `builtins`.
@@ -205,7 +236,7 @@ pub static SLOTS: [SlotDef];
 #[distributed_slice]
 pub static MEMBERS: [MemberDef];
 #[distributed_slice]
-pub static MODULES: [&'static ModuleDef];
+pub static MODULES: [ListedModule];
 #[distributed_slice]
 pub static INSTALLERS: [Installer];
 
@@ -217,7 +248,7 @@ macro_rules! native_module {
         const _: () = {
             #[$crate::native::linkme::distributed_slice($crate::native::MODULES)]
             #[linkme(crate = $crate::native::linkme)]
-            static RECORD: &$crate::native::ModuleDef = &$static;
+            static RECORD: $crate::native::ListedModule = $crate::native::ListedModule::new(&$static);
         };
     };
 }

@@ -5,7 +5,7 @@
 
 use super::{SlotId, classes_in, flags};
 use crate::prelude::*;
-use crate::watch;
+use crate::{GlobalTable, watch};
 use hashbrown::HashMap;
 use std::cell::{Cell, RefCell};
 use std::ptr::NonNull;
@@ -19,8 +19,8 @@ struct Entry {
     place: Cell<Option<NonNull<Value>>>,
 }
 
-static CACHE: Global<[Entry; CACHE_SIZE]> =
-    Global::new([const { Entry { version: Cell::new(0), name: Field::empty(), place: Cell::new(None) } }; CACHE_SIZE]);
+static CACHE: GlobalTable<Entry, CACHE_SIZE> =
+    GlobalTable::new(|| Entry { version: Cell::new(0), name: Field::empty(), place: Cell::new(None) });
 static LAST_VERSION: Global<Cell<u32>> = Global::new(Cell::new(0));
 
 /// The class, name and watch epoch of recent rebindings, so that a counter in a class does not visit all its subclasses

@@ -9,9 +9,9 @@ use crate::cursor::Cursor;
 use crate::instruction::STORES;
 use crate::kind::Kind;
 use std::cell::Cell;
-use taipan_core::instance;
 use taipan_core::prelude::*;
 use taipan_core::types::flags;
+use taipan_core::{GlobalTable, instance};
 use taipan_layout::header;
 
 const ENTRIES: usize = 4096;
@@ -35,16 +35,12 @@ struct Entry {
     plan: Cell<Plan>,
 }
 
-static PLANS: Global<[Entry; ENTRIES]> = Global::new(
-    [const {
-        Entry {
-            name: Field::empty(),
-            access_and_version: Cell::new(0),
-            state: Cell::new(0),
-            plan: Cell::new(Plan::EMPTY),
-        }
-    }; ENTRIES],
-);
+static PLANS: GlobalTable<Entry, ENTRIES> = GlobalTable::new(|| Entry {
+    name: Field::empty(),
+    access_and_version: Cell::new(0),
+    state: Cell::new(0),
+    plan: Cell::new(Plan::EMPTY),
+});
 
 impl<'a> Key<'a> {
     #[inline(always)]

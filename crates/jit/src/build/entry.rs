@@ -240,9 +240,6 @@ pub trait Parameters {
 
 impl Parameters for taipan_core::Code {
     fn parameter_count(&self) -> usize {
-        use taipan_bytecode::CodeFlags;
-        (self.arg_count
-            + self.kwonly_arg_count
-            + (self.flags & (CodeFlags::VARARGS | CodeFlags::VARKEYWORDS)).bits().count_ones()) as usize
+        (self.arg_count + self.kwonly_arg_count + self.flags.variadic_count()) as usize
     }
 }

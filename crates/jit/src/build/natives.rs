@@ -5,7 +5,7 @@ use std::mem::offset_of;
 
 use foldhash::HashMap;
 use taipan_core::descriptor::{BuiltinFunction, MethodDescriptor};
-use taipan_core::native::{MODULES, Member, NativeFunction, Owner};
+use taipan_core::native::{Member, ModuleDef, NativeFunction, Owner};
 use taipan_core::prelude::*;
 use taipan_intrinsics::abi::{Intrinsic, Kind};
 use taipan_ir::{Access, Cond, Field};
@@ -35,7 +35,7 @@ fn implements(intrinsic: &Intrinsic, native: &NativeFunction) -> bool {
 fn is_declared_by(owner: &str, intrinsic: &Intrinsic, native: &NativeFunction) -> bool {
     let owner = match intrinsic.params.first() {
         Some(&Kind::Class(class)) if !intrinsic.is_static => Some(Owner::class(class)),
-        _ => MODULES.iter().find(|module| module.name == owner).map(|module| Owner::module(module)),
+        _ => ModuleDef::named(owner).map(Owner::module),
     };
     owner.is_some_and(|owner| declares(owner, native))
 }

@@ -9,7 +9,7 @@ use std::hash::Hasher;
 pub use frozen::{USE_FROZEN, run_frozen};
 pub use short_cuts::allow_short_cuts;
 use siphasher::sip::SipHasher13;
-use taipan_core::native::{BUILTINS, MODULES, ModuleDef, SYS};
+use taipan_core::native::{BUILTINS, ModuleDef, SYS};
 use taipan_core::prelude::*;
 use taipan_core::{Code, hooks, import};
 
@@ -43,7 +43,7 @@ fn import_builtin(
 }
 
 fn native(name: &Str) -> Option<&'static ModuleDef> {
-    MODULES.iter().copied().find(|definition| name.equals(definition.name))
+    ModuleDef::named(name.as_ascii()?)
 }
 
 /// `sys` and `builtins` are made once, by start-up.

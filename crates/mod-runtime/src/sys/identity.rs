@@ -82,7 +82,7 @@ fn describe_interpreter(t: &Thread, sys: &Module) -> PyResult<()> {
     sys.add("_framework", "");
     sys.add("copyright", "Copyright (c) the Taipan contributors.\n\nThe standard library is Copyright (c) 2001 Python Software Foundation.");
 
-    let mut native: Vec<&str> = MODULES.iter().map(|module| module.name).filter(|name| !name.contains('.')).collect();
+    let mut native: Vec<&str> = MODULES.iter().map(|module| module.name()).filter(|name| !name.contains('.')).collect();
     native.sort_unstable();
     sys.add("builtin_module_names", Tuple::from_fn(native.len(), |index| Str::interned(native[index]).into()));
     let standard: Vec<Value> =
