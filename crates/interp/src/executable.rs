@@ -44,6 +44,9 @@ pub struct Executable {
 
 static ALL: Global<RefCell<Vec<NonNull<Executable>>>> = Global::new(RefCell::new(Vec::new()));
 
+/// What the build lowered for the frozen modules, sorted by source.
+pub static FROZEN_PROGRAMS: Global<Cell<&[Prepared]>> = Global::new(Cell::new(&[]));
+
 fn source(code: &Code) -> Source<'_> {
     Source {
         bytecode: code.bytecode.as_slice(),
@@ -59,7 +62,7 @@ fn source(code: &Code) -> Source<'_> {
 fn program_of(code: &Code) -> Result<Program, Invalid> {
     let source = source(code);
     let is_frozen = code.filename.get().as_ascii().is_some_and(|name| name.starts_with("<frozen "));
-    let prepared = is_frozen.then(|| Prepared::find(taipan_stdlib::PREPARED, &source)).flatten();
+    let prepared = is_frozen.then(|| Prepared::find(FROZEN_PROGRAMS.get(), &source)).flatten();
     prepared.map_or_else(|| taipan_regcode::lower(&source), Ok)
 }
 
