@@ -1,6 +1,7 @@
 //! `_sre`: the objects that `re` builds on the engine in `taipan_regex`.
 #![forbid(unsafe_code)]
 
+mod compile;
 mod matched;
 mod pattern;
 mod scanner;

@@ -1,13 +1,14 @@
 //! `re.Pattern`.
 
 use crate::matched::Match;
+use crate::push_short_repr;
 use crate::subject::{Subject, Walk};
 use crate::substitute::Template;
-use crate::{SRE, push_short_repr};
 use std::fmt::Write;
 use taipan_core::dict::MappingProxy;
 use taipan_core::prelude::*;
 use taipan_core::tuple::Hasher;
+use taipan_regex::syntax::flag::*;
 use taipan_regex::{Captures, Placement, Regex};
 
 /// A compiled regular expression.
@@ -16,7 +17,7 @@ pub struct Pattern {
     header: Header,
     #[untraced]
     pub regex: Regex,
-    /// Kept for comparing patterns.
+    /// Kept for comparing patterns. It is empty if it came from `source` by the short cut, whose words are its own.
     code: Vec<u32>,
     source: Value,
     /// Unknown for a pattern without source, which takes either kind of subject.
@@ -39,59 +40,38 @@ fn present_members(_t: &Thread, dict: &Dict) -> PyResult<()> {
     Ok(())
 }
 
-const LOCALE: i32 = 4;
-const UNICODE: i32 = 32;
-const ASCII: i32 = 256;
 const FLAG_NAMES: [(i32, &str); 8] = [
-    (2, "IGNORECASE"),
+    (IGNORE_CASE, "IGNORECASE"),
     (LOCALE, "LOCALE"),
-    (8, "MULTILINE"),
-    (16, "DOTALL"),
+    (MULTILINE, "MULTILINE"),
+    (DOT_ALL, "DOTALL"),
     (UNICODE, "UNICODE"),
-    (64, "VERBOSE"),
-    (128, "DEBUG"),
+    (VERBOSE, "VERBOSE"),
+    (DEBUG, "DEBUG"),
     (ASCII, "ASCII"),
 ];
 
-/// Make a pattern from the code that re._compiler produced.
-#[function(SRE, "compile(pattern, flags, code, groups, groupindex, indexgroup)")]
-fn compile(
-    t: &Thread,
-    source: Value,
-    flags: i32,
-    code: &List,
-    groups: isize,
-    numbers: Ref<Dict>,
-    names: Ref<Tuple>,
-) -> PyResult<Ref<Pattern>> {
-    let code: Vec<u32> = code.items().map(|word| code_word(t, &word)).collect::<PyResult<_>>()?;
-    let is_bytes = source.unless_none().map(|source| Subject::of(t, source)).transpose()?.map(|it| it.is_bytes());
-    let groups = groups as usize;
-    let regex = Regex::new(&code, groups).map_err(|_| error!(t, RuntimeError, "invalid SRE code"))?;
-    Ok(Pattern {
-        header: Header::new(),
-        regex,
-        code,
-        source,
-        is_bytes,
-        flags,
-        groups,
-        numbers,
-        names,
-        template: Field::empty(),
-    }
-    .allocate())
-}
-
-fn code_word(t: &Thread, word: &Value) -> PyResult<u32> {
-    if !number::is_int(word) {
-        raise!(t, TypeError, "an integer is required");
-    }
-    let word = number::as_i64(word).and_then(|word| u32::try_from(word).ok());
-    word.ok_or_else(|| error!(t, OverflowError, "regular expression code size limit exceeded"))
+/// The capturing groups of a pattern.
+pub struct Groups {
+    pub count: usize,
+    pub numbers: Ref<Dict>,
+    pub names: Ref<Tuple>,
 }
 
 impl Pattern {
+    pub fn new(
+        t: &Thread,
+        source: Value,
+        flags: i32,
+        regex: Regex,
+        code: Vec<u32>,
+        groups: Groups,
+    ) -> PyResult<Ref<Self>> {
+        let is_bytes = source.unless_none().map(|source| Subject::of(t, source)).transpose()?.map(|it| it.is_bytes());
+        let (header, template, Groups { count: groups, numbers, names }) = (Header::new(), Field::empty(), groups);
+        Ok(Self { header, regex, code, source, is_bytes, flags, groups, numbers, names, template }.allocate())
+    }
+
     /// The next match of a walk.
     pub fn next_match(&self, t: &Thread, walk: &Walk, placement: Placement) -> PyResult<Option<Ref<Match>>> {
         walk.step(t, self, placement, |captures| Match::new(self, walk, captures))
@@ -217,7 +197,7 @@ fn hash(t: &Thread, this: &Pattern) -> PyResult<i64> {
     let mut hasher = Hasher::default();
     hasher.add(ops::hash(t, &this.source)?);
     hasher.add(this.flags.into());
-    Ok(hasher.finish_with_length(this.code.len()))
+    Ok(hasher.finish_with_length(this.groups))
 }
 
 #[slot(Pattern, compare)]
@@ -225,7 +205,8 @@ fn compare(t: &Thread, this: &Pattern, other: &Value, op: Comparison) -> PyResul
     let Some(other) = other.downcast_exact::<Pattern>().filter(|_| op.is_equality()) else {
         return Ok(Value::not_implemented());
     };
-    let is_equal = (this.flags, this.is_bytes, &this.code) == (other.flags, other.is_bytes, &other.code)
+    let is_equal = (this.flags, this.is_bytes, this.groups) == (other.flags, other.is_bytes, other.groups)
+        && (this.code.is_empty() || other.code.is_empty() || this.code == other.code)
         && ops::same_or_equal(t, &this.source, &other.source)?;
     Ok((is_equal == (op == Comparison::Eq)).into())
 }

@@ -1,5 +1,7 @@
 //! The words that `re._compiler` emits, numbered as in `re._constants`.
 
+use crate::class::Fold;
+
 /// The version of the numbering.
 pub const MAGIC: u32 = 20230612;
 /// As the upper bound of a repeat, no bound.
@@ -36,8 +38,38 @@ pub const ATOMIC_GROUP: u32 = 27;
 pub const POSSESSIVE_REPEAT: u32 = 28;
 pub const POSSESSIVE_REPEAT_ONE: u32 = 29;
 /// The first of twelve opcodes: `GROUPREF`, `IN`, `LITERAL` and `NOT_LITERAL` under each way of ignoring case.
-pub const GROUPREF_IGNORE: u32 = 30;
+const GROUPREF_IGNORE: u32 = 30;
 pub const RANGE_UNI_IGNORE: u32 = 42;
+
+/// The operands of `AT`. The one after a boundary is its negation.
+pub mod anchor {
+    pub const START: u32 = 0;
+    pub const LINE_START: u32 = 1;
+    /// It means no more than `START` does.
+    pub const SUBJECT_START: u32 = 2;
+    pub const BOUNDARY: u32 = 3;
+    pub const LAST_LINE_END: u32 = 5;
+    pub const LINE_END: u32 = 6;
+    pub const END: u32 = 7;
+    pub const LOCALE_BOUNDARY: u32 = 8;
+    pub const UNICODE_BOUNDARY: u32 = 10;
+}
+
+const FOLDABLE: [u32; 4] = [GROUPREF, IN, LITERAL, NOT_LITERAL];
+const FOLDS: [Fold; 3] = [Fold::Ascii, Fold::Locale, Fold::Unicode];
+
+/// Split an opcode that ignores case into the plain opcode and the way it does so.
+pub fn split_fold(opcode: u32) -> (u32, Fold) {
+    match opcode.checked_sub(GROUPREF_IGNORE).map(|offset| offset as usize) {
+        Some(offset @ ..12) => (FOLDABLE[offset % 4], FOLDS[offset / 4]),
+        _ => (opcode, Fold::Exact),
+    }
+}
+
+/// The inverse of [`split_fold`].
+pub fn with_fold(opcode: u32, fold: Fold) -> u32 {
+    (GROUPREF_IGNORE..RANGE_UNI_IGNORE).find(|&folded| split_fold(folded) == (opcode, fold)).unwrap_or(opcode)
+}
 
 /// The words are not a program that `re._compiler` could have emitted.
 #[derive(Debug, PartialEq, Eq)]

@@ -1,9 +1,10 @@
 //! The engine that runs `_sre` programs.
 //!
-//! `re._compiler` emits a list of words. [`Regex::new`] checks them while translating them into a flat program of our own
-//! (`translate`), then works out which characters can come next at each instruction (`symbols`). The backtracking
-//! machine (`machine`) uses that to avoid recording choices that cannot succeed, and a search (`search`) skips the
-//! places where no match can start. Nothing recurses, so neither patterns nor subjects can exhaust the native stack.
+//! `re._compiler` emits a list of words, and so does [`syntax`], which stands in for it. [`Regex::new`] checks them while
+//! translating them into a flat program of our own (`translate`), then works out which characters can come next at each
+//! instruction (`symbols`). The backtracking machine (`machine`) uses that to avoid recording choices that cannot
+//! succeed, and a search (`search`) skips the places where no match can start. Nothing recurses but `syntax`, and that
+//! not far, so neither patterns nor subjects can exhaust the native stack.
 
 mod branch;
 mod class;
@@ -13,6 +14,7 @@ mod machine;
 mod program;
 mod search;
 mod symbols;
+pub mod syntax;
 #[cfg(test)]
 mod tests;
 mod translate;

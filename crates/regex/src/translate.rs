@@ -4,7 +4,7 @@
 //! labels that it left open.
 
 use crate::class::{Category, Class, Definition, Fold, Member};
-use crate::code::{self, InvalidCode, MAX_GROUPS, MAX_REPEAT, Reader, require};
+use crate::code::{self, InvalidCode, MAX_GROUPS, MAX_REPEAT, Reader, require, split_fold};
 use crate::program::{self, Anchor, Bounds, Greed, Instruction, Label, Program, Register};
 use crate::{branch, symbols};
 
@@ -323,27 +323,22 @@ impl Translator<'_> {
     }
 }
 
-/// Split an opcode that ignores case into the plain opcode and the way it does so.
-fn split_fold(opcode: u32) -> (u32, Fold) {
-    const PLAIN: [u32; 4] = [code::GROUPREF, code::IN, code::LITERAL, code::NOT_LITERAL];
-    const FOLDS: [Fold; 3] = [Fold::Ascii, Fold::Locale, Fold::Unicode];
-    match opcode.checked_sub(code::GROUPREF_IGNORE).map(|offset| offset as usize) {
-        Some(offset @ ..12) => (PLAIN[offset % 4], FOLDS[offset / 4]),
-        _ => (opcode, Fold::Exact),
-    }
-}
-
-/// The anchors in the order of `re._constants.ATCODES`.
 fn anchor(number: u32) -> Result<Anchor, InvalidCode> {
+    use code::anchor::*;
+    const BOUNDARIES: [(u32, Category); 3] = [
+        (BOUNDARY, Category::Word),
+        (LOCALE_BOUNDARY, Category::LocaleWord),
+        (UNICODE_BOUNDARY, Category::UnicodeWord),
+    ];
     Ok(match number {
-        0 | 2 => Anchor::Start,
-        1 => Anchor::LineStart,
-        3 | 4 => Anchor::Boundary { word: Category::Word, negated: number == 4 },
-        5 => Anchor::LastLineEnd,
-        6 => Anchor::LineEnd,
-        7 => Anchor::End,
-        8 | 9 => Anchor::Boundary { word: Category::LocaleWord, negated: number == 9 },
-        10 | 11 => Anchor::Boundary { word: Category::UnicodeWord, negated: number == 11 },
-        _ => return Err(InvalidCode),
+        START | SUBJECT_START => Anchor::Start,
+        LINE_START => Anchor::LineStart,
+        LAST_LINE_END => Anchor::LastLineEnd,
+        LINE_END => Anchor::LineEnd,
+        END => Anchor::End,
+        _ => {
+            let found = BOUNDARIES.into_iter().find(|&(plain, _)| number == plain || number == plain + 1);
+            found.map(|(plain, word)| Anchor::Boundary { word, negated: number != plain }).ok_or(InvalidCode)?
+        }
     })
 }
