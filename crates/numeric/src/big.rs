@@ -191,13 +191,17 @@ pub fn to_bytes(value: &BigInt, out: &mut [u8], little_endian: bool, signed: boo
 
 /// The decimal form, or `None` if it has more than `max_digits` digits. Zero means no limit.
 pub fn to_decimal(value: &BigInt, max_digits: usize) -> Option<String> {
-    let exceeds = |digits: usize| max_digits != 0 && digits > max_digits;
-    // Three tenths is just under log10(2), so this refuses most values before the work is done.
-    if exceeds(bit_length(value) as usize * 3 / 10) {
+    if plainly_exceeds(value, max_digits) {
         return None;
     }
     let text = DigitBuffer::default().format(value.into()).map_or_else(|| value.to_string(), String::from);
-    (!exceeds(text.len() - usize::from(is_negative(value)))).then_some(text)
+    (max_digits == 0 || text.len() - usize::from(is_negative(value)) <= max_digits).then_some(text)
+}
+
+/// Whether its length alone shows that it has more decimal digits than that limit, where zero is no limit.
+pub fn plainly_exceeds(value: &BigInt, max_digits: usize) -> bool {
+    // Three tenths is just under log10(2).
+    max_digits != 0 && bit_length(value) as usize * 3 / 10 > max_digits
 }
 
 /// The magnitude's digits in lower case, without a prefix.

@@ -100,7 +100,12 @@ pub fn parse_float(t: &Thread, value: &Value) -> PyResult<f64> {
 }
 
 pub fn big_to_decimal(t: &Thread, number: &BigInt) -> PyResult<String> {
-    let (cost, limit, number) = (super::tree_cost(big::bit_length(number)), MAX_STR_DIGITS.get(), number.clone());
+    // A refusal must be quick, so it waits for no copy and no thread.
+    let limit = MAX_STR_DIGITS.get();
+    if big::plainly_exceeds(number, limit) {
+        return Err(too_many_digits(t, None));
+    }
+    let (cost, number) = (super::tree_cost(big::bit_length(number)), number.clone());
     super::interruptibly(t, cost, move || big::to_decimal(&number, limit))?.ok_or_else(|| too_many_digits(t, None))
 }
 
