@@ -52,7 +52,7 @@ fn source(code: &Code) -> Source<'_> {
         bytecode: code.bytecode.as_slice(),
         exception_table: code.exception_table.as_slice(),
         variable_count: code.slot_count,
-        parameter_count: code.arg_count + code.kwonly_arg_count + code.flags.variadic_count(),
+        parameter_count: code.parameter_count() as u32,
         free_count: code.free_count,
         constant_count: code.consts.len() as u32,
         name_count: code.names.len() as u32,

@@ -16,7 +16,7 @@ use taipan_interp::Executable;
 use taipan_interp::tier::{self, HOT_CALL, HOT_FRAME, OBSERVE};
 use taipan_regcode::{Handler, Op, Operand, Program};
 
-use crate::build::{Entry, Parameters};
+use crate::build::Entry;
 use crate::profile::{self, Seen, Site, Watched};
 use crate::reason::Reason;
 use crate::settings::{Mode, mode, thresholds};

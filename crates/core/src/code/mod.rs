@@ -160,6 +160,11 @@ impl Code {
         Ok(code.allocate())
     }
 
+    /// All that a call fills, `*args` and `**kwargs` included.
+    pub fn parameter_count(&self) -> usize {
+        (self.arg_count + self.kwonly_arg_count + self.flags.variadic_count()) as usize
+    }
+
     pub fn positions(&self) -> position_table::Reader<'_> {
         position_table::read(self.position_table.as_slice(), self.first_line)
     }

@@ -232,14 +232,3 @@ impl Builder<'_> {
         self.terminate(Inst::new(Op::Return, Repr::Void, &[result]));
     }
 }
-
-pub trait Parameters {
-    /// All that a call fills, `*args` and `**kwargs` included.
-    fn parameter_count(&self) -> usize;
-}
-
-impl Parameters for taipan_core::Code {
-    fn parameter_count(&self) -> usize {
-        (self.arg_count + self.kwonly_arg_count + self.flags.variadic_count()) as usize
-    }
-}

@@ -52,7 +52,7 @@ use taipan_core::watch::Subject;
 use taipan_ir::{self as ir, Block, Repr, StateId};
 
 pub use arithmetic::method_names;
-pub use entry::{Entry, Parameters};
+pub use entry::Entry;
 pub use env::{EMPTY_FLOAT, HELD_SLOTS, Layout};
 pub use inlining::Purpose;
 

@@ -9,8 +9,6 @@ use taipan_core::native::NativeFn;
 use taipan_core::prelude::*;
 use taipan_interp::Executable;
 
-use crate::build::Parameters;
-
 const MOST_PARAMETERS_GATHERED: usize = 8;
 
 fn positions(mut set: u64) -> impl Iterator<Item = usize> {
