@@ -1,20 +1,20 @@
 //! The main thread's first blocks, which are cut from huge pages.
 //!
 //! The other allocators would spread them over hundreds of small pages, whose faults cost a seventh of start-up. Start-up
-//! all but fills the first page, and the usual imports the second. Most blocks are there to stay, so a small one that is
-//! freed is used again only by way of `recent`, and a larger one only for a block of about its size.
+//! all but fills the first page, and the usual imports the next. Most blocks are there to stay, so one that is freed
+//! is used again only for a block of about its size.
 
 use std::alloc::Layout;
 use std::cell::Cell;
 use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use taipan_core::hooks;
+use taipan_core::{heap, hooks};
 
 use super::recent::{self, Shelf};
 use super::{HUGE_PAGE, NATURAL_ALIGNMENT, PAGE};
 
-const SIZE: usize = 2 * HUGE_PAGE;
+const SIZE: usize = 3 * HUGE_PAGE;
 /// The blocks that are too large for `recent` are multiples of this, up to `LARGE`.
 const STEP: usize = 128;
 /// Those beyond are multiples of this. They are cut only from the first page, since few are ever used again.
@@ -54,33 +54,34 @@ pub extern "C" fn open() {
 /// Gives the system back the part of the pages that has not been used.
 fn close() {
     let (next, left) = UNUSED.take();
-    let Some(spare @ 1..) = left.checked_sub(next.align_offset(PAGE)) else { return };
-    // SAFETY: no block lies in that range, and none will.
-    unsafe { libc::madvise(next.add(left - spare).cast(), spare, libc::MADV_DONTNEED) };
-    // Otherwise the kernel would make the page whole again.
-    // SAFETY: this advice leaves the contents alone.
-    unsafe { libc::madvise(next.add(left).sub(SIZE).cast(), SIZE, libc::MADV_NOHUGEPAGE) };
+    if left >= PAGE {
+        // SAFETY: no block lies in that range, and none will.
+        unsafe { heap::give_back_end_of_huge_pages(next, left) };
+    }
 }
 
 #[inline(always)]
 pub fn take(layout: Layout) -> Option<NonNull<u8>> {
-    if layout.size() <= recent::LARGEST {
-        // Whole words, as `recent` needs.
-        return cut(layout.size().next_multiple_of(NATURAL_ALIGNMENT), layout.align());
-    }
     let (shelf, room) = shelf_and_room(layout.size());
-    let may_cut = || room <= LARGE || UNUSED.get().1 > HUGE_PAGE + room;
-    let fresh = || may_cut().then(|| cut(room, layout.align().max(ALIGNMENT)))?;
+    let fresh = || match room {
+        ..=recent::LARGEST => cut(room, layout.align()),
+        _ if room > LARGE && UNUSED.get().1 <= SIZE - HUGE_PAGE + room => None,
+        _ => cut(room, layout.align().max(ALIGNMENT)),
+    };
     SHELVES.with(|shelves| shelves.get(shelf)?.take(layout).or_else(fresh))
 }
 
 /// Where a block of that size is kept once it is freed, and how much it takes up.
 #[inline(always)]
 const fn shelf_and_room(size: usize) -> (usize, usize) {
-    match size {
-        ..=LARGE => (size.div_ceil(STEP), size.next_multiple_of(STEP)),
-        _ => (LARGE / STEP + size.div_ceil(LARGE) - 1, size.next_multiple_of(LARGE)),
-    }
+    const SMALL_SHELVES: usize = recent::LARGEST / NATURAL_ALIGNMENT;
+    let (first, step) = match size {
+        // Whole words, as `recent` needs.
+        ..=recent::LARGEST => (0, NATURAL_ALIGNMENT),
+        _ if size <= LARGE => (SMALL_SHELVES, STEP),
+        _ => (SMALL_SHELVES + LARGE / STEP, LARGE),
+    };
+    (first + size.div_ceil(step), size.next_multiple_of(step))
 }
 
 #[inline(always)]
@@ -100,8 +101,6 @@ pub fn owns(block: *mut u8) -> bool {
 /// The block must be one that `take` gave for that size, and the caller's to free.
 #[inline(always)]
 pub unsafe fn give_back(block: *mut u8, size: usize) {
-    if size > recent::LARGEST {
-        // SAFETY: the caller's promise.
-        SHELVES.with(|shelves| unsafe { shelves[shelf_and_room(size).0].keep(block) });
-    }
+    // SAFETY: the caller's promise.
+    SHELVES.with(|shelves| unsafe { shelves[shelf_and_room(size).0].keep(block) });
 }

@@ -5,7 +5,7 @@
 
 mod pages;
 
-pub use pages::{HEAP, Heap, Observer};
+pub use pages::{HEAP, Heap, Observer, give_back_end_of_huge_pages};
 
 use crate::thread::poll;
 use crate::types::{C_RUNTIME, flags};
