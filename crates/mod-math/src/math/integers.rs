@@ -29,11 +29,15 @@ fn gcd(t: &Thread, integers: &[Value]) -> PyResult {
 /// The least common multiple of the arguments.
 #[function(MATH, "lcm(*integers)")]
 fn lcm(t: &Thread, integers: &[Value]) -> PyResult {
-    let multiple = integers.iter().try_fold(BigInt::ONE, |multiple, next| {
+    integers.iter().try_fold(Value::small(1), |multiple, next| {
         let next = number::to_big(t, next)?;
-        if next.is_zero() { Ok(next) } else { big::mul(&(&multiple / big::gcd(&multiple, &next)), &next).or_raise(t) }
-    })?;
-    Ok(if big::is_negative(&multiple) { -multiple } else { multiple }.into())
+        let next = Value::from(if big::is_negative(&next) { -next } else { next });
+        if next.as_small() == Some(0) {
+            return Ok(next);
+        }
+        let factor = ops::binary(t, ops::BinaryOp::FloorDivide, &multiple, &gcd_of_two(t, &multiple, &next)?)?;
+        ops::binary(t, ops::BinaryOp::Multiply, &factor, &next)
+    })
 }
 
 /// The greatest integer whose square is not above n.
