@@ -67,5 +67,6 @@ fn twins_in(extra_cases: &Dict) -> Vec<(u32, u32)> {
         let twins = twins.downcast::<Tuple>().map_or(&[][..], Tuple::as_slice);
         pairs.extend(twins.iter().filter_map(|twin| code(&letter).zip(code(twin))));
     }
+    pairs.sort_unstable();
     pairs
 }

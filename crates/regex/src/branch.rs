@@ -26,10 +26,7 @@ impl Branch {
         for (bit, way) in ways.iter().enumerate() {
             let sets = [program.viable[way.body as usize], viable_after_one(program, way.body)];
             for (masks, symbols) in allowed.iter_mut().zip(sets) {
-                masks
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(symbol, mask)| *mask |= u32::from(symbols.contains(symbol)) << bit);
+                symbols.members().for_each(|symbol| masks[symbol] |= 1 << bit);
             }
         }
         Self { allowed, ways }

@@ -194,10 +194,11 @@ impl Definition {
     fn table(&self) -> [bool; 256] {
         let mut listed = [false; 256];
         self.members.iter().for_each(|member| member.tabulate(&mut listed));
-        match self.fold {
-            Fold::Exact => listed.map(|is_listed| is_listed != self.negated),
-            fold => std::array::from_fn(|code| listed[fold.lower(code as u32) as usize] != self.negated),
+        if self.fold != Fold::Exact {
+            let capitals = (0x41..=0x5A).chain(0xC0..=0xDE);
+            capitals.for_each(|code| listed[code as usize] = listed[self.fold.lower(code) as usize]);
         }
+        listed.map(|is_listed| is_listed != self.negated)
     }
 
     fn depends_on_locale(&self) -> bool {

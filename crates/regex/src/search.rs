@@ -94,8 +94,8 @@ impl Window {
             if window.width == 0 {
                 symbols = symbols & window.first;
             }
-            for symbol in 0..END {
-                window.masks[symbol] |= u8::from(symbols.contains(symbol)) << window.width;
+            for symbol in symbols.members().filter(|&symbol| symbol != END) {
+                window.masks[symbol] |= 1 << window.width;
             }
             window.width += 1;
             threads = advanced;

@@ -52,6 +52,14 @@ impl Symbols {
         }))
     }
 
+    pub fn members(self) -> impl Iterator<Item = usize> {
+        let in_word = |(word, bits): (usize, u64)| {
+            let remainders = std::iter::successors(Some(bits), |rest| Some(rest & rest.wrapping_sub(1)));
+            remainders.take_while(|&rest| rest != 0).map(move |rest| word * 64 + rest.trailing_zeros() as usize)
+        };
+        self.0.into_iter().enumerate().flat_map(in_word).filter(|&symbol| symbol <= END)
+    }
+
     /// The position of the last of `units` that is in the set.
     #[inline]
     pub fn last_in<U: Unit>(&self, units: &[U]) -> Option<usize> {

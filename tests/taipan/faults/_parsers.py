@@ -149,6 +149,21 @@ def regex_target(data):
                 match.groups()
 
 
+@target(lambda: encoded([*PATTERNS, "(?x) a {1,} # b\n | [\\]\\0-\\x7f-] (?#c) \\u00e9", r"(?P<n>a)(?-i:(?P=n))\177"]))
+def pattern_target(data):
+    """A pattern that the native short cut takes means what it does to `re`'s own compiler."""
+    for source in data, text_of(data):
+        if (native := _sre._compile_plain(source, 0, re._casefix._EXTRA_CASES)) is None:
+            continue
+        with warnings.catch_warnings(action="error"):
+            usual = re._compiler.compile(re._parser.parse(source))
+        assert (native.flags, native.groups, native.groupindex) == (usual.flags, usual.groups, usual.groupindex)
+        if len(data) < 40 and not re.search(rb"\d\d", data):
+            for subject in SUBJECTS:
+                if type(subject) is type(source):
+                    assert [it.regs for it in native.finditer(subject)] == [it.regs for it in usual.finditer(subject)]
+
+
 REPEATS = re._constants.REPEAT, re._constants.POSSESSIVE_REPEAT
 SLOW_DECODER = json.JSONDecoder()
 SLOW_DECODER.parse_string = json.decoder.py_scanstring

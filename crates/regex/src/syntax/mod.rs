@@ -29,7 +29,7 @@ pub struct Source<'a> {
     pub text: Text<'a>,
     pub is_bytes: bool,
     pub flags: i32,
-    /// Pairs of small letters that share a capital, as `s` and `ſ` do. Each pair is there both ways round.
+    /// Pairs of small letters that share a capital, as `s` and `ſ` do. Each is there both ways round, and in order.
     pub twins: &'a dyn Fn() -> Vec<(u32, u32)>,
 }
 

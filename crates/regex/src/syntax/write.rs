@@ -122,8 +122,7 @@ impl Writer<'_> {
             ranges.retain(|&(first, last)| first < last || fold.lower(first) == first);
         }
         if fold == Fold::Unicode {
-            let twins = self.twins.iter().filter(|(letter, _)| letters.contains(letter));
-            ranges.extend(twins.map(|&(_, twin)| (twin, twin)));
+            ranges.extend(letters.iter().flat_map(|&letter| self.twins_of(letter)).map(|twin| (twin, twin)));
         }
         ranges.extend(letters.iter().map(|&letter| (letter, letter)));
         let ranges = merged(ranges);
@@ -140,6 +139,11 @@ impl Writer<'_> {
         self.words.extend(categories.flat_map(|number| [code::CATEGORY, number]));
         self.words.push(code::FAILURE);
         self.close(end);
+    }
+
+    fn twins_of(&self, letter: u32) -> impl Iterator<Item = u32> {
+        let from_letter = &self.twins[self.twins.partition_point(|pair| pair.0 < letter)..];
+        from_letter.iter().map_while(move |pair| (pair.0 == letter).then_some(pair.1))
     }
 
     /// They are in order.
