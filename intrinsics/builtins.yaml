@@ -267,6 +267,15 @@ intrinsics:
     impl: ZIP
     codegen_func: zip
 
+  - name: Iter
+    description: iter(iterable)
+    class_name: builtins
+    method_name: iter
+    static: true
+    signature: {ret: object, args: [object]}
+    impl: iter
+    codegen_func: iterate
+
   - name: Reversed
     description: reversed(sequence)
     class_name: builtins

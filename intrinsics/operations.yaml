@@ -556,6 +556,13 @@ intrinsics:
     set_flags: [can_deoptimize]
     reads: [dict]
 
+  - name: IsIterator
+    description: Whether a value has a __next__, as the result of __iter__ must.
+    signature: {ret: u1, args: [object]}
+    impl: is_iterator
+    safe_intrinsic: true
+    reads: [other]
+
   - name: IsUnobserved
     description: Whether a value is an exception that nothing else refers to, and whose death nothing will notice.
     signature: {ret: u1, args: [object]}

@@ -137,9 +137,10 @@ pub fn prepare_callee(t: &Thread, callee: &Value) {
     }
 }
 
-/// Whether a callee is one for which the shape of the first argument matters.
-pub fn reaches_attribute(callee: &Value) -> bool {
-    callee.downcast_exact::<BuiltinFunction>().is_some_and(|it| matches!(it.function.name, "getattr" | "hasattr"))
+/// Whether a callee is one for which the `Detail` of the first argument matters.
+pub fn looks_into_argument(callee: &Value) -> bool {
+    let is_listed = |it: &BuiltinFunction| matches!(it.function.name, "getattr" | "hasattr" | "__new__");
+    callee.downcast_exact::<BuiltinFunction>().is_some_and(is_listed)
         || is_method_of_object(callee, intern!("__setattr__"))
 }
 
@@ -259,7 +260,7 @@ pub fn interest(op: Op) -> (usize, Option<usize>) {
         }
         Op::GetItem { .. } => (2, Some(0)),
         Op::SetItem { .. } => (3, Some(0)),
-        Op::LoadSuper { .. } => (3, Some(1)),
+        Op::LoadSuper { .. } => (3, None),
         Op::Binary { .. } | Op::Compare { .. } | Op::Test { .. } | Op::Branch { .. } => (2, None),
         Op::Negate { .. }
         | Op::Invert { .. }
@@ -272,6 +273,8 @@ pub fn interest(op: Op) -> (usize, Option<usize>) {
         Op::Routine {
             routine: Routine::CallIntrinsic1 | Routine::FormatSimple | Routine::GetYieldFromIter, ..
         } => (1, None),
+        Op::Routine { routine: Routine::MatchSequence | Routine::MatchMapping | Routine::GetLen, .. } => (1, None),
+        Op::Routine { routine: Routine::MatchClass, .. } => (1, Some(0)),
         Op::Routine { routine: Routine::ListExtend, .. } => (2, None),
         Op::Routine { routine: Routine::DictMerge, .. } => (3, None),
         _ => (0, None),

@@ -343,10 +343,12 @@ fn observe(t: &Thread, frame: &Frame, pc: u32) {
             if in_detail == Some(position) {
                 value.as_ref().inspect(|value| profile::prepare_callee(t, value));
             }
-            is_news |= seen.record(value.as_ref(), in_detail == Some(position));
+            let is_class_for_super =
+                matches!(op, Op::LoadSuper { .. }) && value.as_ref().is_some_and(Value::is_instance::<Type>);
+            is_news |= seen.record(value.as_ref(), in_detail == Some(position) || is_class_for_super);
             // A call's first argument is its receiver, or else the next input.
             match (op, position, &value) {
-                (Op::Call { .. }, 0, Some(callee)) if profile::reaches_attribute(callee) => in_detail = Some(1),
+                (Op::Call { .. }, 0, Some(callee)) if profile::looks_into_argument(callee) => in_detail = Some(1),
                 (Op::Call { .. }, 1, None) if in_detail == Some(1) => in_detail = Some(2),
                 _ => {}
             }

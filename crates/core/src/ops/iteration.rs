@@ -28,10 +28,16 @@ pub fn iter(t: &Thread, iterable: &Value) -> PyResult {
         None if ops::is_sequence(iterable) => SequenceIterator::new(iterable.clone()).into(),
         None => raise!(t, TypeError, "'{}' object is not iterable", iterable.type_name()),
     };
-    if !is_iterator(&iterator) {
-        raise!(t, TypeError, "iter() returned non-iterator of type '{}'", iterator.type_name());
+    returned_iterator(t, iterator)
+}
+
+/// Checks what an `__iter__` returned.
+#[inline]
+pub fn returned_iterator(t: &Thread, result: Value) -> PyResult {
+    if !is_iterator(&result) {
+        raise!(t, TypeError, "iter() returned non-iterator of type '{}'", result.type_name());
     }
-    Ok(iterator)
+    Ok(result)
 }
 
 /// `None` is the end, with no exception pending.

@@ -148,6 +148,16 @@ impl Builder<'_> {
         self.compare_with(Cond::Eq, value, address_of(class))
     }
 
+    /// Builds `arm` for the value's being each of these classes, whose position it is given.
+    pub(super) fn identity_cases(&mut self, value: V, classes: &[Ref<Type>], mut arm: impl FnMut(&mut Self, usize)) {
+        for (position, class) in classes.iter().enumerate() {
+            if self.block.is_some() {
+                let matches = self.is_class(value, class);
+                self.case(matches, position + 1 == classes.len(), |this| arm(this, position));
+            }
+        }
+    }
+
     fn slot(&mut self, object: V, class: &Type, location: Location) -> (V, Access) {
         match location {
             Location::Inline(index) => (
@@ -333,20 +343,24 @@ impl Builder<'_> {
             Some([Case { detail: Detail::Class(start), .. }]) if is_builtin => start.get(),
             _ => None,
         };
+        // In `__new__` or a class method, the object is itself the class whose bases are searched.
         let view = self.view(2, object);
-        let plans = start.as_ref().zip(view.few_classes()).and_then(|(start, owners)| {
-            owners
-                .into_iter()
-                .map(|owner| Some((self.plan_super(start, &owner, name, receiver.is_some())?, owner)))
+        let themselves = view.few_class_objects();
+        let for_instance = themselves.is_none();
+        if let Some((start, owners)) = start.zip(themselves.or_else(|| view.few_classes()))
+            && let Some(plans) = owners
+                .iter()
+                .map(|owner| self.plan_super([&start, owner], name, for_instance, receiver.is_some()))
                 .collect::<Option<Vec<_>>>()
-        });
-        if let Some((start, plans)) = start.zip(plans) {
+        {
             let is_start = self.is_class(class, &start);
             self.guard(is_start, Reason::Type);
-            for (position, (plan, owner)) in plans.iter().enumerate() {
-                self.class_case(object, owner, position + 1 == plans.len(), |this| {
-                    this.load_by_plan(object, owner, plan, receiver)
-                });
+            let load = |this: &mut Self, at: usize| this.load_by_plan(object, &owners[at], &plans[at], receiver);
+            if !for_instance {
+                return self.identity_cases(object, &owners, load);
+            }
+            for (position, owner) in owners.iter().enumerate() {
+                self.class_case(object, owner, position + 1 == owners.len(), |this| load(this, position));
             }
             return;
         }

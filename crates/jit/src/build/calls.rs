@@ -164,7 +164,7 @@ impl Builder<'_> {
         }
     }
 
-    fn call_instance(&mut self, callee: V, class: &Type, arguments: &Arguments) {
+    pub(super) fn call_instance(&mut self, callee: V, class: &Type, arguments: &Arguments) {
         if let Some(method) = self.python_method(class, intern!("__call__")) {
             self.guard_class(callee, class);
             self.call_constant(&method.as_value(), &arguments.with_first(callee));
@@ -236,7 +236,7 @@ impl Builder<'_> {
             }
         } else if let Some(builtin) = callee.downcast_exact::<BuiltinFunction>() {
             let receiver = self.constant(&builtin.this());
-            self.call_new_of_tuple(callee, arguments);
+            self.call_native_new(callee, arguments);
             self.call_native(builtin.function, Some(receiver), arguments);
             self.call_directly(builtin.call, receiver, &arguments.values, arguments);
         } else if let Some(method) = callee.downcast_exact::<MethodDescriptor>() {
@@ -326,29 +326,9 @@ impl Builder<'_> {
         self.deliver(result);
     }
 
-    /// Allocates an instance and calls its `__init__`, if that is all that calling the class does.
-    fn construct(&mut self, class: &Type, arguments: &Arguments) {
-        self.depend_on(Subject::class(class.class(), None));
-        if !class.has_type_call() {
-            return;
-        }
-        if self.inline_new_of_tuple(class, arguments) {
-            return;
-        }
-        if class.has_object_init() && arguments.values.is_empty() {
-            return self.new_instance(class).into_iter().for_each(|instance| self.finish(Some(instance)));
-        }
-        let Some(target) = self.python_method(class, intern!("__init__")).and_then(|init| self.target(&init)) else {
-            return;
-        };
-        if let Some(instance) = self.new_instance(class) {
-            self.call_target(&target, &arguments.with_first(instance), Some(instance));
-        }
-    }
-
     /// Inlines the function or calls it directly, unless the arguments cannot be bound here. An `instance` is the
     /// result in place of the function's.
-    fn call_target(&mut self, target: &Target, arguments: &Arguments, instance: Option<V>) -> bool {
+    pub(super) fn call_target(&mut self, target: &Target, arguments: &Arguments, instance: Option<V>) -> bool {
         let code = target.tier.code();
         let is_inlined = self.should_inline(target, &arguments.values);
         let Some(parameters) =

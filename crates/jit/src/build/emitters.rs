@@ -152,7 +152,7 @@ pub fn length(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
 }
 
 /// Completes the call with a constant that depends only on the class of the value.
-fn by_class(b: &mut Builder, Argument { value, view }: &Argument, answer: impl Fn(&Type) -> Value) {
+pub(super) fn by_class(b: &mut Builder, Argument { value, view }: &Argument, answer: impl Fn(&Type) -> Value) {
     let finish = |b: &mut Builder, class: &Type| {
         let answer = b.constant(&answer(class));
         b.finish(Some(answer));
@@ -246,6 +246,13 @@ pub fn range(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
             .for_each(|(bound, argument)| *bound = b.int(argument.value));
         let range = b.new_range(bounds);
         b.finish(Some(range));
+    }
+}
+
+pub fn iterate(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
+    if b.can_iterate_in_parts(&arguments[0].view) {
+        let iterator = b.iterate_in_parts(arguments[0].value, &arguments[0].view);
+        b.finish(Some(iterator));
     }
 }
 

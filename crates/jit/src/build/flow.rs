@@ -100,21 +100,28 @@ impl Builder<'_> {
     }
 
     /// A path that brings a constant to a test of it goes straight to the outcome, as from an inlined predicate.
+    /// So does one that knows whether it brings `None`, which spares a fresh object a merge that it would not survive.
     fn decide_branch_early(&mut self, pc: u32) -> bool {
         let is_plain = self.unwinding.is_none()
             && pc > self.scope().pc
             && self.scope().reach.loop_ends[pc as usize].is_none()
             && self.is_reached(pc);
-        let regcode::Op::Branch { test: regcode::Test::Truth, a: regcode::Operand::Take(tested), .. } =
-            self.program().ops[pc as usize]
-        else {
-            return false;
-        };
-        let Some(truth) = self.register(tested).filter(|&value| is_plain && self.ir[value].repr == Repr::Bool) else {
-            return false;
-        };
-        self.at(pc, |this| this.conclude(truth));
-        true
+        let answer = is_plain.then(|| self.answer_at_hand(self.program().ops[pc as usize])).flatten();
+        answer.inspect(|&answer| self.at(pc, |this| this.conclude(answer))).is_some()
+    }
+
+    fn answer_at_hand(&mut self, op: regcode::Op) -> Option<V> {
+        use regcode::{Operand, Test};
+        match op {
+            regcode::Op::Branch { test: Test::Truth, a: Operand::Take(tested), .. } => {
+                self.register(tested).filter(|&value| self.ir[value].repr == Repr::Bool)
+            }
+            regcode::Op::Branch { test: Test::Is, a, b: Operand::None, .. } => {
+                let class = self.class_of(self.register(a.register()?)?)?;
+                Some(self.ir.bool(std::ptr::eq(&*class, taipan_core::Value::none().class())))
+            }
+            _ => None,
+        }
     }
 
     pub(super) fn is_reached(&self, pc: u32) -> bool {

@@ -8,6 +8,8 @@ use taipan_layout::thread;
 use taipan_regcode::{Collection, Handler, Op, Operand, Program, Register, Test};
 
 use super::analysis::Reach;
+use super::env::Scope;
+use super::inlining::Purpose;
 use super::{Builder, V};
 use crate::operands;
 use crate::reason::Reason;
@@ -27,6 +29,8 @@ pub struct QuietHandler {
 pub enum Catcher {
     Quiet(QuietHandler),
     Full((Handler, Reach)),
+    /// The loop that has inlined the `__next__` in which the exception arises.
+    Loop,
 }
 
 impl QuietHandler {
@@ -96,8 +100,11 @@ impl Builder<'_> {
         written.chain(released).all(|index| taken[index]) && !ops().any(|op| matches!(op, Op::Return { .. }))
     }
 
-    /// The handler to compile for the call that the current instruction is about to make, if that has raised before.
+    /// The handler to compile for the call that the current instruction is about to make, if that may well raise.
     pub(super) fn handler_for_call(&self) -> Option<Catcher> {
+        if self.can_end_loop() && matches!(self.op(), Op::Call { .. }) {
+            return Some(Catcher::Loop);
+        }
         (!self.may_guess(Reason::Raise) || self.is_likely_to_raise()).then_some(())?;
         let quiet = self.quiet_handler(self.scopes.len() - 1).map(Catcher::Quiet);
         quiet.or_else(|| self.full_handler().map(Catcher::Full))
@@ -115,30 +122,49 @@ impl Builder<'_> {
         let handler = match catcher {
             Catcher::Quiet(handler) => handler,
             Catcher::Full(handler) => return self.catch_fully(result, handler, exit),
+            Catcher::Loop => return self.end_loop_on_failure(result, exit),
         };
         let has_raised = self.compare_with(Cond::Eq, result, 0);
         self.when(has_raised, |this| {
             this.append(Inst { exit: Some(exit.clone()), ..Inst::new(ir::Op::CheckReleases, Repr::Void, &[]) });
-            let t = this.emit(ir::Op::Param(0), Repr::Int, &[]);
-            let exception = this.load(PENDING_EXCEPTION, &[t]);
-            this.run_handler(&handler, exception, exit, |this| {
-                let nothing = this.object_or_empty(None);
-                this.swap(PENDING_EXCEPTION, &[t, nothing]);
-            });
+            let exception = this.pending_exception();
+            this.run_handler(&handler, exception, exit, Self::clear_pending_exception);
         });
     }
 
-    /// `raise exception`, which compiled code does itself only if a quiet handler in this unit catches it.
-    pub(super) fn raise(&mut self, exception: V) {
-        let catcher = self.scopes.iter().rposition(|scope| scope.tier.program().handler_for(scope.pc).is_some());
-        // The reference count says nothing of other registers, or of fresh objects, that hold the same value.
-        let is_alone = self.env.slots.iter().filter(|&&slot| slot == Some(exception)).count() == 1
+    pub(super) fn pending_exception(&mut self) -> V {
+        let t = self.emit(ir::Op::Param(0), Repr::Int, &[]);
+        self.load(PENDING_EXCEPTION, &[t])
+    }
+
+    pub(super) fn clear_pending_exception(&mut self) {
+        let (t, nothing) = (self.emit(ir::Op::Param(0), Repr::Int, &[]), self.object_or_empty(None));
+        self.swap(PENDING_EXCEPTION, &[t, nothing]);
+    }
+
+    /// The reference count says nothing of other registers, or of fresh objects, that hold the same value.
+    pub(super) fn is_only_in_hand(&self, exception: V) -> bool {
+        self.env.slots.iter().filter(|&&slot| slot == Some(exception)).count() == 1
             && matches!(self.ir[exception].op, ir::Op::Call(_))
             && !self.ir.insts[exception.index()..]
                 .iter()
-                .any(|inst| inst.op != ir::Op::CompareInt(Cond::Eq) && inst.args.contains(&exception));
-        let Some((handler, depth)) =
-            catcher.filter(|_| is_alone).and_then(|depth| self.quiet_handler(depth)).zip(catcher)
+                .any(|inst| inst.op != ir::Op::CompareInt(Cond::Eq) && inst.args.contains(&exception))
+    }
+
+    /// `raise exception`, which compiled code does itself only if a loop or a quiet handler in this unit catches it.
+    pub(super) fn raise(&mut self, exception: V) {
+        if self.can_end_loop() {
+            return self.raise_to_end_loop(exception);
+        }
+        // A loop may take the exception before any handler outside it sees that.
+        let may_catch = |scope: &Scope| {
+            scope.tier.program().handler_for(scope.pc).is_some() || scope.purpose == Some(Purpose::Item)
+        };
+        let catcher = self.scopes.iter().rposition(may_catch);
+        let Some((handler, depth)) = catcher
+            .filter(|_| self.is_only_in_hand(exception))
+            .and_then(|depth| self.quiet_handler(depth))
+            .zip(catcher)
         else {
             return self.leave(Reason::Unsupported);
         };

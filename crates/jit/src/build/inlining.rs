@@ -39,12 +39,17 @@ pub enum Purpose {
     New,
     /// It is `__get__` or `__getattr__`. The object and the name are held.
     Attribute,
+    /// It is `__iter__`.
+    Iterator,
+    /// It is `__next__`, for a loop.
+    Item,
 }
 
 impl Purpose {
     pub fn of(held: &Value) -> Self {
         let number = held.as_small().expect("a purpose is held as an int");
-        [Self::Length, Self::Truth, Self::InPlace, Self::Reflected, Self::New, Self::Attribute][number as usize]
+        use Purpose::*;
+        [Length, Truth, InPlace, Reflected, New, Attribute, Iterator, Item][number as usize]
     }
 }
 
@@ -61,8 +66,8 @@ impl Builder<'_> {
         let is_huge =
             tier.program().ops.len().max(8 * tier.program().register_count as usize) > 4 * LARGEST_WITH_FRESH_ARGUMENT;
         // A function that raises often is worth inlining only where its exceptions can be caught in line.
-        let exits_often = tier.exits_by_design()
-            && (self.quiet_handler(self.scopes.len() - 1).is_none() || !self.may_guess(Reason::Unsupported));
+        let catches = || matches!(self.op(), Op::Next { .. }) || self.quiet_handler(self.scopes.len() - 1).is_some();
+        let exits_often = tier.exits_by_design() && !(catches() && self.may_guess(Reason::Unsupported));
         if !is_ordinary || exits_often || self.unwinding.is_some() || self.scopes.len() > DEEPEST || is_huge {
             return false;
         }
@@ -137,6 +142,7 @@ impl Builder<'_> {
                     result = self.compare_with(Cond::Ne, result, 0);
                 }
             }
+            _ if purpose == Some(Purpose::Iterator) => self.guard_iterator(result),
             (_, Some(class)) if purpose == Some(Purpose::New) => self.guard_made_by(result, class),
             (Op::Call { .. } | Op::CallSpread { .. }, Some(instance)) => {
                 let none = self.none();

@@ -115,7 +115,7 @@ impl Builder<'_> {
 
     /// Values die at their last use, so one state must use all the variables for them to die in CPython's order.
     /// The check that carries it is usually idle, and is removed once references have been counted.
-    fn keep_variables(&mut self, result: V) {
+    pub(super) fn keep_variables(&mut self, result: V) {
         let variables = self.env.slots[self.scope().base..].iter().flatten();
         if variables.filter(|&&value| value != result && self.may_be_last_reference(value)).count() > 1 {
             let exit = self.exit(Reason::Attention);
@@ -145,9 +145,10 @@ impl Builder<'_> {
         }
         if let (Routine::ListExtend, &[list, iterable]) = (routine, inputs) {
             self.extend_fresh_list(list, iterable);
-            if self.block.is_none() {
-                return;
-            }
+        }
+        self.match_routine(routine, arg, inputs);
+        if self.block.is_none() {
+            return;
         }
         let intrinsic = match routine {
             Routine::CallIntrinsic1 => UNARY_RECORDS.get(arg as usize),
@@ -161,6 +162,11 @@ impl Builder<'_> {
             self.guard_class(dict, Dict::static_type());
             return self.finish_with(&table::DICT_SET_ITEM, &[dict, key, value]);
         }
+        self.run_routine(inputs);
+    }
+
+    /// Completes the current instruction as the interpreter does.
+    pub(super) fn run_routine(&mut self, inputs: &[V]) {
         let (function, code) = (self.held()[0].expect("a frame has a function"), self.scope().code.clone());
         let mut args =
             Operands::from_slice(&[function, self.constant(&code.as_value()), self.ir.int(self.scope().pc.into())]);

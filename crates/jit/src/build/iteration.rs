@@ -277,7 +277,7 @@ impl Builder<'_> {
                 let iterator = self.iterate_in_parts(iterable, &view);
                 self.finish(Some(iterator));
             }
-            _ if self.iterate_by_generator(iterable) => {}
+            _ if self.iterate_by_generator(iterable) || self.inline_iter(iterable, &view) => {}
             _ => self.finish_with(&table::GET_ITERATOR, &[iterable]),
         }
     }
@@ -323,6 +323,7 @@ impl Builder<'_> {
                 self.advance_in_memory::<BytesIterator>(iterator, Sequence::Bytes, end)
             }
             Some(class) if is::<DictItemIterator>(&class) => self.advance_dict_items(iterator, end),
+            Some(class) if self.inline_next(iterator, &class) => {}
             class => {
                 let generator =
                     class.filter(|class| is::<Generator>(class)).inspect(|class| self.guard_class(iterator, class));

@@ -70,15 +70,16 @@ impl Builder<'_> {
         self.allocate_plain::<Slice>(&fields)
     }
 
-    /// An instance as `object.__new__` makes it, if compiled code can.
+    pub(super) fn can_allocate(class: &Type) -> bool {
+        class.has_flag(taipan_core::types::flags::HAVE_GC)
+            && class.slots().finalize.get().is_none()
+            && class.instance_size() <= page::LARGEST_CELL
+            && class.info().layout.basic_size == header::SIZE
+    }
+
+    /// An instance of a class that `object.__new__` accepts, as that makes it, if compiled code can.
     pub(super) fn new_instance(&mut self, class: &Type) -> Option<V> {
-        let is_plain = class.has_object_new()
-            && class.has_flag(taipan_core::types::flags::HAVE_GC)
-            && class.slots().finalize.get().is_none();
-        if !is_plain || class.instance_size() > page::LARGEST_CELL || class.info().layout.basic_size != header::SIZE {
-            return None;
-        }
-        self.depend_on(Subject::class(class, None));
+        Self::can_allocate(class).then(|| self.depend_on(Subject::class(class, None)))?;
         let shape = class.attributes_offset().zip(class.root_shape());
         let end = shape
             .map_or(0, |(offset, _)| offset + attributes::INLINE)

@@ -3,7 +3,8 @@
 use std::ptr::NonNull;
 
 use taipan_core::descriptor::{
-    self, ClassMethod, ClassMethodDescriptor, GetSetDescriptor, MemberDescriptor, Property, StaticMethod, Super,
+    self, BuiltinFunction, ClassMethod, ClassMethodDescriptor, GetSetDescriptor, MemberDescriptor, Property,
+    StaticMethod, Super,
 };
 use taipan_core::instance::{Location, Shape};
 use taipan_core::prelude::*;
@@ -38,6 +39,13 @@ pub enum Plan {
     Class,
     /// Reading it would raise `AttributeError`, and call nothing.
     Absent,
+}
+
+impl Plan {
+    /// Whether the attribute, unless it is called at once, is a kind of method that compiled code does not make.
+    fn needs_native_binding(&self) -> bool {
+        matches!(self, Self::Method(method, _) if !method.is_exactly::<Function>())
+    }
 }
 
 pub struct Arm {
@@ -229,9 +237,7 @@ impl Builder<'_> {
             },
             _ => return None,
         };
-        let needs_native_binding =
-            matches!(&plan, Plan::Method(method, _) if !as_method && !method.is_exactly::<Function>());
-        (!needs_native_binding).then(|| Arm { case: case.clone(), shape, empty_dict, plan })
+        (as_method || !plan.needs_native_binding()).then(|| Arm { case: case.clone(), shape, empty_dict, plan })
     }
 
     /// As `object.__setattr__` would do it.
@@ -256,12 +262,23 @@ impl Builder<'_> {
         Some(Arm { case: case.clone(), shape: Some(shape.into()), empty_dict: None, plan })
     }
 
-    pub(super) fn plan_super(&mut self, start: &Type, owner: &Type, name: &Str, as_method: bool) -> Option<Plan> {
+    /// For what follows `start` among the bases of `owner`.
+    pub(super) fn plan_super(
+        &mut self,
+        [start, owner]: [&Type; 2],
+        name: &Str,
+        for_instance: bool,
+        as_method: bool,
+    ) -> Option<Plan> {
         self.class_attribute(owner, name)
             .filter(|_| owner.is_subtype(start) && !owner.is_subtype(Type::static_type()))?;
-        Super::find(start, owner, name)
-            .filter(|found| found.class().has_flag(flags::METHOD_DESCRIPTOR))
-            .filter(|found| as_method || found.is_exactly::<Function>())
-            .map(|found| Plan::Method(found, None))
+        let is_plain = |found: &Value| {
+            found.class().has_flag(flags::METHOD_DESCRIPTOR)
+                || found.is_exactly::<ClassMethod>()
+                || found.is_exactly::<StaticMethod>()
+                || found.is_exactly::<BuiltinFunction>()
+        };
+        let plan = self.plan_class_value(owner, Super::find(start, owner, name).filter(is_plain)?, for_instance)?;
+        (as_method || !plan.needs_native_binding()).then_some(plan)
     }
 }

@@ -29,7 +29,7 @@ impl Builder<'_> {
     }
 
     /// Inlines a method of `values[0]`, if that pays, after guarding its class and whatever `guard_others` does.
-    fn inline_method(
+    pub(super) fn inline_method(
         &mut self,
         class: &Type,
         name: &Str,

@@ -85,6 +85,12 @@ impl View {
         self.only_objects().map(|_| self.classes()).filter(|classes| classes.len() <= MOST_CLASS_ARMS)
     }
 
+    /// The classes that it may itself be, if it is nothing else and they are few.
+    pub fn few_class_objects(&self) -> Option<Vec<Ref<Type>>> {
+        let class = |case: &Case| if let Detail::Class(class) = &case.detail { class.get() } else { None };
+        self.only_objects().filter(|cases| cases.len() <= MOST_CLASS_ARMS)?.iter().map(class).collect()
+    }
+
     pub fn only_class(&self) -> Option<Ref<Type>> {
         self.only_objects()?;
         <[_; 1]>::try_from(self.classes()).ok().map(|[class]| class)

@@ -7,7 +7,7 @@ use taipan_numeric::small;
 
 pub use super::math::fabs as float_absolute;
 pub use super::operations::list_push as list_append;
-pub use ops::{is_callable, is_instance};
+pub use ops::{is_callable, is_instance, iter};
 
 pub fn identity<Number>(number: Number) -> Number {
     number

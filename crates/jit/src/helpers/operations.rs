@@ -30,7 +30,7 @@ pub use crate::runtime::generators::generator_from_parts;
 pub use crate::runtime::run_finalizers_in_call as run_finalizers;
 pub use crate::runtime::tracebacks::{catch, end_handling};
 pub use exception::is_caught_by as catches;
-pub use ops::{contains, get_item, invert, iter, negative, next, set_item, truth};
+pub use ops::{contains, get_item, invert, is_iterator, iter, negative, next, set_item, truth};
 pub use semantics::names::load_global;
 pub use slice::{get_stepped_slice, set_slice};
 pub use taipan_interp::check_init_result;

@@ -19,6 +19,7 @@ pub fn complete(t: &Thread, frame: &Frame, mut result: Value, held: [Option<Valu
     match (op, [first, second]) {
         _ if purpose == Some(Purpose::Length) => result = returned_length(t, &result)?.into(),
         _ if purpose == Some(Purpose::Truth) => _ = returned_truth(t, &result)?,
+        _ if purpose == Some(Purpose::Iterator) => result = ops::returned_iterator(t, result)?,
         (_, [Some(class), Some(arguments)]) if purpose == Some(Purpose::New) => {
             initialize(t, &result, &class, &arguments)?
         }
@@ -50,12 +51,18 @@ pub fn complete(t: &Thread, frame: &Frame, mut result: Value, held: [Option<Valu
 }
 
 /// As `complete`, for a callee that has raised.
-pub fn fail(t: &Thread, held: [Option<Value>; 3]) -> Raised {
-    match held {
-        [Some(object), Some(name), Some(purpose)] if Purpose::of(&purpose) == Purpose::Attribute => {
-            ops::blame(t, &object, name.downcast().expect("a name is a string"))
+pub fn fail(t: &Thread, frame: &Frame, [first, second, purpose]: [Option<Value>; 3]) -> PyResult<()> {
+    let executable = Executable::running_in(frame);
+    match (purpose.as_ref().map(Purpose::of), executable.op_at(frame.pc.get()), first.zip(second)) {
+        (Some(Purpose::Attribute), _, Some((object, name))) => {
+            Err(ops::blame(t, &object, name.downcast().expect("a name is a string")))
         }
-        _ => Raised,
+        (Some(Purpose::Item), Op::Next { target, .. }, _) => {
+            t.catch::<exception::StopIteration, ()>(Err(Raised))?;
+            frame.pc.set(executable.pc_at(target));
+            Ok(())
+        }
+        _ => Err(Raised),
     }
 }
 

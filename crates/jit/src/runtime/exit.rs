@@ -103,7 +103,7 @@ fn run(t: &Thread, frames: &mut Frames, mut progress: PyResult<()>) -> PyResult 
         let Some(caller) = frames.built.last() else { return result };
         progress = match result {
             Ok(result) => continuation::complete(t, caller.get(), result, held),
-            Err(Raised) => Err(continuation::fail(t, held)),
+            Err(Raised) => continuation::fail(t, caller.get(), held),
         };
     }
 }
