@@ -37,6 +37,12 @@ class Initialised(Point):
         self.given = len(arguments), list(keywords)
 
 
+class Checked(Point):
+    def __init__(self, x, result):
+        self.inverse = 1 / x
+        return result
+
+
 class Abstract(abc.ABC, Point):
     @abc.abstractmethod
     def missing(self): ...
@@ -53,6 +59,9 @@ class Text(str):
 
 others = [(None, 3), (None, None), (None, Sub(1)), (None, Initialised(1)), (2.5, "a")]
 agrees(globals(), "Point(a, y=b)", (1, 2), others)
+agrees(globals(), "Initialised(a, y=b)", (1, 2), others)
+agrees(globals(), "Checked(a, b)", (1, None), [(0, None), (1, 2), (None, None)])
+agrees(globals(), "Checked(a) if b else Checked(a, b)", (1, None), [(1, True)])
 classes = [(it, 1) for it in (Sub, Initialised, Abstract, Listed, object, int, Shown, 5)]
 agrees(globals(), "a(b)", (Point, 1), classes[:4])
 agrees(globals(), "a.make(b)", (Sub, 1), classes[:4])

@@ -7,7 +7,7 @@ use taipan_core::{BaseObject, Function};
 use taipan_ir::{Cond, IntOp, Operands};
 use taipan_layout::tag;
 
-use super::calls::Arguments;
+use super::calls::{Arguments, Target};
 use super::inlining::Purpose;
 use super::plans::Plan;
 use super::values::CLASS;
@@ -44,7 +44,7 @@ fn is_bare_tuple(class: &Type) -> bool {
 }
 
 impl Builder<'_> {
-    /// The path goes on unless calling the class comes down to calling one Python function.
+    /// The path goes on unless calling the class comes down to calling Python functions.
     pub(super) fn construct(&mut self, class: &Type, arguments: &Arguments) {
         self.depend_on(Subject::class(class.class(), None));
         if !class.has_type_call() {
@@ -52,7 +52,7 @@ impl Builder<'_> {
             self.call_instance(callee, class.class(), arguments);
         } else if class.has_object_new() {
             self.allocate_and_initialize(class, arguments);
-        } else if class.dispatches(SlotId::new) && class.has_object_init() {
+        } else if class.dispatches(SlotId::new) {
             self.inline_new(class, arguments);
         }
     }
@@ -61,16 +61,23 @@ impl Builder<'_> {
         if class.has_object_init() && arguments.values.is_empty() {
             return self.new_instance(class).into_iter().for_each(|instance| self.finish(Some(instance)));
         }
-        if let Some(target) = self.python_method(class, intern!("__init__")).and_then(|init| self.target(&init))
+        if let Some(target) = self.initializer(class)
             && let Some(instance) = self.new_instance(class)
         {
             self.call_target(&target, &arguments.with_first(instance), Some(instance));
         }
     }
 
-    /// Nothing is left to do if `__new__` gives an instance of exactly the class.
+    fn initializer(&mut self, class: &Type) -> Option<Target> {
+        self.python_method(class, intern!("__init__")).and_then(|init| self.target(&init))
+    }
+
+    /// The `__init__` that follows must be inlined too, if there is one.
     fn inline_new(&mut self, class: &Type, arguments: &Arguments) -> Option<()> {
         self.class_attribute(class, intern!("__init__")).filter(|_| arguments.values.len() <= MOST_FIELDS)?;
+        if !class.has_object_init() {
+            self.initializer(class).filter(|init| self.should_inline(init, &[]))?;
+        }
         let case = Case { class: class.class().to_ref(), detail: Detail::of(&class.as_value()) };
         let Plan::Constant(new) = self.plan_load(&case, intern!("__new__"), false)?.plan else { return None };
         let target = self.target(new.downcast_exact::<Function>()?).filter(|target| self.should_inline(target, &[]))?;
@@ -83,8 +90,28 @@ impl Builder<'_> {
         Some(())
     }
 
+    /// Returns from `__new__`, given what `inline_new` left with it.
+    pub(super) fn return_from_new(&mut self, result: V, [class, for_init]: [V; 2]) {
+        self.guard_made_by(result, class);
+        let class = self.known(class).and_then(|class| class.into_ref::<Type>().ok()).expect("it is a constant");
+        if class.has_object_init() {
+            return self.return_with(result, |this| this.deliver(result));
+        }
+        let Some((init, parameters)) = self.bind_initializer(&class, result, for_init) else {
+            return self.leave(Reason::Unsupported);
+        };
+        self.return_with(result, |this| this.inline(&init, &parameters, [Some(result), None], None));
+    }
+
+    fn bind_initializer(&mut self, class: &Type, instance: V, for_init: V) -> Option<(Target, Operands)> {
+        let (init, items) = (self.initializer(class)?, self.tuple_items(for_init)?);
+        let arguments =
+            Arguments { names: self.known(items[0])?.into_ref().ok(), ..Arguments::positional(&items[1..]) };
+        self.bind(&init, &arguments.with_first(instance)).map(|parameters| (init, parameters))
+    }
+
     /// Guards that what `__new__` returns is of exactly the class.
-    pub(super) fn guard_made_by(&mut self, result: V, class: V) {
+    fn guard_made_by(&mut self, result: V, class: V) {
         let actual = match self.class_of(result) {
             Some(known) => self.constant(&known.as_value()),
             None => {

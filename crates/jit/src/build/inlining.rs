@@ -143,7 +143,10 @@ impl Builder<'_> {
                 }
             }
             _ if purpose == Some(Purpose::Iterator) => self.guard_iterator(result),
-            (_, Some(class)) if purpose == Some(Purpose::New) => self.guard_made_by(result, class),
+            (_, Some(class)) if purpose == Some(Purpose::New) => {
+                let for_init = self.held()[2].expect("it is held with the class");
+                return self.return_from_new(result, [class, for_init]);
+            }
             (Op::Call { .. } | Op::CallSpread { .. }, Some(instance)) => {
                 let none = self.none();
                 let is_none = self.identical(result, none);
