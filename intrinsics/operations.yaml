@@ -436,6 +436,15 @@ intrinsics:
     set_flags: [alloc, no_hoist, no_cse]
     reads: []
 
+  - name: TextIterator
+    description: From any string and the next index.
+    signature: {ret: object, args: [str, i64]}
+    impl: text_iterator
+    consumes: [0]
+    safe_intrinsic: true
+    set_flags: [alloc, no_hoist, no_cse]
+    reads: []
+
   - name: BytesIterator
     description: From the bytes and the next index.
     signature: {ret: object, args: [bytes, i64]}

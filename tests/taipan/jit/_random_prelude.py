@@ -123,6 +123,28 @@ class Steps:
         if self.n <= 0: raise StopIteration
         self.n -= 1
         return self.n
+class Through:
+    def __init__(self, items): self.items = items
+    def __iter__(self):
+        self.rest = iter(self.items)
+        return self
+    def __next__(self):
+        _last_words = Mortal('next')
+        return fragile(next(self.rest))
+    def __getitem__(self, key):
+        _last_words = Mortal(key)
+        return self.items[key]
+def lookup(table, key):
+    try: return table[key]
+    except LookupError: return -1
+class Made(Slotted):
+    __slots__ = ()
+    def __new__(cls, x):
+        if x == 5: return Flipped(x)
+        self = super().__new__(cls)
+        self.y = x
+        return self
+    def __init__(self, x): self.x = fragile(x + 1)
 def adder(n):
     def add(m, *, times=1):
         nonlocal n

@@ -43,17 +43,18 @@ class Writer:
             "($N, $N, $N)[$I:][0]", "b'abc'[$I]", "len(s[$I:] + str(i))", "s.find('b')", "int(str(i) + '1')", "$Z.count($N)", "bool($N)",
             "resume(count_to(3), $N)", "culprit($N)", "kind($N)", "kind(pair($N, $O))", "kind($O)", "descend(i % 4, $N)", "next(iter($Z), $N)",
             "max(zip($Z[:2], 'ab'))[0]", "all(x $C $N for x in $Z[:3])", "len(range(i, 7, 2))", "math.isnan($N)", "pow($N, 2)", "Point.make($N).x",
+            "lookup(Through(h), 'abc'[i % 3])", "lookup(Through($Z), i)", "Made($N).y",
         ])
 
     def object(self, depth):
-        return self.choose(depth, ["$Y"], ["Point($N, $N)", "Point($N)", "Flipped($N)", "Slotted($N)", "Lazy()", "(Point($N) + Point($N))", "pick($T, $O, $O)"])
+        return self.choose(depth, ["$Y"], ["Point($N, $N)", "Point($N)", "Flipped($N)", "Slotted($N)", "Lazy()", "Made($N)", "(Point($N) + Point($N))", "pick($T, $O, $O)"])
 
     def sequence(self, depth):
         return self.choose(depth, ["$Z"], ["[$N, $N, $N]", "$Z[:3]", "[x $A $N for x in $Z[:4]]", "list(x + 1 for x in $Z[:3])"])
 
     def test(self, depth):
         return self.choose(depth, ["i % 2", "$X", "i > 1"], [
-            "$N $C $N", "$N $C $N", "$N $C $N $C $N", "(not $T)", "($T and $T)", "($T or $T)", "$O == $O", "$O is $O", "$N in (1, 2, 5)",
+            "$N $C $N", "$N $C $N", "$N $C $N $C $N", "(not $T)", "($T and $T)", "($T or $T)", "$O == $O", "$O != $O", "$O is $O", "$N in (1, 2, 5)",
             "$N in $L", "'abc'[$I] in h", "s[-1:] == 'a'", "(($T) & ($T))", "isinstance($O, Point)", "isinstance($N, int)",
             "Meddler($Z) in $Z", "Meddler($Z) in {2: 1}", "hasattr($O, 'double')", "type($O) is Point", "isinstance($O, (Slotted, Flipped))",
             "Resizer($Z) in $Z", "Resizer(h) in h", "Resizer($Z) == $N", "$X $C $X", "$X / 1 $C $X", "i / 2 $C $K", "$N is None", "$L == $L", "($N, $N) $C ($N, $N)", "s $C 'ab'",
@@ -85,10 +86,11 @@ class Writer:
             "for $X, $X in zip($Z[:3], (1, 2.5)):", "for $X in $Z[:3]:", "for $X in count_to(4):", "for s, $X in h.copy().items():", "for s in 'ab':", "try:", "try:", "try:",
             "with Guard($T) as $X:", "with Guard(True):", "for $X in chain(2):", "for $X in Steps(2):", "for $X in map(bump, $Z[:2]):",
             "for i in range(9):" if depth == 1 else "if $T:", "for _, $X in zip(range(5), $Z):", "for s in h:", "for $X in w:",
+            "for $X in Through($Z[:3]):", "for i, (s, $X) in enumerate(zip('aé€'[:i], reversed($Z))):", "for s in 'aé'[:i]:",
         ]), indent + " "
         text = indent + self.fill(head, 3) + "\n" + self.block(depth - 1, inner)
         if head == "try:":
-            text += inner + self.choose(2, ["$X = fragile(i + 4)"], ["$X = h['abc'[i % 3]]", "if $T: raise KeyError($N)", "$X = int('1x'[$I])"]) + "\n"
+            text += inner + self.choose(2, ["$X = fragile(i + 4)"], ["$X = h['abc'[i % 3]]", "if $T: raise KeyError($N)", "$X = int('1x'[$I])", "$X = Through(h)['abc'[i % 3]]"]) + "\n"
             clause = self.random.choice(["KeyError", "(KeyError, ValueError, TypeError)", "LookupError as error"])
             body = self.random.choice(["log.append(repr(sys.exception()))", "pass", "$X += $K", "$X = $X $A $X", "$Y = $Y", "return a, b",
                                        "raise", "raise ValueError(i)", "log.append(sys.exception().__traceback__.tb_lineno)"])

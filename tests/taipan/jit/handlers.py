@@ -81,3 +81,32 @@ if sys._jit.is_enabled():
             break
     else:
         raise AssertionError("only the code that does much between exceptions should stay compiled")
+
+
+# An exception from inside an inlined call reaches the caller's handler, unless a generator is in the way.
+class Table:
+    def __getitem__(self, key):
+        return {"a": 1}[key]
+
+
+def stopping(items):
+    for item in items:
+        if item < 0:
+            raise StopIteration()
+        yield 1 // item
+
+
+def classify(key, items):
+    try:
+        return Table()[key] + sum(stopping(items))
+    except (KeyError, StopIteration):
+        return "quiet"
+    except RuntimeError:
+        return "converted"
+
+
+def classify_all():
+    assert [classify("a", [1]), classify("b", [1]), classify("a", [-1])] == [2, "quiet", "converted"]
+
+
+warm(classify_all)

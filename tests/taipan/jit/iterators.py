@@ -49,3 +49,15 @@ def pairs(mapping):
 
 warm(lambda: list(pairs({"a": 1, "b": 2})))
 assert list(pairs({"a": 0.5, "b": 2**62})) == [("a", 1.0), ("b", 2**63), ("b", 2**63 + 1)]
+
+
+def nested(items, text):
+    backward = reversed(items)
+    shared = [pair for pair in zip(text, backward)]
+    return shared, [*backward], [(at, a + 1, b) for at, (a, b) in enumerate(zip(reversed(items), iter(text)))]
+
+
+for typical in "ab", "é€":
+    warm(lambda: nested([1, 2, 3], typical))
+    assert nested([1, 2**70, 3], "a€") == ([("a", 3), ("€", 2**70)], [1], [(0, 4, "a"), (1, 2**70 + 1, "€")])
+    assert nested([0.5], "xy") == ([("x", 0.5)], [], [(0, 1.5, "x")])

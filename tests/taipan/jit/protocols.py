@@ -117,3 +117,18 @@ warm(lambda: choose(None, 1))
 Chosen.__del__ = lambda self: calls.append("freed")
 choose(None, 1)
 assert calls[-1] == "freed"
+
+
+class Equal(Answer):
+    def __eq__(self, other):
+        return self.answer
+
+
+class Unequal(Equal):
+    def __ne__(self, other):
+        return "unequal"
+
+
+pairs = [(Equal(answer), Equal(False)) for answer in (False, [], "yes", NotImplemented)] + [(Equal(True), Unequal(1))]
+for source in "a != b", "1 if a != b else 2":
+    agrees(globals(), source, (Equal(True), Equal(True)), pairs)

@@ -250,7 +250,7 @@ pub fn range(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
 }
 
 pub fn iterate(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
-    if b.can_iterate_in_parts(&arguments[0].view) {
+    if b.can_iterate_in_parts(arguments[0].value, &arguments[0].view) {
         let iterator = b.iterate_in_parts(arguments[0].value, &arguments[0].view);
         b.finish(Some(iterator));
     }
@@ -258,7 +258,10 @@ pub fn iterate(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
 
 pub fn enumerate(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
     let [iterable, start @ ..] = arguments else { return };
-    if b.can_iterate_in_parts(&iterable.view) && start.len() <= 1 && start.iter().all(|start| start.view.is_int()) {
+    if b.can_iterate_in_parts(iterable.value, &iterable.view)
+        && start.len() <= 1
+        && start.iter().all(|start| start.view.is_int())
+    {
         let first = start.first().map_or(b.ir.int(0), |start| start.value);
         let first = b.int(first);
         b.guard_that(Cond::Lt, first, 1 << 61, Reason::Range);
@@ -269,7 +272,8 @@ pub fn enumerate(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument])
 }
 
 pub fn zip(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
-    if !arguments.is_empty() && arguments.iter().all(|iterable| b.can_iterate_in_parts(&iterable.view)) {
+    if !arguments.is_empty() && arguments.iter().all(|iterable| b.can_iterate_in_parts(iterable.value, &iterable.view))
+    {
         let inners: Vec<V> =
             arguments.iter().map(|iterable| b.iterate_in_parts(iterable.value, &iterable.view)).collect();
         let iterator = b.zip(&inners);

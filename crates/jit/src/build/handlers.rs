@@ -21,6 +21,8 @@ const PENDING_EXCEPTION: Access = Access::new(Field::Optional, thread::EXCEPTION
 
 /// The one path that has been taken through a handler which ignores its exception.
 pub struct QuietHandler {
+    /// That of its scope.
+    depth: usize,
     entry: Handler,
     /// The last is a `Jump`, a `Loop` or a `Return`, which is outside the handler.
     path: Vec<u32>,
@@ -34,7 +36,7 @@ pub enum Catcher {
 }
 
 impl QuietHandler {
-    fn find(tier: &Tier, handler: &Handler) -> Option<Self> {
+    fn find(depth: usize, tier: &Tier, handler: &Handler) -> Option<Self> {
         let program: &Program = tier.program();
         // The registers that hold the exception, or the one that was being handled before.
         let (mut hidden, mut path, mut pc, mut has_ended) =
@@ -47,7 +49,7 @@ impl QuietHandler {
             path.push(pc);
             match op {
                 Op::Jump { .. } | Op::Loop { .. } | Op::Return { .. } => {
-                    return (has_ended && hidden.is_empty()).then_some(Self { entry: *handler, path });
+                    return (has_ended && hidden.is_empty()).then_some(Self { depth, entry: *handler, path });
                 }
                 Op::Branch { test: Test::Catches, a, b, target, .. } if is_hidden(&a) && !is_hidden(&b) => {
                     next = if tier.site(next).samples > 0 { next } else { target };
@@ -74,11 +76,15 @@ impl QuietHandler {
 }
 
 impl Builder<'_> {
-    /// The handler in one of the scopes for its current instruction, if it can be compiled.
-    pub(super) fn quiet_handler(&self, depth: usize) -> Option<QuietHandler> {
+    /// The handler that an exception from the current instruction would come to first, if it can be compiled.
+    pub(super) fn quiet_handler(&self) -> Option<QuietHandler> {
+        // A loop takes a `StopIteration` from `__next__`, and a generator makes another error of it.
+        let may_intervene = |scope: &Scope| scope.purpose == Some(Purpose::Item) || scope.consumer.is_some();
+        let has_handler = |scope: &Scope| scope.tier.program().handler_for(scope.pc).is_some();
+        let depth = self.scopes.iter().rposition(|scope| has_handler(scope) || may_intervene(scope))?;
         let (scope, program) = (&self.scopes[depth], self.scopes[depth].tier.program());
         let is_allowed = self.unwinding.is_none() && self.env.caught.is_none_or(|(_, owing)| owing <= depth);
-        let handler = QuietHandler::find(&scope.tier, program.handler_for(scope.pc)?).filter(|_| is_allowed)?;
+        let handler = QuietHandler::find(depth, &scope.tier, program.handler_for(scope.pc)?).filter(|_| is_allowed)?;
         let ops = || handler.path.iter().map(|&pc| program.ops[pc as usize]);
         let is_apart = handler.path.iter().all(|&pc| !scope.reach.is_reachable[pc as usize]);
         let fits = is_apart
@@ -106,7 +112,7 @@ impl Builder<'_> {
             return Some(Catcher::Loop);
         }
         (!self.may_guess(Reason::Raise) || self.is_likely_to_raise()).then_some(())?;
-        let quiet = self.quiet_handler(self.scopes.len() - 1).map(Catcher::Quiet);
+        let quiet = self.quiet_handler().map(Catcher::Quiet);
         quiet.or_else(|| self.full_handler().map(Catcher::Full))
     }
 
@@ -126,7 +132,9 @@ impl Builder<'_> {
         };
         let has_raised = self.compare_with(Cond::Eq, result, 0);
         self.when(has_raised, |this| {
-            this.append(Inst { exit: Some(exit.clone()), ..Inst::new(ir::Op::CheckReleases, Repr::Void, &[]) });
+            // Frames that have been built can be left to die with the exception only if none has to be unwound.
+            let check = if handler.depth + 1 == this.scopes.len() { ir::Op::CheckReleases } else { ir::Op::Check };
+            this.append(Inst { exit: Some(exit.clone()), ..Inst::new(check, Repr::Void, &[]) });
             let exception = this.pending_exception();
             this.run_handler(&handler, exception, exit, Self::clear_pending_exception);
         });
@@ -156,28 +164,17 @@ impl Builder<'_> {
         if self.can_end_loop() {
             return self.raise_to_end_loop(exception);
         }
-        // A loop may take the exception before any handler outside it sees that.
-        let may_catch = |scope: &Scope| {
-            scope.tier.program().handler_for(scope.pc).is_some() || scope.purpose == Some(Purpose::Item)
-        };
-        let catcher = self.scopes.iter().rposition(may_catch);
-        let Some((handler, depth)) = catcher
-            .filter(|_| self.is_only_in_hand(exception))
-            .and_then(|depth| self.quiet_handler(depth))
-            .zip(catcher)
-        else {
+        let Some(handler) = self.quiet_handler().filter(|_| self.is_only_in_hand(exception)) else {
             return self.leave(Reason::Unsupported);
         };
         let (exception, exit) = (self.object(exception), self.exit(Reason::Unsupported).expect("there is always one"));
-        let (state, callees) = (self.state.take(), self.scopes.split_off(depth + 1));
-        self.env.slots.truncate(callees.first().map_or(usize::MAX, |callee| callee.base));
         self.run_handler(&handler, exception, exit, |_| {});
-        self.scopes.extend(callees);
-        self.state = state;
     }
 
     /// Ends the path by going on after the handler. `dispose` does away with the exception.
     fn run_handler(&mut self, handler: &QuietHandler, exception: V, exit: Exit, dispose: impl FnOnce(&mut Self)) {
+        let (state, callees) = (self.state.take(), self.scopes.split_off(handler.depth + 1));
+        self.env.slots.truncate(callees.first().map_or(usize::MAX, |callee| callee.base));
         let (raising_pc, (&last, inside)) = (self.scope().pc, handler.path.split_last().expect("a path has an end"));
         self.unwinding = Some(exit);
         let is_private = self.call(&table::IS_UNOBSERVED, &[exception]);
@@ -194,6 +191,8 @@ impl Builder<'_> {
         self.check();
         self.instruction();
         self.scope_mut().pc = raising_pc;
+        self.scopes.extend(callees);
+        self.state = state;
     }
 
     fn step_in_handler(&mut self, exception: V, next: u32) {

@@ -43,13 +43,15 @@ pub enum Purpose {
     Iterator,
     /// It is `__next__`, for a loop.
     Item,
+    /// It is `__eq__`, for `!=`.
+    Inequality,
 }
 
 impl Purpose {
     pub fn of(held: &Value) -> Self {
         let number = held.as_small().expect("a purpose is held as an int");
         use Purpose::*;
-        [Length, Truth, InPlace, Reflected, New, Attribute, Iterator, Item][number as usize]
+        [Length, Truth, InPlace, Reflected, New, Attribute, Iterator, Item, Inequality][number as usize]
     }
 }
 
@@ -66,7 +68,7 @@ impl Builder<'_> {
         let is_huge =
             tier.program().ops.len().max(8 * tier.program().register_count as usize) > 4 * LARGEST_WITH_FRESH_ARGUMENT;
         // A function that raises often is worth inlining only where its exceptions can be caught in line.
-        let catches = || matches!(self.op(), Op::Next { .. }) || self.quiet_handler(self.scopes.len() - 1).is_some();
+        let catches = || matches!(self.op(), Op::Next { .. }) || self.quiet_handler().is_some();
         let exits_often = tier.exits_by_design() && !(catches() && self.may_guess(Reason::Unsupported));
         if !is_ordinary || exits_often || self.unwinding.is_some() || self.scopes.len() > DEEPEST || is_huge {
             return false;
@@ -141,6 +143,10 @@ impl Builder<'_> {
                 if matches!(op, Op::Test { .. } | Op::Branch { .. }) {
                     result = self.compare_with(Cond::Ne, result, 0);
                 }
+            }
+            _ if purpose == Some(Purpose::Inequality) => {
+                let is_equal = self.truth_value(result, Reason::Unsupported);
+                result = self.not(is_equal);
             }
             _ if purpose == Some(Purpose::Iterator) => self.guard_iterator(result),
             (_, Some(class)) if purpose == Some(Purpose::New) => {

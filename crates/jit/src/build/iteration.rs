@@ -31,6 +31,8 @@ enum Iterator {
     Range,
     /// The sequence and the next index.
     Over(Sequence),
+    /// A string that need not be ASCII, and the next index.
+    Text,
     /// A list and how many of its items remain, which are taken from the last.
     Backward,
     /// Another iterator and the next count.
@@ -41,7 +43,7 @@ enum Iterator {
     Dict,
 }
 
-const ITERATORS: [(Iterator, &Intrinsic); 9] = [
+const ITERATORS: [(Iterator, &Intrinsic); 10] = [
     (Iterator::Dict, &table::DICT_ITERATOR),
     (Iterator::Backward, &table::LIST_REVERSE_ITERATOR),
     (Iterator::Range, &table::RANGE_ITERATOR),
@@ -49,6 +51,7 @@ const ITERATORS: [(Iterator, &Intrinsic); 9] = [
     (Iterator::Over(Sequence::Tuple), &table::TUPLE_ITERATOR),
     (Iterator::Over(Sequence::Ascii), &table::ASCII_ITERATOR),
     (Iterator::Over(Sequence::Bytes), &table::BYTES_ITERATOR),
+    (Iterator::Text, &table::TEXT_ITERATOR),
     (Iterator::Enumerate, &table::ENUMERATE_ITERATOR),
     (Iterator::Zip, &table::ZIP_ITERATOR),
 ];
@@ -58,7 +61,9 @@ impl Iterator {
     fn counts_with(self, position: usize) -> bool {
         matches!(
             (self, position),
-            (Self::Range, 0 | 2) | (Self::Dict, 1 | 2) | (Self::Over(_) | Self::Backward | Self::Enumerate, 1)
+            (Self::Range, 0 | 2)
+                | (Self::Dict, 1 | 2)
+                | (Self::Over(_) | Self::Text | Self::Backward | Self::Enumerate, 1)
         )
     }
 
@@ -108,7 +113,7 @@ impl Builder<'_> {
             } else if kind.counts_with(position) {
                 let range = match (kind, position) {
                     (Iterator::Range, 0) => self.range_of_counter(parts[0], parts[1]),
-                    (Iterator::Over(_) | Iterator::Backward | Iterator::Dict, _) => ir::Range::SIZE,
+                    (Iterator::Over(_) | Iterator::Text | Iterator::Backward | Iterator::Dict, _) => ir::Range::SIZE,
                     _ => ir::Range::FULL,
                 };
                 copy.args[position + 1] =
@@ -215,18 +220,26 @@ impl Builder<'_> {
         if let Some(class) = view.only_class().filter(|class| super::dicts::part_iterated(class).is_some()) {
             return Some((class, Iterator::Dict));
         }
+        if view.is_exactly::<Str>() && self.site().has_failed(Reason::Type) {
+            return Some((Str::static_type().to_ref(), Iterator::Text));
+        }
         let [(class, sequence)] = <[_; 1]>::try_from(self.sequences(view, intern!("__iter__"))?).ok()?;
-        let may_guess = sequence != Sequence::Ascii || self.may_guess(Reason::Range);
-        (may_guess && ITERATORS.iter().any(|known| known.0 == Iterator::Over(sequence)))
-            .then_some((class, Iterator::Over(sequence)))
+        ITERATORS.iter().any(|known| known.0 == Iterator::Over(sequence)).then_some((class, Iterator::Over(sequence)))
     }
 
-    pub(super) fn can_iterate_in_parts(&self, view: &View) -> bool {
-        self.kind_of_iterator(view).is_some()
+    /// One that is in parts already must be beyond the program's reach once the current instruction is over.
+    pub(super) fn can_iterate_in_parts(&self, iterable: V, view: &View) -> bool {
+        match self.is_in_parts(iterable) {
+            true => self.dying(&[iterable]) != 0,
+            false => self.kind_of_iterator(view).is_some(),
+        }
     }
 
     /// An iterator in parts, given `can_iterate_in_parts`.
     pub(super) fn iterate_in_parts(&mut self, iterable: V, view: &View) -> V {
+        if self.is_in_parts(iterable) {
+            return iterable;
+        }
         let (class, kind) = self.kind_of_iterator(view).expect("the caller has checked");
         self.guard_class(iterable, &class);
         if kind == Iterator::Dict {
@@ -238,7 +251,7 @@ impl Builder<'_> {
             return self.iterator(kind, &parts);
         }
         if kind == Iterator::Over(Sequence::Ascii) {
-            self.ascii_storage(iterable, Reason::Range);
+            self.ascii_storage(iterable, Reason::Type);
         }
         let zero = self.ir.int(0);
         self.iterator(kind, &[iterable, zero])
@@ -273,7 +286,7 @@ impl Builder<'_> {
             _ if self.is_in_parts(iterable) || self.is_fresh_generator(iterable, CodeFlags::GENERATOR) => {
                 self.finish(Some(iterable))
             }
-            _ if self.can_iterate_in_parts(&view) => {
+            _ if self.can_iterate_in_parts(iterable, &view) => {
                 let iterator = self.iterate_in_parts(iterable, &view);
                 self.finish(Some(iterator));
             }
@@ -372,6 +385,14 @@ impl Builder<'_> {
                 self.when(has_ended, |this| this.go_to(end)).then_some(())?;
                 parts[1] = self.int_op_with(IntOp::Add, index, 1);
                 self.item(sequence, storage, index)
+            }
+            Iterator::Text => {
+                self.proof = self.ir[iterator].after;
+                let (index, length) = (parts[1], self.sequence_length(parts[0], Sequence::Ascii));
+                let has_ended = self.compare(Cond::Ge, index, length);
+                self.when(has_ended, |this| this.go_to(end)).then_some(())?;
+                parts[1] = self.int_op_with(IntOp::Add, index, 1);
+                self.call(&table::STR_ITEM, &[parts[0], index])
             }
             Iterator::Backward => {
                 self.proof = self.ir[iterator].after;

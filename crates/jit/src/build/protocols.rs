@@ -3,9 +3,10 @@
 use taipan_bytecode::BinaryOp;
 use taipan_core::prelude::*;
 use taipan_core::types::flags;
-use taipan_core::{Float, Int};
+use taipan_core::{BaseObject, Float, Int};
 
 use super::calls::Arguments;
+use super::comparisons::inherits;
 use super::inlining::Purpose;
 use super::view::View;
 use super::{Builder, V, arithmetic, comparisons};
@@ -107,6 +108,13 @@ impl Builder<'_> {
     }
 
     pub(super) fn inline_comparison(&mut self, op: Comparison, operands: [V; 2], views: &[View; 2]) -> bool {
-        self.inline_left_method(comparisons::method_name(op), operands, views, None)
+        let name = comparisons::method_name(op);
+        let negates_equality = |class: Ref<Type>| {
+            op == Comparison::Ne && self.class_attribute(&class, name).is_some() && inherits::<BaseObject>(&class, name)
+        };
+        match views[0].only_class().is_some_and(negates_equality) {
+            true => self.inline_left_method(intern!("__eq__"), operands, views, Some(Purpose::Inequality)),
+            false => self.inline_left_method(name, operands, views, None),
+        }
     }
 }

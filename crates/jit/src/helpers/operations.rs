@@ -12,7 +12,7 @@ use taipan_core::list::ListIterator;
 use taipan_core::ops::Method;
 use taipan_core::prelude::*;
 use taipan_core::range::{Progression, Range, RangeIterator};
-use taipan_core::str::iterator::{AsciiIterator, BytesIterator};
+use taipan_core::str::iterator::{AsciiIterator, BytesIterator, StrIterator};
 use taipan_core::tuple::TupleIterator;
 use taipan_core::types::Resumed;
 use taipan_core::{Code, Function, set, slice};
@@ -264,6 +264,15 @@ pub fn zip_iterator(inners: Moved) -> Value {
 
 pub fn ascii_iterator(text: Ref<Str>, index: i64) -> Value {
     let iterator = AsciiIterator::new(text);
+    iterator.index.set(index as usize);
+    iterator.into()
+}
+
+pub fn text_iterator(text: Ref<Str>, index: i64) -> Value {
+    if text.is_ascii() {
+        return ascii_iterator(text, index);
+    }
+    let iterator = StrIterator::new(text);
     iterator.index.set(index as usize);
     iterator.into()
 }

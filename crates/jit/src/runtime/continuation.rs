@@ -19,6 +19,9 @@ pub fn complete(t: &Thread, frame: &Frame, mut result: Value, held: [Option<Valu
     match (op, [first, second]) {
         _ if purpose == Some(Purpose::Length) => result = returned_length(t, &result)?.into(),
         _ if purpose == Some(Purpose::Truth) => _ = returned_truth(t, &result)?,
+        _ if purpose == Some(Purpose::Inequality) && !result.is_not_implemented() => {
+            result = (!ops::truth(t, &result)?).into()
+        }
         _ if purpose == Some(Purpose::Iterator) => result = ops::returned_iterator(t, result)?,
         (_, [Some(class), Some(arguments)]) if purpose == Some(Purpose::New) => {
             initialize(t, &result, &class, &arguments)?
