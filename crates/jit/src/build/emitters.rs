@@ -80,12 +80,16 @@ expressions! {
         b.guard_that(Cond::Below, code, 256, Reason::Range);
         b.character(code)
     }
+}
 
-    ordinal(b, text) {
+pub fn ordinal(b: &mut Builder, _: &'static Intrinsic, arguments: &[Argument]) {
+    let Argument { value: text, ref view } = arguments[0];
+    if !b.may_not_be_ascii(view) {
         let (length, zero) = (b.sequence_length(text, Sequence::Ascii), b.ir.int(0));
         b.guard_that(Cond::Eq, length, 1, Reason::Range);
-        let (base, access) = b.ascii_storage(text, Reason::Range);
-        b.load(access, &[base, zero])
+        let (base, access) = b.ascii_storage(text, Reason::Type);
+        let code = b.load(access, &[base, zero]);
+        b.finish(Some(code));
     }
 }
 

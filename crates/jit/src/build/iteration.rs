@@ -220,7 +220,7 @@ impl Builder<'_> {
         if let Some(class) = view.only_class().filter(|class| super::dicts::part_iterated(class).is_some()) {
             return Some((class, Iterator::Dict));
         }
-        if view.is_exactly::<Str>() && self.site().has_failed(Reason::Type) {
+        if view.is_exactly::<Str>() && self.may_not_be_ascii(view) {
             return Some((Str::static_type().to_ref(), Iterator::Text));
         }
         let [(class, sequence)] = <[_; 1]>::try_from(self.sequences(view, intern!("__iter__"))?).ok()?;

@@ -7,6 +7,8 @@ use taipan_ir::{Cond, IntOp, Op};
 use super::subscripts::{ASCII_CHARACTER, Sequence};
 use super::view::{View, is};
 use super::{Builder, V};
+use crate::profile::Detail;
+use crate::reason::Reason;
 use crate::table;
 
 /// The builder does not look through a larger constant.
@@ -50,6 +52,11 @@ impl Builder<'_> {
         self.class_case(other, Str::static_type(), true, |this| {
             this.compare_strings(operands[0], operands[1], conclude)
         });
+    }
+
+    /// Most profiles do not tell, so this is found out by a guard that exits for `Reason::Type`.
+    pub(super) fn may_not_be_ascii(&self, view: &View) -> bool {
+        self.site().has_failed(Reason::Type) || view.cases.iter().any(|case| matches!(case.detail, Detail::WideText))
     }
 
     pub(super) fn order_strings(&mut self, op: Comparison, cond: Cond, [a, b]: [V; 2]) {
