@@ -75,15 +75,17 @@ impl Builder<'_> {
         }
         let (size, has_loop) = (tier.reached().count(), tier.reached().any(|(_, op)| matches!(op, Op::Loop { .. })));
         let recursions = self.scopes.iter().filter(|scope| Rc::ptr_eq(&scope.tier, tier)).count();
+        let saves_allocation = arguments.iter().any(|&argument| self.is_fresh(argument));
         let limit = match () {
             _ if recursions > 1 => 0,
             _ if recursions == 1 => 2 * TINY,
-            _ if !self.site().is_frequent() || self.inlined_instructions > BUDGET => TINY,
+            _ if !self.site().is_frequent() => TINY,
+            _ if self.inlined_instructions > BUDGET => TINY * if saves_allocation { 3 } else { 1 },
             _ if has_loop && !code.flags.contains(CodeFlags::GENERATOR) => LARGEST_WITH_LOOP,
-            _ if arguments.iter().any(|&argument| self.is_fresh(argument)) => LARGEST_WITH_FRESH_ARGUMENT,
+            _ if saves_allocation => LARGEST_WITH_FRESH_ARGUMENT,
             _ => LARGEST,
         };
-        size <= limit && self.inlined_instructions < 2 * BUDGET
+        size <= limit && self.inlined_instructions < if saves_allocation { 3 } else { 2 } * BUDGET
     }
 
     /// Completes the current instruction with the body of a function. `held` is what the return needs.
