@@ -1,7 +1,7 @@
 //! The main thread's first blocks, which are cut from huge pages.
 //!
 //! The other allocators would spread them over hundreds of small pages, whose faults cost a seventh of start-up. Start-up
-//! all but fills the first page, and the usual imports the next. Most blocks are there to stay, so one that is freed
+//! all but fills the first page, and the usual imports the others. Most blocks are there to stay, so one that is freed
 //! is used again only for a block of about its size.
 
 use std::alloc::Layout;
@@ -9,7 +9,7 @@ use std::cell::Cell;
 use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use taipan_core::{heap, hooks};
+use taipan_core::hooks;
 
 use super::recent::{self, Shelf};
 use super::{HUGE_PAGE, NATURAL_ALIGNMENT, PAGE};
@@ -54,10 +54,12 @@ pub extern "C" fn open() {
 /// Gives the system back the part of the pages that has not been used.
 fn close() {
     let (next, left) = UNUSED.take();
-    if left >= PAGE {
-        // SAFETY: no block lies in that range, and none will.
-        unsafe { heap::give_back_end_of_huge_pages(next, left) };
-    }
+    let Some(spare @ 1..) = left.checked_sub(next.align_offset(PAGE)) else { return };
+    // SAFETY: no block lies in that range, and none will.
+    unsafe { libc::madvise(next.add(left - spare).cast(), spare, libc::MADV_DONTNEED) };
+    // Otherwise the kernel would make the page whole again.
+    // SAFETY: this advice leaves the contents alone.
+    unsafe { libc::madvise(next.add(left).sub(SIZE).cast(), SIZE, libc::MADV_NOHUGEPAGE) };
 }
 
 #[inline(always)]

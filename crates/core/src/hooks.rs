@@ -58,7 +58,7 @@ pub static HANDLE_SIGNALS: Hook<fn(&Thread) -> PyResult<()>> = Hook::empty();
 pub static RUN_PENDING_CALLS: Hook<fn(&Thread) -> PyResult<()>> = Hook::empty();
 /// Lets the allocator set aside again what it gave up when memory ran out, and says whether all of it is back.
 pub static RESTORE_RESERVE: Hook<fn() -> bool> = Hook::empty();
-/// Passes `Heap::end_start_up` on to the allocator.
+/// Tells the allocator that the program has turned out to run for a while, so that memory matters more than faults.
 pub static END_START_UP: Hook<fn()> = Hook::empty();
 /// Moves to a list, in one go, what is left in an iterator of a native module. It leaves any other iterator alone.
 pub static TAKE_REMAINING: Hook<TakeRemainingFn> = Hook::empty();

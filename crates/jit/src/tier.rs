@@ -266,6 +266,8 @@ impl Tier {
         });
         // The builder recurses, and its code could not be entered with less stack anyway.
         if let Some(compilations) = due.filter(|_| t.stack_remaining() > tier::STACK_FOR_COMPILED_CODE) {
+            // This comes first, so that the compiler's memory does not add to what start-up has yet to give back.
+            taipan_core::hooks::END_START_UP.installed().inspect(|end| end());
             let unit = Unit::start(t, self, entry, compilations);
             self.with_door(pc, |door| {
                 *door = Door { pc, heat: 0, compilations: compilations + 1, is_refused: unit.is_none(), unit }

@@ -73,7 +73,6 @@ fn work() {
 }
 
 pub fn submit(unit: &Rc<Unit>, function: Function) {
-    taipan_core::heap::HEAP.end_start_up();
     WAITING.borrow_mut().push_back(unit.clone());
     let (mut queue, is_small) = (queue(), function.insts.len() <= LARGEST_WITHOUT_THREAD);
     queue.jobs.push_back(Job {

@@ -5,7 +5,7 @@
 
 mod pages;
 
-pub use pages::{HEAP, Heap, Observer, give_back_end_of_huge_pages};
+pub use pages::{HEAP, Heap, Observer};
 
 use crate::thread::poll;
 use crate::types::{C_RUNTIME, flags};

@@ -9,7 +9,7 @@
 //! death that it must hear of is then on a slow path already, so the fast paths have no test for it.
 
 use crate::thread::poll;
-use crate::{Global, Header, hooks, stress};
+use crate::{Global, Header, stress};
 use std::alloc::Layout;
 use std::cell::{Cell, RefCell};
 use std::mem::offset_of;
@@ -27,9 +27,9 @@ const UNFREQUENTED: std::ops::Range<usize> = 0x3000_0000_0000..0x4000_0000_0000;
 /// the program gets another `MemoryError`. So it can handle the first.
 const GRACE: usize = 20_000;
 const HUGE_PAGE: usize = 2 << 20;
-/// A huge page costs a tenth of the faults that it saves. But once start-up has ended the pages in this stretch are
-/// ordinary, so that a small program holds only what it uses.
-const ORDINARY: std::ops::Range<usize> = HUGE_PAGE..4 * HUGE_PAGE;
+/// A huge page costs a tenth of the faults that it saves. Start-up all but fills the first, and the usual imports the
+/// second. In this stretch the pages are ordinary, so that a small program pays only for what it uses.
+const ORDINARY: std::ops::Range<usize> = 2 * HUGE_PAGE..4 * HUGE_PAGE;
 /// How much of that is asked for at once.
 const POPULATED_AT_ONCE: usize = 128 << 10;
 
@@ -88,7 +88,6 @@ pub struct Heap {
     start: Cell<usize>,
     mapped: Cell<usize>,
     used: Cell<usize>,
-    is_starting: Cell<bool>,
     /// What is left of `GRACE`.
     grace: Cell<usize>,
     empty: RefCell<Vec<&'static Page>>,
@@ -115,7 +114,6 @@ pub static HEAP: Global<Heap> = Global::new(Heap {
     start: Cell::new(0),
     mapped: Cell::new(0),
     used: Cell::new(0),
-    is_starting: Cell::new(true),
     grace: Cell::new(0),
     empty: RefCell::new(Vec::new()),
     nursery: RefCell::new(Vec::new()),
@@ -127,22 +125,6 @@ pub static HEAP: Global<Heap> = Global::new(Heap {
     observer: Cell::new(None),
     parked: [const { Cell::new((&raw const NO_PAGE).cast()) }; SIZE_CLASSES],
 });
-
-/// Gives the system the whole small pages in a range that ends where a huge page does.
-///
-/// # Safety
-/// The range must be anonymous memory that holds nothing.
-pub unsafe fn give_back_end_of_huge_pages(start: *mut u8, length: usize) {
-    const SMALL_PAGE: usize = 4096;
-    let end = start.addr() + length;
-    let advise = |from: usize, advice| {
-        // SAFETY: the caller's promise covers the first advice, and the second leaves the contents alone.
-        unsafe { libc::madvise(start.with_addr(from).cast(), end - from, advice) }
-    };
-    advise(start.addr().next_multiple_of(SMALL_PAGE), libc::MADV_DONTNEED);
-    // Otherwise the kernel would make the page whole again.
-    advise(start.addr() / HUGE_PAGE * HUGE_PAGE, libc::MADV_NOHUGEPAGE);
-}
 
 impl Page {
     const fn new() -> Self {
@@ -327,29 +309,12 @@ impl Heap {
         let page = (self.start.get() + offset) as *mut Page;
         // SAFETY: this part of the range is mapped, and has not been handed out.
         unsafe {
-            if self.is_ordinary(offset) && offset.is_multiple_of(POPULATED_AT_ONCE) {
+            if ORDINARY.contains(&offset) && offset.is_multiple_of(POPULATED_AT_ONCE) {
                 libc::madvise(page.cast(), POPULATED_AT_ONCE, libc::MADV_POPULATE_WRITE);
             }
             page.write(Page::new());
             Some(&*page)
         }
-    }
-
-    fn is_ordinary(&self, offset: usize) -> bool {
-        !self.is_starting.get() && ORDINARY.contains(&offset)
-    }
-
-    /// Says that the program has turned out to run for a while, so that memory matters more than faults.
-    pub fn end_start_up(&self) {
-        if !self.is_starting.replace(false) {
-            return;
-        }
-        let (start, used, mapped) = (self.start.get(), self.used.get(), self.mapped.get());
-        if self.is_ordinary(used) && used < mapped {
-            // SAFETY: no page lies in that range yet.
-            unsafe { give_back_end_of_huge_pages((start + used) as *mut u8, mapped - used) };
-        }
-        hooks::END_START_UP.installed().inspect(|end| end());
     }
 
     /// Maps the next huge page of the range. Nothing is reserved ahead, so a cap on address space counts what is used.
@@ -364,7 +329,7 @@ impl Heap {
         // SAFETY: a fresh anonymous mapping, which replaces no other.
         unsafe {
             (libc::mmap(wanted, HUGE_PAGE, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) == wanted).then_some(())?;
-            if !self.is_ordinary(offset) {
+            if !ORDINARY.contains(&offset) {
                 libc::madvise(wanted, HUGE_PAGE, libc::MADV_HUGEPAGE);
             }
         }
