@@ -252,10 +252,7 @@ pub fn begin(t: &Thread, callee: &Value, args: Args) -> PyResult<Started> {
 #[inline(never)]
 fn begin_other(t: &Thread, callee: &Value, args: Args) -> PyResult<Started> {
     if let Some((function, receiver)) = Function::behind(callee) {
-        match receiver.is_none().then(|| start_generator(t, function, args)).flatten() {
-            Some(generator) => Ok(Started::Finished(generator)),
-            None => Pending::bound(t, function, receiver, args).map(Started::Frame),
-        }
+        begin_function(t, function, receiver, args)
     } else if let Some(class) = callee.downcast::<Type>()
         && let Some(init) = plain_initializer(class)
     {
@@ -351,12 +348,18 @@ pub fn spread_releasing(
     finish_call(t, started?)
 }
 
-fn start_function(t: &Thread, function: &Function, first: Option<&Value>, args: Args) -> PyResult<Started> {
-    if let Some(generator) = first.is_none().then(|| start_generator(t, function, args)).flatten() {
-        return Ok(Started::Finished(generator));
+#[inline(always)]
+fn begin_function(t: &Thread, function: &Function, first: Option<&Value>, args: Args) -> PyResult<Started> {
+    match first.is_none().then(|| start_generator(t, function, args)).flatten() {
+        Some(generator) => Ok(Started::Finished(generator)),
+        None => Pending::bound(t, function, first, args).map(Started::Frame),
     }
+}
+
+/// For a frame that will run on the native stack, in a loop of its own.
+fn start_function(t: &Thread, function: &Function, first: Option<&Value>, args: Args) -> PyResult<Started> {
     t.check_stack(" while calling a Python object")?;
-    Pending::bound(t, function, first, args).map(Started::Frame)
+    begin_function(t, function, first, args)
 }
 
 #[inline]
