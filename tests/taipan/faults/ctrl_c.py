@@ -39,6 +39,7 @@ pow(3, 1 << 10**6, (1 << 10**5) + 7)
 str(1 << 10**8)
 math.factorial(10**8)
 math.comb(10**8, 10**7)
+math.lcm(int.from_bytes(os.urandom(10**7)), int.from_bytes(os.urandom(10**7)))
 """
 CPU_SECONDS = 2
 
