@@ -110,3 +110,42 @@ def classify_all():
 
 
 warm(classify_all)
+
+
+# The callee's variables outlive what the handler drops, but not what is dropped after it.
+class Noted:
+    def __init__(self, name):
+        self.name = name
+
+    def __del__(self):
+        deaths.append(self.name)
+
+
+def misses(table):
+    _held = Noted("callee")
+    return table["absent"]
+
+
+def raises(table):
+    _held = Noted("callee")
+    raise KeyError(table)
+
+
+for callee in misses, raises:
+    source = """
+def drops(inside, after):
+    try:
+        callee({})
+    except KeyError:
+        inside = None
+    after = None
+"""
+    exec(source)
+
+    def check_order():
+        deaths.clear()
+        drops(Noted("inside"), Noted("after"))
+        assert deaths == ["inside", "callee", "after"], deaths
+
+    deaths = []
+    warm(check_order)

@@ -174,6 +174,11 @@ impl Builder<'_> {
     /// Ends the path by going on after the handler. `dispose` does away with the exception.
     fn run_handler(&mut self, handler: &QuietHandler, exception: V, exit: Exit, dispose: impl FnOnce(&mut Self)) {
         let (state, callees) = (self.state.take(), self.scopes.split_off(handler.depth + 1));
+        // A traceback would hold these until the handler was over.
+        let variables =
+            |callee: &Scope| &self.env.slots[callee.base..][..callee.tier.program().variable_count as usize];
+        let mut lingering: Vec<V> = callees.iter().flat_map(variables).flatten().copied().collect();
+        lingering.extend(self.env.slots.iter().flatten().find(|&&value| value == exception));
         self.env.slots.truncate(callees.first().map_or(usize::MAX, |callee| callee.base));
         let (raising_pc, (&last, inside)) = (self.scope().pc, handler.path.split_last().expect("a path has an end"));
         self.unwinding = Some(exit);
@@ -184,15 +189,29 @@ impl Builder<'_> {
         for (&pc, &next) in inside.iter().zip(&handler.path[1..]) {
             self.scope_mut().pc = pc;
             self.step_in_handler(exception, next);
+            if matches!(self.program().ops[pc as usize], Op::EndHandling { .. }) {
+                // What is dropped from here on outlives the exception.
+                lingering.splice(..0, self.env.slots[self.scope().base..].iter().flatten().copied());
+            }
         }
         self.unwinding = None;
         dispose(self);
         (self.scope_mut().pc, self.state) = (last, None);
+        self.let_die(lingering);
         self.check();
         self.instruction();
         self.scope_mut().pc = raising_pc;
         self.scopes.extend(callees);
         self.state = state;
+    }
+
+    /// Keeps these values alive until here. Those that no register holds then die, from last to first.
+    fn let_die(&mut self, mut values: Vec<V>) {
+        values.retain(|&value| self.may_be_last_reference(value) && !self.env.slots.contains(&Some(value)));
+        if !values.is_empty() {
+            let exit = Some(Exit::new(self.capture(&values), Reason::Attention as u8));
+            self.append(Inst { exit, ..Inst::new(ir::Op::Check, Repr::Void, &[]) });
+        }
     }
 
     fn step_in_handler(&mut self, exception: V, next: u32) {

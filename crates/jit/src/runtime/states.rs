@@ -145,7 +145,8 @@ impl States {
         values.find(|value| u32::from(value[0]) == end - HELD_SLOTS as u32).expect("a frame has a function")[1].into()
     }
 
+    /// Those that would have died here come first, and in the order in which the code would have released them.
     pub fn owned(&self, point: &Point) -> impl Iterator<Item = HomeId> {
-        point.owned.of(&self.owned).iter().map(|&home| home.into())
+        point.owned.of(&self.owned).iter().rev().map(|&home| home.into())
     }
 }
