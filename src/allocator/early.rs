@@ -1,7 +1,7 @@
 //! The main thread's first blocks, which are cut from huge pages.
 //!
 //! The other allocators would spread them over hundreds of small pages, whose faults cost a seventh of start-up. Start-up
-//! all but fills the first page, and the usual imports the others. Most blocks are there to stay, so one that is freed
+//! all but fills the first page, and the usual imports the second. Most blocks are there to stay, so one that is freed
 //! is used again only for a block of about its size.
 
 use std::alloc::Layout;
@@ -14,7 +14,7 @@ use taipan_core::hooks;
 use super::recent::{self, Shelf};
 use super::{HUGE_PAGE, NATURAL_ALIGNMENT, PAGE};
 
-const SIZE: usize = 3 * HUGE_PAGE;
+const SIZE: usize = 2 * HUGE_PAGE;
 /// The blocks that are too large for `recent` are multiples of this, up to `LARGE`.
 const STEP: usize = 128;
 /// Those beyond are multiples of this. They are cut only from the first page, since few are ever used again.
