@@ -126,17 +126,19 @@ unsafe impl GlobalAlloc for Allocator {
         unsafe {
             match () {
                 () if recent::keep(block, layout.size()) => {}
-                () if early::owns(block) => early::give_back(block, layout.size()),
+                () if early::owns(block) => early::give_back(block, layout),
                 () => by_size!(layout.size(), dealloc(block, layout)),
             }
         }
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
-        if new_size > recent::LARGEST
-            && !early::owns(block)
-            && is_from_system(layout.size()) == is_from_system(new_size)
-        {
+        if early::owns(block) {
+            // SAFETY: the caller's promises are passed on.
+            if unsafe { early::resize(block, layout, new_size) } {
+                return block;
+            }
+        } else if new_size > recent::LARGEST && is_from_system(layout.size()) == is_from_system(new_size) {
             // SAFETY: the block stays with the allocator that made it, and an attempt that fails leaves it as it was.
             return obtain(new_size, || unsafe { by_size!(new_size, realloc(block, layout, new_size)) });
         }

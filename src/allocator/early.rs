@@ -1,35 +1,45 @@
-//! The main thread's first blocks, which are cut from huge pages.
+//! The main thread's first blocks, which come from huge pages.
 //!
 //! The other allocators would spread them over hundreds of small pages, whose faults cost a seventh of start-up. Start-up
-//! all but fills the first page, and the usual imports the second. Most blocks are there to stay, so one that is freed
-//! is used again only for a block of about its size.
+//! all but fills the first page, and the usual imports the second. All of a huge page is resident, so nothing in it may
+//! lie idle: `talc` joins what is freed, and the small blocks are cut from runs of that.
 
 use std::alloc::Layout;
-use std::cell::Cell;
+use std::cell::{Cell, UnsafeCell};
 use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use taipan_core::hooks;
+use talc::{DefaultBinning, base::Talc, source::Manual};
 
-use super::recent::{self, Shelf};
-use super::{HUGE_PAGE, NATURAL_ALIGNMENT, PAGE};
+use super::recent::{self, Shelves, WORD};
+use super::{HUGE_PAGE, MIDDLING, PAGE};
 
 const SIZE: usize = 2 * HUGE_PAGE;
-/// The blocks that are too large for `recent` are multiples of this, up to `LARGE`.
-const STEP: usize = 128;
-/// Those beyond are multiples of this. They are cut only from the first page, since few are ever used again.
-const LARGE: usize = 16 << 10;
-const LARGEST: usize = 10 * LARGE;
-/// That of objects, so that any of those blocks can serve for one.
-const ALIGNMENT: usize = 16;
+const RUN: Layout = Layout::new::<[u8; 4000]>();
 
 /// Until there are pages, an address that no block has.
 static START: AtomicUsize = AtomicUsize::new(SIZE.wrapping_neg());
 
+struct Heap {
+    blocks: Talc<Manual, DefaultBinning>,
+    /// Where the part that `blocks` manages ends. It writes there, so it gets the second page only when it must.
+    end: NonNull<u8>,
+    can_grow: bool,
+}
+
+// Other threads have nothing, and what they free of the main thread's is lost.
 thread_local! {
-    /// What is left of the pages. Other threads have nothing.
-    static UNUSED: Cell<(*mut u8, usize)> = const { Cell::new((null_mut(), 0)) };
-    static SHELVES: [Shelf; shelf_and_room(LARGEST).0 + 1] = const { [const { Shelf::new() }; _] };
+    static HEAP: UnsafeCell<Option<Heap>> = const { UnsafeCell::new(None) };
+    /// What is left of the latest run. The place is null once no more are to be had.
+    static UNCUT: Cell<(*mut u8, usize)> = const { Cell::new((null_mut(), 0)) };
+    static FREED: Shelves = const { Shelves::new() };
+}
+
+#[inline(always)]
+fn with_heap<R>(work: impl FnOnce(&mut Heap) -> Option<R>) -> Option<R> {
+    // SAFETY: no work in this module allocates, so no other borrow begins during it.
+    HEAP.with(|heap| work(unsafe { &mut *heap.get() }.as_mut()?))
 }
 
 /// Called once, before there is another thread.
@@ -37,61 +47,80 @@ thread_local! {
 #[unsafe(export_name = "taipan_open_early_page")]
 pub extern "C" fn open() {
     let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
-    // SAFETY: a fresh mapping, which has room for aligned pages wherever it lies.
+    // SAFETY: a fresh mapping, which has room for aligned pages wherever it lies. Nothing is borrowing the heap yet.
     unsafe {
         let room = libc::mmap(null_mut(), SIZE + HUGE_PAGE, access, flags, -1, 0);
         if room != libc::MAP_FAILED {
             let start = room.map_addr(|address| address.next_multiple_of(HUGE_PAGE));
             libc::madvise(start, SIZE, libc::MADV_HUGEPAGE);
+            let mut blocks = Talc::new(Manual);
+            let end = blocks.claim(start.cast(), HUGE_PAGE);
+            HEAP.with(|heap| *heap.get() = end.map(|end| Heap { blocks, end, can_grow: true }));
             START.store(start.addr(), Relaxed);
-            UNUSED.set((start.cast(), SIZE));
-            SHELVES.with(|shelves| shelves.iter().for_each(|shelf| shelf.make_room(usize::MAX)));
+            UNCUT.set((start.cast(), 0));
+            FREED.with(|shelves| shelves.make_room(usize::MAX));
             hooks::END_START_UP.install(close);
         }
     }
 }
 
-/// Gives the system back the part of the pages that has not been used.
+/// Gives the system back the part of the pages that lies beyond the last block.
 fn close() {
-    let (next, left) = UNUSED.take();
-    let Some(spare @ 1..) = left.checked_sub(next.align_offset(PAGE)) else { return };
-    // SAFETY: no block lies in that range, and none will.
-    unsafe { libc::madvise(next.add(left - spare).cast(), spare, libc::MADV_DONTNEED) };
-    // Otherwise the kernel would make the page whole again.
-    // SAFETY: this advice leaves the contents alone.
-    unsafe { libc::madvise(next.add(left).sub(SIZE).cast(), SIZE, libc::MADV_NOHUGEPAGE) };
+    with_heap(|heap| {
+        // SAFETY: `end` is up to date. The heap's own records are at its start, so it is never deleted.
+        heap.end = unsafe { heap.blocks.truncate(heap.end, null_mut()) }?;
+        heap.can_grow = false;
+        let (start, spare) = (START.load(Relaxed), heap.end.as_ptr().map_addr(|end| end.next_multiple_of(PAGE)));
+        // SAFETY: no block lies in that range, and none will.
+        unsafe { libc::madvise(spare.cast(), start + SIZE - spare.addr(), libc::MADV_DONTNEED) };
+        // Otherwise the kernel would make the page whole again.
+        // SAFETY: this advice leaves the contents alone.
+        Some(unsafe { libc::madvise(spare.with_addr(start).cast(), SIZE, libc::MADV_NOHUGEPAGE) })
+    });
 }
 
+/// The layout must not be empty.
 #[inline(always)]
 pub fn take(layout: Layout) -> Option<NonNull<u8>> {
-    let (shelf, room) = shelf_and_room(layout.size());
-    let fresh = || match room {
-        ..=recent::LARGEST => cut(room, layout.align()),
-        _ if room > LARGE && UNUSED.get().1 <= SIZE - HUGE_PAGE + room => None,
-        _ => cut(room, layout.align().max(ALIGNMENT)),
-    };
-    SHELVES.with(|shelves| shelves.get(shelf)?.take(layout).or_else(fresh))
+    match layout.size() {
+        ..=recent::LARGEST => FREED.with(|shelves| shelves.take(layout)).or_else(|| cut(layout)),
+        size if MIDDLING.contains(&size) => take_from_heap(layout),
+        _ => None,
+    }
 }
 
-/// Where a block of that size is kept once it is freed, and how much it takes up.
-#[inline(always)]
-const fn shelf_and_room(size: usize) -> (usize, usize) {
-    const SMALL_SHELVES: usize = recent::LARGEST / NATURAL_ALIGNMENT;
-    let (first, step) = match size {
-        // Whole words, as `recent` needs.
-        ..=recent::LARGEST => (0, NATURAL_ALIGNMENT),
-        _ if size <= LARGE => (SMALL_SHELVES, STEP),
-        _ => (SMALL_SHELVES + LARGE / STEP, LARGE),
-    };
-    (first + size.div_ceil(step), size.next_multiple_of(step))
+#[inline(never)]
+fn take_from_heap(layout: Layout) -> Option<NonNull<u8>> {
+    // SAFETY: the layout is not empty, `end` is up to date, and the second page is the heap's to have.
+    with_heap(|heap| unsafe {
+        heap.blocks.try_allocate(layout).or_else(|| {
+            std::mem::take(&mut heap.can_grow).then_some(())?;
+            heap.end = heap.blocks.extend(heap.end, heap.end.as_ptr().add(HUGE_PAGE));
+            heap.blocks.try_allocate(layout)
+        })
+    })
 }
 
 #[inline(always)]
-fn cut(size: usize, alignment: usize) -> Option<NonNull<u8>> {
-    let (next, left) = UNUSED.get();
-    let skipped = next.align_offset(alignment);
-    UNUSED.set((next.wrapping_add(skipped + size), left.checked_sub(skipped + size)?));
-    NonNull::new(next.wrapping_add(skipped))
+fn cut(layout: Layout) -> Option<NonNull<u8>> {
+    let (next, left) = UNCUT.get();
+    let next = NonNull::new(next)?;
+    // Whole words, as the shelves need.
+    let (skipped, size) = (next.align_offset(layout.align()), layout.size().next_multiple_of(WORD));
+    let Some(left) = left.checked_sub(skipped + size) else { return cut_from_new_run(layout) };
+    // SAFETY: the run has that much left.
+    unsafe {
+        UNCUT.set((next.add(skipped + size).as_ptr(), left));
+        Some(next.add(skipped))
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn cut_from_new_run(layout: Layout) -> Option<NonNull<u8>> {
+    let run = take_from_heap(RUN.align_to(layout.align()).ok()?);
+    UNCUT.set((run.map_or(null_mut(), NonNull::as_ptr), RUN.size()));
+    cut(layout)
 }
 
 #[inline(always)]
@@ -99,10 +128,31 @@ pub fn owns(block: *mut u8) -> bool {
     block.addr().wrapping_sub(START.load(Relaxed)) < SIZE
 }
 
+/// Says whether the block could be given the new size where it is.
+///
 /// # Safety
-/// The block must be one that `take` gave for that size, and the caller's to free.
+/// As for `give_back`.
+pub unsafe fn resize(block: *mut u8, layout: Layout, size: usize) -> bool {
+    // SAFETY: the caller's promise, and only small blocks do not come straight from the heap.
+    let resize = |heap: &mut Heap| unsafe { heap.blocks.try_realloc_in_place(block, layout, size) }.then_some(());
+    MIDDLING.contains(&layout.size()) && MIDDLING.contains(&size) && with_heap(resize).is_some()
+}
+
+/// # Safety
+/// The block must be one that `take` gave for that layout, and the caller's to free.
 #[inline(always)]
-pub unsafe fn give_back(block: *mut u8, size: usize) {
+pub unsafe fn give_back(block: *mut u8, layout: Layout) {
     // SAFETY: the caller's promise.
-    SHELVES.with(|shelves| unsafe { shelves[shelf_and_room(size).0].keep(block) });
+    unsafe {
+        match layout.size() {
+            ..=recent::LARGEST => _ = FREED.with(|shelves| shelves.keep(block, layout.size())),
+            _ => give_back_to_heap(block, layout),
+        }
+    }
+}
+
+#[inline(never)]
+unsafe fn give_back_to_heap(block: *mut u8, layout: Layout) {
+    // SAFETY: as for `give_back`.
+    with_heap(|heap| Some(unsafe { heap.blocks.deallocate(block, layout) }));
 }
