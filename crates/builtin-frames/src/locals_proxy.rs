@@ -19,7 +19,7 @@ impl LocalsProxy {
     /// The first variable that `key` names and that `accept` agrees to. A comprehension can give a name two variables.
     fn find(&self, t: &Thread, key: &Value, accept: impl Fn(usize) -> bool) -> PyResult<Option<usize>> {
         let (hash, code) = (ops::hash(t, key)?, self.frame.frame().code.clone());
-        for (slot, name) in code.local_names.as_slice().iter().enumerate() {
+        for (slot, name) in code.local_names().as_slice().iter().enumerate() {
             if ops::hash(t, name)? == hash && ops::same_or_equal(t, name, key)? && accept(slot) {
                 return Ok(Some(slot));
             }
@@ -57,7 +57,7 @@ impl LocalsProxy {
 
     fn entries(&self) -> Vec<(Value, Value)> {
         let (frame, extra) = (self.frame.frame(), self.frame.extra_locals.get());
-        let names = frame.code.local_names.as_slice().iter().enumerate();
+        let names = frame.code.local_names().as_slice().iter().enumerate();
         let variables = names.filter_map(|(slot, name)| Some((name.clone(), frame.variable(slot)?)));
         variables.chain(extra.iter().flat_map(|extra| extra.entries())).collect()
     }

@@ -27,8 +27,8 @@ static _PyImport_FrozenTest: Table = Global::new(Cell::new(null()));
 fn table(includes: impl Fn(&Frozen) -> bool) -> *const Entry {
     let entries = FROZEN.iter().filter(|module| includes(module)).map(|module| Entry {
         name: CString::new(module.name).unwrap_or_default().into_raw(),
-        code: module.code.as_ptr(),
-        size: module.code.len() as c_int,
+        code: module.data.as_ptr(),
+        size: module.data.len() as c_int,
         is_package: module.is_package.into(),
     });
     let end = Entry { name: null(), code: null(), size: 0, is_package: 0 };

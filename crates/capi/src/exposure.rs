@@ -13,7 +13,7 @@ use taipan_core::heap::{self, HEAP};
 use taipan_core::number::{BoxedFloat, BoxedInt};
 use taipan_core::prelude::*;
 use taipan_core::types::flags;
-use taipan_core::{BoundMethod, CellObject, Function, Slice, list};
+use taipan_core::{BoundMethod, CellObject, Code, Function, Slice, list};
 use taipan_layout::{self as layout, header};
 
 /// An owned `PyObject *`.
@@ -127,8 +127,12 @@ pub(crate) fn visible_fields(object: &Value) -> [&[Field<Option<Value>>]; 2] {
         at(offset_of!(Slice, start), 3)
     } else if object.is_exactly::<BoundMethod>() {
         at(layout::method::FUNCTION, 2)
-    } else if object.is_exactly::<Function>() {
+    } else if let Some(function) = object.downcast_exact::<Function>() {
+        function.code().thaw();
         at(layout::function::DEFAULTS, 3)
+    } else if let Some(code) = object.downcast_exact::<Code>() {
+        code.thaw();
+        &[]
     } else if object.downcast::<BaseException>().is_some() {
         let has_value = object.downcast::<StopIteration>().is_some();
         return [at(offset_of!(BaseException, args), 1), at(offset_of!(StopIteration, value), has_value.into())];

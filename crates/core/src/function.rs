@@ -5,7 +5,6 @@ use crate::{Code, watch};
 use std::cell::Cell;
 use std::mem::offset_of;
 use std::ptr::NonNull;
-use taipan_bytecode::CodeFlags;
 use taipan_layout::{cell, function as layout, method};
 
 /// A function written in Python.
@@ -91,8 +90,6 @@ impl Function {
     }
 
     fn with_context(code: &Code, globals: &Dict, builtins: Value, module: Value) -> Ref<Self> {
-        let first_constant = code.consts.as_slice().first();
-        let doc = first_constant.filter(|it| code.flags.contains(CodeFlags::HAS_DOCSTRING) && it.is_instance::<Str>());
         Self {
             header: Header::new(),
             globals: globals.to_ref(),
@@ -103,7 +100,7 @@ impl Function {
             defaults: Field::empty(),
             keyword_defaults: Field::empty(),
             closure: Field::empty(),
-            doc: Field::new(doc.into()),
+            doc: Field::new(code.docstring().into()),
             dict: Field::empty(),
             c_weak_references: 0,
             module: Field::new(module),
@@ -146,6 +143,8 @@ impl Function {
 
     /// The caller checks that the code has as many free variables as the closure has cells.
     pub fn set_code(&self, code: Ref<Code>) {
+        // C may be holding the function already.
+        code.thaw();
         self.change(&self.code, code);
     }
 

@@ -78,7 +78,7 @@ impl Binding<'_> {
 
     #[inline(always)]
     fn names(&self) -> &[Value] {
-        &self.frame.code.local_names.as_slice()[..self.parameters.len()]
+        &self.frame.code.local_names().as_slice()[..self.parameters.len()]
     }
 
     #[inline(always)]

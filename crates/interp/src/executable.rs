@@ -10,7 +10,7 @@ use taipan_bytecode::CodeFlags;
 use taipan_core::frame::Frame;
 use taipan_core::prelude::*;
 use taipan_core::{Code, code};
-use taipan_regcode::{Invalid, Landmark, Op, Prepared, Program, Source};
+use taipan_regcode::{Invalid, Landmark, Op, Program, Source};
 
 /// What a call reads comes first, to share a cache line.
 #[repr(C)]
@@ -44,26 +44,20 @@ pub struct Executable {
 
 static ALL: Global<RefCell<Vec<NonNull<Executable>>>> = Global::new(RefCell::new(Vec::new()));
 
-/// What the build lowered for the frozen modules, sorted by source.
-pub static FROZEN_PROGRAMS: Global<Cell<&[Prepared]>> = Global::new(Cell::new(&[]));
-
 fn source(code: &Code) -> Source<'_> {
     Source {
-        bytecode: code.bytecode.as_slice(),
-        exception_table: code.exception_table.as_slice(),
+        bytecode: code.bytecode().as_slice(),
+        exception_table: code.exception_table().as_slice(),
         variable_count: code.slot_count,
         parameter_count: code.parameter_count() as u32,
         free_count: code.free_count,
-        constant_count: code.consts.len() as u32,
-        name_count: code.names.len() as u32,
+        constant_count: code.consts().len() as u32,
+        name_count: code.names().len() as u32,
     }
 }
 
 fn program_of(code: &Code) -> Result<Program, Invalid> {
-    let source = source(code);
-    let is_frozen = code.filename.get().as_ascii().is_some_and(|name| name.starts_with("<frozen "));
-    let prepared = is_frozen.then(|| Prepared::find(FROZEN_PROGRAMS.get(), &source)).flatten();
-    prepared.map_or_else(|| taipan_regcode::lower(&source), Ok)
+    code.frozen.map_or_else(|| taipan_regcode::lower(&source(code)), |frozen| Ok(frozen.program()))
 }
 
 impl Executable {

@@ -114,7 +114,7 @@ impl Input {
         match operand {
             Operand::Borrow(Register(register)) => Self { constant: 0, register, taken: false },
             Operand::Take(Register(register)) => Self { constant: 0, register, taken: true },
-            Operand::Constant(index) => constant(&code.consts.as_slice()[usize::from(index)]),
+            Operand::Constant(index) => constant(&code.consts().as_slice()[usize::from(index)]),
             Operand::Int(number) => constant(&number.into()),
             Operand::None => constant(&Value::none()),
             Operand::Absent => Self { constant: 0, register: empty, taken: false },
@@ -362,7 +362,7 @@ impl Packer<'_> {
     #[inline(always)]
     fn are_checked(&self, names: Operand, inputs: Operands) -> bool {
         let Operand::Constant(names) = names else { return false };
-        let names = self.code.consts.as_slice()[usize::from(names)].downcast();
+        let names = self.code.consts().as_slice()[usize::from(names)].downcast();
         names.is_some_and(|names| are_keyword_names(names, inputs.len.into()))
     }
 

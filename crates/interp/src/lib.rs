@@ -25,4 +25,4 @@ mod transfer;
 pub use cache::{peek_attribute, poke_attribute};
 pub use call::{call_function, call_releasing, call_with_parameters, check_init_result, spread_releasing};
 pub use dispatch::resume;
-pub use executable::{Executable, FROZEN_PROGRAMS};
+pub use executable::Executable;

@@ -27,7 +27,6 @@ pub fn start(t: &Thread, config: &Config, paths: &Paths) -> PyResult<()> {
     import::REPORT_TIMES.set(config.import_time);
     taipan_core::code::KEEP_COLUMNS.set(!config.has(config::NO_DEBUG_RANGES));
     imp::USE_FROZEN.set(config.frozen_modules);
-    taipan_interp::FROZEN_PROGRAMS.set(taipan_stdlib::PREPARED);
     sys::CPU_COUNT.set(config.cpu_count.unwrap_or(-1));
     sys::READS_ENVIRONMENT.set(config.reads_environment());
 

@@ -10,10 +10,10 @@
 //! - Where control flow joins, the live temporaries are the first few.
 #![forbid(unsafe_code)]
 
+mod frozen;
 mod joins;
 mod lower;
 mod op;
-mod prepared;
 mod stack;
 mod steps;
 #[cfg(test)]
@@ -21,13 +21,12 @@ mod tests;
 mod translate;
 mod uses;
 
+pub use frozen::{FrozenCode, FrozenConstant};
 pub use lower::{landmarks, lower};
 pub use op::{Collection, Op, Operand, Operands, Register, Routine, Stop, Test};
-pub use prepared::Prepared;
 
-/// All that lowering knows of a code object. The order compares the counts first, which is cheap.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[cfg_attr(feature = "bake", derive(databake::Bake), databake(path = taipan_regcode))]
+/// All that lowering knows of a code object.
+#[derive(Clone, Copy)]
 pub struct Source<'a> {
     pub variable_count: u32,
     /// The first variables, which a call binds.

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow};
 use taipan_bytecode::{Code, marshal};
 
-use crate::{Library, MODIFIED};
+use crate::{Library, MODIFIED, prepare};
 
 const MAGIC: u32 = taipan_bytecode::MAGIC_NUMBER as u32 | u32::from_le_bytes(*b"\0\0\r\n");
 
@@ -47,28 +47,30 @@ const OPTIONAL: &[&str] = &[
     "__phello__.spam",
 ];
 
-/// Writes `frozen.rs`, an array of `Frozen`, and the code that it includes. Returns the code of each module.
-pub fn write_table(library: &Library, out: &Path) -> Result<Vec<Code>> {
-    let (mut table, mut modules) = (String::from("[\n"), Vec::new());
+/// Writes `frozen.rs`, an array of `Frozen`, and the data that it includes.
+pub fn write_table(library: &Library, out: &Path) -> Result<()> {
+    let (mut table, mut data, data_file) = (String::from("[\n"), Vec::new(), out.join("frozen.marshal"));
     for &name in BOOTSTRAP.iter().chain(OPTIONAL) {
         let origin = ALIASES.iter().find(|alias| alias.0 == name).map_or(name, |alias| alias.1);
         let stem = origin.replace('.', "/");
         let package = library.get(&format!("{stem}/__init__.py"));
         let source = package.or(library.get(&format!("{stem}.py"))).with_context(|| format!("Lib lacks {origin}"))?;
-        let file = out.join(format!("{name}.marshal"));
-        let code = compile(source, &format!("<frozen {origin}>"))?;
-        fs::write(&file, marshal::dump(&code))?;
-        modules.push(code);
+        let filename = format!("<frozen {origin}>");
+        let (code, start) = (compile(source, &filename)?, data.len());
+        data.extend(marshal::dump(&code));
+        let (code, end) = (prepare::as_rust(&code)?, data.len());
         let is_package = package.is_some() || name == "__phello_alias__";
         let is_bootstrap = BOOTSTRAP.contains(&name);
         writeln!(
             table,
             "Frozen {{ name: {name:?}, origin: {origin:?}, is_package: {is_package}, is_bootstrap: {is_bootstrap}, \
-             code: include_bytes!({file:?}) }},"
+             filename: {filename:?}, code: &{code}, data: DATA.split_at({end}).0.split_at({start}).1 }},"
         )?;
     }
-    fs::write(out.join("frozen.rs"), table + "]")?;
-    Ok(modules)
+    fs::write(&data_file, data)?;
+    // In one piece, so that it lies apart from what start-up reads.
+    let data = format!("const DATA: &[u8] = include_bytes!({data_file:?});");
+    Ok(fs::write(out.join("frozen.rs"), format!("{{ {data} {table}] }}"))?)
 }
 
 /// Adds a `.pyc` for each module, so that none is compiled at run time even where caches cannot be written.

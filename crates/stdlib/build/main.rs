@@ -31,7 +31,7 @@ fn main() -> Result<()> {
     let archive = pack(&library)?;
     println!("cargo::rustc-env=LIBRARY_HASH={:016x}", fingerprint(&archive)?);
     fs::write(out.join("lib.tar.lz4"), archive)?;
-    prepare::write_table(&freeze::write_table(&library, &out)?, &out)
+    freeze::write_table(&library, &out)
 }
 
 fn upstream_library() -> Result<Library> {

@@ -1,29 +1,20 @@
-//! Lowers the code of the frozen modules, which would otherwise be a tenth of start-up.
+//! Writes a frozen module's code as Rust. Reading it and lowering it would otherwise be a fifth of start-up.
+//!
+//! The statics borrow everything, so what is made here is leaked.
 
-use std::collections::BTreeSet;
-use std::fmt::Write;
-use std::fs;
-use std::path::Path;
-
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use databake::{Bake, CrateEnv};
-use taipan_bytecode::{Code, Constant, LocalKind};
-use taipan_regcode::{Prepared, Source};
+use taipan_bytecode::marshal::is_name_like;
+use taipan_bytecode::{Code, Constant, LocalKind, Name};
+use taipan_regcode::{FrozenCode, FrozenConstant, Source};
 
-/// Writes `prepared.rs`, a sorted array of `Prepared` for the modules and all the code inside them.
-pub fn write_table(modules: &[Code], out: &Path) -> Result<()> {
-    let mut sources = BTreeSet::new();
-    modules.iter().for_each(|module| gather(module, &mut sources));
-    let mut table = String::from("[\n");
-    for source in sources {
-        let program = taipan_regcode::lower(&source).map_err(|invalid| anyhow!("a frozen module: {invalid}"))?;
-        writeln!(table, "{},", Prepared::new(source, &program).bake(&CrateEnv::default()))?;
-    }
-    Ok(fs::write(out.join("prepared.rs"), table + "]")?)
+/// An expression of type `FrozenCode`.
+pub fn as_rust(module: &Code) -> Result<String> {
+    Ok(freeze(module)?.bake(&CrateEnv::default()).to_string())
 }
 
-fn gather<'a>(code: &'a Code, sources: &mut BTreeSet<Source<'a>>) {
-    sources.insert(Source {
+fn freeze(code: &Code) -> Result<FrozenCode<'_>> {
+    let source = Source {
         variable_count: code.local_kinds.len() as u32,
         parameter_count: code.arg_count + code.kwonly_arg_count + code.flags.variadic_count(),
         free_count: code.local_kinds.iter().filter(|kind| kind.contains(LocalKind::FREE)).count() as u32,
@@ -31,10 +22,56 @@ fn gather<'a>(code: &'a Code, sources: &mut BTreeSet<Source<'a>>) {
         name_count: code.names.len() as u32,
         bytecode: &code.bytecode,
         exception_table: &code.exception_table,
-    });
-    for constant in &code.consts {
-        if let Constant::Code(inner) = constant {
-            gather(inner, sources);
+    };
+    let program = taipan_regcode::lower(&source).map_err(|invalid| anyhow!("{}: {invalid}", code.qualname))?;
+    Ok(FrozenCode {
+        arg_count: code.arg_count,
+        posonly_arg_count: code.posonly_arg_count,
+        kwonly_arg_count: code.kwonly_arg_count,
+        stack_size: code.stack_size,
+        flags: code.flags.bits(),
+        first_line: code.first_line,
+        name: &code.name,
+        qualname: &code.qualname,
+        local_kinds: Vec::from_iter(code.local_kinds.iter().map(LocalKind::bits)).leak(),
+        consts: constants(&code.consts)?,
+        bytecode: &code.bytecode,
+        names: names(&code.names),
+        local_names: names(&code.local_names),
+        position_table: &code.position_table,
+        exception_table: &code.exception_table,
+        ops: program.ops.leak(),
+        offsets: program.offsets.leak(),
+        operands: program.operands.leak(),
+        handlers: program.handlers.leak(),
+        register_count: program.register_count,
+    })
+}
+
+fn names(names: &[Name]) -> &[&str] {
+    Vec::from_iter(names.iter().map(|name| &**name)).leak()
+}
+
+fn constants(constants: &[Constant]) -> Result<&[FrozenConstant<'_>]> {
+    Ok(constants.iter().map(constant).collect::<Result<Vec<_>>>()?.leak())
+}
+
+fn constant(constant: &Constant) -> Result<FrozenConstant<'_>> {
+    Ok(match constant {
+        Constant::None => FrozenConstant::None,
+        Constant::Ellipsis => FrozenConstant::Ellipsis,
+        Constant::Bool(value) => FrozenConstant::Bool(*value),
+        Constant::Int(value) => FrozenConstant::Int(*value),
+        Constant::Float(value) => FrozenConstant::Float(value.to_bits()),
+        Constant::Str(text) => {
+            let text = text.to_str().with_context(|| format!("cannot freeze {constant:?}"))?;
+            if is_name_like(text.as_bytes()) { FrozenConstant::Name(text) } else { FrozenConstant::Str(text) }
         }
-    }
+        Constant::Bytes(bytes) => FrozenConstant::Bytes(bytes),
+        Constant::Tuple(items) => FrozenConstant::Tuple(constants(items)?),
+        Constant::FrozenSet(items) => FrozenConstant::FrozenSet(constants(items)?),
+        Constant::Slice(parts) => FrozenConstant::Slice(constants(&parts[..])?),
+        Constant::Code(code) => FrozenConstant::Code(Box::leak(Box::new(freeze(code)?))),
+        Constant::BigInt(_) | Constant::Complex(..) => bail!("cannot freeze {constant:?}"),
+    })
 }

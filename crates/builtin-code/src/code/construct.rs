@@ -175,7 +175,7 @@ impl Changes<'_> {
 fn replace(t: &Thread, this: &Code, changes: Keywords) -> PyResult<Ref<Code>> {
     let changes = Changes(t, changes.to_dict());
     let flags = CodeFlags::from_bits_retain(changes.number("co_flags", this.flags.bits())?);
-    let bytecode = changes.object("co_code", &*this.bytecode)?;
+    let bytecode = changes.object("co_code", &**this.bytecode())?;
     let count = changes.number("co_nlocals", this.plain_local_count)? as i32;
     let names = |name: &str, kind: LocalKind| changes.object(name, &*names_of(this, kind));
     let (plain, cells) = (names("co_varnames", LocalKind::LOCAL)?, names("co_cellvars", LocalKind::CELL)?);
@@ -189,16 +189,16 @@ fn replace(t: &Thread, this: &Code, changes: Keywords) -> PyResult<Ref<Code>> {
         stack_size: changes.number("co_stacksize", this.stack_size)?,
         flags,
         bytecode,
-        consts: changes.object("co_consts", &*this.consts)?,
-        names: changes.object("co_names", &*this.names)?,
+        consts: changes.object("co_consts", &**this.consts())?,
+        names: changes.object("co_names", &**this.names())?,
         local_names,
         local_kinds,
         filename: changes.object("co_filename", &*this.filename.get())?,
         name: changes.object("co_name", &*this.name)?,
         qualname: changes.object("co_qualname", &*this.qualname)?,
         first_line: changes.number("co_firstlineno", this.first_line as u32)? as i32,
-        position_table: changes.object("co_linetable", &*this.position_table)?,
-        exception_table: changes.object("co_exceptiontable", &*this.exception_table)?,
+        position_table: changes.object("co_linetable", &**this.position_table())?,
+        exception_table: changes.object("co_exceptiontable", &**this.exception_table())?,
     };
     if let Some((name, _)) = changes.1.entries().next() {
         raise!(t, TypeError, "replace() got an unexpected keyword argument {}", ops::repr(t, &name)?);

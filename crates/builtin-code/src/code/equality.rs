@@ -14,11 +14,11 @@ fn numbers(code: &Code) -> [u32; 5] {
 fn tables(code: &Code) -> [Borrowed<'_>; 6] {
     [
         code.name.as_value(),
-        code.bytecode.as_value(),
-        code.names.as_value(),
-        code.local_names.as_value(),
-        code.position_table.as_value(),
-        code.exception_table.as_value(),
+        code.bytecode().as_value(),
+        code.names().as_value(),
+        code.local_names().as_value(),
+        code.position_table().as_value(),
+        code.exception_table().as_value(),
     ]
 }
 
@@ -57,7 +57,7 @@ fn are_equal(t: &Thread, a: &Code, b: &Code) -> PyResult<bool> {
             return Ok(false);
         }
     }
-    ops::same_or_equal(t, &constant_key(t, &a.consts.as_value())?, &constant_key(t, &b.consts.as_value())?)
+    ops::same_or_equal(t, &constant_key(t, &a.consts().as_value())?, &constant_key(t, &b.consts().as_value())?)
 }
 
 #[slot(Code, compare)]
@@ -74,6 +74,6 @@ fn hash(t: &Thread, this: &Code) -> PyResult<i64> {
     let start = numbers(this).into_iter().map(i64::from).fold(0, mix);
     tables(this)
         .iter()
-        .chain([&this.consts.as_value()])
+        .chain([&this.consts().as_value()])
         .try_fold(start, |hash, part| Ok(mix(hash, ops::hash(t, part)?)))
 }

@@ -15,7 +15,7 @@ fn map_items(items: &[Value], change: impl Fn(&Value) -> PyResult) -> PyResult<R
 }
 
 fn names_of(code: &Code, kind: LocalKind) -> Ref<Tuple> {
-    let slots = (0..code.local_names.len()).filter(|&slot| code.local_kind(slot).contains(kind));
+    let slots = (0..code.local_names().len()).filter(|&slot| code.local_kind(slot).contains(kind));
     Tuple::from_vec(slots.map(|slot| code.local_name(slot).into()).collect())
 }
 
@@ -27,18 +27,18 @@ attributes!(Code, |this| {
     "co_stacksize" => this.stack_size,
     "co_flags" => this.flags.bits(),
     "co_firstlineno" => this.first_line,
-    "co_code" => &this.bytecode,
-    "_co_code_adaptive" => &this.bytecode,
-    "co_consts" => &this.consts,
-    "co_names" => &this.names,
+    "co_code" => this.bytecode(),
+    "_co_code_adaptive" => this.bytecode(),
+    "co_consts" => this.consts(),
+    "co_names" => this.names(),
     "co_varnames" => names_of(this, LocalKind::LOCAL),
     "co_cellvars" => names_of(this, LocalKind::CELL),
     "co_freevars" => names_of(this, LocalKind::FREE),
     "co_filename" => this.filename.get(),
     "co_name" => &this.name,
     "co_qualname" => &this.qualname,
-    "co_linetable" => &this.position_table,
-    "co_exceptiontable" => &this.exception_table,
+    "co_linetable" => this.position_table(),
+    "co_exceptiontable" => this.exception_table(),
 });
 
 #[slot(Code, repr)]
@@ -51,7 +51,7 @@ fn repr(t: &Thread, this: &Code) -> PyResult<Ref<Str>> {
 /// Return the name of the variable that an instruction's argument selects.
 #[method(Code, "_varname_from_oparg(self, /, oparg)")]
 fn variable_name(t: &Thread, this: &Code, slot: i32) -> PyResult {
-    this.local_names
+    this.local_names()
         .as_slice()
         .get(slot as usize)
         .cloned()
@@ -61,5 +61,5 @@ fn variable_name(t: &Thread, this: &Code, slot: i32) -> PyResult {
 /// Return the size of the object in bytes, with its instructions.
 #[method(Code, "__sizeof__(self, /)")]
 fn size(this: &Code) -> usize {
-    size_of::<Code>() + this.bytecode.len()
+    size_of::<Code>() + this.bytecode().len()
 }

@@ -46,7 +46,7 @@ fn positions(t: &Thread, this: &Code) -> PyResult {
 /// Iterate over the offsets of each branch and of its two outcomes.
 #[method(Code, "co_branches(self, /)")]
 fn branches(t: &Thread, this: &Code) -> PyResult {
-    let branches = instructions(this.bytecode.as_slice()).flatten().filter_map(|branch| {
+    let branches = instructions(this.bytecode().as_slice()).flatten().filter_map(|branch| {
         let (here, next, target) = (u64::from(branch.offset), u64::from(branch.end()), u64::from(branch.target()?));
         // Each outcome is given as the first instruction past those that only mark it or clean up.
         let units = match branch.opcode {

@@ -1,5 +1,6 @@
 //! Code objects. Their bytecode is CPython's; what runs is a lowering of it, which the interpreter attaches.
 
+mod frozen;
 mod plain;
 
 pub use plain::{decode_text, intern_text};
@@ -11,6 +12,7 @@ use std::any::Any;
 use std::cell::{Cell, OnceCell};
 use std::mem::offset_of;
 use taipan_bytecode::{CodeFlags, LocalKind, Position, position_table};
+use taipan_regcode::FrozenCode;
 
 /// Cleared by `-X no_debug_ranges`.
 pub static KEEP_COLUMNS: Global<Cell<bool>> = Global::new(Cell::new(true));
@@ -29,15 +31,14 @@ pub trait Executable: Any {
     fn lines(&self) -> &Lines;
 }
 
-/// A compiled block of Python.
+/// A compiled block of Python. Only frozen code ever lacks one of its tables, whose accessors are in `frozen`.
 #[class("code", weakref, acyclic)]
 pub struct Code {
     header: Header,
     c_size: usize,
-    pub consts: Ref<Tuple>,
-    /// Exact, interned strings.
-    pub names: Ref<Tuple>,
-    pub exception_table: Ref<Bytes>,
+    consts: OnceCell<Ref<Tuple>>,
+    names: OnceCell<Ref<Tuple>>,
+    exception_table: OnceCell<Ref<Bytes>>,
     #[untraced]
     pub flags: CodeFlags,
     pub arg_count: u32,
@@ -52,23 +53,23 @@ pub struct Code {
     pub cell_count: u32,
     pub free_count: u32,
     c_version: u32,
-    /// Exact, interned strings: plain locals, then the other cells, then free variables.
-    pub local_names: Ref<Tuple>,
-    /// One `LocalKind` for each of `local_names`.
-    pub local_kinds: Ref<Bytes>,
+    local_names: OnceCell<Ref<Tuple>>,
+    local_kinds: OnceCell<Ref<Bytes>>,
     pub filename: Field<Ref<Str>>,
     pub name: Ref<Str>,
     pub qualname: Ref<Str>,
-    pub position_table: Ref<Bytes>,
-    pub bytecode: Ref<Bytes>,
+    position_table: OnceCell<Ref<Bytes>>,
+    bytecode: OnceCell<Ref<Bytes>>,
     /// Set on the first call.
     #[untraced]
     pub executable: OnceCell<Box<dyn Executable>>,
     /// What the interpreter needs to start a call; null until `executable` is set.
     pub entry: Cell<*const ()>,
+    #[untraced]
+    pub frozen: Option<&'static FrozenCode<'static>>,
     /// The rest of `PyCodeObject`, which Cython writes to.
     #[untraced]
-    c_rest: [Cell<usize>; 4],
+    c_rest: [Cell<usize>; 3],
 }
 
 const _: () = assert!(offset_of!(Code, flags) == 48 && offset_of!(Code, local_names) == 96);
@@ -108,56 +109,82 @@ impl Code {
         if !parts.bytecode.len().is_multiple_of(2) {
             raise!(t, ValueError, "code: co_code is malformed");
         }
-        let kinds = parts.local_kinds.as_slice();
-        let count = |kind: LocalKind| kinds.iter().filter(|&&bits| bits & kind.bits() != 0).count() as u32;
-        if u64::from(count(LocalKind::LOCAL))
+        let labels = [parts.filename.intern(), parts.name.intern(), parts.qualname.intern()];
+        let outline = Self::outline(parts.bytecode.as_slice(), parts.local_kinds.as_slice(), parts.stack_size, labels);
+        if u64::from(outline.plain_local_count)
             < u64::from(parts.arg_count + parts.kwonly_arg_count) + u64::from(parts.flags.variadic_count())
         {
             raise!(t, ValueError, "code: co_varnames is too small");
         }
-        let (slot_count, stack_size) = (kinds.len() as u32, parts.stack_size.max(1));
-        if u64::from(slot_count) + u64::from(stack_size) >= MAX_FRAME_SLOTS {
+        if u64::from(outline.slot_count) + u64::from(outline.stack_size) >= MAX_FRAME_SLOTS {
             raise!(t, OverflowError, "code: co_stacksize is too large");
         }
         let code = Self {
-            header: Header::new(),
-            c_size: parts.bytecode.len() / 2,
-            slot_count,
-            stack_size,
-            c_frame_size: slot_count + stack_size,
-            plain_local_count: count(LocalKind::LOCAL),
-            cell_count: count(LocalKind::CELL),
-            free_count: count(LocalKind::FREE),
-            c_version: 0,
-            names: interned_names(t, parts.names)?,
-            local_names: interned_names(t, parts.local_names)?,
-            filename: Field::new(parts.filename.intern()),
-            name: parts.name.intern(),
-            qualname: parts.qualname.intern(),
-            consts: parts.consts,
-            exception_table: parts.exception_table,
             flags: parts.flags,
             arg_count: parts.arg_count,
             posonly_arg_count: parts.posonly_arg_count,
             kwonly_arg_count: parts.kwonly_arg_count,
             first_line: parts.first_line,
-            local_kinds: parts.local_kinds,
-            position_table: if KEEP_COLUMNS.get() {
-                parts.position_table
-            } else {
-                without_columns(&parts.position_table)
+            bytecode: parts.bytecode.into(),
+            consts: untracked_if_flat(parts.consts).into(),
+            names: interned_names(t, parts.names)?.into(),
+            local_names: interned_names(t, parts.local_names)?.into(),
+            local_kinds: parts.local_kinds.into(),
+            position_table: match KEEP_COLUMNS.get() {
+                true => parts.position_table.into(),
+                false => without_columns(parts.position_table.as_slice()).into(),
             },
-            bytecode: parts.bytecode,
+            exception_table: parts.exception_table.into(),
+            ..outline
+        };
+        Ok(code.allocate())
+    }
+
+    /// Code with no parameters and no tables, but with the counts that follow from these.
+    #[inline]
+    fn outline(
+        bytecode: &[u8],
+        local_kinds: &[u8],
+        stack_size: u32,
+        [filename, name, qualname]: [Ref<Str>; 3],
+    ) -> Self {
+        let count = |kind: LocalKind| local_kinds.iter().filter(|&&bits| bits & kind.bits() != 0).count() as u32;
+        let (slot_count, stack_size) = (local_kinds.len() as u32, stack_size.max(1));
+        Self {
+            header: Header::new(),
+            c_size: bytecode.len() / 2,
+            consts: OnceCell::new(),
+            names: OnceCell::new(),
+            exception_table: OnceCell::new(),
+            flags: CodeFlags::empty(),
+            arg_count: 0,
+            posonly_arg_count: 0,
+            kwonly_arg_count: 0,
+            stack_size,
+            first_line: 0,
+            slot_count,
+            c_frame_size: slot_count.wrapping_add(stack_size),
+            plain_local_count: count(LocalKind::LOCAL),
+            cell_count: count(LocalKind::CELL),
+            free_count: count(LocalKind::FREE),
+            c_version: 0,
+            local_names: OnceCell::new(),
+            local_kinds: OnceCell::new(),
+            filename: Field::new(filename),
+            name,
+            qualname,
+            position_table: OnceCell::new(),
+            bytecode: OnceCell::new(),
             executable: OnceCell::new(),
             entry: Cell::new(std::ptr::null()),
+            frozen: None,
             c_rest: Default::default(),
-        };
-        if code.consts.as_slice().iter().all(|constant| !constant.class().has_flag(flags::HAVE_GC)) {
-            gc::ignore_flat(&code.consts);
         }
-        gc::ignore_flat(&code.names);
-        gc::ignore_flat(&code.local_names);
-        Ok(code.allocate())
+    }
+
+    #[inline]
+    pub fn docstring(&self) -> Option<Value> {
+        self.flags.contains(CodeFlags::HAS_DOCSTRING).then(|| self.first_constant())?.filter(Value::is_instance::<Str>)
     }
 
     /// All that a call fills, `*args` and `**kwargs` included.
@@ -166,13 +193,13 @@ impl Code {
     }
 
     pub fn positions(&self) -> position_table::Reader<'_> {
-        position_table::read(self.position_table.as_slice(), self.first_line)
+        position_table::read(self.position_bytes(), self.first_line)
     }
 
     /// The source range of the instruction at a byte offset.
     pub fn position_at(&self, offset: usize) -> Position {
         let unit = u32::try_from(offset / 2).unwrap_or(u32::MAX);
-        position_table::position_at(self.position_table.as_slice(), self.first_line, unit)
+        position_table::position_at(self.position_bytes(), self.first_line, unit)
     }
 
     /// The line of the instruction at a byte offset.
@@ -198,19 +225,26 @@ impl Code {
     }
 
     pub fn local_name(&self, slot: usize) -> &Str {
-        self.local_names.as_slice()[slot].downcast().expect("local names are strings")
+        self.local_names().as_slice()[slot].downcast().expect("local names are strings")
     }
 
     pub fn local_kind(&self, slot: usize) -> LocalKind {
-        LocalKind::from_bits_retain(self.local_kinds.as_slice()[slot])
+        LocalKind::from_bits_retain(self.local_kinds().as_slice()[slot])
     }
 }
 
-fn without_columns(table: &Bytes) -> Ref<Bytes> {
+fn untracked_if_flat(tuple: Ref<Tuple>) -> Ref<Tuple> {
+    if tuple.as_slice().iter().all(|item| !item.class().has_flag(flags::HAVE_GC)) {
+        gc::ignore_flat(&tuple);
+    }
+    tuple
+}
+
+fn without_columns(table: &[u8]) -> Ref<Bytes> {
     // Lines are stored as differences, so any base that keeps them positive will do.
     const BASE: i32 = i32::MAX / 2;
     let mut writer = position_table::Writer::new(BASE, table.len());
-    for (units, Position { line, .. }) in position_table::read(table.as_slice(), BASE) {
+    for (units, Position { line, .. }) in position_table::read(table, BASE) {
         writer.push(Position { line, ..Position::NONE }, units.end - units.start);
     }
     Bytes::new(&writer.finish())
@@ -219,11 +253,12 @@ fn without_columns(table: &Bytes) -> Ref<Bytes> {
 /// `names` itself if its strings are interned already, as those from the compiler and from `marshal` are.
 fn interned_names(t: &Thread, names: Ref<Tuple>) -> PyResult<Ref<Tuple>> {
     if names.as_slice().iter().all(|name| name.downcast_exact::<Str>().is_some_and(Str::is_interned)) {
+        gc::ignore_flat(&names);
         return Ok(names);
     }
     let intern = |name: &Value| match name.downcast_exact::<Str>() {
         Some(name) => Ok(name.intern().into()),
         None => raise!(t, SystemError, "non-string found in code slot"),
     };
-    Ok(Tuple::from_vec(names.as_slice().iter().map(intern).collect::<PyResult<_>>()?))
+    Ok(untracked_if_flat(Tuple::from_vec(names.as_slice().iter().map(intern).collect::<PyResult<_>>()?)))
 }

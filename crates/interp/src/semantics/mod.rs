@@ -17,7 +17,7 @@ use taipan_regcode::Test;
 /// One of the code's names.
 #[inline]
 pub fn name(code: &Code, index: u32) -> &Str {
-    code.names.as_slice()[index as usize].downcast().expect("a code object's names are strings")
+    code.names().as_slice()[index as usize].downcast().expect("a code object's names are strings")
 }
 
 #[inline]

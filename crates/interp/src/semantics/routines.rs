@@ -109,7 +109,7 @@ pub fn run(t: &Thread, function: &Function, code: &Code, routine: Routine, arg: 
     let (name, slot) = (|| super::name(code, arg), arg as usize);
     let unbound = || names::unbound_variable(t, code, slot);
     Ok(match (routine, inputs) {
-        (LoadConstant, []) => code.consts.as_slice()[slot].clone(),
+        (LoadConstant, []) => code.consts().as_slice()[slot].clone(),
         (LoadCommonConstant, []) => common_constant(CommonConstant::from_arg(arg).ok_or_else(|| malformed(t))?),
         (LoadBuildClass, []) => names::find(t, &function.builtins, intern!("__build_class__"))?
             .ok_or_else(|| error!(t, NameError, "__build_class__ not found"))?,

@@ -33,7 +33,7 @@ impl Map {
 
     fn new(code: &Code) -> Self {
         let mut positions = code.positions().peekable();
-        let sites = instructions(code.bytecode.as_slice()).flatten().map(|instruction| {
+        let sites = instructions(code.bytecode().as_slice()).flatten().map(|instruction| {
             while positions.next_if(|(units, _)| units.end <= instruction.offset).is_some() {}
             let line = positions.peek().map(|(_, position)| position.line).filter(|&line| line >= 0);
             Site { instruction, line, starts_line: false }
@@ -41,8 +41,11 @@ impl Map {
         let sites: Vec<_> = sites.collect();
         let first_traceable =
             sites.iter().position(|site| site.instruction.opcode == Opcode::Resume).unwrap_or(sites.len());
-        let mut map =
-            Self { sites, handlers: exception_table::read(code.exception_table.as_slice()).collect(), first_traceable };
+        let mut map = Self {
+            sites,
+            handlers: exception_table::read(code.exception_table().as_slice()).collect(),
+            first_traceable,
+        };
         map.mark_line_starts();
         map
     }

@@ -46,7 +46,7 @@ pub fn namespaces(function: &Function) -> Option<[Ref<Dict>; 2]> {
 
 /// pandas tells chained assignment by the count of `self`, which is exact only in a frame that owns its arguments.
 pub fn counts_references(code: &taipan_core::Code) -> bool {
-    let names = code.names.as_slice();
+    let names = code.names().as_slice();
     code.arg_count > 0 && names.iter().any(|name| name.is(&intern!("getrefcount").as_value()))
 }
 

@@ -130,7 +130,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn name(&self, index: u32) -> Ref<Str> {
-        self.scope().code.names.as_slice()[index as usize].downcast::<Str>().expect("names are strings").to_ref()
+        self.scope().code.names().as_slice()[index as usize].downcast::<Str>().expect("names are strings").to_ref()
     }
 
     pub(super) fn register(&self, register: Register) -> Option<V> {
@@ -148,7 +148,7 @@ impl Builder<'_> {
             Operand::Absent => return None,
             Operand::Int(number) => return Some(self.ir.int(number.into())),
             Operand::None => Value::none(),
-            Operand::Constant(index) => self.scope().code.consts.as_slice()[usize::from(index)].clone(),
+            Operand::Constant(index) => self.scope().code.consts().as_slice()[usize::from(index)].clone(),
         };
         Some(self.constant(&object))
     }

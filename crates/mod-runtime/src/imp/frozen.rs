@@ -32,6 +32,10 @@ fn require(t: &Thread, name: &Str) -> PyResult<&'static Frozen> {
     find(name).ok_or_else(|| failure(t, name, |name| format!("No such frozen object named {name}")))
 }
 
+fn code_of(module: &Frozen) -> Ref<Code> {
+    Code::from_frozen(module.code, Str::interned(module.filename))
+}
+
 fn unmarshal(t: &Thread, name: &Str, data: &[u8]) -> PyResult<Ref<Code>> {
     let Ok(code) = marshal::from_bytes(t, data) else {
         t.clear_exception();
@@ -45,7 +49,7 @@ fn unmarshal(t: &Thread, name: &Str, data: &[u8]) -> PyResult<Ref<Code>> {
 #[function(IMP, "init_frozen(name, /)")]
 pub fn run_frozen(t: &Thread, name: &Str) -> PyResult<Option<Ref<Module>>> {
     let Some(frozen) = find(name) else { return Ok(None) };
-    let (code, module) = (unmarshal(t, name, frozen.code)?, import::add_module(t, name)?);
+    let (code, module) = (code_of(frozen), import::add_module(t, name)?);
     if frozen.is_package {
         module.add("__path__", List::new());
     }
@@ -59,7 +63,7 @@ pub fn run_frozen(t: &Thread, name: &Str) -> PyResult<Option<Ref<Module>>> {
 #[function(IMP, "find_frozen(name, /, *, withdata=False)")]
 fn find_frozen(t: &Thread, name: &Str, with_data: bool) -> PyResult {
     let Some(frozen) = find(name) else { return Ok(Value::none()) };
-    let data = with_data.then(|| MemoryView::of(t, &Bytes::new(frozen.code).into())).transpose()?;
+    let data = with_data.then(|| MemoryView::of(t, &Bytes::new(frozen.data).into())).transpose()?;
     Ok((data, frozen.is_package, frozen.origin).into())
 }
 
@@ -67,7 +71,7 @@ fn find_frozen(t: &Thread, name: &Str, with_data: bool) -> PyResult {
 #[function(IMP, "get_frozen_object(name, data=None, /)")]
 fn frozen_code(t: &Thread, name: &Str, data: Option<&Value>) -> PyResult<Ref<Code>> {
     match data {
-        None => unmarshal(t, name, require(t, name)?.code),
+        None => require(t, name).map(code_of),
         Some(data) if Buffer::is_supported_by(data) => unmarshal(t, name, Buffer::readable(t, data)?.as_slice()),
         Some(data) => raise!(t, TypeError, "get_frozen_object() argument 2 must be bytes, not {}", data.type_name()),
     }

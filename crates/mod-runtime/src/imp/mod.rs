@@ -109,8 +109,9 @@ fn fix_filename(code: &Code, path: &Str) {
     let mut pending = Vec::from_iter((*old != *path).then_some(code));
     while let Some(code) = pending.pop() {
         if *code.filename.get() == *old {
+            // First, since frozen code hands its file's name to nested code that it makes.
+            pending.extend(code.consts().as_slice().iter().filter_map(Value::downcast::<Code>));
             code.filename.set(path.to_exact());
-            pending.extend(code.consts.as_slice().iter().filter_map(Value::downcast::<Code>));
         }
     }
 }

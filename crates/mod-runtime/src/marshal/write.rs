@@ -226,12 +226,17 @@ impl Writer<'_> {
             self.out.word(word);
         }
         let filename = code.filename.get();
-        let tables =
-            [code.bytecode.as_value(), code.consts.as_value(), code.names.as_value(), code.local_names.as_value()];
+        let tables = [
+            code.bytecode().as_value(),
+            code.consts().as_value(),
+            code.names().as_value(),
+            code.local_names().as_value(),
+        ];
         self.values(Borrowed::as_values(&tables))?;
-        let labels = [code.local_kinds.as_value(), filename.as_value(), code.name.as_value(), code.qualname.as_value()];
+        let labels =
+            [code.local_kinds().as_value(), filename.as_value(), code.name.as_value(), code.qualname.as_value()];
         self.values(Borrowed::as_values(&labels))?;
         self.out.word(code.first_line as u32);
-        self.values(Borrowed::as_values(&[code.position_table.as_value(), code.exception_table.as_value()]))
+        self.values(Borrowed::as_values(&[code.position_table().as_value(), code.exception_table().as_value()]))
     }
 }
