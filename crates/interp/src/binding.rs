@@ -5,6 +5,7 @@ use taipan_core::frame::{Frame, Register};
 use taipan_core::native::{plural, unexpected_keyword};
 use taipan_core::prelude::*;
 
+#[derive(Clone, Copy)]
 struct Binding<'a> {
     t: &'a Thread,
     frame: &'a Frame,
@@ -24,33 +25,40 @@ fn text_of(keyword: &Value) -> &Str {
     keyword.downcast().expect("keyword names are strings")
 }
 
-/// Fills the parameters of a new frame, whose registers are empty, from `first`, if there is one, and `args`.
-#[inline(never)]
-pub fn bind(t: &Thread, frame: &Frame, first: Option<&Value>, args: Args) -> PyResult<()> {
+/// Fills the rest of the parameters of a new frame, which has as many of the `given` positional arguments as it names.
+///
+/// `argument` gives any other by its index, and is asked at most once for each. The last ones have `keywords`.
+#[inline(always)]
+pub fn bind(
+    t: &Thread,
+    frame: &Frame,
+    given: usize,
+    keywords: &[Value],
+    mut argument: impl FnMut(usize) -> Value,
+) -> PyResult<()> {
     let (code, registers) = (&*frame.code, frame.registers());
     let positional_count = code.arg_count as usize;
     let (parameters, mut rest) = registers.split_at(positional_count + code.kwonly_arg_count as usize);
-    let (mut first, mut surplus, mut unfilled) = (first, args.positional(), &parameters[..positional_count]);
-    let given = usize::from(first.is_some()) + surplus.len();
-    while let [parameter, later @ ..] = unfilled
-        && let Some(argument) = first.take().or_else(|| surplus.split_off_first())
-    {
-        fill(parameter, argument.clone());
-        unfilled = later;
-    }
     let takes_surplus = code.flags.contains(CodeFlags::VARARGS);
     if takes_surplus && let Some(register) = rest.split_off_first() {
-        fill(register, collect_surplus(first, surplus).into());
+        let surplus = Tuple::from_fn(given.saturating_sub(positional_count), |at| argument(positional_count + at));
+        fill(register, surplus.into());
     }
-    let surely_extra =
-        || args.names().map_or(0, |names| names.len().saturating_sub(parameters.len() - given.min(positional_count)));
-    let extra_keywords = code.flags.contains(CodeFlags::VARKEYWORDS).then(|| Dict::with_capacity(surely_extra()));
-    if let (Some(dict), Some(register)) = (&extra_keywords, rest.first()) {
-        fill(register, dict.to_value());
+    let mut surplus = None;
+    if code.flags.contains(CodeFlags::VARKEYWORDS)
+        && let Some(register) = rest.first()
+    {
+        let dict = Dict::with_capacity(keywords.len().saturating_sub(parameters.len() - given.min(positional_count)));
+        fill(register, surplus.insert(dict).to_value());
     }
     let binding = Binding { t, frame, parameters, positional_count };
-    if args.has_keywords() {
-        binding.bind_keywords(args, extra_keywords.as_deref())?;
+    for (index, keyword) in (given..).zip(keywords) {
+        match (binding.find_parameter(keyword)?.map(|index| &parameters[index]), &surplus) {
+            (Some(parameter), _) if !parameter.is_set() => fill(parameter, argument(index)),
+            (Some(_), _) => return Err(binding.repeated(text_of(keyword))),
+            (None, Some(surplus)) => add_surplus(t, surplus, keyword, argument(index))?,
+            (None, None) => return Err(binding.unknown_keyword(text_of(keyword), keywords)),
+        }
     }
     if given > positional_count && !takes_surplus {
         return Err(binding.too_many_positional(given));
@@ -62,13 +70,8 @@ pub fn bind(t: &Thread, frame: &Frame, first: Option<&Value>, args: Args) -> PyR
 }
 
 #[inline(never)]
-fn collect_surplus(first: Option<&Value>, rest: &[Value]) -> Ref<Tuple> {
-    match first {
-        Some(first) => {
-            Tuple::from_fn(rest.len() + 1, |index| index.checked_sub(1).map_or(first, |index| &rest[index]).clone())
-        }
-        None => Tuple::from_slice(rest),
-    }
+fn add_surplus(t: &Thread, surplus: &Dict, keyword: &Value, value: Value) -> PyResult<()> {
+    surplus.set(t, keyword.clone(), value)
 }
 
 impl Binding<'_> {
@@ -104,20 +107,6 @@ impl Binding<'_> {
     }
 
     #[inline(always)]
-    fn bind_keywords(&self, args: Args, surplus: Option<&Dict>) -> PyResult<()> {
-        let names = args.names().map_or(&[][..], Tuple::as_slice);
-        for (keyword, value) in names.iter().zip(&args.values()[args.positional().len()..]) {
-            match (self.find_parameter(keyword)?.map(|index| &self.parameters[index]), surplus) {
-                (Some(parameter), _) if !parameter.is_set() => fill(parameter, value.clone()),
-                (Some(_), _) => return Err(self.repeated(text_of(keyword))),
-                (None, Some(surplus)) => surplus.set(self.t, keyword.clone(), value.clone())?,
-                (None, None) => return Err(self.unknown_keyword(text_of(keyword), args)),
-            }
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
     fn fill_defaults(&self, given: usize) -> PyResult<()> {
         let defaults = self.frame.function.defaults();
         let mut defaults = defaults.as_deref().map_or(&[][..], Tuple::as_slice);
@@ -131,7 +120,7 @@ impl Binding<'_> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn fill_keyword_defaults(&self) -> PyResult<()> {
         let (defaults, mut is_complete) = (self.frame.function.keyword_defaults(), true);
         let keyword_only = self.parameters.iter().zip(self.names()).skip(self.positional_count);
@@ -171,12 +160,12 @@ impl Binding<'_> {
     }
 
     #[cold]
-    fn unknown_keyword(&self, keyword: &Str, args: Args) -> Raised {
+    fn unknown_keyword(&self, keyword: &Str, keywords: &[Value]) -> Raised {
         let names: Vec<_> =
             (0..self.parameters.len()).map(|index| self.frame.code.local_name(index).to_string()).collect();
         let (positional_only, others) = names.split_at(self.frame.code.posonly_arg_count as usize);
-        let misused: Vec<_> =
-            positional_only.iter().map(String::as_str).filter(|name| args.keywords().get(name).is_some()).collect();
+        let is_used = |name: &&str| keywords.iter().any(|keyword| text_of(keyword).equals(name));
+        let misused: Vec<_> = positional_only.iter().map(String::as_str).filter(is_used).collect();
         let function = self.function_name().to_string();
         if misused.is_empty() {
             return unexpected_keyword(self.t, &function, keyword, others.iter().map(String::as_str));

@@ -166,6 +166,7 @@ pub(crate) fn run(t: &Thread, first: Onward) -> PyResult {
 
             Kind::Call => after!(at.call(t)),
             Kind::CallWithNames => after!(at.call_with_names(t).into()),
+            Kind::CallSpread => after!(at.call_spread(t).into()),
             Kind::Return => leave!(transfer::return_from(t, at)),
             Kind::MakeGenerator => leave!(transfer::make_generator(t, at)),
             Kind::Yield => leave!(transfer::yield_from(t, at)),

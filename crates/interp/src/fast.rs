@@ -3,13 +3,17 @@
 use crate::arithmetic;
 use crate::cursor::{Cursor, Step};
 use crate::instruction::{EQUAL, GREATER, LESS, WHEN_TRUE};
+use crate::semantics::sequences;
 use crate::transfer;
+use std::mem::MaybeUninit;
 use taipan_core::generator::{Coroutine, Generator, State};
 use taipan_core::list::ListIterator;
 use taipan_core::prelude::*;
 use taipan_core::range::RangeIterator;
 use taipan_core::tuple::TupleIterator;
 use taipan_core::{CellObject, Comparison};
+
+const MOST_UNPACKED_IN_LINE: usize = 32;
 
 /// Unwraps an `Option`, or leaves the fast path with a `Step`.
 macro_rules! or_step {
@@ -145,11 +149,8 @@ impl<'f> Cursor<'f> {
     #[inline(always)]
     pub fn unpack(self) -> Step<'f> {
         let (source, targets) = (self.borrow(self.a()), self.inputs());
-        let items = match source.downcast_exact::<Tuple>() {
-            Some(tuple) => tuple.as_slice(),
-            // SAFETY: the items are all read before any register is written, and only that can run Python.
-            None => unsafe { or_step!(source.downcast_exact::<List>(), Generic).as_slice() },
-        };
+        // SAFETY: the items are all read before any register is written, and only that can run Python.
+        let items = or_step!(unsafe { sequences::items_at_hand(&source) }, Generic);
         if let ([first, second], [first_target, second_target]) = (items, targets) {
             let (first, second) = (first.clone(), second.clone());
             self.release(self.a());
@@ -157,17 +158,14 @@ impl<'f> Cursor<'f> {
             self.write(second_target.register, Some(second));
             return Step::Next;
         }
-        if items.len() != targets.len() || items.len() > 8 {
-            return Step::Generic;
-        }
-        let mut copies = [0; 8];
-        copies.iter_mut().zip(items).for_each(|(copy, item)| *copy = item.clone().into_word());
+        let mut room = [const { MaybeUninit::uninit() }; MOST_UNPACKED_IN_LINE];
+        let copies = or_step!(room.get_mut(..items.len()).filter(|copies| copies.len() == targets.len()), Generic);
+        copies.iter_mut().zip(items).for_each(|(copy, item)| _ = copy.write(item.clone()));
         self.release(self.a());
-        // SAFETY: each of these words got a reference above.
-        targets
-            .iter()
-            .zip(&copies)
-            .for_each(|(target, &copy)| self.write(target.register, Some(unsafe { Value::from_word(copy) })));
+        for (target, copy) in targets.iter().zip(copies) {
+            // SAFETY: each copy was written above, and is read once.
+            self.write(target.register, Some(unsafe { copy.assume_init_read() }));
+        }
         Step::Next
     }
 

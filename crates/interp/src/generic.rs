@@ -133,7 +133,7 @@ impl<'f> Cursor<'f> {
         match names.as_ref().map(Value::downcast::<Tuple>) {
             None => self.call_any(t, None),
             Some(Some(names)) if is_checked || are_keyword_names(names, self.inputs().len()) => {
-                self.bind_and_enter(t, Some(names))
+                self.call_naming(t, names)
             }
             Some(_) => Err(error!(t, SystemError, "bad keyword names")).ok(),
         }
@@ -190,20 +190,21 @@ impl<'f> Cursor<'f> {
     }
 
     #[inline(never)]
-    fn call_spread(self, t: &Thread) -> Outcome<'f> {
+    pub fn call_spread(self, t: &Thread) -> Onward<'f> {
         let keywords = self.own_optional(self.c());
         let begin = |callee: &Value, positional: &Value| {
             semantics::spread(t, callee, positional, keywords.as_ref(), |args| call::begin(t, callee, args))
         };
-        let started = self.using_both(begin)?;
+        let started = self.using_both(begin).ok()?;
         drop(keywords);
-        outcome(self.proceed(t, started))
+        self.proceed(t, started)
     }
 
     #[inline(never)]
     fn unpack_any(self, t: &Thread, star: Option<u8>) -> PyResult<()> {
-        let items = self.using(self.a(), |source| sequences::unpack(t, source, self.inputs().len(), star))?;
-        self.inputs().iter().zip(items).for_each(|(target, item)| self.write(target.register, Some(item)));
+        let mut items = sequences::Unpacked::new();
+        self.using(self.a(), |source| sequences::unpack(t, source, self.inputs().len(), star, &mut items))?;
+        self.inputs().iter().zip(items.drain(..)).for_each(|(target, item)| self.write(target.register, Some(item)));
         Ok(())
     }
 
@@ -292,7 +293,7 @@ pub fn execute<'f>(t: &Thread, at: Cursor<'f>) -> Outcome<'f> {
         Op::Routine { .. } => return outcome(at.run_routine(t)),
         Op::Build { .. } => return outcome(at.build(t)),
 
-        Op::CallSpread { .. } => return at.call_spread(t),
+        Op::CallSpread { .. } => return outcome(at.call_spread(t)),
         Op::Send { .. } => match at.using_both(|receiver, value| ops::send(t, receiver, value))? {
             Resumed::Yielded(item) => item,
             Resumed::Returned(result) => {

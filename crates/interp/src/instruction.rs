@@ -175,6 +175,7 @@ impl Kind {
             Op::EndHandling { .. } => Self::EndHandling,
             Op::Call { names: Operand::Absent, .. } => Self::Call,
             Op::Call { .. } => Self::CallWithNames,
+            Op::CallSpread { .. } => Self::CallSpread,
             Op::Return { .. } => Self::Return,
             Op::MakeGenerator => Self::MakeGenerator,
             Op::Yield { .. } => Self::Yield,

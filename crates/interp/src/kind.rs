@@ -65,6 +65,7 @@ pub enum Kind {
 
     Call,
     CallWithNames,
+    CallSpread,
     Return,
     MakeGenerator,
     Yield,

@@ -42,21 +42,34 @@ impl Pending {
     fn bound(t: &Thread, function: &Function, first: Option<&Value>, args: Args) -> PyResult<Self> {
         // SAFETY: lowering runs no Python unless it fails, and then the frame holds the code.
         let executable = Executable::of(t, unsafe { function.peek_code() })?;
-        let (values, skipped) = (args.values(), usize::from(first.is_some()));
-        if executable.simple_arity == values.len() + skipped && !args.has_keywords() {
-            let argument =
-                |index: usize| first.filter(|_| index == 0).unwrap_or_else(|| &values[index - skipped]).clone();
-            return Ok(Self::new(t, function.to_ref(), executable, executable.simple_arity, argument));
+        let count = usize::from(first.is_some()) + args.values().len();
+        if executable.simple_arity == count && !args.has_keywords() {
+            return Ok(Self::new(t, function.to_ref(), executable, count, copier(first, args)));
         }
         Self::bound_slowly(t, function, first, args)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn bound_slowly(t: &Thread, function: &Function, first: Option<&Value>, args: Args) -> PyResult<Self> {
+        let count = usize::from(first.is_some()) + args.values().len();
+        Self::binding(t, function.to_ref(), count, args.names(), copier(first, args))
+    }
+
+    /// `argument` gives each of `count` arguments at most once. The last ones have the `names`.
+    #[inline(always)]
+    fn binding(
+        t: &Thread,
+        function: Ref<Function>,
+        count: usize,
+        names: Option<&Tuple>,
+        mut argument: impl FnMut(usize) -> Value,
+    ) -> PyResult<Self> {
         // SAFETY: as in `bound`.
-        let executable = Executable::of(t, unsafe { function.peek_code() })?;
-        let pending = Self::new(t, function.to_ref(), executable, 0, |_| Value::none());
-        match binding::bind(t, pending.frame(), first, args) {
+        let code = unsafe { &*std::ptr::from_ref(function.peek_code()) };
+        let (executable, keywords) = (Executable::of(t, code)?, names.map_or(&[][..], Tuple::as_slice));
+        let given = count - keywords.len();
+        let pending = Self::new(t, function, executable, given.min(code.arg_count as usize), &mut argument);
+        match binding::bind(t, pending.frame(), given, keywords, argument) {
             Ok(()) => Ok(pending),
             Err(raised) => {
                 pending.discard(t);
@@ -165,6 +178,13 @@ impl Pending {
     }
 }
 
+/// Gives the arguments of a call by their index, with `first` before the rest.
+#[inline(always)]
+fn copier<'a>(first: Option<&'a Value>, args: Args<'a>) -> impl Fn(usize) -> Value {
+    let (values, skipped) = (args.values(), usize::from(first.is_some()));
+    move |index| first.filter(|_| index == 0).unwrap_or_else(|| &values[index - skipped]).clone()
+}
+
 /// Writes a frame at the start of its code. `argument` gives the first `count` registers.
 ///
 /// # Safety
@@ -265,13 +285,17 @@ fn begin_other(t: &Thread, callee: &Value, args: Args) -> PyResult<Started> {
     }
 }
 
-/// The executable of a Python function whose parameters `count` positional arguments fill. It must be used before any
-/// Python runs.
+/// The executable of a function that has been lowered. It must be used before any Python runs.
+#[inline(always)]
+fn executable_of<'a>(function: &Function) -> Option<&'a Executable> {
+    // SAFETY: the function keeps its code for that long.
+    Executable::if_lowered(unsafe { &*std::ptr::from_ref(function.peek_code()) })
+}
+
+/// The same, of a Python function whose parameters `count` positional arguments fill.
 #[inline(always)]
 fn exactly_fitting<'a>(callee: &Value, count: usize) -> Option<&'a Executable> {
-    // SAFETY: the function keeps its code for that long.
-    let code = unsafe { &*std::ptr::from_ref(callee.downcast_exact::<Function>()?.peek_code()) };
-    Executable::if_lowered(code).filter(|executable| executable.simple_arity == count)
+    executable_of(callee.downcast_exact()?).filter(|executable| executable.simple_arity == count)
 }
 
 /// The compiled code for a call, which is counted, if `Pending::start` would do nothing but run that.

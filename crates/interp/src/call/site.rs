@@ -1,6 +1,6 @@
 //! The instructions that call. Arguments move from the caller's registers straight to where the callee wants them.
 
-use super::{Pending, Started, begin, exactly_fitting, plain_initializer, ready_entry, run_entry};
+use super::{Pending, Started, begin, exactly_fitting, executable_of, plain_initializer, ready_entry, run_entry};
 use crate::cursor::{Cursor, FEW, Onward, Step};
 use crate::fast::or_step;
 use crate::instruction::Input;
@@ -10,7 +10,7 @@ use std::ptr::NonNull;
 use taipan_core::descriptor::{BuiltinFunction, MethodDescriptor};
 use taipan_core::frame::Caller;
 use taipan_core::prelude::*;
-use taipan_core::{BoundMethod, Function, instance};
+use taipan_core::{Function, instance};
 
 impl<'f> Cursor<'f> {
     /// Finishes an instruction that made a call, once it has released its operands.
@@ -106,7 +106,9 @@ impl<'f> Cursor<'f> {
     #[inline(always)]
     fn call_other(self, t: &Thread, input: Input, arguments: &[Input]) -> Step<'f> {
         let (callee, mut room) = (self.borrow(input), [MaybeUninit::uninit(); FEW]);
-        let (call, receiver, rest) = if arguments.len() > FEW {
+        let (call, receiver, rest) = if callee.is_exactly::<Function>() {
+            return self.call_unusual_function(t, None).into();
+        } else if arguments.len() > FEW {
             return self.call_any(t, None).into();
         } else if let Some(method) = callee.downcast_exact::<MethodDescriptor>()
             && let [receiver, rest @ ..] = arguments
@@ -119,10 +121,8 @@ impl<'f> Cursor<'f> {
             && let Some(construct) = class.slots().construct.get()
         {
             (construct, callee, arguments)
-        } else if callee.is_exactly::<Function>() {
-            return self.call_unusual_function(t).into();
         } else {
-            return self.call_with_receiver(t).into();
+            return self.call_with_receiver(t, None).into();
         };
         let result = or_step!(call(t, &receiver, Args::new(self.lend_few(rest, &mut room))).ok(), Raise);
         self.release_all(arguments);
@@ -132,79 +132,65 @@ impl<'f> Cursor<'f> {
         Step::Continue(self.deliver(result))
     }
 
-    /// Calls a class or a bound method, moving the arguments straight into a frame if they fit it.
+    #[inline(always)]
+    pub fn call_naming(self, t: &Thread, names: &Tuple) -> Onward<'f> {
+        match self.borrow(self.split_call().0).is_exactly::<Function>() {
+            true => self.call_unusual_function(t, Some(names)),
+            false => self.call_with_receiver(t, Some(names)),
+        }
+    }
+
+    /// Calls a class or a bound method, moving the arguments straight into a frame if there is to be one.
     #[inline(never)]
-    fn call_with_receiver(self, t: &Thread) -> Onward<'f> {
+    fn call_with_receiver(self, t: &Thread, names: Option<&Tuple>) -> Onward<'f> {
         let (input, arguments) = self.split_call();
         let callee = self.borrow(input);
-        let (function, class) = match (callee.downcast_exact::<BoundMethod>(), callee.downcast::<Type>()) {
-            (Some(method), _) if let Some(function) = method.function.downcast_exact::<Function>() => {
-                (function.to_ref(), None)
-            }
-            (_, Some(class)) if let Some(init) = plain_initializer(class) => (init, Some(class)),
-            _ => return self.call_any(t, None),
+        let (function, receiver, is_new) = if let Some((function, Some(receiver))) = Function::behind(&callee) {
+            (function.to_ref(), receiver.clone(), false)
+        } else if let Some(class) = callee.downcast::<Type>()
+            && let Some(init) = plain_initializer(class)
+        {
+            (init, instance::allocate(class), true)
+        } else {
+            return self.call_any(t, names);
         };
-        let Some(executable) = exactly_fitting(&function.as_value(), arguments.len() + 1) else {
-            return self.call_any(t, None);
+        let argument =
+            |index: usize| index.checked_sub(1).map_or_else(|| receiver.clone(), |at| self.own(arguments[at]));
+        let pending = match exactly_fitting(&function.as_value(), arguments.len() + 1) {
+            Some(executable) if names.is_none() => Pending::new(t, function, executable, arguments.len() + 1, argument),
+            _ => Pending::binding(t, function, arguments.len() + 1, names, argument).ok()?,
         };
-        // SAFETY: what is not a class here is a bound method.
-        let receiver = class
-            .map_or_else(|| unsafe { callee.downcast_unchecked::<BoundMethod>() }.receiver.clone(), instance::allocate);
-        let instance = class.map(|_| receiver.clone());
-        let pending = Pending::new(t, function, executable, 0, |_| Value::none());
-        let mut registers = pending.frame().registers().iter();
-        std::mem::forget(registers.next()?.replace(Some(receiver)));
-        for (register, &argument) in registers.zip(arguments) {
-            std::mem::forget(register.replace(Some(self.own(argument))));
-        }
-        let caller = instance.map_or(Caller::Frame, |instance| pending.await_instance(instance));
+        let caller = is_new.then_some(receiver).map_or(Caller::Frame, |instance| pending.await_instance(instance));
         self.release(input);
         pending.enter(t, self, caller)
     }
 
-    /// A generator function, or one whose last parameters take their defaults.
+    /// A generator function, or one whose arguments must be matched to its parameters.
     #[inline(never)]
-    fn call_unusual_function(self, t: &Thread) -> Onward<'f> {
+    fn call_unusual_function(self, t: &Thread, names: Option<&Tuple>) -> Onward<'f> {
         let (callee, arguments) = self.split_call();
-        let function = self.borrow(callee);
-        let function = function.downcast_exact::<Function>()?;
-        if let Some(generator) = generator::start_with(t, function, arguments.len(), |index| self.own(arguments[index]))
-        {
-            self.release(callee);
-            return Some(self.deliver(generator));
+        let (function, argument) = (self.own(callee).into_ref::<Function>().ok()?, |index| self.own(arguments[index]));
+        if names.is_none() {
+            if let Some(generator) = generator::start_with(t, &function, arguments.len(), argument) {
+                return Some(self.deliver(generator));
+            }
+            // Most often the last parameters just take their defaults.
+            if let Some((executable, defaults)) = executable_of(&function).zip(function.defaults())
+                && let Some(missing) = executable.simple_arity.checked_sub(arguments.len())
+                && let Some(first) = defaults.len().checked_sub(missing)
+            {
+                let argument = |index: usize| match index.checked_sub(arguments.len()) {
+                    Some(past) => defaults.as_slice()[first + past].clone(),
+                    None => argument(index),
+                };
+                return Pending::new(t, function, executable, executable.simple_arity, argument).enter(
+                    t,
+                    self,
+                    Caller::Frame,
+                );
+            }
         }
-        if let Some((executable, defaults)) =
-            // SAFETY: no Python runs before the frame holds the code.
-            Executable::if_lowered(unsafe { function.peek_code() }).zip(function.defaults())
-            && let Some(missing) = executable.simple_arity.checked_sub(arguments.len())
-            && let Some(first) = defaults.len().checked_sub(missing)
-        {
-            let argument = |index: usize| {
-                arguments
-                    .get(index)
-                    .map_or_else(|| defaults.as_slice()[first + index - arguments.len()].clone(), |&it| self.own(it))
-            };
-            let pending = Pending::new(t, function.to_ref(), executable, executable.simple_arity, argument);
-            self.release(callee);
-            return pending.enter(t, self, Caller::Frame);
-        }
-        self.bind_and_enter(t, None)
-    }
-
-    /// Calls a Python function with whatever arguments.
-    #[inline(always)]
-    pub fn bind_and_enter(self, t: &Thread, names: Option<&Tuple>) -> Onward<'f> {
-        let (input, arguments) = self.split_call();
-        let (callee, mut room) = (self.borrow(input), [MaybeUninit::uninit(); FEW]);
-        let Some(function) = callee.downcast_exact::<Function>().filter(|_| arguments.len() <= FEW) else {
-            return self.call_any(t, names);
-        };
-        let pending =
-            Pending::bound_slowly(t, function, None, Args::with_names(self.lend_few(arguments, &mut room), names))
-                .ok()?;
-        self.release_all(arguments);
-        self.release(input);
-        pending.enter(t, self, Caller::Frame)
+        Pending::binding(t, function, arguments.len(), names, argument).ok()?.enter(t, self, Caller::Frame)
     }
 
     #[inline(never)]

@@ -3,6 +3,7 @@
 use super::describe_callee;
 use smallvec::SmallVec;
 use taipan_core::prelude::*;
+use taipan_core::types::SlotId;
 use taipan_core::{Set, Slice};
 use taipan_regcode::Collection;
 
@@ -28,31 +29,46 @@ pub fn build(t: &Thread, collection: Collection, items: &[Value]) -> PyResult {
     })
 }
 
-/// `unpack` for items that are all at hand. It declines if their number is wrong.
-fn split(items: &[Value], count: usize, star: Option<u8>) -> Option<SmallVec<[Value; 8]>> {
-    let before = star.map_or(Some(count).filter(|&count| count == items.len()), |star| Some(star.into()))?;
-    let surplus = if star.is_some() { items.len().checked_sub(count - 1)? } else { 0 };
-    let mut parts = SmallVec::new();
-    items[..before].iter().for_each(|item| parts.push(item.clone()));
-    star.inspect(|_| parts.push(List::from_fn(surplus, |index| items[before + index].clone()).into()));
-    items[before + surplus..].iter().for_each(|item| parts.push(item.clone()));
-    Some(parts)
+/// The caller provides it, since it is too large to move cheaply.
+pub type Unpacked = SmallVec<[Value; 16]>;
+
+/// What iterating over a list or a tuple would give. Of subclasses, only those of `tuple` are common enough to look at.
+///
+/// # Safety
+/// No Python code may run while the borrow lasts.
+#[inline(always)]
+pub unsafe fn items_at_hand(source: &Value) -> Option<&[Value]> {
+    if let Some(tuple) = source.downcast_exact::<Tuple>() {
+        return Some(tuple.as_slice());
+    }
+    if let Some(list) = source.downcast_exact::<List>() {
+        // SAFETY: the caller's promise.
+        return Some(unsafe { list.as_slice() });
+    }
+    let iterates_as_tuple = || source.class().slots().agree(Tuple::static_type().slots(), SlotId::iter);
+    source.downcast::<Tuple>().filter(|_| iterates_as_tuple()).map(Tuple::as_slice)
 }
 
-/// The values for `count` targets, of which the one at `star` takes a list of the surplus.
-pub fn unpack(t: &Thread, source: &Value, count: usize, star: Option<u8>) -> PyResult<SmallVec<[Value; 8]>> {
+/// `unpack` for items that are all at hand. It declines if their number is wrong.
+fn split(items: &[Value], count: usize, star: Option<u8>, parts: &mut Unpacked) -> Option<()> {
+    let before = star.map_or(Some(count).filter(|&count| count == items.len()), |star| Some(star.into()))?;
+    let surplus = if star.is_some() { items.len().checked_sub(count - 1)? } else { 0 };
+    parts.extend(items[..before].iter().cloned());
+    star.inspect(|_| parts.push(List::from_fn(surplus, |index| items[before + index].clone()).into()));
+    parts.extend(items[before + surplus..].iter().cloned());
+    Some(())
+}
+
+/// Adds to `items` the values for `count` targets, of which the one at `star` takes a list of the surplus.
+pub fn unpack(t: &Thread, source: &Value, count: usize, star: Option<u8>, items: &mut Unpacked) -> PyResult<()> {
     // SAFETY: splitting only copies references.
-    let items = source
-        .downcast_exact()
-        .map(Tuple::as_slice)
-        .or_else(|| source.downcast_exact::<List>().map(|list| unsafe { list.as_slice() }));
-    if let Some(parts) = items.and_then(|items| split(items, count, star)) {
-        return Ok(parts);
+    if unsafe { items_at_hand(source) }.and_then(|at_hand| split(at_hand, count, star, items)).is_some() {
+        return Ok(());
     }
     if !ops::is_iterable(source) {
         raise!(t, TypeError, "cannot unpack non-iterable {} object", source.type_name());
     }
-    let (iterator, mut items) = (ops::iter(t, source)?, SmallVec::new());
+    let iterator = ops::iter(t, source)?;
     let too_few = |got: usize| match star {
         Some(_) => error!(t, ValueError, "not enough values to unpack (expected at least {}, got {got})", count - 1),
         None => error!(t, ValueError, "not enough values to unpack (expected {count}, got {got})"),
@@ -62,14 +78,14 @@ pub fn unpack(t: &Thread, source: &Value, count: usize, star: Option<u8>) -> PyR
         items.push(ops::next(t, &iterator)?.ok_or_else(|| too_few(got))?);
     }
     if star.is_none() {
-        return if ops::next(t, &iterator)?.is_none() { Ok(items) } else { Err(too_many(t, source, count)) };
+        return if ops::next(t, &iterator)?.is_none() { Ok(()) } else { Err(too_many(t, source, count)) };
     }
     let mut surplus = ops::collect(t, &iterator)?;
     let after = surplus
         .split_off(surplus.len().checked_sub(count - 1 - before).ok_or_else(|| too_few(before + surplus.len()))?);
     items.push(List::from_vec(surplus).into());
     items.extend(after);
-    Ok(items)
+    Ok(())
 }
 
 #[cold]

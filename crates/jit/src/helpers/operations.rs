@@ -192,7 +192,9 @@ pub fn expose(_t: &Thread, value: Value) -> PyResult {
 }
 
 pub fn unpack(t: &Thread, source: &Value, count: i64, star: i64) -> PyResult<Ref<Tuple>> {
-    let mut items = sequences::unpack(t, source, count as usize, u8::try_from(star).ok())?.into_iter();
+    let mut items = sequences::Unpacked::new();
+    sequences::unpack(t, source, count as usize, u8::try_from(star).ok(), &mut items)?;
+    let mut items = items.drain(..);
     Ok(Tuple::from_fn(items.len(), |_| items.next().unwrap_or_default()))
 }
 
