@@ -44,6 +44,8 @@ COMMANDS = [
     "-m pycodestyle --select=E7 -qq {lib}/argparse.py {lib}/typing.py {lib}/inspect.py",
     "-m pygments -f html {lib}/_pydecimal.py",
     "-m markdown -x tables -x fenced_code {root}/ARCHITECTURE.md",
+    "-m cProfile {root}/pgo/script.py --hours 3",
+    "-m trace --count --coverdir coverage {root}/pgo/script.py --hours 1",
     "-m rich",
     "-m pydoc unittest argparse",
     "-m ast {lib}/tarfile.py",

@@ -189,8 +189,8 @@ fn set_local_events(t: &Thread, id: i32, code: &Value, events: i32) -> PyResult<
 
 /// Turn back on every event that a callback disabled.
 #[function(MONITORING, "restart_events()")]
-fn restart_events() {
-    monitoring::restart();
+fn restart_events(t: &Thread) {
+    monitoring::restart(t);
 }
 
 /// Map each event that is on in all code to the set of tools that hear of it.

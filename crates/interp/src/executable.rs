@@ -38,6 +38,9 @@ pub struct Executable {
     pub(crate) tracing: OnceCell<Box<tracing::CodeState>>,
     /// Set while the instructions are marked for tracing, to what the countdown was.
     countdown_before_tracing: Cell<Option<u32>>,
+    lacks_marks: Cell<bool>,
+    /// Whether the code has a loop, or is a generator's.
+    comes_back: OnceCell<bool>,
     /// Its place in `ALL`.
     index: Cell<usize>,
 }
@@ -115,6 +118,8 @@ impl Executable {
             tier: OnceCell::new(),
             tracing: OnceCell::new(),
             countdown_before_tracing: Cell::new(None),
+            lacks_marks: Cell::new(false),
+            comes_back: OnceCell::new(),
             index: Cell::new(ALL.borrow().len()),
         };
         let attached: &dyn Any = &**code.executable.get_or_init(|| Box::new(executable));
@@ -145,14 +150,41 @@ impl Executable {
         self.countdown_before_tracing.get().is_some()
     }
 
-    /// A traced countdown stays at one, which sends every back edge and resumption down the slow path.
+    /// Marks every instruction for tracing, or none.
     pub(crate) fn set_traced(&self, traced: bool) {
-        if traced != self.is_traced() {
-            let countdown = self.countdown_before_tracing.replace(traced.then(|| self.countdown.get()));
-            self.countdown.set(countdown.unwrap_or(1));
+        if self.lacks_marks.take() || traced != self.is_traced() {
+            let countdown = self.countdown_before_tracing.get().unwrap_or(self.countdown.get());
+            self.countdown_before_tracing.set(traced.then_some(countdown));
+            self.countdown.set(if traced { 1 } else { countdown });
             let forms = self.program.ops.iter().map(|&op| if traced { Kind::Traced } else { Kind::initial(op) });
             self.instructions.iter().zip(forms).for_each(|(instruction, kind)| instruction.kind.set(kind));
         }
+    }
+
+    /// Whether the code is traced, and some instruction has lost its mark.
+    pub(crate) fn lacks_marks(&self) -> bool {
+        self.lacks_marks.get()
+    }
+
+    pub(crate) fn is_marked(&self, index: u32) -> bool {
+        self.instructions[index as usize].kind.get() == Kind::Traced
+    }
+
+    /// Does nothing unless the code is traced.
+    pub(crate) fn set_marked(&self, index: u32, marked: bool) {
+        if self.is_traced() {
+            self.lacks_marks.update(|lacks| lacks || !marked);
+            let kind = if marked { Kind::Traced } else { Kind::initial(self.program.ops[index as usize]) };
+            self.instructions[index as usize].kind.set(kind);
+        }
+    }
+
+    /// Restarts a countdown that has ended while something is being traced, and so nothing is compiled.
+    pub(crate) fn put_off_compiling(&self) {
+        // One sends every back edge and resumption down the slow path, which tells tracing where the frame has been.
+        let comes_back = || self.program.ops.iter().any(|op| matches!(op, Op::Loop { .. } | Op::MakeGenerator));
+        let is_followed = self.is_traced() && *self.comes_back.get_or_init(comes_back);
+        self.countdown.set(if is_followed { 1 } else { FIRST_COUNTDOWN.get() });
     }
 
     /// What a frame's `pc` is at the instruction with that index.

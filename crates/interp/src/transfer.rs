@@ -138,7 +138,7 @@ fn run_compiled<'f>(t: &Thread, at: Cursor<'f>, entry: tier::Entry) -> Onward<'f
 #[cold]
 fn offer_to_jit<'f>(t: &Thread, at: Cursor<'f>) -> Onward<'f> {
     if tracing::is_active() {
-        at.executable().countdown.set(1);
+        at.executable().put_off_compiling();
         tracing::note_position(t, at);
         return Some(at);
     }

@@ -316,7 +316,9 @@ pub struct FrameObject {
 /// How far tracing has followed a frame. Sites are indices of bytecode instructions.
 #[derive(Clone, Copy, Default)]
 pub struct TracePosition {
+    /// It is known only while the listeners, and the marks on the code's instructions, are those that it was noted under.
     pub epoch: u32,
+    pub marking: u32,
     /// The last register instruction that was announced, and its site.
     pub op: u32,
     pub site: u32,

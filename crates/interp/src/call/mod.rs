@@ -126,8 +126,8 @@ impl Pending {
         let is_ordinary =
             (is_constructor || !frame.namespace.is_set()) && frame.function.code().as_ptr() == frame.code.as_ptr();
         let is_ordinary = is_ordinary && !tracing::is_active();
-        if tracing::is_active() {
-            executable.countdown.set(executable.countdown.get().max(1));
+        if tracing::is_active() && executable.countdown.get() == 0 {
+            executable.put_off_compiling();
         }
         if executable.countdown.get() == 0 && is_ordinary {
             tier::HOT_CALL.installed().inspect(|hook| hook(t, &frame.function));

@@ -1,9 +1,9 @@
 //! Assignment to `f_lineno`. A jump may drop entries from the top of the stack, but must find there all that its target
 //! needs, so each entry is given a kind.
 
+use super::CURRENT_EVENT;
 use super::map::Map;
 use super::monitoring::Event;
-use super::{CURRENT_EVENT, EPOCH};
 use crate::Executable;
 use taipan_bytecode::Opcode;
 use taipan_core::frame::{Frame, FrameObject, TracePosition};
@@ -158,7 +158,6 @@ pub fn jump_to_line(t: &Thread, object: &FrameObject, line: i32) -> PyResult<()>
     frame.pc.set(executable.pc_at(target.op));
     object.announced_offset.set(Some(map.sites[site].offset()));
     object.trace_position.set(TracePosition {
-        epoch: EPOCH.get(),
         next_site: Some(site as u32),
         is_fresh_from_jump: true,
         ..TracePosition::default()

@@ -1,10 +1,14 @@
 //! The trace and profile functions of a thread, in terms of monitoring's events.
 
 use super::monitoring::{self, Event};
-use super::{as_listener, listeners_changed};
+use super::{as_listener, listeners_changed, mark_afresh};
+use std::cell::Cell;
 use taipan_core::descriptor::{self, BuiltinFunction, MethodDescriptor};
 use taipan_core::frame::{Frame, FrameObject};
 use taipan_core::prelude::*;
+
+/// Whether any frame has asked for `opcode` events.
+static TRACES_OPCODES: Global<Cell<bool>> = Global::new(Cell::new(false));
 
 type Notify = dyn Fn(&Thread, &Value, &FrameObject, &Str, &Value) -> PyResult<()>;
 
@@ -48,6 +52,29 @@ pub fn set_trace_function(t: &Thread, function: &Value, all_threads: bool) {
 
 pub fn set_profile_function(t: &Thread, function: &Value, all_threads: bool) {
     set_hook(t, all_threads, function, |thread| &thread.profile_function);
+}
+
+/// Sets `f_trace_opcodes`.
+pub fn trace_opcodes(t: &Thread, frame: &FrameObject, on: bool) {
+    frame.traces_opcodes.set(on);
+    if on && !TRACES_OPCODES.replace(true) {
+        mark_afresh(t);
+    }
+}
+
+/// The events that `profile` or `trace` may pass on in some thread.
+pub(super) fn events(t: &Thread) -> u32 {
+    use Event::*;
+    let set_of = |events: &[Event]| events.iter().fold(0, |set, event| set | event.bit());
+    let profiled = set_of(&[PyStart, PyResume, PyThrow, PyReturn, PyYield, PyUnwind, Call]);
+    let opcodes = if TRACES_OPCODES.get() { Instruction.bit() } else { 0 };
+    let traced = profiled & !Call.bit() | set_of(&[Line, SameLineAgain, Raise, StopIteration]) | opcodes;
+    let mut events = 0;
+    t.interpreter().for_each_thread(|thread| {
+        events |= if thread.profile_function.is_set() { profiled } else { 0 };
+        events |= if thread.trace_function.is_set() { traced } else { 0 };
+    });
+    events
 }
 
 /// The built-in function that a call is to, as a profile function is shown it.

@@ -1,5 +1,6 @@
 //! A code object's bytecode, decoded with what tracing needs to know of each instruction.
 
+use super::CodeState;
 use crate::Executable;
 use taipan_bytecode::{Handler, Instruction, Opcode, exception_table, instructions};
 use taipan_core::Code;
@@ -21,17 +22,20 @@ impl Site {
 
 pub struct Map {
     pub sites: Vec<Site>,
+    /// For each register instruction, the index of the site that it stands for.
+    sites_of_ops: Vec<u32>,
     pub handlers: Vec<Handler>,
     /// What comes before the first `RESUME` is the frame being set up, and has no events.
     pub first_traceable: usize,
 }
 
 impl Map {
+    #[inline]
     pub fn of<'a>(executable: &'a Executable, code: &Code) -> &'a Self {
-        executable.tracing.get_or_init(Box::default).map.get_or_init(|| Self::new(code))
+        CodeState::of(executable).map.get_or_init(|| Self::new(code, &executable.program.offsets))
     }
 
-    fn new(code: &Code) -> Self {
+    fn new(code: &Code, offsets: &[u32]) -> Self {
         let mut positions = code.positions().peekable();
         let sites = instructions(code.bytecode().as_slice()).flatten().map(|instruction| {
             while positions.next_if(|(units, _)| units.end <= instruction.offset).is_some() {}
@@ -43,9 +47,11 @@ impl Map {
             sites.iter().position(|site| site.instruction.opcode == Opcode::Resume).unwrap_or(sites.len());
         let mut map = Self {
             sites,
+            sites_of_ops: Vec::new(),
             handlers: exception_table::read(code.exception_table().as_slice()).collect(),
             first_traceable,
         };
+        map.sites_of_ops = offsets.iter().map(|&offset| map.site_at(offset) as u32).collect();
         map.mark_line_starts();
         map
     }
@@ -74,6 +80,11 @@ impl Map {
     /// The index of the instruction that is at, or has a prefix at, a byte offset.
     pub fn site_at(&self, offset: u32) -> usize {
         self.sites.partition_point(|site| site.offset() < offset)
+    }
+
+    #[inline]
+    pub fn site_of(&self, op: u32) -> usize {
+        self.sites_of_ops[op as usize] as usize
     }
 
     /// Where a jump leads. An exhausted loop skips the `END_FOR` that its jump names.

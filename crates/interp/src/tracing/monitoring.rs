@@ -1,9 +1,8 @@
 //! The tools of `sys.monitoring`: which events each wants, and its callbacks.
 
-use super::{as_listener, listeners_changed};
+use super::{CodeState, as_listener, listeners_changed, mark_afresh, mark_one_afresh};
 use crate::Executable;
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::HashSet;
 use taipan_core::frame::Frame;
 use taipan_core::prelude::*;
 use taipan_core::{BaseObject, Code};
@@ -13,7 +12,7 @@ pub const TOOLS: usize = 6;
 macro_rules! events {
     ($($variant:ident $name:literal)*) => {
         /// Each is the number of its bit in a set of events.
-        #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd)]
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
         pub enum Event {
             $($variant,)*
             /// A jump back within one line, which only a trace function hears of.
@@ -42,7 +41,7 @@ impl Event {
     pub const LOCAL: u32 = Self::Raise.bit() - 1;
 
     /// The event whose being asked for turns this one on.
-    fn switch(self) -> Self {
+    pub(super) fn switch(self) -> Self {
         if matches!(self, Self::CReturn | Self::CRaise) { Self::Call } else { self }
     }
 }
@@ -62,24 +61,57 @@ struct State {
 }
 
 static STATE: Global<OnceCell<State>> = Global::new(OnceCell::new());
-static RESTARTS: Global<Cell<u64>> = Global::new(Cell::new(0));
+/// Those that any tool asks for everywhere.
+static GLOBAL_EVENTS: Global<Cell<u32>> = Global::new(Cell::new(0));
 
 /// What the tools ask of one code object.
 #[derive(Default)]
 pub(super) struct Local {
     events: [Cell<u32>; TOOLS],
-    /// Tools, events and offsets.
-    disabled: RefCell<HashSet<(usize, Event, usize)>>,
+    all_events: Cell<u32>,
+    /// For each code unit and each local event, a bit for each tool that has disabled it there.
+    disabled: RefCell<Vec<[u8; Event::LOCAL.count_ones() as usize]>>,
+    pub disablings: Cell<u32>,
 }
 
 impl Local {
-    pub fn has_events(&self) -> bool {
-        self.events.iter().any(|events| events.get() != 0)
+    /// Those that any tool asks for.
+    #[inline]
+    pub fn all_events(&self) -> u32 {
+        self.all_events.get()
+    }
+
+    fn set_events(&self, id: usize, events: u32) {
+        self.events[id].set(events);
+        self.all_events.set(self.events.iter().fold(0, |all, events| all | events.get()));
+    }
+
+    /// A bit for each tool that wants to hear of the event at that offset.
+    pub fn tools_listening(&self, event: Event, offset: usize) -> u8 {
+        let (switch, tools) = (event.switch(), &STATE.get_or_init(State::default).tools);
+        let asks = |&id: &usize| (tools[id].events.get() | self.events[id].get()) & switch.bit() != 0;
+        let disabled = self.disabled.borrow().get(offset / 2).and_then(|events| events.get(switch as usize).copied());
+        (0..TOOLS).filter(asks).fold(0, |tools, id| tools | 1 << id) & !disabled.unwrap_or(0)
+    }
+
+    fn disable(&self, id: usize, event: Event, offset: usize) {
+        let mut disabled = self.disabled.borrow_mut();
+        let len = disabled.len().max(offset / 2 + 1);
+        disabled.resize(len, Default::default());
+        disabled[offset / 2][event as usize] |= 1 << id;
+        self.disablings.update(|count| count.wrapping_add(1));
+    }
+
+    /// Forgets where the tool has disabled any of these events.
+    fn enable(&self, id: usize, events: u32) {
+        for unit in self.disabled.borrow_mut().iter_mut() {
+            (0..unit.len()).filter(|event| events >> event & 1 != 0).for_each(|event| unit[event] &= !(1 << id));
+        }
     }
 }
 
 fn local(executable: &Executable) -> &Local {
-    &executable.tracing.get_or_init(Box::default).local
+    &CodeState::of(executable).local
 }
 
 fn for_each_local(visit: impl Fn(&Local)) {
@@ -105,8 +137,9 @@ pub fn missing() -> Value {
     sentinel(1)
 }
 
-pub(super) fn has_global_events() -> bool {
-    (0..TOOLS).any(|id| events(id) != 0)
+#[inline]
+pub(super) fn global_events() -> u32 {
+    GLOBAL_EVENTS.get()
 }
 
 pub fn events(id: usize) -> u32 {
@@ -115,8 +148,13 @@ pub fn events(id: usize) -> u32 {
 
 pub fn set_events(t: &Thread, id: usize, events: u32) {
     if tool(id).events.replace(events) != events {
-        listeners_changed(t);
+        tools_changed(t);
     }
+}
+
+fn tools_changed(t: &Thread) {
+    GLOBAL_EVENTS.set((0..TOOLS).fold(0, |all, id| all | events(id)));
+    listeners_changed(t);
 }
 
 pub fn local_events(id: usize, code: &Code) -> u32 {
@@ -126,13 +164,13 @@ pub fn local_events(id: usize, code: &Code) -> u32 {
 }
 
 pub fn set_local_events(t: &Thread, id: usize, code: &Code, events: u32) -> PyResult<()> {
-    let local = local(Executable::of(t, code)?);
-    if local.events[id].replace(events) != events {
-        local
-            .disabled
-            .borrow_mut()
-            .retain(|&(tool, event, _)| tool != id || events & event.bit() != 0 || self::events(id) & event.bit() != 0);
-        listeners_changed(t);
+    let executable = Executable::of(t, code)?;
+    let local = local(executable);
+    if local.events[id].get() != events {
+        local.set_events(id, events);
+        local.enable(id, !(events | self::events(id)));
+        // Only a look at all code can tell whether anything still listens.
+        if events != 0 || global_events() != 0 { mark_one_afresh(executable) } else { listeners_changed(t) }
     }
     Ok(())
 }
@@ -152,17 +190,17 @@ pub fn set_callback(id: usize, event: usize, callback: Option<Value>) -> Option<
 pub fn clear(t: &Thread, id: usize) {
     tool(id).events.set(0);
     for_each_local(|local| {
-        local.events[id].set(0);
-        local.disabled.borrow_mut().retain(|&(tool, ..)| tool != id);
+        local.set_events(id, 0);
+        local.enable(id, Event::LOCAL);
     });
-    listeners_changed(t);
+    tools_changed(t);
     tool(id).callbacks.iter().for_each(|callback| callback.set(None));
 }
 
 /// Undoes every `DISABLE`.
-pub fn restart() {
-    RESTARTS.update(|count| count + 1);
-    for_each_local(|local| local.disabled.borrow_mut().clear());
+pub fn restart(t: &Thread) {
+    for_each_local(|local| drop(local.disabled.take()));
+    mark_afresh(t);
 }
 
 /// Says whether the tool wants to hear more from this place.
@@ -177,7 +215,7 @@ fn tell(t: &Thread, id: usize, event: Event, callback: &Value, arguments: &[Valu
 
 /// Changes when the tools ask for other events, or restart them. It is never zero.
 pub fn version() -> u64 {
-    u64::from(super::EPOCH.get()) + RESTARTS.get() + 1
+    u64::from(super::MARKINGS.get()) + 1
 }
 
 /// A bit for each tool that asks for the event of this number everywhere.
@@ -199,23 +237,26 @@ pub fn announce_elsewhere(t: &Thread, tools: &mut u8, event: Event, arguments: &
 }
 
 pub(super) fn announce(t: &Thread, frame: &Frame, event: Event, details: &[Value]) -> PyResult<()> {
-    let (local, switch) = (local(Executable::running_in(frame)), event.switch());
-    for id in (0..TOOLS).rev().filter(|&id| (events(id) | local.events[id].get()) & switch.bit() != 0) {
-        let (offset, callbacks) = (frame.offset(), &tool(id).callbacks);
-        let Some(callback) =
-            callbacks[event as usize].get().filter(|_| !local.disabled.borrow().contains(&(id, switch, offset)))
-        else {
-            continue;
-        };
+    let state = CodeState::of(Executable::running_in(frame));
+    if (global_events() | state.local.all_events()) & event.switch().bit() == 0 {
+        return Ok(());
+    }
+    let (local, offset, mut untold) = (&state.local, frame.offset(), u8::MAX);
+    // A callback may change what the tools after it want.
+    while let Some(id) = (local.tools_listening(event, offset) & untold).checked_ilog2().map(|id| id as usize) {
+        untold = (1 << id) - 1;
+        let callbacks = &tool(id).callbacks;
+        let Some(callback) = callbacks[event as usize].get() else { continue };
         let place = if event == Event::Line { frame.line().into() } else { offset.into() };
-        let arguments: Vec<_> = [frame.code.to_value(), place].into_iter().chain(details.iter().cloned()).collect();
-        if tell(t, id, event, &callback, &arguments)? {
+        let detail = |index: usize| details.get(index).cloned().unwrap_or_default();
+        let arguments = [frame.code.to_value(), place, detail(0), detail(1)];
+        if tell(t, id, event, &callback, &arguments[..2 + details.len()])? {
             continue;
         }
         let as_one = matches!(event, Event::BranchLeft | Event::BranchRight)
             && callbacks[Event::Branch as usize].get().is_some_and(|it| it.is(&callback));
         let events = if as_one { [Event::BranchLeft, Event::BranchRight] } else { [event; 2] };
-        local.disabled.borrow_mut().extend(events.map(|event| (id, event, offset)));
+        events.into_iter().for_each(|event| local.disable(id, event, offset));
     }
     Ok(())
 }

@@ -1,12 +1,15 @@
 //! Follows a traced frame through its bytecode, announcing each instruction up to the one that is about to run.
 
 use super::map::Map;
+use super::marks::{Marks, Role, Traced};
 use super::monitoring::{self, Event};
-use super::{EPOCH, announce, announce_exception, is_heard, wants};
+use super::route;
+use super::{CodeState, EPOCH, announce, announce_exception, is_heard, wants};
 use crate::Executable;
 use crate::cursor::Cursor;
 use crate::instruction::Kind;
-use taipan_bytecode::{Opcode, ResumePoint};
+use std::borrow::Cow;
+use taipan_bytecode::{CodeFlags, Opcode};
 use taipan_core::frame::{Caller, Frame, FrameObject, TracePosition};
 use taipan_core::generator::Generator;
 use taipan_core::prelude::*;
@@ -27,207 +30,96 @@ static UNWANTED_RESULT: Global<Field<Option<Value>>> = Global::new(Field::empty(
 struct Walk<'a, 'f> {
     t: &'a Thread,
     at: Cursor<'f>,
+    index: u32,
     object: Ref<FrameObject>,
-    map: &'f Map,
+    code: Traced<'f>,
+}
+
+#[inline(always)]
+fn traced(at: Cursor<'_>) -> Traced<'_> {
+    let (executable, code) = (at.executable(), &*at.frame.code);
+    let (state, program) = (CodeState::of(executable), &executable.program);
+    let (map, marks) = (Map::of(executable, code), state.marks.get_or_init(|| Marks::new(program)));
+    Traced { state, program, map, marks, is_generator: code.flags.contains(CodeFlags::GENERATOR) }
 }
 
 impl<'a, 'f> Walk<'a, 'f> {
-    fn new(t: &'a Thread, at: Cursor<'f>) -> Self {
-        Self { t, at, object: at.frame.to_object(), map: Map::of(at.executable(), &at.frame.code) }
+    #[inline(always)]
+    fn new(t: &'a Thread, at: Cursor<'f>, code: Traced<'f>) -> Self {
+        Self { t, at, index: at.executable().index_of(at.pc()), object: at.frame.to_object(), code }
     }
 
-    fn index(&self) -> u32 {
-        self.at.executable().index_of(self.at.pc())
+    #[inline]
+    fn note(&self, position: TracePosition) {
+        self.object.trace_position.set(TracePosition {
+            epoch: EPOCH.get(),
+            marking: self.code.state.marking(),
+            ..position
+        });
     }
 
-    fn site_of(&self, op: u32) -> usize {
-        self.map.site_at(self.at.executable().program.offsets[op as usize])
-    }
-
+    #[inline]
     fn known_position(&self) -> Option<TracePosition> {
-        Some(self.object.trace_position.get()).filter(|position| position.epoch == EPOCH.get())
-    }
-
-    /// The position of a frame in which `op` has been announced.
-    fn position_after(&self, op: u32) -> TracePosition {
-        TracePosition { epoch: EPOCH.get(), op, site: self.site_of(op) as u32, ..TracePosition::default() }
-    }
-
-    /// Announces an event as if the frame were at `site`.
-    fn announce_at(&self, site: usize, event: Event, details: &[Value]) -> PyResult<()> {
-        self.object.announced_offset.set(Some(self.map.sites[site].offset()));
-        let outcome = announce(self.t, self.at.frame, event, details);
-        self.object.announced_offset.set(None);
-        outcome
-    }
-
-    /// Announces that control has reached `site` from `previous`.
-    fn arrive(&self, previous: Option<usize>, site: usize) -> PyResult<()> {
-        let here = self.map.sites[site];
-        if site < self.map.first_traceable {
-            return Ok(());
-        }
-        if here.instruction.opcode == Opcode::Resume {
-            let is_start = here.instruction.arg & ResumePoint::MASK == ResumePoint::Start as u32;
-            return self.announce_at(site, if is_start { Event::PyStart } else { Event::PyResume }, &[]);
-        }
-        let came_from = previous.map(|previous| self.map.sites[previous]);
-        if here.starts_line
-            && came_from.is_none_or(|it| it.line != here.line || it.instruction.opcode == Opcode::Resume)
-        {
-            self.announce_at(site, Event::Line, &[])?;
-        }
-        if self.has_jumped() { Ok(()) } else { self.announce_at(site, Event::Instruction, &[]) }
-    }
-
-    /// Announces the way out of `site`, and returns where that leads. `jumped` is how the last branch went.
-    fn depart(&self, site: usize, jumped: bool) -> PyResult<usize> {
-        let opcode = self.map.sites[site].instruction.opcode;
-        let offset_of = |site: usize| self.map.sites.get(site).map(|site| site.instruction.start * 2).into();
-        let Some(target) = self.map.target_of(site) else {
-            // The two ways out of an `async for` both count as branches at the `END_SEND` of its wait.
-            let (wait, way) = match opcode {
-                Opcode::NotTaken => (site.checked_sub(1), Event::BranchLeft),
-                Opcode::EndAsyncFor => (
-                    self.map.sites[site].instruction.target().map(|unit| self.map.site_at(unit * 2)),
-                    Event::BranchRight,
-                ),
-                _ => (None, Event::Jump),
-            };
-            let wait = wait
-                .filter(|&wait| self.map.sites.get(wait).is_some_and(|it| it.instruction.opcode == Opcode::EndSend));
-            return wait.map_or(Ok(()), |wait| self.announce_at(wait, way, &[offset_of(site + 1)])).map(|()| site + 1);
-        };
-        let next = if jumped || opcode.is_unconditional_jump() { target } else { site + 1 };
-        let is_marker = |site: usize| {
-            self.map
-                .sites
-                .get(site)
-                .is_some_and(|it| matches!(it.instruction.opcode, Opcode::NotTaken | Opcode::PopIter))
-        };
-        match opcode {
-            Opcode::Send | Opcode::JumpBackwardNoInterrupt => {}
-            Opcode::JumpForward | Opcode::JumpBackward => {
-                self.announce_at(site, Event::Jump, &[offset_of(target)])?;
-                let lines = [site, target].map(|site| self.map.sites[site].line);
-                if target <= site && lines[0] == lines[1] && lines[0].is_some() {
-                    self.announce_at(target, Event::SameLineAgain, &[])?;
-                }
-            }
-            _ => {
-                let skips_marker = is_marker(next) && jumped == (opcode == Opcode::ForIter);
-                self.announce_at(
-                    site,
-                    if jumped { Event::BranchRight } else { Event::BranchLeft },
-                    &[offset_of(next + usize::from(skips_marker))],
-                )?;
-            }
-        }
-        Ok(next)
+        let position = self.object.trace_position.get();
+        (position.epoch == EPOCH.get() && position.marking == self.code.state.marking()).then_some(position)
     }
 
     fn has_jumped(&self) -> bool {
         self.at.frame.pc.get() != self.at.pc() || self.object.trace_position.get().is_fresh_from_jump
     }
 
-    /// Announces the end of the call or the iteration that the last instruction was.
-    fn finish_previous(&self, from: TracePosition, jumped: bool) -> PyResult<()> {
-        if let Some(call) = self.object.traced_call.take() {
-            self.announce_at(from.site as usize, Event::CReturn, call.as_slice())?;
-        }
-        let (source, result) = match self.at.executable().program.ops[from.op as usize] {
-            Op::Next { iterator, .. } if jumped => (iterator, UNWANTED_RESULT.take()),
-            Op::Send { receiver, dst, .. } if jumped => (receiver, self.at.register(dst.0).get()),
-            _ => return Ok(()),
-        };
-        let event = match self.at.register(source.0).get() {
-            Some(source) if Generator::of(&source).is_some() => Event::StopIteration,
-            // These ended by raising, which their slots hide.
-            Some(source)
-                if result.is_some() && source.class().slots().send.get().is_some() || source.class().is_heap() =>
-            {
-                Event::Raise
-            }
-            _ => return Ok(()),
-        };
-        exception::stop_iteration(self.t, result.into());
-        self.announce_at(from.site as usize, event, &[self.t.take_exception()])
-    }
-
-    /// Announces all that lies between the frame's last position and its next instruction.
-    fn catch_up(&self) -> PyResult<()> {
-        let (index, goal) = (self.index(), self.site_of(self.index()));
-        // A frame that was running unseen can only be coming back from the call or the resumption in which tracing began.
-        let from = self.known_position().or_else(|| {
-            self.object.traced_call.set(None);
-            let ops = &self.at.executable().program.ops;
-            let exhausted = |op: &Op| matches!(op, Op::Send { .. } | Op::Next { .. }) && op.target() == Some(index);
-            let previous = index.checked_sub(1)? as usize;
-            let call = if ops[previous].falls_through() {
-                previous
-            } else {
-                ops.iter().position(exhausted).unwrap_or(previous)
+    /// Where the frame has come from, unless it has only just started.
+    #[inline]
+    fn origin(&self) -> Option<TracePosition> {
+        let (index, executable, known) = (self.index, self.at.executable(), self.known_position());
+        let only_way = self.code.sole_predecessor(index);
+        // An instruction with no mark leaves no position.
+        let is_latest =
+            |it: &TracePosition| it.next_site.is_some() || only_way.is_none_or(|op| executable.is_marked(op));
+        known.filter(is_latest).or_else(|| {
+            // A frame that was running unseen can only be coming back from the call or the resumption in which tracing began.
+            let call = || {
+                let (ops, previous) = (&executable.program.ops, index.checked_sub(1)?);
+                let exhausted = |op: &Op| matches!(op, Op::Send { .. } | Op::Next { .. }) && op.target() == Some(index);
+                let resumption = || ops.iter().position(exhausted).map_or(previous, |op| op as u32);
+                Some(if ops[previous as usize].falls_through() { previous } else { resumption() })
             };
-            Some(self.position_after(call as u32))
-        });
-        self.object.trace_position.set(self.position_after(index));
-        let (mut site, mut jumped) = (0, false);
-        match from {
-            None => self.arrive(None, site)?,
-            Some(from @ TracePosition { next_site: Some(next), .. }) => {
-                site = next as usize;
-                if from.is_fresh_from_jump {
-                    self.announce_at(site, Event::Instruction, &[])
-                } else {
-                    self.arrive(Some(from.site as usize), site)
-                }?;
+            let (previous, noted) = (only_way.or_else(call), self.object.trace_position.get());
+            if noted.epoch != EPOCH.get() || Some(noted.op) != previous {
+                self.object.traced_call.set(None);
             }
-            Some(from) => {
-                let op = self.at.executable().program.ops[from.op as usize];
-                (site, jumped) =
-                    (from.site as usize, from.has_branched || op.target().is_some() && index != from.op + 1);
-                self.finish_previous(from, jumped)?;
-                if site == goal && op.target().is_some() && (jumped || !op.falls_through()) {
-                    let next = self.depart(site, jumped)?;
-                    self.arrive(Some(std::mem::replace(&mut site, next)), next)?;
-                }
-            }
-        }
-        // The bound only matters for bytecode that was made by hand.
-        for _ in 0..self.map.sites.len() {
-            if site == goal || self.has_jumped() {
-                break;
-            }
-            let next = self.depart(site, jumped)?;
-            if next >= self.map.sites.len() || self.has_jumped() {
-                break;
-            }
-            self.arrive(Some(std::mem::replace(&mut site, next)), next)?;
-        }
-        Ok(())
+            previous.map(|op| self.code.position_after(op))
+        })
     }
 
     fn announce_call(&self, callee: &Value, first_argument: Option<&Value>) -> PyResult<()> {
         let details = [callee.clone(), first_argument.cloned().unwrap_or_else(monitoring::missing)];
         announce(self.t, self.at.frame, Event::Call, &details)?;
-        if !callee.is_exactly::<Function>() && !callee.is_exactly::<BoundMethod>() {
+        let is_native = !callee.is_exactly::<Function>() && !callee.is_exactly::<BoundMethod>();
+        if is_native && self.code.state.is_audible(Event::Call, self.at.frame.offset()) {
             self.object.traced_call.set(Some(Tuple::from_array(details)));
         }
         Ok(())
     }
 
     /// Announces what the instruction itself is about to do.
+    #[inline]
     fn begin(&self, op: Op) -> PyResult<Option<Cursor<'f>>> {
         let (t, at) = (self.t, self.at);
-        let is_own = |opcode| self.map.sites[self.site_of(self.index())].instruction.opcode == opcode;
+        let is_own = |opcode| self.code.map.sites[self.code.map.site_of(self.index)].instruction.opcode == opcode;
         match op {
             Op::Return { .. } => {
-                announce(t, at.frame, Event::PyReturn, &[at.borrow(at.a()).to_value()])?;
+                announce(t, at.frame, Event::PyReturn, std::slice::from_ref(&at.borrow(at.a())))?;
                 let is_loop = |caller: &Frame| {
+                    let executable = Executable::running_in(caller);
                     is_heard(t, caller)
-                        && matches!(Executable::running_in(caller).op_at(caller.pc.get()), Op::Next { .. })
+                        && matches!(executable.op_at(caller.pc.get()), Op::Next { .. })
+                        && CodeState::of(executable).is_audible(Event::StopIteration, caller.offset())
                 };
-                if at.frame.caller.get() == Caller::Frame && at.frame.back().is_some_and(is_loop) {
+                if self.code.is_generator
+                    && at.frame.caller.get() == Caller::Frame
+                    && at.frame.back().is_some_and(is_loop)
+                {
                     UNWANTED_RESULT.set(Some(at.borrow(at.a()).to_value()));
                 }
             }
@@ -245,9 +137,9 @@ impl<'a, 'f> Walk<'a, 'f> {
                 self.announce_call(&at.borrow(at.a()), positional.downcast::<Tuple>().and_then(|tuple| tuple.get(0)))?;
             }
             // Where both ways lead to the next instruction, only running the branch here can tell which was taken.
-            Op::Branch { test, when, target, .. } if target == self.index() + 1 => {
+            Op::Branch { test, when, target, .. } if target == self.index + 1 => {
                 let has_branched = at.test(t, test)? == when;
-                self.object.trace_position.set(TracePosition { has_branched, ..self.position_after(self.index()) });
+                self.note(TracePosition { has_branched, ..self.code.position_after(self.index) });
                 return Ok(Some(at.next()));
             }
             _ => {}
@@ -255,25 +147,98 @@ impl<'a, 'f> Walk<'a, 'f> {
         Ok(None)
     }
 
-    fn run(&self, op: Op) -> PyResult<Option<Cursor<'f>>> {
-        self.catch_up()?;
-        let elsewhere = if self.has_jumped() { None } else { self.begin(op)? };
-        if self.has_jumped() {
-            return Ok(Some(self.at.at_index(self.at.executable().index_of(self.at.frame.pc.get()))));
+    /// Announces an event as if the frame were at that offset.
+    fn announce_at(&self, offset: u32, event: Event, details: &[Value]) -> PyResult<()> {
+        self.object.announced_offset.set(Some(offset));
+        let outcome = announce(self.t, self.at.frame, event, details);
+        self.object.announced_offset.set(None);
+        outcome
+    }
+
+    /// Announces the end of the call or the iteration that the last instruction was.
+    #[inline]
+    fn finish_previous(&self, previous: u32, jumped: bool) -> PyResult<()> {
+        let offset = self.code.program.offsets[previous as usize];
+        if let Some(call) = self.object.traced_call.take() {
+            self.announce_at(offset, Event::CReturn, call.as_slice())?;
         }
-        // A listener may have begun a new epoch.
-        self.object.trace_position.set(TracePosition { epoch: EPOCH.get(), ..self.object.trace_position.get() });
+        let (source, result) = match self.code.program.ops[previous as usize] {
+            Op::Next { iterator, .. } if jumped => (iterator, UNWANTED_RESULT.take()),
+            Op::Send { receiver, dst, .. } if jumped => (receiver, self.at.register(dst.0).get()),
+            _ => return Ok(()),
+        };
+        let event = match self.at.register(source.0).get() {
+            Some(source) if Generator::of(&source).is_some() => Event::StopIteration,
+            // These ended by raising, which their slots hide.
+            Some(source)
+                if result.is_some() && source.class().slots().send.get().is_some() || source.class().is_heap() =>
+            {
+                Event::Raise
+            }
+            _ => return Ok(()),
+        };
+        exception::stop_iteration(self.t, result.into());
+        self.announce_at(offset, event, &[self.t.take_exception()])
+    }
+
+    /// Announces all that lies between the frame's last position and its next instruction.
+    #[inline]
+    fn catch_up(&self) -> PyResult<()> {
+        let (from, code) = (self.origin(), self.code);
+        self.note(code.position_after(self.index));
+        let usual = match from {
+            None => code.usual_steps(None, false, self.index),
+            Some(TracePosition { next_site: Some(_), .. }) => None,
+            Some(from) => {
+                let jumped = route::has_jumped_to(from, code.program.ops[from.op as usize], self.index);
+                self.finish_previous(from.op, jumped)?;
+                code.usual_steps(Some(from.op), jumped, self.index)
+            }
+        };
+        let steps =
+            usual.map_or_else(|| route::between(code.map, &code.program.ops, from, self.index).into(), Cow::from);
+        for step in steps.iter().filter(|step| code.state.is_wanted(step.event)).take_while(|_| !self.has_jumped()) {
+            self.announce_at(step.offset, step.event, step.destination.map(Value::from).as_slice())?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn run(&self, op: Op, role: Role) -> PyResult<Option<Cursor<'f>>> {
+        if role == Role::Announces || self.object.trace_position.get().next_site.is_some() {
+            self.catch_up()?;
+        } else {
+            self.note(self.code.position_after(self.index));
+            self.object.traced_call.set(None);
+        }
+        let mut elsewhere = if self.has_jumped() { None } else { self.begin(op)? };
+        if self.has_jumped() {
+            let target = self.at.executable().index_of(self.at.frame.pc.get());
+            self.at.executable().set_marked(target, true);
+            elsewhere = Some(self.at.at_index(target));
+        }
+        // A listener may have changed who listens.
+        self.note(self.object.trace_position.get());
         Ok(elsewhere)
     }
 }
 
-#[cold]
+#[inline(never)]
 pub fn before<'f>(t: &Thread, at: Cursor<'f>) -> Before<'f> {
-    let (executable, op) = (at.executable(), at.executable().op_at(at.pc()));
+    let (executable, index) = (at.executable(), at.executable().index_of(at.pc()));
+    let op = executable.program.ops[index as usize];
     if !wants(executable) {
         executable.set_traced(false);
+        return Before::Run(Kind::uncached(op));
     }
-    match is_heard(t, at.frame).then(|| Walk::new(t, at).run(op)) {
+    let code = traced(at);
+    let role = code.role(index);
+    if role == Role::Idle {
+        executable.set_marked(index, false);
+    }
+    // Whatever the role, a position that a jump has left must be used up.
+    let has_work = role != Role::Idle || at.frame.object.is_set();
+    match (has_work && is_heard(t, at.frame)).then(|| Walk::new(t, at, code).run(op, role)) {
         Some(Ok(Some(elsewhere))) => Before::GoTo(elsewhere),
         Some(Err(Raised)) => Before::Raise,
         _ => Before::Run(Kind::uncached(op)),
@@ -282,10 +247,10 @@ pub fn before<'f>(t: &Thread, at: Cursor<'f>) -> Before<'f> {
 
 /// Notes that the frame is leaving the back edge or the yield that its `pc` is at, in case it got there unseen.
 pub fn note_position(t: &Thread, at: Cursor) {
-    if is_heard(t, at.frame) {
-        let walk = Walk::new(t, at);
+    if at.instruction.kind.get() == Kind::Traced && is_heard(t, at.frame) {
+        let walk = Walk::new(t, at, traced(at));
         if walk.known_position().is_none() {
-            walk.object.trace_position.set(walk.position_after(at.executable().index_of(at.frame.pc.get())));
+            walk.note(walk.code.position_after(at.executable().index_of(at.frame.pc.get())));
         }
     }
 }
@@ -300,16 +265,17 @@ pub fn call_failed(t: &Thread, frame: &Frame) {
 }
 
 pub fn enter_handler(t: &Thread, from: Cursor, handler: Cursor) {
-    let walk = Walk::new(t, from);
-    let raised_at = walk.position_after(walk.index());
-    let target = walk.map.handler_of(raised_at.site as usize).map(|entry| walk.map.site_at(entry.target * 2));
-    let target = target.unwrap_or_else(|| walk.site_of(handler.executable().index_of(handler.pc())));
-    walk.object.announced_offset.set(Some(walk.map.sites[target].offset()));
+    let walk = Walk::new(t, from, traced(from));
+    let raised_at = walk.code.position_after(walk.index);
+    let target = walk.code.map.handler_of(raised_at.site as usize).map(|entry| walk.code.map.site_at(entry.target * 2));
+    let target = target.unwrap_or_else(|| walk.code.map.site_of(handler.executable().index_of(handler.pc())));
+    walk.object.announced_offset.set(Some(walk.code.map.sites[target].offset()));
     announce_exception(t, from.frame, Event::ExceptionHandled);
     walk.object.announced_offset.set(None);
     // A reraise has put the frame back where the exception came from, and lines are compared with that.
-    let origin = walk.position_after(from.executable().index_of(from.frame.pc.get()));
+    let origin = walk.code.position_after(from.executable().index_of(from.frame.pc.get()));
     // A suspended frame is at the `RESUME` after its yield.
-    let site = origin.site + u32::from(walk.map.sites[origin.site as usize].instruction.opcode == Opcode::YieldValue);
-    walk.object.trace_position.set(TracePosition { site, next_site: Some(target as u32), ..origin });
+    let site =
+        origin.site + u32::from(walk.code.map.sites[origin.site as usize].instruction.opcode == Opcode::YieldValue);
+    walk.note(TracePosition { site, next_site: Some(target as u32), ..origin });
 }
