@@ -194,6 +194,23 @@ fn slots_named(name: &Str) -> u64 {
     by_name.get(name).copied().unwrap_or(0)
 }
 
+static SPECIALS_BY_SLOT: Global<OnceCell<[&[Special]; u64::BITS as usize]>> = Global::new(OnceCell::new());
+
+/// The special methods of each slot in the set that has any.
+fn specials_of(mut set: u64) -> impl Iterator<Item = &'static [Special]> {
+    let by_slot = SPECIALS_BY_SLOT.get_or_init(|| {
+        let mut by_slot = [&SPECIALS[..0]; _];
+        SPECIALS.chunk_by(|a, b| a.slot == b.slot).for_each(|names| by_slot[names[0].slot as usize] = names);
+        by_slot
+    });
+    let next = move || {
+        let names = *by_slot.get(set.trailing_zeros() as usize)?;
+        set &= set - 1;
+        Some(names)
+    };
+    std::iter::from_fn(next).filter(|names| !names.is_empty())
+}
+
 /// What a class has under the name of a special method.
 enum Provider {
     Nobody,
@@ -248,7 +265,10 @@ impl Type {
                 Provider::Native(class) if native.as_ref().is_none_or(|it| it.slots().agree(class.slots(), id)) => {
                     native = Some(class)
                 }
-                _ => dispatches = true,
+                _ => {
+                    dispatches = true;
+                    break;
+                }
             }
         }
         let dispatcher = names[0].dispatcher.filter(|_| dispatches);
@@ -262,20 +282,19 @@ impl Type {
     }
 
     fn update_slots(&self, set: u64) {
-        let groups = SPECIALS.chunk_by(|a, b| a.slot == b.slot).take_while(|_| set != 0);
-        groups.filter(|names| set >> names[0].slot as u32 & 1 != 0).for_each(|names| self.update_slot(names));
+        specials_of(set).for_each(|names| self.update_slot(names));
         // A subclass's `+=` stays in place even if the subclass has an `__add__` of its own.
         let slots = self.slots();
         slots.inplace_add.set(slots.inplace_add.get().or(slots.inplace_concat.get()));
         if self.dispatches(SlotId::get_item) && !self.has_flag(flags::DICT_SUBCLASS) {
             self.flags.set(self.flags() & !flags::NOT_A_SEQUENCE);
         }
-        self.classify_attribute_access();
         C_RUNTIME.installed().inspect(|runtime| (runtime.slots_changed)(self));
     }
 
     pub(super) fn update_all_slots(&self) {
         self.update_slots(u64::MAX);
+        self.classify_attribute_access();
     }
 
     /// A new class starts with its base's slots, so only the classes that its MRO adds to the base's make a difference.
@@ -291,14 +310,21 @@ impl Type {
             }
         }
         self.update_slots(if inherited.peek().is_none() { set } else { u64::MAX });
+        self.classify_attribute_access();
     }
 
     /// Brings this class and those below it in line with an attribute that has changed.
     pub(super) fn update_slots_for(&self, name: &Str) {
         let set = slots_named(name);
-        if set != 0 || name.equals("__class__") {
+        let bears_on_access = set & 1 << SlotId::get_attribute as u32 != 0 || name.equals("__class__");
+        if set != 0 || bears_on_access {
             self.info().named_slots.set(self.info().named_slots.get() | set);
-            self.descendants().iter().for_each(|class| class.update_slots(set));
+            for class in self.descendants() {
+                class.update_slots(set);
+                if bears_on_access {
+                    class.classify_attribute_access();
+                }
+            }
         }
     }
 
