@@ -21,17 +21,17 @@ class Point:
     def __init__(self, x: float, y: float) -> None:
         self.x, self.y = x, y
 
-    def __add__(self, other: "Point") -> "Point":
+    def __add__(self, other: Point) -> Point:
         return Point(self.x + other.x, self.y + other.y)
 
-    def __mul__(self, factor: float) -> "Point":
+    def __mul__(self, factor: float) -> Point:
         return Point(self.x * factor, self.y * factor)
 
     @property
     def corner(self) -> Corner:
         return int(self.x) % SIDE, round(self.y) % SIDE
 
-    def towards(self, other: "Point") -> tuple["Point", float]:
+    def towards(self, other: Point) -> tuple[Point, float]:
         across, along = other.x - self.x, other.y - self.y
         length = math.sqrt(across**2 + along * along) or 1.0
         return Point(across / length, along / length), length
@@ -112,7 +112,8 @@ def main() -> None:
         while sum(courier.ride(town) for courier in couriers):
             pass
         busiest = max(map(max, zip(*town.visits, strict=True)))
-        print(hour, busiest, ", ".join(f"{it.name.title()}: {it.receipt}" for it in couriers if isinstance(it, Cyclist)))
+        receipts = (f"{it.name.title()}: {it.receipt}" for it in couriers if isinstance(it, Cyclist))
+        print(hour, busiest, ", ".join(receipts))
     print(f"{time.perf_counter() - began:.2f} s")
 
 
