@@ -4,7 +4,8 @@
 //! value. A cursor is two words, passed by value, so that the loop keeps it in machine registers.
 
 use crate::Executable;
-use crate::instruction::{Input, Instruction, STORES, TAKES_A, TAKES_B, TAKES_C};
+use crate::instruction::{Input, Instruction, Kind, STORES, TAKES_A, TAKES_B, TAKES_C};
+use std::cell::Cell;
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 use taipan_core::frame::{Frame, Register};
@@ -62,6 +63,15 @@ impl<'f> Cursor<'f> {
     #[inline(always)]
     pub fn executable(self) -> &'f Executable {
         Executable::running_in(self.frame)
+    }
+
+    /// The instruction's kind, as inline caches see and change it.
+    #[inline]
+    pub(crate) fn form(self) -> &'f Cell<Kind> {
+        match self.instruction.kind.get() {
+            Kind::Traced => self.executable().form(self.executable().index_of(self.pc())),
+            _ => &self.instruction.kind,
+        }
     }
 
     #[inline(always)]

@@ -60,7 +60,8 @@ fn run_generically<'f>(t: &Thread, at: Cursor<'f>) -> PyResult<Cursor<'f>> {
 #[cold]
 #[inline(never)]
 fn recover_from_miss<'f>(t: &Thread, at: Cursor<'f>) -> PyResult<Cursor<'f>> {
-    if cache::specialize(at) { Ok(at) } else { run_generically(t, at) }
+    // Going back to a marked instruction would announce it again.
+    if cache::specialize(at) && at.instruction.kind.get() != Kind::Traced { Ok(at) } else { run_generically(t, at) }
 }
 
 /// Starts at an instruction, or by unwinding the pending exception.

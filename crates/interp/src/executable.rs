@@ -39,6 +39,8 @@ pub struct Executable {
     /// Set while the instructions are marked for tracing, to what the countdown was.
     countdown_before_tracing: Cell<Option<u32>>,
     lacks_marks: Cell<bool>,
+    /// What each instruction that is marked for tracing runs as.
+    forms_under_marks: OnceCell<Box<[Cell<Kind>]>>,
     /// Whether the code has a loop, or is a generator's.
     comes_back: OnceCell<bool>,
     /// Its place in `ALL`.
@@ -119,6 +121,7 @@ impl Executable {
             tracing: OnceCell::new(),
             countdown_before_tracing: Cell::new(None),
             lacks_marks: Cell::new(false),
+            forms_under_marks: OnceCell::new(),
             comes_back: OnceCell::new(),
             index: Cell::new(ALL.borrow().len()),
         };
@@ -156,8 +159,26 @@ impl Executable {
             let countdown = self.countdown_before_tracing.get().unwrap_or(self.countdown.get());
             self.countdown_before_tracing.set(traced.then_some(countdown));
             self.countdown.set(if traced { 1 } else { countdown });
-            let forms = self.program.ops.iter().map(|&op| if traced { Kind::Traced } else { Kind::initial(op) });
-            self.instructions.iter().zip(forms).for_each(|(instruction, kind)| instruction.kind.set(kind));
+            (0..self.instructions.len() as u32).for_each(|index| self.change_mark(index, traced));
+        }
+    }
+
+    fn change_mark(&self, index: u32, marked: bool) {
+        let form = match self.form(index).get() {
+            Kind::Observed => Kind::initial(self.program.ops[index as usize]),
+            form => form,
+        };
+        self.instructions[index as usize].kind.set(if marked { Kind::Traced } else { form });
+        self.form(index).set(form);
+    }
+
+    /// How an instruction runs, whether or not it is marked.
+    #[inline]
+    pub(crate) fn form(&self, index: u32) -> &Cell<Kind> {
+        let make = || vec![Cell::new(Kind::Generic); self.instructions.len()].into();
+        match self.is_marked(index) {
+            true => &self.forms_under_marks.get_or_init(make)[index as usize],
+            false => &self.instructions[index as usize].kind,
         }
     }
 
@@ -166,6 +187,7 @@ impl Executable {
         self.lacks_marks.get()
     }
 
+    #[inline]
     pub(crate) fn is_marked(&self, index: u32) -> bool {
         self.instructions[index as usize].kind.get() == Kind::Traced
     }
@@ -174,8 +196,7 @@ impl Executable {
     pub(crate) fn set_marked(&self, index: u32, marked: bool) {
         if self.is_traced() {
             self.lacks_marks.update(|lacks| lacks || !marked);
-            let kind = if marked { Kind::Traced } else { Kind::initial(self.program.ops[index as usize]) };
-            self.instructions[index as usize].kind.set(kind);
+            self.change_mark(index, marked);
         }
     }
 

@@ -201,27 +201,30 @@ impl Frame {
     }
 
     /// The frame object, which is made on first use.
+    #[inline]
     pub fn to_object(&self) -> Ref<FrameObject> {
-        self.object.get().unwrap_or_else(|| {
-            let object = FrameObject {
-                header: Header::new(),
-                back: Field::empty(),
-                frame: Cell::new(NonNull::from(self)),
-                trace: Field::empty(),
-                c_line: Cell::new(0),
-                traces_lines: Cell::new(true),
-                traces_opcodes: Cell::new(false),
-                owns_frame: Cell::new(false),
-                extra_locals: Field::empty(),
-                overwritten: RefCell::default(),
-                trace_position: Cell::default(),
-                announced_offset: Cell::new(None),
-                traced_call: Field::empty(),
-            };
-            let object = object.allocate();
-            self.object.set(Some(object.clone()));
-            object
-        })
+        self.object.get().unwrap_or_else(|| self.make_object())
+    }
+
+    fn make_object(&self) -> Ref<FrameObject> {
+        let object = FrameObject {
+            header: Header::new(),
+            back: Field::empty(),
+            frame: Cell::new(NonNull::from(self)),
+            trace: Field::empty(),
+            c_line: Cell::new(0),
+            traces_lines: Cell::new(true),
+            traces_opcodes: Cell::new(false),
+            owns_frame: Cell::new(false),
+            extra_locals: Field::empty(),
+            overwritten: RefCell::default(),
+            trace_position: Cell::default(),
+            announced_offset: Cell::new(None),
+            traced_call: Field::empty(),
+        };
+        let object = object.allocate();
+        self.object.set(Some(object.clone()));
+        object
     }
 
     /// Releases what an unlinked frame holds, or moves it into the frame object if something still refers to that.

@@ -58,7 +58,7 @@ fn version(dict: &Dict) -> Option<u32> {
 
 fn install(at: Cursor, kind: Kind, globals: &Dict, home: &Dict, name: &Str) -> Option<()> {
     let (address, globals_version, home_version) = (home.value_address(name)?, version(globals)?, version(home)?);
-    at.instruction.kind.set(kind);
+    at.form().set(kind);
     at.instruction.guard.set(globals_version);
     at.instruction.extra.set(home_version);
     at.instruction.cache.set(address.as_ptr() as u64);

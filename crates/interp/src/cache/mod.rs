@@ -22,7 +22,7 @@ use taipan_regcode::Op;
 pub fn specialize(at: Cursor) -> bool {
     let code = &at.frame.code;
     // Most of a module or a class body runs once, so there an instruction first only notes that it has run.
-    let is_first_run = || at.instruction.kind.get() == Kind::Adaptive && at.instruction.guard.replace(1) == 0;
+    let is_first_run = || at.form().get() == Kind::Adaptive && at.instruction.guard.replace(1) == 0;
     if !code.flags.contains(CodeFlags::OPTIMIZED) && is_first_run() {
         return false;
     }

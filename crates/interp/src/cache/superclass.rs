@@ -69,7 +69,7 @@ pub fn specialize(at: Cursor, name: &Str) -> Option<()> {
     let owner = Some(owner(&start, &object)).filter(|owner| owner.ensure_version() != 0)?;
     let place = Super::locate(start.downcast()?, owner, name)?;
     key(name, &start, owner).remember(Plan::shared(Form::FromClass, address(place)));
-    at.instruction.kind.set(Kind::LoadSuper);
+    at.form().set(Kind::LoadSuper);
     at.instruction.constant_a.set(name.as_value().word());
     Some(())
 }

@@ -122,7 +122,7 @@ pub fn install(at: Cursor, name: &Str, access: Access) -> Option<()> {
     let (object, instruction) = (at.borrow(at.object()), at.instruction);
     ensure_versions(&object).then_some(())?;
     let key = Key::of(&object, name, access as u32);
-    if instruction.kind.get() == Kind::Adaptive {
+    if at.form().get() == Kind::Adaptive {
         let plan = Plan::make(&object, name, access);
         if plan.kind != Kind::Shared {
             settle(at, key.class_version, key.state, plan);
@@ -130,7 +130,7 @@ pub fn install(at: Cursor, name: &Str, access: Access) -> Option<()> {
         }
     }
     shared_plan(&object, name, access);
-    if instruction.kind.replace(Kind::Shared) != Kind::Shared {
+    if at.form().replace(Kind::Shared) != Kind::Shared {
         instruction.guard.set(RUNS_BEFORE_SETTLING);
         instruction.cache.set(name.as_value().word());
         instruction.extra.set(access as u32);
@@ -145,7 +145,7 @@ pub fn settle(at: Cursor, class_version: u32, state: u64, plan: Plan) {
     if plan.kind == Kind::Shared {
         return instruction.guard.set(RUNS_BEFORE_SETTLING);
     }
-    instruction.kind.set(plan.kind);
+    at.form().set(plan.kind);
     instruction.guard.set(class_version);
     instruction.cache.set(state);
     instruction.extra.set(plan.place.0);

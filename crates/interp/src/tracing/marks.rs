@@ -16,6 +16,8 @@ use taipan_regcode::{Op, Program};
 pub enum Role {
     /// Somebody may hear of it, or of something on a way to it.
     Announces,
+    /// All that is heard, whichever way the frame has come, is the start of a line at this offset.
+    StartsLine(u32),
     /// It notes the frame's position for an instruction that announces, and has several ways to it.
     Notes,
     Idle,
@@ -129,21 +131,23 @@ impl<'a> Traced<'a> {
     }
 
     fn own_role(self, index: u32) -> Role {
-        let needs_position = |(next, _)| self.sole_predecessor(next).is_none() && self.announces(next);
-        match () {
-            () if self.announces(index) => Role::Announces,
-            () if successors(&self.program.ops, index).any(needs_position) => Role::Notes,
-            () => Role::Idle,
+        let needs_position = |(next, _)| self.sole_predecessor(next).is_none() && self.heard(next) == Role::Announces;
+        match self.heard(index) {
+            Role::Idle if successors(&self.program.ops, index).any(needs_position) => Role::Notes,
+            role => role,
         }
     }
 
-    fn announces(self, index: u32) -> bool {
+    /// The role that an instruction has for its own sake.
+    fn heard(self, index: u32) -> Role {
         let is_audible = |event, op: u32| self.state.is_audible(event, self.program.offsets[op as usize] as usize);
         let is_heard_to_begin = match self.program.ops[index as usize] {
             // The loop that drains a generator may want to hear of its result.
             Op::Return { .. } => self.is_generator || is_audible(Event::PyReturn, index),
             Op::Yield { .. } => is_audible(Event::PyYield, index),
             Op::Call { .. } | Op::CallSpread { .. } => is_audible(Event::Call, index),
+            // Both ways lead to the next instruction, so `walk` must see for itself which one is taken.
+            Op::Branch { target, .. } if target == index + 1 => true,
             _ => false,
         };
         let is_heard_to_end = |op: u32, is_jump: bool| match self.program.ops[op as usize] {
@@ -153,10 +157,20 @@ impl<'a> Traced<'a> {
             }
             _ => false,
         };
-        let is_heard_on = |way: &'a Way| {
-            way.from.is_some_and(|op| is_heard_to_end(op, way.is_jump))
-                || self.steps(way, index).iter().any(|step| self.state.is_audible(step.event, step.offset as usize))
+        let heard_on = |way: &'a Way| {
+            let mut steps =
+                self.steps(way, index).iter().filter(|it| self.state.is_audible(it.event, it.offset as usize));
+            match (steps.next(), steps.next()) {
+                _ if way.from.is_some_and(|op| is_heard_to_end(op, way.is_jump)) => Role::Announces,
+                (None, _) => Role::Idle,
+                (Some(&Step { event: Event::Line, offset, .. }), None) => Role::StartsLine(offset),
+                _ => Role::Announces,
+            }
         };
-        is_heard_to_begin || self.mark(index).is_handler || self.mark(index).ways.iter().any(is_heard_on)
+        if is_heard_to_begin || self.mark(index).is_handler {
+            return Role::Announces;
+        }
+        let roles = self.mark(index).ways.iter().map(heard_on);
+        roles.reduce(|one, other| if one == other { one } else { Role::Announces }).unwrap_or(Role::Idle)
     }
 }

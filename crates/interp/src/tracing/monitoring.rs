@@ -236,12 +236,15 @@ pub fn announce_elsewhere(t: &Thread, tools: &mut u8, event: Event, arguments: &
     Ok(())
 }
 
+#[inline]
 pub(super) fn announce(t: &Thread, frame: &Frame, event: Event, details: &[Value]) -> PyResult<()> {
-    let state = CodeState::of(Executable::running_in(frame));
-    if (global_events() | state.local.all_events()) & event.switch().bit() == 0 {
-        return Ok(());
-    }
-    let (local, offset, mut untold) = (&state.local, frame.offset(), u8::MAX);
+    let local = local(Executable::running_in(frame));
+    let is_wanted = (global_events() | local.all_events()) & event.switch().bit() != 0;
+    if is_wanted { tell_tools(t, frame, local, event, details) } else { Ok(()) }
+}
+
+fn tell_tools(t: &Thread, frame: &Frame, local: &Local, event: Event, details: &[Value]) -> PyResult<()> {
+    let (offset, mut untold) = (frame.offset(), u8::MAX);
     // A callback may change what the tools after it want.
     while let Some(id) = (local.tools_listening(event, offset) & untold).checked_ilog2().map(|id| id as usize) {
         untold = (1 << id) - 1;

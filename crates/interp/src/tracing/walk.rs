@@ -64,6 +64,7 @@ impl<'a, 'f> Walk<'a, 'f> {
         (position.epoch == EPOCH.get() && position.marking == self.code.state.marking()).then_some(position)
     }
 
+    #[inline]
     fn has_jumped(&self) -> bool {
         self.at.frame.pc.get() != self.at.pc() || self.object.trace_position.get().is_fresh_from_jump
     }
@@ -148,6 +149,7 @@ impl<'a, 'f> Walk<'a, 'f> {
     }
 
     /// Announces an event as if the frame were at that offset.
+    #[inline]
     fn announce_at(&self, offset: u32, event: Event, details: &[Value]) -> PyResult<()> {
         self.object.announced_offset.set(Some(offset));
         let outcome = announce(self.t, self.at.frame, event, details);
@@ -203,22 +205,32 @@ impl<'a, 'f> Walk<'a, 'f> {
         Ok(())
     }
 
+    #[inline(never)]
+    fn announce_all(&self) -> PyResult<Option<Cursor<'f>>> {
+        self.catch_up()?;
+        if self.has_jumped() { Ok(None) } else { self.begin(self.code.program.ops[self.index as usize]) }
+    }
+
     #[inline]
-    fn run(&self, op: Op, role: Role) -> PyResult<Option<Cursor<'f>>> {
+    fn run(&self, role: Role) -> PyResult<Option<Cursor<'f>>> {
+        let mut elsewhere = None;
         if role == Role::Announces || self.object.trace_position.get().next_site.is_some() {
-            self.catch_up()?;
+            elsewhere = self.announce_all()?;
         } else {
             self.note(self.code.position_after(self.index));
             self.object.traced_call.set(None);
+            let Role::StartsLine(offset) = role else { return Ok(None) };
+            self.announce_at(offset, Event::Line, &[])?;
         }
-        let mut elsewhere = if self.has_jumped() { None } else { self.begin(op)? };
         if self.has_jumped() {
             let target = self.at.executable().index_of(self.at.frame.pc.get());
             self.at.executable().set_marked(target, true);
             elsewhere = Some(self.at.at_index(target));
         }
         // A listener may have changed who listens.
-        self.note(self.object.trace_position.get());
+        if self.known_position().is_none() {
+            self.note(self.object.trace_position.get());
+        }
         Ok(elsewhere)
     }
 }
@@ -226,10 +238,9 @@ impl<'a, 'f> Walk<'a, 'f> {
 #[inline(never)]
 pub fn before<'f>(t: &Thread, at: Cursor<'f>) -> Before<'f> {
     let (executable, index) = (at.executable(), at.executable().index_of(at.pc()));
-    let op = executable.program.ops[index as usize];
     if !wants(executable) {
         executable.set_traced(false);
-        return Before::Run(Kind::uncached(op));
+        return Before::Run(executable.form(index).get());
     }
     let code = traced(at);
     let role = code.role(index);
@@ -238,10 +249,10 @@ pub fn before<'f>(t: &Thread, at: Cursor<'f>) -> Before<'f> {
     }
     // Whatever the role, a position that a jump has left must be used up.
     let has_work = role != Role::Idle || at.frame.object.is_set();
-    match (has_work && is_heard(t, at.frame)).then(|| Walk::new(t, at, code).run(op, role)) {
+    match (has_work && is_heard(t, at.frame)).then(|| Walk::new(t, at, code).run(role)) {
         Some(Ok(Some(elsewhere))) => Before::GoTo(elsewhere),
         Some(Err(Raised)) => Before::Raise,
-        _ => Before::Run(Kind::uncached(op)),
+        _ => Before::Run(executable.form(index).get()),
     }
 }
 
