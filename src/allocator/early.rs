@@ -153,6 +153,9 @@ pub unsafe fn give_back(block: *mut u8, layout: Layout) {
 
 #[inline(never)]
 unsafe fn give_back_to_heap(block: *mut u8, layout: Layout) {
-    // SAFETY: as for `give_back`.
-    with_heap(|heap| Some(unsafe { heap.blocks.deallocate(block, layout) }));
+    with_heap(|heap| {
+        // SAFETY: as for `give_back`.
+        unsafe { heap.blocks.deallocate(block, layout) };
+        Some(())
+    });
 }
