@@ -207,13 +207,14 @@ impl Unit {
     }
 
     /// Counts a need for frames that no compilation could avoid. After many the code is compiled again to measure its
-    /// progress, and if it makes too little between them it is left to the interpreter.
-    pub fn count_detour(&self) {
+    /// progress, and if it makes too little between them it is left to the interpreter. Gives whether to stay in the unit,
+    /// since a loop that has been given up would otherwise run on in it.
+    pub fn count_detour(&self) -> bool {
         self.detours.update(|count| (count + 1) % DETOURS_IN_BATCH);
-        let is_due = self.detours.get() == 0;
-        let Some(tier) = is_due.then(|| self.tier.upgrade()).flatten().filter(|tier| tier.is_entered_by(self)) else {
-            return;
-        };
+        if self.detours.get() != 0 {
+            return true;
+        }
+        let Some(tier) = self.tier.upgrade().filter(|tier| tier.is_entered_by(self)) else { return false };
         match self.progress.as_deref().map(Cell::take) {
             None => {
                 tier.note_detours();
@@ -223,8 +224,9 @@ impl Unit {
                 self.record(Event::Refused(Refusal::ExitsTooOften), format_args!(""));
                 tier.close(self, Closure::ForLong);
             }
-            Some(_) => {}
+            Some(_) => return true,
         }
+        false
     }
 
     pub fn retire(self: Rc<Self>) {

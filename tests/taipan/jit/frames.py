@@ -1,8 +1,9 @@
 """Frames of compiled and inlined code can be read, written and kept."""
 import sys
+import time
 import traceback
 
-from _warm import failure, warm
+from _warm import count, failure, warm
 
 
 def look(wanted):
@@ -104,3 +105,16 @@ def inherits_builtins():
 
 
 warm(inherits_builtins)
+
+
+# A loop that does little but have its frame looked at goes back to the interpreter, though it never ends.
+def looks_until_refused():
+    refused, deadline = count("Refused(ExitsTooOften)"), time.monotonic() + 60
+    rounds, statistics = 0, sys._jit.statistics
+    while (rounds := rounds + 1) % 4096 or statistics().get("Refused(ExitsTooOften)", 0) == refused:
+        assert sys._getframe().f_code is looks_until_refused.__code__
+        assert time.monotonic() < deadline, "the loop stayed compiled"
+
+
+if sys._jit.is_enabled():
+    looks_until_refused()

@@ -248,16 +248,12 @@ pub fn take(activation: &Activation, unit: &Unit) -> Option<Box<Frames>> {
 /// Throws away an activation's frames. Gives whether it can go on.
 pub fn discard(activation: &Activation, unit: &Unit) -> bool {
     let is_wanted = |frames: &Frames| frames.made.has_fresh_object || frames.built.iter().any(BuiltFrame::is_wanted);
-    if EXPANDED
-        .borrow()
-        .as_ref()
-        .and_then(|all| all.get(&std::ptr::from_ref(activation)))
-        .is_some_and(|frames| is_wanted(frames))
-    {
+    let are_wanted =
+        EXPANDED.borrow().as_ref().and_then(|all| all.get(&std::ptr::from_ref(activation))).map(|it| is_wanted(it));
+    if are_wanted.is_some_and(|are_wanted| are_wanted || !unit.count_detour()) {
         return false;
     }
     let Some(mut frames) = take(activation, unit) else { return true };
-    unit.count_detour();
     !super::quietly(Thread::current(), || {
         while let Some(built) = frames.built.last() {
             if built.is_ours() {
