@@ -154,16 +154,16 @@ fn new(
 struct Changes<'a>(&'a Thread, Ref<Dict>);
 
 impl Changes<'_> {
-    fn object<T: Object>(&self, name: &str, current: &T) -> PyResult<Ref<T>> {
-        let Some(value) = self.1.remove_str(&Str::interned(name)) else { return Ok(current.to_ref()) };
+    fn object<T: Object>(&self, name: &Str, current: &T) -> PyResult<Ref<T>> {
+        let Some(value) = self.1.remove_str(name) else { return Ok(current.to_ref()) };
         value.into_ref().map_err(|value| {
             let given = if value.is_none() { "None" } else { value.type_name() };
             error!(self.0, TypeError, "replace() argument '{name}' must be {}, not {given}", T::static_type().name())
         })
     }
 
-    fn number(&self, name: &str, current: u32) -> PyResult<u32> {
-        let Some(value) = self.1.remove_str(&Str::interned(name)) else { return Ok(current) };
+    fn number(&self, name: &Str, current: u32) -> PyResult<u32> {
+        let Some(value) = self.1.remove_str(name) else { return Ok(current) };
         number::to_i32(self.0, &value)?
             .try_into()
             .map_err(|_| error!(self.0, ValueError, "{name} must be a positive integer"))
@@ -174,31 +174,32 @@ impl Changes<'_> {
 #[method(Code, "replace(self, /, **changes)")]
 fn replace(t: &Thread, this: &Code, changes: Keywords) -> PyResult<Ref<Code>> {
     let changes = Changes(t, changes.to_dict());
-    let flags = CodeFlags::from_bits_retain(changes.number("co_flags", this.flags.bits())?);
-    let bytecode = changes.object("co_code", &**this.bytecode())?;
-    let count = changes.number("co_nlocals", this.plain_local_count)? as i32;
-    let names = |name: &str, kind: LocalKind| changes.object(name, &*names_of(this, kind));
-    let (plain, cells) = (names("co_varnames", LocalKind::LOCAL)?, names("co_cellvars", LocalKind::CELL)?);
-    let frees = names("co_freevars", LocalKind::FREE)?;
+    let flags = CodeFlags::from_bits_retain(changes.number(intern!("co_flags"), this.flags.bits())?);
+    let bytecode = changes.object(intern!("co_code"), &**this.bytecode())?;
+    let count = changes.number(intern!("co_nlocals"), this.plain_local_count)? as i32;
+    let names = |name: &Str, kind: LocalKind| changes.object(name, &*names_of(this, kind));
+    let (plain, cells) =
+        (names(intern!("co_varnames"), LocalKind::LOCAL)?, names(intern!("co_cellvars"), LocalKind::CELL)?);
+    let frees = names(intern!("co_freevars"), LocalKind::FREE)?;
     let (local_names, local_kinds) =
         Variables { count, plain: &plain, cells: &cells, frees: &frees }.slots(t, flags, &bytecode)?;
     let parts = Parts {
-        arg_count: changes.number("co_argcount", this.arg_count)?,
-        posonly_arg_count: changes.number("co_posonlyargcount", this.posonly_arg_count)?,
-        kwonly_arg_count: changes.number("co_kwonlyargcount", this.kwonly_arg_count)?,
-        stack_size: changes.number("co_stacksize", this.stack_size)?,
+        arg_count: changes.number(intern!("co_argcount"), this.arg_count)?,
+        posonly_arg_count: changes.number(intern!("co_posonlyargcount"), this.posonly_arg_count)?,
+        kwonly_arg_count: changes.number(intern!("co_kwonlyargcount"), this.kwonly_arg_count)?,
+        stack_size: changes.number(intern!("co_stacksize"), this.stack_size)?,
         flags,
         bytecode,
-        consts: changes.object("co_consts", &**this.consts())?,
-        names: changes.object("co_names", &**this.names())?,
+        consts: changes.object(intern!("co_consts"), &**this.consts())?,
+        names: changes.object(intern!("co_names"), &**this.names())?,
         local_names,
         local_kinds,
-        filename: changes.object("co_filename", &*this.filename.get())?,
-        name: changes.object("co_name", &*this.name)?,
-        qualname: changes.object("co_qualname", &*this.qualname)?,
-        first_line: changes.number("co_firstlineno", this.first_line as u32)? as i32,
-        position_table: changes.object("co_linetable", &**this.position_table())?,
-        exception_table: changes.object("co_exceptiontable", &**this.exception_table())?,
+        filename: changes.object(intern!("co_filename"), &*this.filename.get())?,
+        name: changes.object(intern!("co_name"), &*this.name)?,
+        qualname: changes.object(intern!("co_qualname"), &*this.qualname)?,
+        first_line: changes.number(intern!("co_firstlineno"), this.first_line as u32)? as i32,
+        position_table: changes.object(intern!("co_linetable"), &**this.position_table())?,
+        exception_table: changes.object(intern!("co_exceptiontable"), &**this.exception_table())?,
     };
     if let Some((name, _)) = changes.1.entries().next() {
         raise!(t, TypeError, "replace() got an unexpected keyword argument {}", ops::repr(t, &name)?);
