@@ -176,6 +176,8 @@ pub(crate) fn run(t: &Thread, first: Onward) -> PyResult {
             Kind::LoadGlobal => after!(at.load_global()),
             Kind::LoadBuiltin => after!(at.load_builtin()),
             Kind::StoreGlobal => after!(at.store_global()),
+            Kind::LoadName => after!(at.load_name()),
+            Kind::StoreName => after!(at.store_name(t)),
             Kind::LoadSuper => after!(at.load_super(t)),
             Kind::Shared => after!(at.follow_shared(t)),
             Kind::LoadInline => after!(at.follow_own(t, Form::Inline, State::Shape)),

@@ -75,6 +75,8 @@ pub enum Kind {
     LoadGlobal,
     LoadBuiltin,
     StoreGlobal,
+    LoadName,
+    StoreName,
     LoadSuper,
     /// Finds its plan for an attribute in the shared table. The forms from here on carry their own.
     Shared,

@@ -1,5 +1,5 @@
 //! Cached globals. `guard` is the version of the globals' keys, `extra` that of the built-ins', and `cache` the address
-//! of the value.
+//! of the value. A namespace that is not the globals seldom lasts, so there `cache` is only the name.
 
 use crate::cursor::{Cursor, Step};
 use crate::fast::or_step;
@@ -50,6 +50,43 @@ impl<'f> Cursor<'f> {
         variable.set(self.own(self.b()));
         Step::Next
     }
+
+    /// The namespace, and the name to look for in it.
+    #[inline(always)]
+    fn place_by_name(self) -> Option<(Ref<Dict>, &'f Str)> {
+        // SAFETY: `install_by_name` left one of the code's names there.
+        let name = unsafe { &*(self.instruction.cache.get() as *const Str) };
+        Some((plain(&self.frame.namespace.get()?)?.to_ref(), name))
+    }
+
+    #[inline(never)]
+    pub fn load_name(self) -> Step<'f> {
+        let (namespace, name) = or_step!(self.place_by_name(), Generic);
+        let further_out = || {
+            let global = plain(&self.frame.globals().as_value())?.get_str(name);
+            global.or_else(|| plain(self.frame.builtins())?.get_str(name))
+        };
+        self.give(or_step!(namespace.get_str(name).or_else(further_out), Generic))
+    }
+
+    #[inline(never)]
+    pub fn store_name(self, t: &Thread) -> Step<'f> {
+        let (namespace, name) = or_step!(self.place_by_name(), Generic);
+        namespace.set(t, name.to_value(), self.own(self.b())).map_or(Step::Raise, |()| Step::Next)
+    }
+}
+
+/// A dict in which looking for a name runs no Python.
+#[inline(always)]
+fn plain(mapping: &Value) -> Option<&Dict> {
+    mapping.downcast_exact::<Dict>().filter(|dict| dict.has_only_string_keys())
+}
+
+fn install_by_name(at: Cursor, kind: Kind, name: &Str) -> Option<()> {
+    name.is_exact().then(|| {
+        at.form().set(kind);
+        at.instruction.cache.set(name.as_value().word());
+    })
 }
 
 fn version(dict: &Dict) -> Option<u32> {
@@ -66,7 +103,8 @@ fn install(at: Cursor, kind: Kind, globals: &Dict, home: &Dict, name: &Str) -> O
 }
 
 pub fn specialize_load(at: Cursor, name: &Str) -> Option<()> {
-    let globals = at.own_globals().filter(|globals| globals.is_exact())?;
+    let Some(globals) = at.own_globals() else { return install_by_name(at, Kind::LoadName, name) };
+    let globals = Some(globals).filter(|globals| globals.is_exact())?;
     match globals.value_address(name) {
         Some(_) => install(at, Kind::LoadGlobal, globals, globals, name),
         None => install(at, Kind::LoadBuiltin, globals, at.frame.builtins().downcast_exact()?, name),
@@ -74,6 +112,6 @@ pub fn specialize_load(at: Cursor, name: &Str) -> Option<()> {
 }
 
 pub fn specialize_store(at: Cursor, name: &Str) -> Option<()> {
-    let globals = at.own_globals().filter(|globals| globals.is_exact())?;
-    install(at, Kind::StoreGlobal, globals, globals, name)
+    let Some(globals) = at.own_globals() else { return install_by_name(at, Kind::StoreName, name) };
+    globals.is_exact().then(|| install(at, Kind::StoreGlobal, globals, globals, name))?
 }
