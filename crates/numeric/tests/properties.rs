@@ -59,6 +59,11 @@ fn limb_arithmetic_agrees_with_big_arithmetic() {
                 assert_eq!(Ok(quotient.into()), big::floor_div(dividend, &b));
             }
         }
+        for dividend in [&a, &near_multiple, &(&a * &b - 1)] {
+            if let Some(pair) = limbs::floor_div_mod(dividend.into(), y, |q, r| (q.to_big(), r.to_big())) {
+                assert_eq!(Ok(pair), big::div_mod(dividend, &b));
+            }
+        }
     });
 }
 

@@ -110,7 +110,8 @@ fn floor_divide(t: &Thread, a: &Value, b: &Value) -> PyResult {
                 limbs::divide_by_two_limbs(a.magnitude, u128::from(high) << 64 | u128::from(low), out);
                 false
             }),
-            _ => general(t, a, b, division_cost(a, b), big::floor_div),
+            _ => limbs::floor_div_mod(a, b, |quotient, _| Ok(number::from_limbs(quotient)))
+                .unwrap_or_else(|| general(t, a, b, division_cost(a, b), big::floor_div)),
         }
     })
 }
@@ -123,7 +124,9 @@ fn remainder(t: &Thread, a: &Value, b: &Value) -> PyResult {
     with_limbs(a, b, |a, b| match b.magnitude {
         &[divisor] if !a.negative && !b.negative => Ok(limbs::rem_limb(a, divisor).into()),
         _ => wide_div_mod(a, b)
-            .map_or_else(|| general(t, a, b, division_cost(a, b), big::modulo), |pair| Ok(pair.1.into())),
+            .map(|pair| pair.1.into())
+            .or_else(|| limbs::floor_div_mod(a, b, |_, remainder| number::from_limbs(remainder)))
+            .map_or_else(|| general(t, a, b, division_cost(a, b), big::modulo), Ok),
     })
 }
 
@@ -142,7 +145,8 @@ fn divmod(t: &Thread, a: &Value, b: &Value) -> PyResult {
                 })?;
                 Ok((quotient, remainder).into())
             }
-            None => general(t, a, b, division_cost(a, b), big::div_mod),
+            None => limbs::floor_div_mod(a, b, |q, r| Ok((number::from_limbs(q), number::from_limbs(r)).into()))
+                .unwrap_or_else(|| general(t, a, b, division_cost(a, b), big::div_mod)),
         }),
     }
 }
@@ -165,6 +169,10 @@ fn power(t: &Thread, base: &Value, exponent: &Value, modulus: &Value) -> PyResul
     }
     if number::is_int(base) && number::is_negative(exponent) {
         return crate::float::power(t, base, exponent, modulus);
+    }
+    if let Some(exponent @ 2..=3) = exponent.as_small().filter(|_| number::is_int(base)) {
+        let square = multiply(t, base, base)?;
+        return if exponent == 2 { Ok(square) } else { multiply(t, &square, base) };
     }
     with_limbs(base, exponent, |base, exponent| {
         let bits = base.bit_length().saturating_sub(1).saturating_mul(modest_count(exponent).unwrap_or(u64::MAX));

@@ -6,10 +6,12 @@
 
 mod conversion;
 mod decimal;
+mod division;
 mod divisor;
 
 pub use conversion::true_div;
 pub use decimal::{DigitBuffer, format_eight, parse_digits, parse_group};
+pub use division::{divide_by_two_limbs, divide_in_place, floor_div_mod, rem_limb, short_floor_div};
 pub use divisor::Divisor;
 use std::cmp::Ordering;
 
@@ -227,64 +229,6 @@ pub fn mul(a: Limbs<'_>, b: Limbs<'_>, out: &mut [u64]) -> bool {
         out[row + long.len()] = carry;
     }
     a.negative != b.negative
-}
-
-/// `a // b` where the quotient is short and the operands' leading bits settle it, as they nearly always do.
-pub fn short_floor_div(a: Limbs<'_>, b: Limbs<'_>) -> Option<i64> {
-    const DIVISOR_BITS: u64 = 63;
-    const MAX_QUOTIENT_BITS: u64 = 60;
-    let dropped = b.bit_length().checked_sub(DIVISOR_BITS)?;
-    if a.bit_length() > b.bit_length() + MAX_QUOTIENT_BITS {
-        return None;
-    }
-    let dividend = u128::from(a.bits_from(dropped + 64)) << 64 | u128::from(a.bits_from(dropped));
-    let divisor = u128::from(b.bits_from(dropped));
-    // The true ratio lies strictly between dividend / (divisor + 1) and (dividend + 1) / divisor.
-    let quotient = dividend / divisor;
-    let strictly_inside = dividend > quotient * (divisor + 1);
-    strictly_inside.then_some(if a.negative == b.negative { quotient as i64 } else { !(quotient as i64) })
-}
-
-/// Writes `a / divisor`, which is one limb shorter than `a`, and returns whether there is a remainder.
-///
-/// The divisor needs two limbs, and `a` is not empty.
-#[inline]
-pub fn divide_by_two_limbs(a: &[u64], divisor: u128, out: &mut [u64]) -> bool {
-    let shift = divisor.leading_zeros();
-    let (divisor, whole) = (divisor << shift, Limbs { negative: false, magnitude: a });
-    let shifted = |at: usize| {
-        ((u128::from(whole.limb(at)) << 64 | u128::from(whole.limb(at.wrapping_sub(1)))) << shift >> 64) as u64
-    };
-    let mut rest = u128::from(shifted(a.len())) << 64 | u128::from(shifted(a.len() - 1));
-    for at in (0..a.len() - 1).rev() {
-        // With the divisor's top bit set, an estimate from its top limb is at most two too large.
-        let (mut digit, low) = ((rest / (divisor >> 64)).min(u64::MAX.into()), u128::from(shifted(at)));
-        let exceeds = |digit: u128| {
-            let below = digit * u128::from(divisor as u64);
-            (digit * (divisor >> 64) + (below >> 64), u128::from(below as u64)) > (rest, low)
-        };
-        while exceeds(digit) {
-            digit -= 1;
-        }
-        (out[at], rest) = (digit as u64, (rest << 64 | low).wrapping_sub(digit.wrapping_mul(divisor)));
-    }
-    rest != 0
-}
-
-/// The magnitude of `value` modulo a nonzero `divisor`.
-#[inline]
-pub fn rem_limb(value: Limbs<'_>, divisor: u64) -> u64 {
-    let step = |high: u64, &limb: &u64| ((u128::from(high) << 64 | u128::from(limb)) % u128::from(divisor)) as u64;
-    value.magnitude.iter().rev().fold(0, step)
-}
-
-/// Divides a magnitude by a nonzero `divisor`, and returns the remainder.
-#[inline]
-pub fn divide_in_place(magnitude: &mut [u64], divisor: u64) -> u64 {
-    magnitude.iter_mut().rev().fold(0, |high, limb| {
-        let quotient = ((u128::from(high) << 64 | u128::from(*limb)) / u128::from(divisor)) as u64;
-        std::mem::replace(limb, quotient).wrapping_sub(quotient.wrapping_mul(divisor))
-    })
 }
 
 /// How many limbs [`shl`] writes.
