@@ -1,5 +1,7 @@
 //! A code object in the form that runs, made on its first call.
 
+mod marking;
+
 use crate::instruction::{Input, Instruction, Kind, Packer};
 use crate::tier::{Entry, FIRST_COUNTDOWN};
 use crate::tracing;
@@ -36,13 +38,7 @@ pub struct Executable {
     /// The JIT's own state for this code.
     pub tier: OnceCell<Box<dyn Any>>,
     pub(crate) tracing: OnceCell<Box<tracing::CodeState>>,
-    /// Set while the instructions are marked for tracing, to what the countdown was.
-    countdown_before_tracing: Cell<Option<u32>>,
-    lacks_marks: Cell<bool>,
-    /// What each instruction that is marked for tracing runs as.
-    forms_under_marks: OnceCell<Box<[Cell<Kind>]>>,
-    /// Whether the code has a loop, or is a generator's.
-    comes_back: OnceCell<bool>,
+    marking: OnceCell<Box<marking::Marking>>,
     /// Its place in `ALL`.
     index: Cell<usize>,
 }
@@ -119,10 +115,7 @@ impl Executable {
             lines: OnceCell::new(),
             tier: OnceCell::new(),
             tracing: OnceCell::new(),
-            countdown_before_tracing: Cell::new(None),
-            lacks_marks: Cell::new(false),
-            forms_under_marks: OnceCell::new(),
-            comes_back: OnceCell::new(),
+            marking: OnceCell::new(),
             index: Cell::new(ALL.borrow().len()),
         };
         let attached: &dyn Any = &**code.executable.get_or_init(|| Box::new(executable));
@@ -146,66 +139,6 @@ impl Executable {
 
     pub(crate) fn landmarks(&self, code: &Code) -> Vec<Landmark> {
         taipan_regcode::landmarks(&source(code))
-    }
-
-    #[inline(always)]
-    pub(crate) fn is_traced(&self) -> bool {
-        self.countdown_before_tracing.get().is_some()
-    }
-
-    /// Marks every instruction for tracing, or none.
-    pub(crate) fn set_traced(&self, traced: bool) {
-        if self.lacks_marks.take() || traced != self.is_traced() {
-            let countdown = self.countdown_before_tracing.get().unwrap_or(self.countdown.get());
-            self.countdown_before_tracing.set(traced.then_some(countdown));
-            self.countdown.set(if traced { 1 } else { countdown });
-            (0..self.instructions.len() as u32).for_each(|index| self.change_mark(index, traced));
-        }
-    }
-
-    fn change_mark(&self, index: u32, marked: bool) {
-        let form = match self.form(index).get() {
-            Kind::Observed => Kind::initial(self.program.ops[index as usize]),
-            form => form,
-        };
-        self.instructions[index as usize].kind.set(if marked { Kind::Traced } else { form });
-        self.form(index).set(form);
-    }
-
-    /// How an instruction runs, whether or not it is marked.
-    #[inline]
-    pub(crate) fn form(&self, index: u32) -> &Cell<Kind> {
-        let make = || vec![Cell::new(Kind::Generic); self.instructions.len()].into();
-        match self.is_marked(index) {
-            true => &self.forms_under_marks.get_or_init(make)[index as usize],
-            false => &self.instructions[index as usize].kind,
-        }
-    }
-
-    /// Whether the code is traced, and some instruction has lost its mark.
-    pub(crate) fn lacks_marks(&self) -> bool {
-        self.lacks_marks.get()
-    }
-
-    #[inline]
-    pub(crate) fn is_marked(&self, index: u32) -> bool {
-        self.instructions[index as usize].kind.get() == Kind::Traced
-    }
-
-    /// Does nothing unless the code is traced.
-    pub(crate) fn set_marked(&self, index: u32, marked: bool) {
-        if self.is_traced() {
-            self.lacks_marks.update(|lacks| lacks || !marked);
-            self.change_mark(index, marked);
-        }
-    }
-
-    /// Restarts a countdown that has ended while something is being traced, and so nothing is compiled.
-    pub(crate) fn put_off_compiling(&self) {
-        // One sends every back edge and resumption down the slow path, which tells tracing where the frame has been.
-        let comes_back = || self.program.ops.iter().any(|op| matches!(op, Op::Loop { .. } | Op::MakeGenerator));
-        let is_followed = self.is_traced() && *self.comes_back.get_or_init(comes_back);
-        self.countdown.set(if is_followed { 1 } else { FIRST_COUNTDOWN.get() });
     }
 
     /// What a frame's `pc` is at the instruction with that index.
