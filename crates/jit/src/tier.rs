@@ -210,7 +210,6 @@ impl Tier {
                 self.exits_by_design.update(|count| count.saturating_add(1))
             }
             Reason::Tag if is_first => self.tag_failures.update(|count| count.saturating_add(1)),
-            // Tracing wipes out the marks on instructions that have yet to be reached.
             Reason::Type | Reason::Unreached => self.observe_again(pc),
             _ => {}
         }

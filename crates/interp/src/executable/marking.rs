@@ -30,7 +30,7 @@ impl Executable {
     }
 
     #[inline]
-    pub(super) fn is_traced(&self) -> bool {
+    fn is_traced(&self) -> bool {
         self.marking.get().is_some_and(|marking| marking.earlier_countdown.get().is_some())
     }
 
@@ -74,10 +74,7 @@ impl Executable {
     }
 
     fn change_mark(&self, index: u32, marked: bool) {
-        let form = match self.form(index).get() {
-            Kind::Observed => Kind::initial(self.program.ops[index as usize]),
-            form => form,
-        };
+        let form = self.form(index).get();
         self.instructions[index as usize].kind.set(if marked { Kind::Traced } else { form });
         self.form(index).set(form);
     }

@@ -159,10 +159,7 @@ impl Executable {
 
     /// Starts or stops showing an instruction to `tier::OBSERVE`.
     pub fn observe(&self, index: u32, observed: bool) {
-        let kind = if observed { Kind::Observed } else { Kind::initial(self.program.ops[index as usize]) };
-        if !self.is_traced() {
-            self.instructions[index as usize].kind.set(kind);
-        }
+        self.form(index).set(if observed { Kind::Observed } else { Kind::initial(self.program.ops[index as usize]) });
     }
 
     /// The entry gets the frame's registers. It returns the `pc` to go on at with its low bit set, or fails at the frame's.
