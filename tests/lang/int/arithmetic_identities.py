@@ -20,7 +20,7 @@ for _ in range(1500):
     a, b, count = draw(), draw(), rng.getrandbits(8)
     assert a + b - b == a and type(a + 0) is int
     assert (a + b) * (a - b) == a * a - b * b == a**2 - b**2
-    assert a**3 * a == a**4 and type(a**2) is type(True**3) is int
+    assert a ** (count % 9) * a == a ** (count % 9 + 1) and type(a**2) is type(True**3) is int
     assert (a & b) + (a | b) == a + b and (a ^ b) ^ b == a and ~a == -a - 1
     assert a << count == a * 2**count and a >> count == a // 2**count
     assert int(str(a)) == int(hex(a), 0) == int(format(a, "_b"), 2) == a

@@ -15,6 +15,10 @@ fn map_items(items: &[Value], change: impl Fn(&Value) -> PyResult) -> PyResult<R
 }
 
 fn names_of(code: &Code, kind: LocalKind) -> Ref<Tuple> {
+    // In most code, every slot is a plain local.
+    if (code.plain_local_count, code.cell_count, code.free_count) == (code.slot_count, 0, 0) {
+        return if kind == LocalKind::LOCAL { code.local_names().to_ref() } else { Tuple::empty().to_ref() };
+    }
     let slots = (0..code.local_names().len()).filter(|&slot| code.local_kind(slot).contains(kind));
     Tuple::from_vec(slots.map(|slot| code.local_name(slot).into()).collect())
 }

@@ -170,14 +170,19 @@ fn power(t: &Thread, base: &Value, exponent: &Value, modulus: &Value) -> PyResul
     if number::is_int(base) && number::is_negative(exponent) {
         return crate::float::power(t, base, exponent, modulus);
     }
-    if let Some(exponent @ 2..=3) = exponent.as_small().filter(|_| number::is_int(base)) {
-        let square = multiply(t, base, base)?;
-        return if exponent == 2 { Ok(square) } else { multiply(t, &square, base) };
+    if let Some(exponent @ 2..=8) = exponent.as_small().filter(|_| number::is_int(base)) {
+        return low_power(t, base, exponent);
     }
     with_limbs(base, exponent, |base, exponent| {
         let bits = base.bit_length().saturating_sub(1).saturating_mul(modest_count(exponent).unwrap_or(u64::MAX));
         general(t, base, exponent, number::product_cost(bits, bits), big::pow)
     })
+}
+
+fn low_power(t: &Thread, base: &Value, exponent: i64) -> PyResult {
+    let root = if exponent < 4 { base.clone() } else { low_power(t, base, exponent / 2)? };
+    let square = multiply(t, &root, &root)?;
+    if exponent % 2 == 0 { Ok(square) } else { multiply(t, &square, base) }
 }
 
 fn modular_power(t: &Thread, base: &Value, exponent: &Value, modulus: &Value) -> PyResult {

@@ -68,13 +68,13 @@ pub fn divide_in_place(magnitude: &mut [u64], divisor: u64) -> u64 {
     })
 }
 
-/// Gives `a // b` and `a % b` to `take`, if the divisor has several limbs and neither operand has many.
+/// Gives `a // b` and `a % b` to `take`, unless the divisor is zero or either operand is long.
 ///
 /// This is long division on the stack. For such lengths, a `BigInt` spends longer on its memory than on dividing.
 #[inline(always)]
 pub fn floor_div_mod<R>(a: Limbs<'_>, b: Limbs<'_>, take: impl FnOnce(Limbs<'_>, Limbs<'_>) -> R) -> Option<R> {
     let (len, divisor_len) = (a.magnitude.len().max(b.magnitude.len()), b.magnitude.len());
-    if divisor_len < 2 || len > MOST_ON_STACK {
+    if divisor_len == 0 || len > MOST_ON_STACK {
         return None;
     }
     let [mut quotient, mut remainder] = [[0; MOST_ON_STACK + 1]; 2];
@@ -92,6 +92,10 @@ pub fn floor_div_mod<R>(a: Limbs<'_>, b: Limbs<'_>, take: impl FnOnce(Limbs<'_>,
 const MOST_ON_STACK: usize = 20;
 
 fn divide_magnitudes(a: &[u64], b: &[u64], quotient: &mut [u64], remainder: &mut [u64]) {
+    if let &[divisor] = b {
+        quotient[..a.len()].copy_from_slice(a);
+        return remainder.fill(divide_in_place(quotient, divisor));
+    }
     let ([mut rest, mut divisor], shift) = ([[0; MOST_ON_STACK + 1]; 2], b[b.len() - 1].leading_zeros().into());
     shl(Limbs { negative: false, magnitude: a }, shift, &mut rest);
     shl(Limbs { negative: false, magnitude: b }, shift, &mut divisor);
