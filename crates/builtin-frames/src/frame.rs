@@ -116,7 +116,7 @@ fn set_traces_opcodes(t: &Thread, this: &FrameObject, value: Option<&Value>) -> 
     if value.is_none() {
         raise!(t, AttributeError, "attribute 'f_trace_opcodes' of 'frame' objects cannot be deleted");
     }
-    switch(t, value).map(|on| taipan_interp::tracing::trace_opcodes(t, this, on))
+    switch(t, value).map(|on| taipan_interp::tracing::trace_opcodes(this, on))
 }
 
 /// Release the frame's variables.

@@ -129,7 +129,7 @@ fn use_tool_id(t: &Thread, id: i32, name: &Value) -> PyResult<()> {
 /// Drop a tool's events and callbacks.
 #[function(MONITORING, "clear_tool_id(tool_id, /)")]
 fn clear_tool_id(t: &Thread, id: i32) -> PyResult<()> {
-    Some(valid_tool(t, id)?).filter(|&id| monitoring::tool(id).name.is_set()).inspect(|&id| monitoring::clear(t, id));
+    Some(valid_tool(t, id)?).filter(|&id| monitoring::tool(id).name.is_set()).inspect(|&id| monitoring::clear(id));
     Ok(())
 }
 
@@ -169,8 +169,7 @@ fn get_events(t: &Thread, id: i32) -> PyResult<u32> {
 #[function(MONITORING, "set_events(tool_id, event_set, /)")]
 fn set_events(t: &Thread, id: i32, events: i32) -> PyResult<()> {
     let id = valid_tool(t, id)?;
-    valid_events(t, id, events, Event::Branch.bit() - 1, "event set")
-        .map(|events| monitoring::set_events(t, id, events))
+    valid_events(t, id, events, Event::Branch.bit() - 1, "event set").map(|events| monitoring::set_events(id, events))
 }
 
 /// Return the further events that a tool hears of in one code object.
@@ -189,8 +188,8 @@ fn set_local_events(t: &Thread, id: i32, code: &Value, events: i32) -> PyResult<
 
 /// Turn back on every event that a callback disabled.
 #[function(MONITORING, "restart_events()")]
-fn restart_events(t: &Thread) {
-    monitoring::restart(t);
+fn restart_events() {
+    monitoring::restart();
 }
 
 /// Map each event that is on in all code to the set of tools that hear of it.

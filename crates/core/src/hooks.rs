@@ -34,6 +34,9 @@ impl<F: Copy> Hook<F> {
 /// Whether any code is traced. If so, no call of a Python function may be skipped, even one whose answer is known.
 pub static IS_TRACING: Global<Cell<bool>> = Global::new(Cell::new(false));
 
+/// Tells tracing that a thread has gone, and with it any trace or profile function that it had.
+pub static THREAD_LEFT: Hook<fn()> = Hook::empty();
+
 /// What `compile` takes besides the source.
 pub struct CompileOptions<'a> {
     pub filename: &'a Str,

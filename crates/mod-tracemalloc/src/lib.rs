@@ -21,14 +21,14 @@ fn start(t: &Thread, frames: i32) -> PyResult<()> {
     if !(1..=MAX_FRAMES).contains(&frames) {
         raise!(t, ValueError, "the number of frames must be in range [1; {MAX_FRAMES}]");
     }
-    TRACER.start(t, frames as usize);
+    TRACER.start(frames as usize);
     Ok(())
 }
 
 /// Stop tracing, and forget the traces.
 #[function(TRACEMALLOC, "stop()")]
-fn stop(t: &Thread) {
-    TRACER.stop(t);
+fn stop() {
+    TRACER.stop();
 }
 
 /// Say whether allocations are being traced.

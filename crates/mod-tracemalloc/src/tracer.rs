@@ -48,18 +48,18 @@ impl Tracer {
         self.running.get()
     }
 
-    pub fn start(&self, t: &Thread, frame_limit: usize) {
+    pub fn start(&self, frame_limit: usize) {
         if !self.running.replace(true) {
             self.frame_limit.set(frame_limit);
-            taipan_interp::tracing::keep_positions_exact(t, true);
+            taipan_interp::tracing::keep_positions_exact(true);
             HEAP.set_observer(Some(&OBSERVER));
         }
     }
 
-    pub fn stop(&self, t: &Thread) {
+    pub fn stop(&self) {
         if self.running.replace(false) {
             HEAP.set_observer(None);
-            taipan_interp::tracing::keep_positions_exact(t, false);
+            taipan_interp::tracing::keep_positions_exact(false);
             self.clear();
         }
     }

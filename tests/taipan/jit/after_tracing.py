@@ -1,9 +1,10 @@
 """A spell of tracing does not stop the JIT from noticing the code that runs afterwards."""
 import os
 import sys
+import threading
 import time
 
-from _warm import count
+from _warm import count, warm
 
 
 def classify(n):
@@ -26,3 +27,9 @@ if sys._jit.is_enabled() and os.environ.get("TAIPAN_JIT") != "eager":
         set(map(classify, range(30000)))
     assert list(map(classify, range(3))) == ["none", "one", "two"]
     assert count("Exit(Unreached)") == exits
+
+# Tracing ends with the last thread that had a trace function.
+thread = threading.Thread(target=sys.settrace, args=[lambda *_: None])
+thread.start()
+thread.join()
+warm(lambda: [classify(n) for n in range(9)])

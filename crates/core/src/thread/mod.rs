@@ -10,6 +10,7 @@ pub use interpreter::{Interpreter, PerInterpreter, Restrictions};
 pub use suspended::{SuspendedCalls, for_each_chain};
 
 use crate::frame::{Frame, FrameLink, FrameStack};
+use crate::hooks::THREAD_LEFT;
 use crate::{Field, Global, Header, NativeClass, PyResult, Raised, Type, Value, error};
 use std::cell::{Cell, RefCell};
 use std::mem::offset_of;
@@ -253,6 +254,7 @@ impl Thread {
         ];
         let rest = [&self.context, &self.async_exception, &self.outermost_handled.exception, &self.exception];
         hooks.into_iter().chain(rest).for_each(|field| field.set(None));
+        THREAD_LEFT.installed().inspect(|hook| hook());
     }
 
     /// Lets other threads run during `work`, which must touch no object.
@@ -273,6 +275,7 @@ impl Thread {
         if self.interpreter().is_main() {
             MAIN.set(self);
         }
+        THREAD_LEFT.installed().inspect(|hook| hook());
     }
 
     /// The innermost Python frame.

@@ -42,7 +42,7 @@ fn set_hook(t: &Thread, all_threads: bool, function: &Value, hook: fn(&Thread) -
         }
     });
     if !function.is_none() || replaced.iter().any(Option::is_some) {
-        listeners_changed(t);
+        listeners_changed();
     }
 }
 
@@ -55,22 +55,22 @@ pub fn set_profile_function(t: &Thread, function: &Value, all_threads: bool) {
 }
 
 /// Sets `f_trace_opcodes`.
-pub fn trace_opcodes(t: &Thread, frame: &FrameObject, on: bool) {
+pub fn trace_opcodes(frame: &FrameObject, on: bool) {
     frame.traces_opcodes.set(on);
     if on && !TRACES_OPCODES.replace(true) {
-        mark_afresh(t);
+        mark_afresh();
     }
 }
 
 /// The events that `profile` or `trace` may pass on in some thread.
-pub(super) fn events(t: &Thread) -> u32 {
+pub(super) fn events() -> u32 {
     use Event::*;
     let set_of = |events: &[Event]| events.iter().fold(0, |set, event| set | event.bit());
     let profiled = set_of(&[PyStart, PyResume, PyThrow, PyReturn, PyYield, PyUnwind, Call]);
     let opcodes = if TRACES_OPCODES.get() { Instruction.bit() } else { 0 };
     let traced = profiled & !Call.bit() | set_of(&[Line, SameLineAgain, Raise, StopIteration]) | opcodes;
     let mut events = 0;
-    t.interpreter().for_each_thread(|thread| {
+    taipan_core::thread::for_each(|thread| {
         events |= if thread.profile_function.is_set() { profiled } else { 0 };
         events |= if thread.trace_function.is_set() { traced } else { 0 };
     });

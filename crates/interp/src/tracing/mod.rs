@@ -21,7 +21,7 @@ use crate::{Executable, tier};
 use monitoring::Event;
 use std::cell::{Cell, OnceCell};
 use taipan_core::frame::Frame;
-use taipan_core::hooks::IS_TRACING;
+use taipan_core::hooks::{IS_TRACING, THREAD_LEFT};
 use taipan_core::prelude::*;
 
 /// What tracing keeps for one code object.
@@ -86,14 +86,21 @@ pub(crate) fn wants(executable: &Executable) -> bool {
     EVERYWHERE.get() || executable.tracing.get().is_some_and(|state| state.local.all_events() != 0)
 }
 
-fn listeners_changed(t: &Thread) {
+#[hook(THREAD_LEFT)]
+fn thread_left() {
+    if LEGACY_EVENTS.get() != 0 && LEGACY_EVENTS.get() != legacy::events() {
+        listeners_changed();
+    }
+}
+
+fn listeners_changed() {
     EPOCH.set(EPOCH.get().wrapping_add(1).max(1));
-    mark_afresh(t);
+    mark_afresh();
 }
 
 /// Marks all the code that is listened to. Other code loses its marks when it next runs one.
-fn mark_afresh(t: &Thread) {
-    LEGACY_EVENTS.set(legacy::events(t));
+fn mark_afresh() {
+    LEGACY_EVENTS.set(legacy::events());
     EVERYWHERE.set(LEGACY_EVENTS.get() | monitoring::global_events() != 0 || EXACT_POSITIONS.get());
     MARKINGS.set(MARKINGS.get().wrapping_add(1));
     let mut active = EVERYWHERE.get();
@@ -121,9 +128,9 @@ fn set_active(active: bool) {
 }
 
 /// While on, no compiled code runs, so a frame's position is right whenever an object is allocated.
-pub fn keep_positions_exact(t: &Thread, exact: bool) {
+pub fn keep_positions_exact(exact: bool) {
     EXACT_POSITIONS.set(exact);
-    listeners_changed(t);
+    listeners_changed();
 }
 
 /// Whether events in this frame go to anyone just now.

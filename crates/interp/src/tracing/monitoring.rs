@@ -146,15 +146,15 @@ pub fn events(id: usize) -> u32 {
     tool(id).events.get()
 }
 
-pub fn set_events(t: &Thread, id: usize, events: u32) {
+pub fn set_events(id: usize, events: u32) {
     if tool(id).events.replace(events) != events {
-        tools_changed(t);
+        tools_changed();
     }
 }
 
-fn tools_changed(t: &Thread) {
+fn tools_changed() {
     GLOBAL_EVENTS.set((0..TOOLS).fold(0, |all, id| all | events(id)));
-    listeners_changed(t);
+    listeners_changed();
 }
 
 pub fn local_events(id: usize, code: &Code) -> u32 {
@@ -170,7 +170,7 @@ pub fn set_local_events(t: &Thread, id: usize, code: &Code, events: u32) -> PyRe
         local.set_events(id, events);
         local.enable(id, !(events | self::events(id)));
         // Only a look at all code can tell whether anything still listens.
-        if events != 0 || global_events() != 0 { mark_one_afresh(executable) } else { listeners_changed(t) }
+        if events != 0 || global_events() != 0 { mark_one_afresh(executable) } else { listeners_changed() }
     }
     Ok(())
 }
@@ -187,20 +187,20 @@ pub fn set_callback(id: usize, event: usize, callback: Option<Value>) -> Option<
 }
 
 /// Drops the tool's events and callbacks.
-pub fn clear(t: &Thread, id: usize) {
+pub fn clear(id: usize) {
     tool(id).events.set(0);
     for_each_local(|local| {
         local.set_events(id, 0);
         local.enable(id, Event::LOCAL);
     });
-    tools_changed(t);
+    tools_changed();
     tool(id).callbacks.iter().for_each(|callback| callback.set(None));
 }
 
 /// Undoes every `DISABLE`.
-pub fn restart(t: &Thread) {
+pub fn restart() {
     for_each_local(|local| drop(local.disabled.take()));
-    mark_afresh(t);
+    mark_afresh();
 }
 
 /// Says whether the tool wants to hear more from this place.
