@@ -61,7 +61,7 @@ fn repr(t: &Thread, this: &Function) -> PyResult<Ref<Str>> {
 attributes!(Function, |this| {
     "__name__" => this.name.get(),
     "__qualname__" => this.qualname.get(),
-    "__doc__" => this.doc.get(),
+    "__doc__" => this.doc(),
     "__module__" => this.module.get(),
     "__globals__" => &this.globals,
     "__builtins__" => &this.builtins,
@@ -87,7 +87,7 @@ fn set_qualname(t: &Thread, this: &Function, value: Option<&Value>) -> PyResult<
 
 #[setter(Function, "__doc__")]
 fn set_doc(this: &Function, value: Option<&Value>) {
-    this.doc.set(value.into());
+    this.set_doc(value.into());
 }
 
 #[setter(Function, "__module__")]

@@ -17,7 +17,7 @@ fn wrap(t: &Thread, wrapper: &Header, field: &Field, callable: &Value) -> PyResu
     let names = [intern!("__module__"), intern!("__name__"), intern!("__qualname__"), intern!("__doc__")];
     if let Some(function) = callable.downcast_exact::<Function>().filter(|_| !wrapper.class().is_heap()) {
         let values =
-            [function.module.get(), function.name.get().into(), function.qualname.get().into(), function.doc.get()];
+            [function.module.get(), function.name.get().into(), function.qualname.get().into(), function.doc()];
         let namespace = namespace(&wrapper.as_value());
         names.into_iter().zip(values).for_each(|(name, value)| namespace.set_str(name, value));
         return Ok(());

@@ -128,7 +128,7 @@ pub(crate) fn visible_fields(object: &Value) -> [&[Field<Option<Value>>]; 2] {
     } else if object.is_exactly::<BoundMethod>() {
         at(layout::method::FUNCTION, 2)
     } else if let Some(function) = object.downcast_exact::<Function>() {
-        function.code().thaw();
+        function.thaw();
         at(layout::function::DEFAULTS, 3)
     } else if let Some(code) = object.downcast_exact::<Code>() {
         code.thaw();

@@ -21,7 +21,8 @@ pub struct Function {
     keyword_defaults: Field<Option<Ref<Dict>>>,
     /// One cell for each free variable of the code.
     pub closure: Field<Option<Ref<Tuple>>>,
-    pub doc: Field,
+    /// Empty while it is the docstring of frozen code, and nothing has asked for it.
+    doc: Field<Option<Value>>,
     #[dict]
     pub dict: Field<Option<Ref<Dict>>>,
     c_weak_references: usize,
@@ -100,7 +101,7 @@ impl Function {
             defaults: Field::empty(),
             keyword_defaults: Field::empty(),
             closure: Field::empty(),
-            doc: Field::new(code.docstring().into()),
+            doc: Field::new(code.frozen.is_none().then(|| code.docstring().into())),
             dict: Field::empty(),
             c_weak_references: 0,
             module: Field::new(module),
@@ -136,6 +137,24 @@ impl Function {
         self.keyword_defaults.get()
     }
 
+    pub fn doc(&self) -> Value {
+        self.doc.get().unwrap_or_else(|| {
+            let docstring: Value = self.code().docstring().into();
+            self.set_doc(docstring.clone());
+            docstring
+        })
+    }
+
+    pub fn set_doc(&self, doc: Value) {
+        self.doc.set(Some(doc));
+    }
+
+    /// Makes what a frozen function goes without, for C reads it without a call.
+    pub fn thaw(&self) {
+        self.doc();
+        self.code().thaw();
+    }
+
     fn change<T>(&self, field: &Field<T>, contents: T) {
         watch::function_will_change(self);
         field.set(contents);
@@ -143,6 +162,8 @@ impl Function {
 
     /// The caller checks that the code has as many free variables as the closure has cells.
     pub fn set_code(&self, code: Ref<Code>) {
+        // The docstring is still the old code's.
+        self.doc();
         // C may be holding the function already.
         code.thaw();
         self.change(&self.code, code);

@@ -3,6 +3,9 @@
 use crate::{Handler, Op, Operand, Program};
 
 /// The fields of a code object, but for the file's name, and the program that they lower to.
+///
+/// What defining a function reads comes first, to share cache lines.
+#[repr(C)]
 #[cfg_attr(feature = "bake", derive(databake::Bake), databake(path = taipan_regcode))]
 pub struct FrozenCode<'a> {
     pub arg_count: u32,
@@ -14,8 +17,8 @@ pub struct FrozenCode<'a> {
     pub name: &'a str,
     pub qualname: &'a str,
     pub local_kinds: &'a [u8],
-    pub consts: &'a [FrozenConstant<'a>],
     pub bytecode: &'a [u8],
+    pub consts: &'a [FrozenConstant<'a>],
     pub names: &'a [&'a str],
     pub local_names: &'a [&'a str],
     pub position_table: &'a [u8],

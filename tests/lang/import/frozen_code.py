@@ -46,12 +46,26 @@ def fresh_function(module, name):
 
 function = fresh_function("genericpath", "commonprefix")
 assert function.__doc__ == function.__code__.co_consts[0] and "leading" in function.__doc__
+assert function.__doc__ is function.__doc__
+docstring = function.__doc__
+
+assert staticmethod(fresh_function("genericpath", "commonprefix")).__doc__ == docstring
+assert property(fresh_function("genericpath", "commonprefix")).__doc__ == docstring
+
+function = fresh_function("genericpath", "commonprefix")
+function.__code__ = fresh_function("genericpath", "exists").__code__
+assert function.__doc__ == docstring
+
+function = fresh_function("genericpath", "commonprefix")
+del function.__doc__
+assert function.__doc__ is None
 
 # C reads the head of a function's code by macro.
-CO_NAMES = 32
+CO_NAMES, FUNC_DOC = 32, 80
 function = fresh_function("genericpath", "commonprefix")
 assert ctypes.pythonapi.PyCallable_Check(ctypes.py_object(function))
 assert ctypes.py_object.from_address(id(function.__code__) + CO_NAMES).value == function.__code__.co_names
+assert ctypes.py_object.from_address(id(function) + FUNC_DOC).value == docstring
 
 # The allocator's observer is the first to ask for this function's lines.
 function = fresh_function("genericpath", "commonprefix")

@@ -41,8 +41,8 @@ fn lay_out(definition: &'static ClassDef) {
     };
     let dict_offset = base.and_then(Type::dict_offset).unwrap_or(layout.dict_offset);
     // CPython makes its modules' exceptions as a `class` statement would.
-    let is_module_exception = definition.name.to_bytes().contains(&b'.')
-        && base.is_some_and(|base| base.has_flag(super::flags::EXCEPTION_SUBCLASS));
+    let is_module_exception =
+        base.is_some_and(|base| base.has_flag(flags::EXCEPTION_SUBCLASS)) && definition.name.to_bytes().contains(&b'.');
     let weakly_referable =
         definition.weakref || is_module_exception || base.is_some_and(Type::supports_weak_references);
     let info = TypeInfo::new(layout, Storage::native(payload_size, varies, dict_offset), weakly_referable);
